@@ -1,0 +1,64 @@
+/* wavec: compiles LLVM IR for AMD GPUs, and runs the result on an emulator.
+ *
+ * The library has no global state. Objects may be used from any thread, one thread at a time;
+ * a const object may be shared. A function that returns a new object returns NULL only when
+ * memory runs out.
+ */
+#ifndef WAVEC_H
+#define WAVEC_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define WAVEC_API __attribute__((visibility("default")))
+#else
+#define WAVEC_API
+#endif
+
+typedef enum wavec_status {
+    WAVEC_OK = 0,
+    WAVEC_ERROR = 1, /* bad input, a bad option, or no memory */
+    WAVEC_FAULT = 3  /* the kernel did something that it may not */
+} wavec_status;
+
+WAVEC_API const char *wavec_version(void);
+/* The names that "mcpu" takes, from index 0 until NULL. */
+WAVEC_API const char *wavec_processor_name(size_t index);
+
+/* ---- Options: named settings, checked by the call that uses them ---- */
+
+typedef struct wavec_options wavec_options;
+
+WAVEC_API wavec_options *wavec_options_new(void);
+/* Copies both strings. The names are the command-line flags without their dashes; a switch takes
+ * the value "1" or "0". Returns WAVEC_ERROR only when memory runs out. */
+WAVEC_API wavec_status wavec_options_set(wavec_options *options, const char *name,
+                                         const char *value);
+WAVEC_API void wavec_options_free(wavec_options *options);
+
+/* ---- Results. Each accessor takes NULL as the result "out of memory" ---- */
+
+typedef struct wavec_result wavec_result;
+
+WAVEC_API wavec_status wavec_result_status(const wavec_result *result);
+/* The output, followed by a NUL that `size` does not count; empty after an error. */
+WAVEC_API const void *wavec_result_data(const wavec_result *result, size_t *size);
+/* Errors, warnings and requested dumps, as lines of text; never NULL. */
+WAVEC_API const char *wavec_result_messages(const wavec_result *result);
+WAVEC_API void wavec_result_free(wavec_result *result);
+
+/* ---- Compiling ---- */
+
+/* `input` is LLVM text IR or bitcode; `name` stands for it in messages. `options` may be NULL. */
+WAVEC_API wavec_result *wavec_compile(const wavec_options *options, const char *name,
+                                      const void *input, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
