@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MESSAGE_LIMIT = 2048 };
-
 bool context_try(Context *context, void (*body)(Context *, void *), void *argument) {
     jmp_buf outer;
     memcpy(outer, context->escape, sizeof outer);
@@ -47,13 +45,6 @@ static void report(Context *context, uint32_t line, uint32_t column, const char 
     context_log(context, text, strlen(text));
     context_log(context, "\n", 1);
 }
-
-#define FORMAT_MESSAGE(text, format)                                                               \
-    char text[MESSAGE_LIMIT];                                                                      \
-    va_list arguments;                                                                             \
-    va_start(arguments, format);                                                                   \
-    vsnprintf(text, sizeof(text), format, arguments);                                              \
-    va_end(arguments)
 
 void fail(Context *context, const char *format, ...) {
     FORMAT_MESSAGE(text, format);

@@ -44,6 +44,16 @@ void warn(Context *context, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds text to the messages as it is: dumps, timings, traces. */
 void context_log(Context *context, const char *text, size_t length);
 
+enum { MESSAGE_LIMIT = 2048 };
+
+/* In a variadic function: declares `text` and formats the arguments into it. Needs stdio.h. */
+#define FORMAT_MESSAGE(text, format)                                                               \
+    char text[MESSAGE_LIMIT];                                                                      \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    vsnprintf(text, sizeof(text), format, arguments);                                              \
+    va_end(arguments)
+
 /* An invariant of our own. It stays on in release builds: an error is better than wrong code. */
 #define CHECK(context, condition)                                                                  \
     (__builtin_expect(!(condition), 0) ? fail_check(context, #condition, __func__) : (void)0)

@@ -1,0 +1,45 @@
+/* The calling conventions, as the rest of the back end sees them; and the output. */
+#ifndef WAVEC_GCN_ABI_H
+#define WAVEC_GCN_ABI_H
+
+#include "gcn/mir.h"
+
+/* Fixed by LLVM's convention. In buffer mode SP and FP count bytes of the whole wave. */
+enum {
+    REG_SCRATCH_DESCRIPTOR = 0, /* four SGPRs, unless FEATURE_FLAT_SCRATCH */
+    REG_RETURN_ADDRESS = 30,
+    REG_STACK_POINTER = 32,
+    REG_FRAME_POINTER = 33
+};
+
+typedef VEC(Function *) FunctionVec;
+
+/* Call graph, LDS layout and implicit inputs. Gives the definitions to compile, callees first. */
+FunctionVec abi_prepare_module(Module *module);
+
+/* Before legalization, in a shaped function, whose blocks it leaves alone: parameters, system
+ * values, allocas and addresses of globals become loads, constants and OPF_ABI operations, and
+ * calls and returns pass one value per register. */
+void abi_lower(Function *function);
+
+/* Sets the limits, the register sets and the frame, and puts M_ENTRY into the first block. */
+void abi_begin_function(MFunction *function);
+/* Whether this result of an OPF_ABI operation comes in SGPRs. */
+bool abi_result_is_scalar(const Function *function, const Inst *inst, uint32_t result);
+/* Selects an OPF_ABI operation. `args` are constants, undefined, or temporaries of any bank; an i1
+ * is a mask, and an OP_GLOBAL or OP_METADATA is OPERAND_NONE. It fills one result, or one for each
+ * field of a struct; the caller moves them on if it wants another bank. */
+void abi_select(MBuilder *builder, const Inst *inst, const MOperand *args, MOperand *results);
+
+/* For lower_to_code. */
+/* The first instructions of an entry function whose `frame` is final: scratch and stack set-up. */
+void abi_entry_prologue(MFunction *function, CodeVec *code);
+/* An M_ASM whose registers are assigned. */
+void abi_lower_asm(MFunction *function, const MInst *inst, CodeVec *code);
+
+/* Adds the function's code, descriptor and metadata to the module's output. */
+void emit_function(MFunction *function);
+/* Adds the variables, and gives the object or the assembly text. */
+Str emit_module(Module *module);
+
+#endif

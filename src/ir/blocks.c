@@ -1,0 +1,73 @@
+/* Creating and splitting blocks and edges. */
+#include "ir/build.h"
+
+Block *ir_new_block(Function *function) {
+    Block *block = NEW(function->arena, Block);
+    block->index = function->blocks.count;
+    vec_push(function->arena, &function->blocks, block);
+    return block;
+}
+
+Inst *ir_first_non_phi(const Block *block) {
+    Inst *inst = block->first;
+    while (inst && inst->op == OP_PHI)
+        inst = inst->next;
+    return inst;
+}
+
+void ir_add_edge(Function *function, Block *from, Block *to) {
+    vec_push(function->arena, &from->succs, to);
+    vec_push(function->arena, &to->preds, from);
+}
+
+/* Parallel edges carry the same phi arguments, so any pairing of them is right. */
+uint32_t ir_pred_index(const Block *from, uint32_t succ) {
+    const Block *to = from->succs.at[succ];
+    uint32_t index = 0;
+    while (to->preds.at[index] != from)
+        index++;
+    return index;
+}
+
+void ir_remove_edge(Block *from, uint32_t succ) {
+    Block *to = from->succs.at[succ];
+    uint32_t index = ir_pred_index(from, succ);
+    uint32_t last = --to->preds.count;
+    to->preds.at[index] = to->preds.at[last];
+    for_each_phi (phi, to) {
+        ir_arg(phi, index)->uses--;
+        phi->args[index] = phi->args[last];
+        phi->arg_count--;
+    }
+    from->succs.count--;
+    memmove(&from->succs.at[succ], &from->succs.at[succ + 1],
+            (from->succs.count - succ) * sizeof(Block *));
+}
+
+Block *ir_split_edge(Function *function, Block *from, uint32_t succ) {
+    Block *to = from->succs.at[succ];
+    Block *middle = ir_new_block(function);
+    to->preds.at[ir_pred_index(from, succ)] = middle;
+    from->succs.at[succ] = middle;
+    vec_push(function->arena, &middle->preds, from);
+    vec_push(function->arena, &middle->succs, to);
+    ir_insert(middle, NULL, ir_new(function, OP_JUMP, &type_void, 0, NULL));
+    return middle;
+}
+
+Block *ir_split_block(Function *function, Inst *first) {
+    Block *head = first->block;
+    Block *tail = ir_new_block(function);
+    tail->first = first;
+    tail->last = head->last;
+    head->last = first->prev;
+    *(head->last ? &head->last->next : &head->first) = NULL;
+    first->prev = NULL;
+    for_each_inst (inst, tail)
+        inst->block = tail;
+    for (uint32_t i = 0; i < head->succs.count; i++)
+        head->succs.at[i]->preds.at[ir_pred_index(head, i)] = tail;
+    tail->succs = head->succs;
+    head->succs = (BlockVec){0};
+    return tail;
+}

@@ -1,0 +1,119 @@
+/* From options and attributes to each function's target, float mode and workgroup size. */
+#include "ir/ir.h"
+
+enum { LARGEST_WORKGROUP = 1024 };
+
+static Str attribute_or_empty(const Function *function, const char *key) {
+    const Str *value = attribute_find(function->attributes, key);
+    return value ? *value : (Str){0};
+}
+
+static bool attribute_or(const Function *function, const char *key, bool otherwise) {
+    const Str *value = attribute_find(function->attributes, key);
+    return value ? str_is(*value, "true") : otherwise;
+}
+
+/* The value is "OUTPUT[,INPUT]". The hardware can flush either alone, but flushing is only ever
+ * allowed, never required, for results; so a mode that keeps inputs keeps both. */
+static Str denormal_input_mode(Str value) {
+    Str output = str_split(&value, ',');
+    return value.length ? value : output;
+}
+
+static bool flushes(Str value) {
+    Str output = str_split(&(Str){value.at, value.length}, ',');
+    Str input = denormal_input_mode(value);
+    return (str_is(input, "preserve-sign") || str_is(input, "positive-zero")) &&
+           !str_is(output, "ieee");
+}
+
+static bool is_shader(const Function *function) {
+    switch (function->convention) {
+    case CONVENTION_VS:
+    case CONVENTION_GS:
+    case CONVENTION_PS:
+    case CONVENTION_CS:
+    case CONVENTION_HS:
+    case CONVENTION_LS:
+    case CONVENTION_ES:
+    case CONVENTION_CS_CHAIN:
+    case CONVENTION_CS_CHAIN_PRESERVE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void read_float_mode(Function *function) {
+    Str all = attribute_or_empty(function, "denormal-fp-math");
+    Str f32 = attribute_or_empty(function, "denormal-fp-math-f32");
+    if (!f32.length)
+        f32 = all;
+    function->mode = (FloatMode){
+        .flush_f32 = flushes(f32),
+        .flush_f16_f64 = flushes(all),
+        .dynamic_f32 = str_is(denormal_input_mode(f32), "dynamic"),
+        .ieee = attribute_or(function, "amdgpu-ieee", !is_shader(function)),
+        .dx10_clamp = attribute_or(function, "amdgpu-dx10-clamp", true),
+    };
+}
+
+static void read_workgroup_size(Function *function) {
+    uint32_t range[2];
+    function->max_workgroup_size = LARGEST_WORKGROUP;
+    if (attribute_numbers(function, "amdgpu-flat-work-group-size", range, 2) == 2 && range[0] &&
+        range[0] <= range[1] && range[1] <= LARGEST_WORKGROUP)
+        function->max_workgroup_size = range[1];
+    const Metadata *sizes = metadata_find(&function->global->metadata, "reqd_work_group_size");
+    for (uint32_t i = 0; sizes && sizes->count == 3 && i < 3; i++)
+        if (sizes->items[i] && sizes->items[i]->value <= LARGEST_WORKGROUP)
+            function->workgroup_size[i] = (uint32_t)sizes->items[i]->value;
+}
+
+static const Function *first_definition(const Module *module) {
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        const Function *function = module->globals.at[i]->function;
+        if (function && function->blocks.count)
+            return function;
+    }
+    return NULL;
+}
+
+/* The command line's processor wins; its features are added after the function's own. */
+static Target target_of(Module *module, const Function *function, Str cpu, Str features) {
+    if (function) {
+        Str own = attribute_or_empty(function, "target-features");
+        if (own.length)
+            features = str_format(module->scratch, "%.*s%s%.*s", STR_ARG(own),
+                                  features.length ? "," : "", STR_ARG(features));
+        if (!cpu.length)
+            cpu = attribute_or_empty(function, "target-cpu");
+    }
+    return target_create(module->context, module->triple, cpu, features);
+}
+
+void module_configure(Module *module, Str triple, Str cpu, Str features) {
+    if (triple.length)
+        module->triple = triple;
+    if (!module->triple.length)
+        module->triple = STR("amdgcn-amd-amdhsa");
+    const Function *previous = first_definition(module);
+    module->target = target_of(module, previous, cpu, features);
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        Function *function = module->globals.at[i]->function;
+        if (!function || !function->blocks.count)
+            continue;
+        if (function->attributes == previous->attributes) {
+            function->target = previous->target;
+        } else {
+            Target target = target_of(module, function, cpu, features);
+            if (target.processor != module->target.processor)
+                ir_fail(function, NULL, "it is for %s, but the module is for %s; choose with -mcpu",
+                        target.processor->name, module->target.processor->name);
+            function->target = arena_copy(module->arena, &target, sizeof target);
+        }
+        read_float_mode(function);
+        read_workgroup_size(function);
+        previous = function;
+    }
+}
