@@ -57,6 +57,38 @@ WAVEC_API void wavec_result_free(wavec_result *result);
 WAVEC_API wavec_result *wavec_compile(const wavec_options *options, const char *name,
                                       const void *input, size_t size);
 
+/* ---- Running on the emulator ---- */
+
+typedef enum wavec_argument_kind {
+    WAVEC_ARGUMENT_VALUE,  /* `size` bytes at `data`, passed by value */
+    WAVEC_ARGUMENT_BUFFER, /* `size` bytes at `data`, which the kernel reads and writes in place */
+    WAVEC_ARGUMENT_LOCAL,  /* `size` bytes of LDS */
+    WAVEC_ARGUMENT_MEMORY  /* a buffer that takes no parameter: other arguments hold its address */
+} wavec_argument_kind;
+
+typedef struct wavec_argument {
+    wavec_argument_kind kind;
+    void *data;
+    size_t size;
+} wavec_argument;
+
+typedef struct wavec_dispatch {
+    const char *kernel;
+    unsigned grid[3];  /* in work-items; 0 stands for an axis that is not used */
+    unsigned block[3]; /* likewise */
+    unsigned lds;      /* bytes of dynamic LDS */
+    const wavec_argument *arguments;
+    size_t argument_count;
+} wavec_dispatch;
+
+/* Where the kernel sees the buffer of the argument with this index. */
+WAVEC_API unsigned long long wavec_argument_address(size_t index);
+
+/* Runs a kernel of a relocatable or linked code object. The result's data are lines of "NAME
+ * NUMBER" that count what ran. Options: "seed", "steps", "trace", "cycles", "no-check". */
+WAVEC_API wavec_result *wavec_run(const wavec_options *options, const char *name,
+                                  const void *object, size_t size, const wavec_dispatch *dispatch);
+
 #ifdef __cplusplus
 }
 #endif
