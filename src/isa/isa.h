@@ -167,6 +167,7 @@ typedef enum IsaFormat {
     FMT_IMAGE,
     FMT_EXPORT,
     FMT_INTERP,
+    FMT_LDS_DIRECT,
     FMT_COUNT
 } IsaFormat;
 
@@ -217,14 +218,35 @@ enum {
     ISA_DOT = 1 << 17,
     ISA_DOUBLE = 1 << 18,     /* runs at the double-precision rate */
     ISA_CROSS_LANE = 1 << 19, /* readlane, writelane, permlane, swizzle, permute */
-    ISA_SAMPLES = 1 << 20
+    ISA_SAMPLES = 1 << 20,
+    ISA_OPTIONAL_RESULT = 1 << 21, /* an atomic that returns if it has INST_GLC */
+    ISA_OVERWRITES_DATA = 1 << 22  /* its result starts at the first register of its data */
+};
+
+/* The modifiers and encodings that a row has. isa_check knows on which processors. */
+enum {
+    TRAIT_CLAMP = 1 << 0,
+    TRAIT_OMOD = 1 << 1,
+    TRAIT_OP_SEL = 1 << 2,
+    TRAIT_FLOAT_MODIFIERS = 1 << 3, /* neg and abs, though the sources are plain bits */
+    TRAIT_MIXED = 1 << 4,           /* v_fma_mix: MOD_SEL_HI says that a source has 16 bits */
+    TRAIT_NO_SDWA = 1 << 5,
+    TRAIT_NO_DPP = 1 << 6,
+    TRAIT_PACKED_DPP = 1 << 7, /* a VOP3P instruction that does have DPP */
+    TRAIT_TWO_OFFSETS = 1 << 8,
+    TRAIT_COMPARE_STORE = 1 << 9, /* before RDNA 3, its data are encoded in the other order */
+    TRAIT_NO_ADDRESS = 1 << 10,
+    TRAIT_GDS = 1 << 11, /* always has INST_GDS */
+    TRAIT_LDS = 1 << 12, /* loads into LDS */
+    TRAIT_GATHERS = 1 << 13
 };
 
 typedef struct IsaInfo {
     const char *name; /* the opcode's name, in lower case */
-    uint32_t flags;
+    uint32_t flags, traits;
     uint16_t commuted; /* the opcode that gives the same with two first sources swapped, or 0 */
     uint8_t format;
+    uint8_t needs;                    /* a Feature, or FEATURE_COUNT */
     uint8_t def_count, operand_count; /* of an atomic: when it returns */
     IsaSlot slots[6];
 } IsaInfo;

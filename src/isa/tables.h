@@ -1,0 +1,47 @@
+/* What isagen derives from the instruction tables, beside isa_table. */
+#ifndef WAVEC_ISA_TABLES_H
+#define WAVEC_ISA_TABLES_H
+
+#include "isa/isa.h"
+
+/* An opcode on one generation. */
+typedef struct IsaForm {
+    uint16_t opcode;
+    uint16_t mnemonic;
+    uint8_t format;
+    uint8_t passes;
+    bool exists;
+} IsaForm;
+
+/* One spelling of an opcode. The array is sorted by text. */
+typedef struct IsaMnemonic {
+    uint32_t offset;
+    uint16_t op, length;
+} IsaMnemonic;
+
+/* A generation's opcodes, sorted by IsaForm.opcode. */
+typedef struct IsaOrder {
+    uint16_t ops[ISA_OP_COUNT];
+    uint16_t count;
+} IsaOrder;
+
+extern const IsaForm isa_forms[GEN_COUNT][ISA_OP_COUNT];
+extern const IsaOrder isa_orders[GEN_COUNT];
+extern const IsaMnemonic isa_mnemonics[];
+extern const unsigned isa_mnemonic_count;
+extern const char isa_mnemonic_text[];
+
+static inline const IsaForm *isa_form(const Target *target, unsigned op) {
+    return &isa_forms[target->generation][op];
+}
+
+static inline Str isa_mnemonic(unsigned index) {
+    return (Str){isa_mnemonic_text + isa_mnemonics[index].offset, isa_mnemonics[index].length};
+}
+
+/* The first mnemonic that is not before `name`. */
+unsigned isa_mnemonic_search(Str name);
+/* The processor's instruction with this format and opcode, or ISA_INVALID. */
+IsaOp isa_by_opcode(const Target *target, IsaFormat format, unsigned opcode);
+
+#endif
