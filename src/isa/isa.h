@@ -18,6 +18,11 @@
  * any other slot that is unused or "off" holds REG_NONE. An instruction that also reads its result
  * register (ISA_TIED: v_fmac, v_writelane, s_addk, s_cmov, s_bitset, d16 loads) has that register
  * once more as its last source. EXEC, SCC, M0 and MODE are otherwise implicit, in the row's flags.
+ *
+ * A buffer load with INST_LDS has no result; before CDNA 3, so has a global or scratch one. The
+ * operands of v_swap are a, b <- b, a. MOD_HI on sources 0 and 1 of v_permlane16 says "fetch
+ * inactive" and "bound control". v_cvt_sr_fp8 has the low bit of its byte index in MOD_HI of the
+ * tied source. MOD_NEG on an integer source of v_dot4_i32_iu8 or v_wmma says that it is signed.
  */
 #ifndef WAVEC_ISA_ISA_H
 #define WAVEC_ISA_ISA_H
@@ -238,7 +243,14 @@ enum {
     TRAIT_NO_ADDRESS = 1 << 10,
     TRAIT_GDS = 1 << 11, /* always has INST_GDS */
     TRAIT_LDS = 1 << 12, /* loads into LDS */
-    TRAIT_GATHERS = 1 << 13
+    TRAIT_GATHERS = 1 << 13,
+    /* What an image address holds beside its coordinates, in its order. */
+    TRAIT_OFFSET = 1 << 14,
+    TRAIT_BIAS = 1 << 15,
+    TRAIT_COMPARE = 1 << 16,
+    TRAIT_GRADIENTS = 1 << 17,
+    TRAIT_G16 = 1 << 18,
+    TRAIT_LEVEL = 1 << 19 /* mip, lod or clamp, after the coordinates */
 };
 
 typedef struct IsaInfo {
@@ -263,9 +275,22 @@ IsaOp isa_find(Str name);
 /* Passes of four cycles that a matrix instruction takes on this processor. */
 unsigned isa_matrix_passes(const Target *target, unsigned op);
 
+/* Dwords of an image instruction's data, and of its address. Without FEATURE_IMAGE_DIM the address
+ * is counted as of a one-dimensional image, since only the descriptor knows better. */
+unsigned isa_image_data_dwords(const IsaInst *inst);
+unsigned isa_image_address_dwords(const Target *target, const IsaInst *inst);
+
+/* The counts of s_waitcnt. One above its field's range means "do not wait". */
+typedef struct IsaWaits {
+    uint8_t vm, exp, lgkm;
+} IsaWaits;
+int32_t isa_pack_waits(const Target *target, IsaWaits waits);
+IsaWaits isa_unpack_waits(const Target *target, int32_t field);
+
 /* The inline constant whose value in an operand of this type is `bits`, or REG_LITERAL. */
 unsigned isa_inline_constant(const Target *target, uint64_t bits, IsaType type);
-/* The bits that an inline constant or the literal gives an operand of this type. */
+/* The bits that an inline constant or the literal gives an operand of this type. The literal of an
+ * ISA_B64 is zero-extended here; signed operations extend its sign instead. */
 uint64_t isa_constant_value(const Target *target, unsigned reg, uint32_t literal, IsaType type);
 
 /* Why the processor cannot encode or run the instruction, or NULL: operand kinds, sizes and

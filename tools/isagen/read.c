@@ -57,6 +57,12 @@ static const Flag flags[] = {
     {"gds", "TRAIT_GDS", true},
     {"lds", "TRAIT_LDS", true},
     {"gathers", "TRAIT_GATHERS", true},
+    {"offset", "TRAIT_OFFSET", true},
+    {"bias", "TRAIT_BIAS", true},
+    {"compare", "TRAIT_COMPARE", true},
+    {"gradients", "TRAIT_GRADIENTS", true},
+    {"g16", "TRAIT_G16", true},
+    {"level", "TRAIT_LEVEL", true},
 };
 
 static const Slot types[] = {
@@ -188,7 +194,7 @@ static bool is_scalar(const Row *row) {
 }
 
 static bool is_vector_alu(const Row *row) {
-    return row->format[0] == 'v' || !strcmp(row->format, "interp");
+    return row->format[0] == 'v';
 }
 
 static const char *default_accepts(const Row *row, unsigned index) {
@@ -202,9 +208,7 @@ static const char *default_accepts(const Row *row, unsigned index) {
     if (!strcmp(row->format, "image"))
         return index + 1 == row->slot_count ? "v" : "va";
     bool is_address = index == row->def_count && !has_flag(row, "no-address");
-    return (is_address && strcmp(row->format, "mfma") != 0) || !strcmp(row->format, "export")
-               ? "v"
-               : "va";
+    return is_address && strcmp(row->format, "mfma") != 0 ? "v" : "va";
 }
 
 static void add_unless(Row *row, bool condition, const char *word, const char *refusal) {

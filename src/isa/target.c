@@ -1,0 +1,194 @@
+/* Makes a target from a triple, a processor and features, and computes its occupancy. */
+#include "isa/processors.h"
+
+static const char *const feature_spellings[FEATURE_COUNT] = {
+#define FEATURE(name, spelling) spelling,
+#include "isa/features.def"
+#undef FEATURE
+};
+
+static void set_feature(Target *target, Feature feature, bool on) {
+    if (on)
+        bitset_add(target->features.words, feature);
+    else
+        bitset_remove(target->features.words, feature);
+}
+
+static bool processor_has(const Target *target, Feature feature) {
+    return bitset_has(target->processor->features.words, feature);
+}
+
+static TargetOs read_triple(Context *context, Str triple) {
+    Str rest = triple;
+    Str architecture = str_split(&rest, '-');
+    if (str_is(architecture, "r600"))
+        fail(context, "the r600 architecture is not supported yet");
+    if (!str_is(architecture, "amdgcn"))
+        fail(context, "unknown target triple '%.*s': expected amdgcn", STR_ARG(triple));
+    while (rest.length) {
+        Str part = str_split(&rest, '-');
+        if (str_is(part, "amdhsa"))
+            return OS_HSA;
+        if (str_is(part, "mesa3d"))
+            return OS_MESA;
+        if (str_is(part, "amdpal"))
+            return OS_PAL;
+    }
+    return OS_NONE;
+}
+
+static const Processor *find_processor(Context *context, Str name) {
+    const Processor *processor = processor_by_name(name);
+    if (processor)
+        return processor;
+    if (!name.length)
+        fail(context, "no processor is given; choose one with -mcpu (-mcpu=help lists them)");
+    if (processor_is_planned(name))
+        fail(context, "processor '%.*s' is not supported yet (-mcpu=help lists those that are)",
+             STR_ARG(name));
+    fail(context, "unknown processor '%.*s' (-mcpu=help lists them)", STR_ARG(name));
+}
+
+/* Modes can be switched either way. Hardware that the processor lacks cannot be switched on. */
+static bool can_enable(const Target *target, Feature feature) {
+    switch (feature) {
+    case FEATURE_CU_MODE:
+    case FEATURE_TRAP_HANDLER:
+    case FEATURE_FLAT_SCRATCH:
+    case FEATURE_UNALIGNED_ACCESS:
+    case FEATURE_WAITS_AT_BARRIER:
+    case FEATURE_PRECISE_MEMORY:
+    case FEATURE_WAVE64:
+        return true;
+    case FEATURE_TG_SPLIT:
+        return processor_has(target, FEATURE_UNIFIED_VGPRS);
+    default:
+        return processor_has(target, feature);
+    }
+}
+
+static void apply_feature(Context *context, Target *target, Str name, bool on) {
+    unsigned feature = 0;
+    while (feature < FEATURE_COUNT &&
+           !(feature_spellings[feature] && str_is(name, feature_spellings[feature])))
+        feature++;
+    if (feature == FEATURE_WAVE32 && on && !processor_has(target, FEATURE_WAVE32))
+        fail(context, "%s has no wavefronts of 32 lanes", target->processor->name);
+    if (feature == FEATURE_COUNT || !can_enable(target, (Feature)feature))
+        return;
+    set_feature(target, (Feature)feature, on);
+    if (feature == FEATURE_WAVE32 && on)
+        set_feature(target, FEATURE_WAVE64, false);
+    else if (feature == FEATURE_XNACK)
+        target->xnack = on ? ID_ON : ID_OFF;
+    else if (feature == FEATURE_SRAMECC)
+        target->sramecc = on ? ID_ON : ID_OFF;
+}
+
+/* The settings of a target id: "sramecc+:xnack-". */
+static void apply_id(Context *context, Target *target, Str settings) {
+    while (settings.length) {
+        Str setting = str_split(&settings, ':');
+        Str name = {setting.at, setting.length - (setting.length != 0)};
+        bool known = (str_is(name, "xnack") && target->xnack != ID_UNSUPPORTED) ||
+                     (str_is(name, "sramecc") && target->sramecc != ID_UNSUPPORTED);
+        if (!known || (name.at[name.length] != '+' && name.at[name.length] != '-'))
+            fail(context, "%s has no setting '%.*s'", target->processor->name, STR_ARG(setting));
+        apply_feature(context, target, name, name.at[name.length] == '+');
+    }
+}
+
+Target target_create(Context *context, Str triple, Str cpu, Str features) {
+    Target target = {.os = (uint8_t)read_triple(context, triple)};
+    target.processor = find_processor(context, str_split(&cpu, ':'));
+    target.features = target.processor->features;
+    target.generation = target.processor->generation;
+    target.xnack = target_has(&target, FEATURE_XNACK) ? ID_ANY : ID_UNSUPPORTED;
+    target.sramecc = target_has(&target, FEATURE_SRAMECC) ? ID_ANY : ID_UNSUPPORTED;
+    set_feature(&target, FEATURE_UNALIGNED_ACCESS, target.os == OS_HSA);
+    set_feature(&target, FEATURE_TRAP_HANDLER, target.os == OS_HSA);
+    apply_id(context, &target, cpu);
+    while (features.length) {
+        Str name = str_split(&features, ',');
+        bool off = str_consume(&name, "-");
+        str_consume(&name, "+");
+        apply_feature(context, &target, name, !off);
+    }
+
+    bool wide = target_has(&target, FEATURE_WAVE64) || !processor_has(&target, FEATURE_WAVE32);
+    target.wave_size = wide ? 64 : 32;
+    set_feature(&target, FEATURE_WAVE32, !wide);
+    set_feature(&target, FEATURE_WAVE64, wide);
+    if (!processor_has(&target, FEATURE_WORKGROUP_PROCESSOR))
+        set_feature(&target, FEATURE_CU_MODE, true);
+    if (processor_has(&target, FEATURE_ARCHITECTED_FLAT_SCRATCH)) {
+        set_feature(&target, FEATURE_ARCHITECTED_FLAT_SCRATCH, true);
+        set_feature(&target, FEATURE_FLAT_SCRATCH, true);
+    }
+    return target;
+}
+
+static unsigned divide_up(unsigned value, unsigned divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static unsigned clamp_waves(const Target *target, unsigned waves) {
+    return MAX(1, MIN(waves, target->processor->max_waves));
+}
+
+static unsigned vgpr_granules(const Target *target) {
+    return target->processor->vgpr_file / target->processor->vgpr_granule;
+}
+
+static unsigned vgpr_granule(const Target *target) {
+    return target->processor->vgpr_granule * 64U / target->wave_size;
+}
+
+unsigned target_waves_for_vgprs(const Target *target, unsigned vgprs) {
+    unsigned granules = divide_up(MAX(vgprs, 1), vgpr_granule(target));
+    return clamp_waves(target, vgpr_granules(target) / granules);
+}
+
+unsigned target_vgprs_for_waves(const Target *target, unsigned waves) {
+    unsigned vgprs = vgpr_granules(target) / clamp_waves(target, waves) * vgpr_granule(target);
+    return MIN(vgprs, target_has(target, FEATURE_UNIFIED_VGPRS) ? 512U : 256U);
+}
+
+/* Before RDNA the waves of a SIMD share one file of SGPRs, and each also keeps VCC, FLAT_SCRATCH
+ * and XNACK_MASK there. On RDNA each wave has a full set. */
+enum { SGPR_FILE = 800, EXTRA_SGPRS = 6 };
+
+unsigned target_waves_for_sgprs(const Target *target, unsigned sgprs) {
+    if (target_has(target, FEATURE_WORKGROUP_PROCESSOR))
+        return target->processor->max_waves;
+    return clamp_waves(target, SGPR_FILE / (sgprs + EXTRA_SGPRS));
+}
+
+unsigned target_sgprs_for_waves(const Target *target, unsigned waves) {
+    if (target_has(target, FEATURE_WORKGROUP_PROCESSOR))
+        return target->processor->sgprs;
+    return MIN(SGPR_FILE / clamp_waves(target, waves) - EXTRA_SGPRS, target->processor->sgprs);
+}
+
+/* The SIMDs among which a workgroup's waves are spread. */
+static unsigned simd_count(const Target *target) {
+    bool half =
+        target_has(target, FEATURE_WORKGROUP_PROCESSOR) && target_has(target, FEATURE_CU_MODE);
+    return half ? 2 : 4;
+}
+
+unsigned target_waves_for_lds(const Target *target, unsigned lds_bytes, unsigned workgroup_size) {
+    enum { BARRIERS = 16 };
+    unsigned units = target_has(target, FEATURE_CU_MODE) ? 1 : 2;
+    unsigned waves = divide_up(MAX(workgroup_size, 1), target->wave_size);
+    unsigned groups = target->processor->max_waves * simd_count(target) / waves;
+    if (waves > 1)
+        groups = MIN(groups, BARRIERS * units);
+    if (lds_bytes)
+        groups = MIN(groups, target->processor->lds_bytes * units / lds_bytes);
+    return clamp_waves(target, divide_up(groups * waves, simd_count(target)));
+}
+
+unsigned target_waves_for_workgroup(const Target *target, unsigned workgroup_size) {
+    return divide_up(divide_up(MAX(workgroup_size, 1), target->wave_size), simd_count(target));
+}
