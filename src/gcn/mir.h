@@ -159,6 +159,8 @@ typedef struct MFunction {
     uint8_t planned_waves; /* from schedule: the occupancy to allocate for; 0 if it did not run */
     struct Allocation *allocation;
 
+    bool has_code; /* lower_to_code has run */
+
     /* From lower_to_code. */
     uint16_t used[BANK_COUNT]; /* the highest register of each bank, plus 1; VCC apart */
     bool uses_vcc;
@@ -211,6 +213,8 @@ MOperand operand_const(const Target *target, int32_t value, unsigned dwords);
 MOperand operand_slice(const Target *target, MOperand whole, unsigned offset, unsigned dwords);
 
 MFunction *mir_create(Function *function);
+/* Gives a new function an empty block for each generic one, with the same edges and loops. */
+void mir_mirror_blocks(MFunction *function);
 /* A block that is not in MFunction.blocks yet. */
 MBlock *mir_new_block(MFunction *function);
 MOperand mir_new_temp(MFunction *function, Bank bank, unsigned dwords);
