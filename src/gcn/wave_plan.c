@@ -1,0 +1,121 @@
+/* Runs the sweep of opt/rejoin.h over the lane graph, and picks the cheapest way to each block's
+ * lanes. It relies on the order of shape_cfg: what a block dominates follows it without a gap. */
+#include "gcn/wave_plan.h"
+
+/* Code that may run without lanes is not skipped if it costs less than a taken branch. */
+enum { MOST_UNSKIPPED_COST = 12, MEMORY_COST = 4, HARMFUL = MOST_UNSKIPPED_COST + 1 };
+
+static bool branches_apart(const MBlock *block) {
+    return vec_last(&block->insts)->op == M_BRANCH_MASK;
+}
+
+static void sweep_blocks(const MFunction *function, WaveStep *steps) {
+    RejoinSweep sweep = rejoin_begin(function->scratch, function->blocks.count);
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const MBlock *block = function->blocks.at[b];
+        for (uint32_t i = 0; i < block->succs.count; i++) {
+            const MBlock *succ = block->succs.at[i];
+            for (const MLoop *loop = block->loop; !mloop_contains(loop, succ); loop = loop->parent)
+                if (loop->divergent_exit)
+                    rejoin_add(&sweep, loop->header->index, succ->index);
+        }
+    }
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const MBlock *block = function->blocks.at[b];
+        MBlock *const *succs = block->succs.at;
+        uint32_t rejoin = steps[b].rejoin = rejoin_enter(&sweep, b);
+        steps[b].source = sweep.awaited[b] ? LANES_GATHERED : LANES_KEPT;
+        for (uint32_t i = 0; i < block->succs.count; i++) {
+            bool apart = branches_apart(block);
+            if (succs[i]->index > b && (!apart || i))
+                rejoin_leave(&sweep, rejoin, succs[i]->index, succs[apart ? 0 : i]->index);
+            for (const MLoop *loop = block->loop; !mloop_contains(loop, succs[i]);
+                 loop = loop->parent)
+                CHECK(function->context,
+                      loop->divergent_exit || (!apart && rejoin > loop->last->index));
+        }
+    }
+}
+
+static uint32_t find_anchor(const MFunction *function, const WaveStep *steps, const MBlock *block) {
+    uint32_t least = block->index;
+    uint32_t anchor = 0;
+    for (uint32_t i = 0; i < block->preds.count; i++) {
+        uint32_t pred = block->preds.at[i]->index;
+        least = MIN(least, pred);
+        anchor = pred < block->index ? MAX(anchor, pred) : anchor;
+    }
+    while (anchor > least)
+        anchor = steps[anchor].anchor;
+    for (const MLoop *loop = function->blocks.at[anchor]->loop; !mloop_contains(loop, block);
+         loop = loop->parent)
+        anchor = loop->header->preds.at[0]->index;
+    return anchor;
+}
+
+static uint32_t last_successor(const MBlock *block) {
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < block->succs.count; i++)
+        last = MAX(last, block->succs.at[i]->index);
+    return last;
+}
+
+/* All of the anchor's lanes arrive unless an edge from the anchor or after it passes the block. */
+static void choose_sources(const MFunction *function, WaveStep *steps) {
+    MBlockVec passing = {0};
+    for (uint32_t b = 1; b < function->blocks.count; b++) {
+        const MBlock *block = function->blocks.at[b];
+        vec_push(function->scratch, &passing, function->blocks.at[b - 1]);
+        while (passing.count && last_successor(vec_last(&passing)) <= b)
+            passing.count--;
+        WaveStep *step = &steps[b];
+        step->anchor = find_anchor(function, steps, block);
+        if (branches_apart(block->preds.at[0]) && block->preds.at[0]->index == step->anchor)
+            step->source = LANES_SPLIT;
+        else if (step->source == LANES_GATHERED &&
+                 (!passing.count || vec_last(&passing)->index < step->anchor))
+            step->source = LANES_RESTORED;
+    }
+}
+
+static unsigned cost_without_lanes(const MInst *inst) {
+    uint32_t flags = mir_op_flags(inst->op);
+    if (inst->op == M_PHI || inst->op == M_JUMP || inst->op == M_CONCAT || inst->op == M_SPLIT)
+        return 0;
+    if (flags & (ISA_SIDE_EFFECT | ISA_CROSS_LANE | ISA_MATRIX | ISA_WRITES_MODE | ISA_WRITES_EXEC))
+        return HARMFUL;
+    if (flags & (ISA_LOADS | ISA_STORES))
+        return flags & ISA_READS_EXEC ? MEMORY_COST : HARMFUL;
+    return inst->op == M_BRANCH_MASK || (flags & (ISA_TRANSCENDENTAL | ISA_DOUBLE)) ? 3 : 1;
+}
+
+static void choose_skips(const MFunction *function, WaveStep *steps) {
+    uint64_t *before = NEW_ARRAY(function->scratch, uint64_t, function->blocks.count + 1);
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const MBlock *block = function->blocks.at[b];
+        unsigned cost = block->loop && block->loop->header == block ? HARMFUL : 0;
+        for (uint32_t i = 0; i < block->insts.count && cost < HARMFUL; i++)
+            cost += cost_without_lanes(block->insts.at[i]);
+        before[b + 1] = before[b] + cost;
+    }
+    for (uint32_t b = 1; b < function->blocks.count; b++) {
+        WaveStep *step = &steps[b];
+        const MLoop *loop = function->blocks.at[b]->loop;
+        bool leaves = loop && step->rejoin > loop->last->index;
+        if (step->source == LANES_KEPT || step->source == LANES_RESTORED ||
+            step->rejoin == REJOIN_NONE || (leaves && !loop->divergent_exit))
+            continue;
+        uint32_t end = leaves ? loop->last->index + 1 : step->rejoin;
+        step->skips = before[end] - before[b] > MOST_UNSKIPPED_COST;
+        if (leaves && !step->skips)
+            steps[loop->last->index].checks_exec = true;
+    }
+}
+
+WaveStep *wave_plan(const MFunction *function) {
+    WaveStep *steps = NEW_ARRAY(function->scratch, WaveStep, function->blocks.count);
+    sweep_blocks(function, steps);
+    choose_sources(function, steps);
+    choose_skips(function, steps);
+    return steps;
+}
