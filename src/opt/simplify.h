@@ -15,6 +15,8 @@ typedef struct Simplifier Simplifier;
 /* Gives the builder a new simplifier, which lives in function->scratch. Copies of the builder share
  * it. */
 void simplifier_attach(Builder *builder);
+/* The same, for a caller of simplify_existing: none of its instructions has a lower id. */
+void simplifier_attach_to_existing(Builder *builder, uint32_t first_id);
 
 /* Bits beyond the value's width are in neither set. */
 typedef struct KnownBits {
@@ -29,6 +31,9 @@ KnownBits simplify_known_bits(const Builder *builder, const Inst *value);
 /* The simplest value of an instruction that exists already, and that the builder stands before.
  * That may be the instruction itself, which is then numbered like a new one. */
 Inst *simplify_existing(Builder *builder, Inst *inst);
+
+/* Whether a float of this width is no signalling NaN, nor a denormal that the function flushes. */
+bool simplify_is_canonical(const Function *function, const Inst *value);
 
 /* For tests: the names of the folds, NULL past the last, and how often one has applied. */
 const char *simplify_fold_name(unsigned fold);
