@@ -1,0 +1,405 @@
+/* Packs an instruction into dwords by the layouts. It notices a value that does not fit its field,
+ * and so a modifier that the encoding lacks; all else is isa_check's business. */
+#include "isa/layout.h"
+
+typedef struct Packer {
+    const Layout *layout;
+    uint64_t bits;
+    uint64_t excess; /* not 0 once a value did not fit */
+} Packer;
+
+typedef struct Encoder {
+    const Target *target;
+    const Family *family;
+    const IsaInst *inst;
+    const IsaInfo *info;
+    const IsaOperand *sources;
+    unsigned source_count; /* without a tied one */
+    Packer main, extra;
+} Encoder;
+
+static void put(Packer *packer, unsigned field, uint64_t value) {
+    packer->excess |= value >> packer->layout->fields[field].width;
+    packer->bits |= value << packer->layout->fields[field].at;
+}
+
+static bool has_field(const Packer *packer, Field field) {
+    return packer->layout->fields[field].width;
+}
+
+static void put_signed(Packer *packer, Field field, int64_t value) {
+    unsigned width = packer->layout->fields[field].width;
+    packer->excess |= sign_extend((uint64_t)value, width) != value;
+    put(packer, field, (uint64_t)value & low_bits(width));
+}
+
+static void put_flags(Packer *packer, uint32_t flags) {
+    for (; flags; flags &= flags - 1)
+        put(packer, trailing_zeros(flags), 1);
+}
+
+/* The number within its bank. */
+static unsigned vector_code(IsaOperand operand) {
+    if (operand.reg == REG_NONE)
+        return 0;
+    return operand.reg - (unsigned)(operand.reg >= REG_AGPR0 ? REG_AGPR0 : REG_VGPR0);
+}
+
+static unsigned source_code(const Encoder *encoder, IsaOperand operand) {
+    return operand.reg < REG_VGPR0 ? isa_swap_code(encoder->family, operand.reg)
+                                   : REG_VGPR0 + vector_code(operand);
+}
+
+/* In a field that holds a vector register, or whatever else the opcode says. */
+static unsigned register_code(const Encoder *encoder, IsaOperand operand) {
+    return operand.reg < REG_VGPR0 ? source_code(encoder, operand) : vector_code(operand);
+}
+
+/* One bit for each of the first sources, set if it has the modifier. */
+static unsigned gather(const Encoder *encoder, unsigned count, unsigned modifier) {
+    unsigned bits = 0;
+    for (unsigned i = 0; i < count; i++)
+        bits |= (unsigned)!!(encoder->sources[i].mods & modifier) << i;
+    return bits;
+}
+
+static void encode_scalar(Encoder *encoder, unsigned format) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    if (format == FMT_SOPK || format == FMT_SOPP) {
+        if (inst->mods.offset < 0 || encoder->info->flags & ISA_BRANCH)
+            put_signed(main, FIELD_OFFSET, inst->mods.offset);
+        else
+            put(main, FIELD_OFFSET, (uint32_t)inst->mods.offset);
+        if (inst->operand_count && inst->operands[0].reg != REG_LITERAL)
+            put(main, FIELD_DST, source_code(encoder, inst->operands[0]));
+        return;
+    }
+    if (inst->def_count)
+        put(main, FIELD_DST, source_code(encoder, inst->operands[0]));
+    for (unsigned i = 0; i < encoder->source_count; i++)
+        put(main, FIELD_SRC0 + i, source_code(encoder, encoder->sources[i]));
+    if (isa_has_immediate_source(inst->op))
+        put(main, FIELD_SRC0 + encoder->source_count, (uint32_t)inst->mods.offset);
+}
+
+static void encode_scalar_memory(Encoder *encoder, IsaEncoding encoding) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    if (inst->def_count || encoder->source_count > 2)
+        put(main, FIELD_DATA, source_code(encoder, inst->operands[inst->def_count ? 0 : 2]));
+    else if (inst->op == S_ATC_PROBE || inst->op == S_ATC_PROBE_BUFFER)
+        put(main, FIELD_DATA, inst->mods.raw);
+    if (!encoder->source_count)
+        return;
+    put(main, FIELD_BASE, encoder->sources[0].reg / 2U);
+    put_signed(main, FIELD_OFFSET, inst->mods.offset);
+    bool has_soffset = encoder->sources[1].reg != REG_NONE;
+    unsigned soffset =
+        isa_swap_code(encoder->family, has_soffset ? encoder->sources[1].reg : REG_NULL);
+    if (!has_field(main, FIELD_HAS_OFFSET)) {
+        put(main, FIELD_SOFFSET, soffset);
+    } else if (has_soffset && !inst->mods.offset && encoding != ENC_LONG) {
+        put(main, FIELD_OFFSET, soffset);
+    } else {
+        put(main, FIELD_HAS_OFFSET, 1);
+        put(main, FIELD_HAS_SOFFSET, has_soffset);
+        put(main, FIELD_SOFFSET, has_soffset ? soffset : 0);
+    }
+}
+
+/* In the short encodings the highest bit of a VGPR's number chooses the upper half. */
+static unsigned half_bit(IsaOperand operand) {
+    return operand.mods & MOD_HI ? 0x80 : 0;
+}
+
+/* The source that VOP2 has in its second field; v_fmamk has its constant before it. */
+static IsaOperand second_source(const IsaInst *inst) {
+    const IsaOperand *sources = inst->operands + inst->def_count;
+    return sources[isa_info(inst->op)->slots[inst->def_count + 1].accepts == ACCEPT_LITERAL ? 2
+                                                                                            : 1];
+}
+
+static unsigned encode_sdwa(Encoder *encoder, unsigned format) {
+    const IsaInst *inst = encoder->inst;
+    Packer *extra = &encoder->extra;
+    if (format != FMT_VOPC) {
+        put(extra, FIELD_DST_SELECT, inst->mods.sdwa.dst);
+        put(extra, FIELD_DST_UNUSED, inst->mods.sdwa.unused);
+        put(extra, FIELD_OMOD, inst->mods.omod);
+    } else if (inst->operands[0].reg != REG_VCC) {
+        put(extra, FIELD_HAS_SDST, 1);
+        put(extra, FIELD_SDST, inst->operands[0].reg);
+    }
+    put(extra, FIELD_SRC0, register_code(encoder, encoder->sources[0]));
+    for (unsigned i = 0; i < MIN(encoder->source_count, 2); i++) {
+        unsigned mods = encoder->sources[i].mods;
+        put(extra, FIELD_SELECT0 + i, i ? inst->mods.sdwa.src1 : inst->mods.sdwa.src0);
+        put(extra, FIELD_MODS0 + i, !!(mods & MOD_SEXT) | (mods & (MOD_NEG | MOD_ABS)) << 1);
+        put(extra, FIELD_SCALAR0 + i, encoder->sources[i].reg < REG_VGPR0);
+    }
+    return CODE_SDWA;
+}
+
+static unsigned encode_dpp(Encoder *encoder, IsaEncoding encoding, unsigned source) {
+    const IsaMods *mods = &encoder->inst->mods;
+    Packer *extra = &encoder->extra;
+    put(extra, FIELD_SRC0, source - REG_VGPR0);
+    if (isa_is_dpp8(encoding)) {
+        put(extra, FIELD_CONTROL, mods->dpp8);
+        return mods->flags & INST_FETCH_INACTIVE ? CODE_DPP8_FETCH : CODE_DPP8;
+    }
+    put(extra, FIELD_CONTROL, mods->dpp.control);
+    put(extra, FIELD_ROW_MASK, mods->dpp.row_mask);
+    put(extra, FIELD_BANK_MASK, mods->dpp.bank_mask);
+    for (unsigned i = 0; encoding == ENC_DPP && i < MIN(encoder->source_count, 2); i++)
+        put(extra, FIELD_MODS0 + i, encoder->sources[i].mods & (MOD_NEG | MOD_ABS));
+    return CODE_DPP;
+}
+
+static void encode_short(Encoder *encoder, unsigned format, IsaEncoding encoding) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    if (!inst->operand_count)
+        return;
+    if (format != FMT_VOPC)
+        put(main, FIELD_DST,
+            register_code(encoder, inst->operands[0]) | half_bit(inst->operands[0]));
+    if (format != FMT_VOP1) {
+        IsaOperand second = second_source(inst);
+        put(main, FIELD_SRC1, register_code(encoder, second) | half_bit(second));
+    }
+    unsigned first = source_code(encoder, encoder->sources[0]) | half_bit(encoder->sources[0]);
+    if (encoding == ENC_SDWA)
+        first = encode_sdwa(encoder, format);
+    else if (encoding != ENC_SHORT)
+        first = encode_dpp(encoder, encoding, first);
+    put(main, FIELD_SRC0, first);
+}
+
+static void put_three_sources(Encoder *encoder, IsaEncoding encoding) {
+    if (encoder->inst->def_count)
+        put(&encoder->main, FIELD_DST, register_code(encoder, encoder->inst->operands[0]));
+    for (unsigned i = 0; i < encoder->source_count; i++) {
+        unsigned code = source_code(encoder, encoder->sources[i]);
+        if (!i && isa_is_dpp(encoding))
+            code = encode_dpp(encoder, encoding, code);
+        put(&encoder->main, FIELD_SRC0 + i, code);
+    }
+}
+
+static void encode_long(Encoder *encoder, IsaEncoding encoding) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    put_three_sources(encoder, encoding);
+    put(main, FIELD_NEG, gather(encoder, encoder->source_count, MOD_NEG));
+    put(main, FIELD_OMOD, inst->mods.omod);
+    if (inst->def_count == 2) {
+        put(main, FIELD_SDST, source_code(encoder, inst->operands[1]));
+    } else if (inst->def_count) {
+        unsigned halves =
+            gather(encoder, encoder->source_count + isa_selects_byte(inst->op), MOD_HI);
+        put(main, FIELD_ABS, gather(encoder, encoder->source_count, MOD_ABS));
+        put(main, FIELD_OP_SEL, halves | (inst->operands[0].mods & MOD_HI ? 8U : 0U));
+    }
+}
+
+static void encode_packed(Encoder *encoder, IsaEncoding encoding) {
+    Packer *main = &encoder->main;
+    unsigned count = encoder->source_count;
+    unsigned high = gather(encoder, count, MOD_SEL_HI) | (7U << count & 7);
+    if (isa_lacks_op_sel_hi(encoder->inst->op))
+        high = 7;
+    put_three_sources(encoder, encoding);
+    put(main, FIELD_NEG, gather(encoder, count, MOD_NEG));
+    put(main, FIELD_ABS, gather(encoder, count, MOD_NEG_HI | MOD_ABS));
+    put(main, FIELD_OP_SEL, gather(encoder, count, MOD_HI));
+    put(main, FIELD_OP_SEL_HI, high & 3);
+    put(main, FIELD_OP_SEL_HI2, high >> 2);
+}
+
+static void encode_matrix(Encoder *encoder) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    put_three_sources(encoder, ENC_SHORT);
+    if (has_field(main, FIELD_ACC))
+        put(main, FIELD_ACC, isa_is_agpr(inst->operands[0].reg));
+    for (unsigned i = 0; i < 2; i++)
+        put(main, FIELD_ACC_FACTORS, (unsigned)isa_is_agpr(encoder->sources[i].reg) << i);
+    put(main, FIELD_CBSZ, inst->mods.matrix.cbsz);
+    put(main, FIELD_ABID, inst->mods.matrix.abid);
+    put(main, FIELD_BLGP, inst->mods.matrix.blgp);
+}
+
+static void encode_dual(Encoder *encoder) {
+    IsaInst halves[2];
+    isa_split_dual(encoder->inst, halves);
+    for (unsigned i = 0; i < 2; i++) {
+        const IsaInst *half = &halves[i];
+        Packer *main = &encoder->main;
+        put(main, i ? FIELD_Y_OP : FIELD_OP, isa_dual_opcode(half->op));
+        put(main, i ? FIELD_Y_DST : FIELD_DST, vector_code(half->operands[0]) >> i);
+        put(main, i ? FIELD_Y_SRC0 : FIELD_SRC0, source_code(encoder, half->operands[1]));
+        if (half->op != V_MOV_B32)
+            put(main, i ? FIELD_Y_SRC1 : FIELD_SRC1, vector_code(second_source(half)));
+    }
+}
+
+static void put_data(Encoder *encoder, Field field, IsaOperand operand) {
+    put(&encoder->main, field, vector_code(operand));
+    put(&encoder->main, FIELD_ACC, isa_is_agpr(operand.reg));
+}
+
+static void encode_lds(Encoder *encoder) {
+    uint32_t traits = encoder->info->traits;
+    bool reversed = traits & TRAIT_COMPARE_STORE && !encoder->family->compares_last;
+    unsigned first = traits & TRAIT_NO_ADDRESS ? FIELD_DATA : FIELD_ADDRESS;
+    put(&encoder->main, FIELD_OFFSET, (uint32_t)encoder->inst->mods.offset);
+    put(&encoder->main, FIELD_GDS, !!(traits & TRAIT_GDS));
+    if (encoder->inst->def_count)
+        put_data(encoder, FIELD_DST, encoder->inst->operands[0]);
+    for (unsigned i = 0; i < encoder->source_count; i++)
+        put_data(encoder, (Field)(first + i), encoder->sources[reversed && i ? 3 - i : i]);
+}
+
+static void encode_flat(Encoder *encoder, unsigned format) {
+    Packer *main = &encoder->main;
+    const IsaOperand *sources = encoder->sources;
+    put(main, FIELD_SEGMENT, format == FMT_FLAT ? 0 : format == FMT_SCRATCH ? 1 : 2);
+    put_signed(main, FIELD_OFFSET, encoder->inst->mods.offset);
+    put(main, FIELD_ADDRESS, vector_code(sources[0]));
+    if (format == FMT_SCRATCH && has_field(main, FIELD_HAS_ADDRESS))
+        put(main, FIELD_HAS_ADDRESS, sources[0].reg != REG_NONE);
+    if (sources[1].reg != REG_NONE)
+        put(main, FIELD_BASE, source_code(encoder, sources[1]));
+    else if (format != FMT_FLAT || target_has(encoder->target, FEATURE_NULL_REGISTER))
+        put(main, FIELD_BASE, encoder->family->no_address);
+    if (encoder->inst->def_count)
+        put_data(encoder, FIELD_DST, encoder->inst->operands[0]);
+    if (encoder->source_count > 2)
+        put_data(encoder, FIELD_DATA, sources[2]);
+}
+
+static void encode_buffer(Encoder *encoder, unsigned format) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    const IsaOperand *sources = encoder->sources;
+    if (!inst->operand_count)
+        return;
+    put(main, FIELD_OFFSET, (uint32_t)inst->mods.offset);
+    put(main, FIELD_ADDRESS, vector_code(sources[0]));
+    put(main, FIELD_BASE, sources[1].reg / 4U);
+    put(main, FIELD_SOFFSET,
+        sources[2].reg == REG_NONE ? REG_INLINE_ZERO : source_code(encoder, sources[2]));
+    put(main, FIELD_LDS, !!(encoder->info->traits & TRAIT_LDS));
+    if (format == FMT_TBUFFER)
+        put(main, FIELD_FORMAT, inst->mods.format);
+    if (inst->def_count || encoder->source_count > 3)
+        put_data(encoder, FIELD_DATA, inst->operands[inst->def_count ? 0 : 3]);
+}
+
+/* Returns the dword of the further addresses, if there are any. */
+static uint32_t encode_image(Encoder *encoder) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    const IsaOperand *sources = encoder->sources;
+    unsigned count = inst->operand_count - inst->def_count - 2U;
+    put(main, FIELD_DMASK, inst->mods.image.dmask);
+    if (has_field(main, FIELD_DIM))
+        put(main, FIELD_DIM, inst->mods.image.dim);
+    put(main, FIELD_BASE, sources[0].reg / 4U);
+    if (encoder->info->flags & ISA_SAMPLES)
+        put(main, FIELD_SAMPLER, sources[1].reg / 4U);
+    put_data(encoder, FIELD_DATA, inst->operands[inst->def_count ? 0 : 1]);
+    put(main, FIELD_ADDRESS, vector_code(sources[2]));
+    put(main, FIELD_NSA, count > 1);
+    main->excess |= count > NSA_ADDRESSES;
+    uint32_t further = 0;
+    for (unsigned i = 1; i < MIN(count, NSA_ADDRESSES); i++)
+        further |= (vector_code(sources[2 + i]) & 0xff) << (i - 1) * 8;
+    return further;
+}
+
+/* Chooses the layouts, and writes the opcode and the flags. */
+static bool begin(Encoder *encoder, const IsaForm *form, IsaEncoding encoding) {
+    unsigned layout = encoding == ENC_DUAL ? LAYOUT_DUAL : form->format;
+    unsigned opcode = encoding == ENC_DUAL ? 0 : form->opcode;
+    uint32_t flags = encoder->inst->mods.flags;
+    if (isa_is_long(encoding) && layout >= FMT_VOP1 && layout <= FMT_VOPC) {
+        opcode += layout == FMT_VOP1   ? encoder->family->long_vop1
+                  : layout == FMT_VOP2 ? LONG_VOP2
+                                       : 0;
+        layout = FMT_VOP3;
+    }
+    encoder->main.layout = encoder->family->layouts[layout];
+    if (!form->exists || !encoder->main.layout || flags >> FLAG_COUNT)
+        return false;
+    if (encoding == ENC_SDWA || isa_is_dpp(encoding)) {
+        unsigned extra = encoding == ENC_SDWA    ? LAYOUT_SDWA
+                         : isa_is_dpp8(encoding) ? LAYOUT_DPP8
+                                                 : LAYOUT_DPP;
+        uint32_t own = encoding == ENC_SDWA ? flags : flags & ~(uint32_t)INST_CLAMP;
+        encoder->extra.layout = encoder->family->layouts[extra];
+        if (!encoder->extra.layout)
+            return false;
+        put_flags(&encoder->extra,
+                  extra == LAYOUT_DPP8 ? own & ~(uint32_t)INST_FETCH_INACTIVE : own);
+        flags -= own;
+    }
+    encoder->main.bits = encoder->main.layout->pattern;
+    put(&encoder->main, FIELD_OP, opcode);
+    put_flags(&encoder->main, flags);
+    return true;
+}
+
+unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[ISA_MAX_DWORDS]) {
+    const IsaInfo *info = isa_info(inst->op);
+    const IsaForm *form = isa_form(target, inst->op);
+    unsigned format = form->format;
+    IsaEncoding encoding = isa_encoding(target, inst);
+    Encoder encoder = {.target = target,
+                       .family = isa_family(target),
+                       .inst = inst,
+                       .info = info,
+                       .sources = inst->operands + inst->def_count};
+    unsigned end = format < FMT_DS && format != FMT_SMEM
+                       ? isa_named_end(info)
+                       : info->operand_count - !!(info->flags & ISA_TIED);
+    encoder.source_count = end - info->def_count;
+    if (!begin(&encoder, form, encoding))
+        return 0;
+
+    if (encoding == ENC_DUAL)
+        encode_dual(&encoder);
+    else if (format <= FMT_SOPP)
+        encode_scalar(&encoder, format);
+    else if (format == FMT_SMEM)
+        encode_scalar_memory(&encoder, encoding);
+    else if (format <= FMT_VOPC && !isa_is_long(encoding))
+        encode_short(&encoder, format, encoding);
+    else if (format <= FMT_VOP3)
+        encode_long(&encoder, encoding);
+    else if (format == FMT_VOP3P)
+        encode_packed(&encoder, encoding);
+    else if (format == FMT_MFMA)
+        encode_matrix(&encoder);
+    else if (format == FMT_DS)
+        encode_lds(&encoder);
+    else if (format <= FMT_SCRATCH)
+        encode_flat(&encoder, format);
+    else if (format <= FMT_TBUFFER)
+        encode_buffer(&encoder, format);
+    else
+        encoder.extra.bits = encode_image(&encoder);
+    if (encoder.main.excess | encoder.extra.excess)
+        return 0;
+
+    unsigned count = encoder.main.layout->dwords;
+    words[0] = (uint32_t)encoder.main.bits;
+    words[1] = (uint32_t)(encoder.main.bits >> 32);
+    if (encoder.extra.layout || (format == FMT_IMAGE && inst->operand_count - inst->def_count > 3))
+        words[count++] = (uint32_t)encoder.extra.bits;
+    if (isa_has_literal(inst))
+        words[count++] = inst->literal;
+    return count;
+}

@@ -1,0 +1,220 @@
+/* Where the fields of each encoding lie, and what the encoder, decoder, checker, printer and parser
+ * all need to know about an instruction's shape. */
+#ifndef WAVEC_ISA_LAYOUT_H
+#define WAVEC_ISA_LAYOUT_H
+
+#include "isa/operands.h"
+#include "isa/tables.h"
+
+typedef enum Field {
+    /* In the order of the INST_* bits. */
+    FIELD_CLAMP,
+    FIELD_GLC,
+    FIELD_SLC,
+    FIELD_DLC,
+    FIELD_SC1,
+    FIELD_OFFEN,
+    FIELD_IDXEN,
+    FIELD_ADDR64,
+    FIELD_LDS,
+    FIELD_GDS,
+    FIELD_TFE,
+    FIELD_LWE,
+    FIELD_UNORM,
+    FIELD_DA,
+    FIELD_R128,
+    FIELD_A16,
+    FIELD_D16,
+    FIELD_NV,
+    FIELD_BOUND_CTRL,
+    FIELD_FETCH_INACTIVE,
+
+    FIELD_OP,
+    FIELD_DST,
+    FIELD_SDST,
+    FIELD_SRC0,
+    FIELD_SRC1,
+    FIELD_SRC2,
+    FIELD_OFFSET,
+    FIELD_ABS, /* neg_hi of a packed instruction */
+    FIELD_NEG,
+    FIELD_OP_SEL,
+    FIELD_OP_SEL_HI,
+    FIELD_OP_SEL_HI2,
+    FIELD_OMOD,
+    FIELD_ACC,         /* the data, or a matrix's result and accumulator, are in AGPRs */
+    FIELD_ACC_FACTORS, /* one bit for each factor of a matrix */
+    FIELD_CBSZ,
+    FIELD_ABID,
+    FIELD_BLGP,
+
+    FIELD_ADDRESS,
+    FIELD_DATA,
+    FIELD_DATA1,
+    FIELD_BASE, /* a scalar address or a descriptor */
+    FIELD_SOFFSET,
+    FIELD_SAMPLER,
+    FIELD_HAS_OFFSET,
+    FIELD_HAS_SOFFSET,
+    FIELD_HAS_ADDRESS,
+    FIELD_SEGMENT,
+    FIELD_FORMAT,
+    FIELD_DMASK,
+    FIELD_DIM,
+    FIELD_NSA,
+
+    FIELD_DST_SELECT,
+    FIELD_DST_UNUSED,
+    FIELD_HAS_SDST,
+    FIELD_CONTROL,
+    FIELD_ROW_MASK,
+    FIELD_BANK_MASK,
+    /* Each of these has one for source 0, then one for source 1. */
+    FIELD_SELECT0,
+    FIELD_SELECT1,
+    FIELD_MODS0,
+    FIELD_MODS1,
+    FIELD_SCALAR0,
+    FIELD_SCALAR1,
+
+    FIELD_Y_OP,
+    FIELD_Y_DST,
+    FIELD_Y_SRC0,
+    FIELD_Y_SRC1,
+    FIELD_COUNT
+} Field;
+
+enum { FLAG_COUNT = FIELD_OP };
+_Static_assert(INST_FETCH_INACTIVE == 1 << FIELD_FETCH_INACTIVE, "the flags are out of step");
+
+typedef struct Layout {
+    uint32_t pattern; /* the first dword has these bits ... */
+    uint8_t prefix;   /* ... in this many of its highest */
+    uint8_t dwords;
+    struct {
+        uint8_t at, width; /* a width of 0: the encoding lacks the field */
+    } fields[FIELD_COUNT];
+} Layout;
+
+/* Layouts beside those of the formats. The last three are a further dword. */
+enum { LAYOUT_DUAL = FMT_COUNT, LAYOUT_SDWA, LAYOUT_DPP, LAYOUT_DPP8, LAYOUT_COUNT };
+
+/* The encodings of one generation. */
+typedef struct Family {
+    const Layout *layouts[LAYOUT_COUNT];
+    uint16_t long_vop1; /* what VOP3 adds to a VOP1 opcode */
+    uint8_t no_address; /* the code of "off" as a scalar address */
+    bool swaps_m0_and_null;
+    bool compares_last; /* ds_cmpstore has the expected value as its second datum */
+} Family;
+
+extern const Family isa_families[GEN_COUNT];
+
+static inline const Family *isa_family(const Target *target) {
+    return &isa_families[target->generation];
+}
+
+/* Codes of source 0 that announce a further dword. */
+enum { CODE_DPP8 = 0xe9, CODE_DPP8_FETCH = 0xea, CODE_SDWA = 0xf9, CODE_DPP = 0xfa };
+enum { LONG_VOP2 = 0x100, DUAL_OPCODES = 19, NSA_ADDRESSES = 5, REG_LAST_INTEGER = 208 };
+
+/* By VOPD opcode; those below 16 may also be the X half. */
+extern const uint16_t isa_dual_ops[DUAL_OPCODES];
+
+/* Between our register numbers below 256 and the hardware's, both ways. */
+static inline unsigned isa_swap_code(const Family *family, unsigned code) {
+    return family->swaps_m0_and_null && code / 2 == REG_M0 / 2 ? code ^ 1 : code;
+}
+
+static inline bool isa_is_half(unsigned type) {
+    return type == ISA_B16 || type == ISA_F16 || type == ISA_BF16;
+}
+
+/* Whether a 16-bit operand's type is the instruction's own, and not a matter of op_sel_hi. */
+static inline bool isa_slot_is_half(const IsaInfo *info, unsigned slot) {
+    return slot < info->operand_count && isa_is_half(info->slots[slot].type) &&
+           info->format != FMT_VOP3P;
+}
+
+/* Whether the slot takes neg and abs rather than sext. */
+static inline bool isa_slot_is_float(const IsaInfo *info, unsigned slot) {
+    unsigned type = info->slots[slot].type;
+    if (type == ISA_MASK || type == ISA_TUPLE)
+        return false;
+    return info->traits & TRAIT_FLOAT_MODIFIERS || (type > ISA_B64 && type != ISA_PK_B16);
+}
+
+static inline bool isa_is_dpp(unsigned encoding) {
+    return encoding >= ENC_DPP && encoding <= ENC_LONG_DPP8;
+}
+
+static inline bool isa_is_dpp8(unsigned encoding) {
+    return encoding == ENC_DPP8 || encoding == ENC_LONG_DPP8;
+}
+
+static inline bool isa_is_long(unsigned encoding) {
+    return encoding == ENC_LONG || encoding == ENC_LONG_DPP || encoding == ENC_LONG_DPP8;
+}
+
+static inline bool isa_is_accvgpr_move(unsigned op) {
+    return op == V_ACCVGPR_READ_B32 || op == V_ACCVGPR_WRITE_B32;
+}
+
+/* These have mods.offset in the field of their next source. */
+static inline bool isa_has_immediate_source(unsigned op) {
+    return op == S_SENDMSG_RTN_B32 || op == S_SENDMSG_RTN_B64 || op == S_SET_GPR_IDX_ON;
+}
+
+static inline bool isa_immediate_is_signed(const IsaInfo *info) {
+    return info->flags & ISA_BRANCH || strstr(info->name, "_i32");
+}
+
+/* These have op_sel for the tied source too. */
+static inline bool isa_selects_byte(unsigned op) {
+    return op == V_CVT_SR_FP8_F32 || op == V_CVT_SR_BF8_F32;
+}
+
+/* VOP3P instructions whose op_sel_hi is all ones, whatever the operands say. */
+static inline bool isa_lacks_op_sel_hi(unsigned op) {
+    const IsaInfo *info = isa_info(op);
+    return isa_is_accvgpr_move(op) || info->flags & ISA_MATRIX ||
+           (info->flags & ISA_DOT && info->slots[1].type == ISA_B32);
+}
+
+/* False for an atomic that does not return, and for a load into LDS. */
+static inline bool isa_has_result(const IsaInst *inst) {
+    const IsaInfo *info = isa_info(inst->op);
+    if (info->flags & ISA_OPTIONAL_RESULT)
+        return inst->mods.flags & INST_GLC;
+    return info->def_count && !(inst->mods.flags & INST_LDS);
+}
+
+/* The size of one of several image addresses, when `rest` dwords are left. A ray is given as node,
+ * extent and vectors of three. */
+static inline unsigned isa_address_part_dwords(unsigned op, unsigned part, unsigned rest) {
+    if (op == IMAGE_BVH_INTERSECT_RAY || op == IMAGE_BVH64_INTERSECT_RAY)
+        return part > 1 ? 3 : 1U + (!part && op == IMAGE_BVH64_INTERSECT_RAY);
+    return part + 1 == NSA_ADDRESSES ? rest : 1;
+}
+
+/* Where the sources end that the encoding and the text name: before a tied one, or the VCC of
+ * v_div_fmas. An index of a slot. */
+static inline unsigned isa_named_end(const IsaInfo *info) {
+    return MIN(info->operand_count - !!(info->flags & ISA_TIED), info->def_count + 3U);
+}
+
+/* The size of a slot where no modifier has a say. */
+static inline unsigned isa_slot_dwords(const Target *target, const IsaSlot *slot) {
+    if (slot->dwords)
+        return slot->dwords;
+    return slot->type == ISA_MASK ? target_mask_dwords(target) : 256U / target->wave_size;
+}
+
+/* Whether a vector ALU instruction fits the VOP1, VOP2 or VOPC encoding as it is. */
+bool isa_fits_short(const Target *target, const IsaInst *inst);
+/* Its encoding, with ENC_AUTO decided. */
+IsaEncoding isa_encoding(const Target *target, const IsaInst *inst);
+/* Copies results to the sources that repeat them, and data to a result that replaces it. */
+void isa_fill_repeats(IsaInst *inst);
+
+#endif

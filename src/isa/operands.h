@@ -1,0 +1,59 @@
+/* Questions about the registers and operands of an IsaInst. */
+#ifndef WAVEC_ISA_OPERANDS_H
+#define WAVEC_ISA_OPERANDS_H
+
+#include "isa/isa.h"
+
+static inline bool isa_is_vgpr(unsigned reg) {
+    return reg >= REG_VGPR0 && reg < REG_AGPR0;
+}
+
+static inline bool isa_is_agpr(unsigned reg) {
+    return reg >= REG_AGPR0 && reg < REG_COUNT;
+}
+
+static inline bool isa_is_vector(unsigned reg) {
+    return reg >= REG_VGPR0 && reg < REG_COUNT;
+}
+
+/* SGPRs, VCC, M0, EXEC and the like, but not null. */
+static inline bool isa_is_scalar(unsigned reg) {
+    return reg < REG_INLINE_ZERO && reg != REG_NULL;
+}
+
+static inline bool isa_overlap(IsaOperand a, IsaOperand b) {
+    return (isa_is_scalar(a.reg) || isa_is_vector(a.reg)) && a.reg < b.reg + b.dwords &&
+           b.reg < a.reg + a.dwords;
+}
+
+static inline bool isa_has_literal(const IsaInst *inst) {
+    for (unsigned i = inst->def_count; i < inst->operand_count; i++)
+        if (inst->operands[i].reg == REG_LITERAL)
+            return true;
+    return false;
+}
+
+/* Which source of a store or an atomic holds its first data. */
+static inline unsigned isa_data_source(const IsaInfo *info) {
+    switch (info->format) {
+    case FMT_BUFFER:
+    case FMT_TBUFFER:
+        return 3;
+    case FMT_DS:
+        return !(info->traits & TRAIT_NO_ADDRESS);
+    case FMT_IMAGE:
+        return 1;
+    default:
+        return 2;
+    }
+}
+
+enum { ISA_DUAL_X_OPCODES = 16, ISA_NOT_DUAL = 255 };
+
+/* The opcode as a half of VOPD, or ISA_NOT_DUAL. Only the lower ones can be the X half. */
+unsigned isa_dual_opcode(unsigned op);
+/* An ENC_DUAL instruction as two ordinary ones, and back. */
+void isa_split_dual(const IsaInst *dual, IsaInst halves[2]);
+void isa_join_dual(const IsaInst *x, const IsaInst *y, IsaInst *dual);
+
+#endif
