@@ -27,7 +27,8 @@ enum {
      * build_wave_cfg, a phi of such temporaries merges lane by lane; any other scalar phi is
      * uniform. */
     TEMP_MASK = 1,
-    TEMP_WHOLE_WAVE = 2 /* a vector temporary whose inactive lanes matter */
+    TEMP_WHOLE_WAVE = 2, /* a vector temporary whose inactive lanes matter */
+    TEMP_SLOT = 4        /* a spill slot for its bank, from spill_registers on */
 };
 
 typedef struct MInst MInst;

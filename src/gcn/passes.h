@@ -24,7 +24,8 @@ void check_allocation(MFunction *function);
 /* Fills each block's `code`, with prologue and epilogue. Every edge has an explicit branch. */
 void lower_to_code(MFunction *function);
 
-/* Threads and drops jumps and empty blocks, and tidies the mask operations around them. */
+/* Threads and drops jumps and empty blocks, and tidies the mask operations around them. The lane
+ * edges are gone afterwards. Loops keep their header and the block before it, even if empty. */
 void simplify_branches(MFunction *function);
 void lower_memory_model(MFunction *function);
 void pair_instructions(MFunction *function);

@@ -4,7 +4,7 @@
 const char *const mir_mod_names[] = {"neg", "abs", "sext", "hi", "neg_hi", "sel_hi", NULL};
 const char *const mir_operand_flag_names[] = {"fixed", "tied", "early", "share", "kill", NULL};
 const char *const mir_inst_flag_names[] = {"glued", "ordered", "soft", "strict", NULL};
-const char *const mir_temp_flag_names[] = {"mask", "whole", NULL};
+const char *const mir_temp_flag_names[] = {"mask", "whole", "slot", NULL};
 
 #define FIELD(T, name, member) {name, offsetof(T, member), sizeof(((T *)0)->member)}
 
