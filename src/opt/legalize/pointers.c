@@ -1,0 +1,84 @@
+/* Pointer arithmetic and the casts between address spaces. A flat address whose upper dword is the
+ * aperture of the local or private space has an address of that space below it. The null pointer
+ * of those two is all ones. */
+#include "opt/legalize/legalize.h"
+
+Inst *legal_widen_address(Legalizer *l, Inst *address) {
+    uint32_t high = 0;
+    attribute_numbers(l->function, "amdgpu-32bit-address-high-bits", &high, 1);
+    return legal_pair(l, address, legal_i32(l, high));
+}
+
+static Inst *aperture(Legalizer *l, uint32_t space) {
+    return build(&l->builder, &(Recipe){.op = OP_APERTURE, .type = &type_i32, .imm = space});
+}
+
+static bool has_aperture(const Type *pointer) {
+    return pointer->space == SPACE_LOCAL || pointer->space == SPACE_PRIVATE;
+}
+
+static Inst *cast_space(Legalizer *l, const Operation *operation) {
+    const Type *from = operation->types[0], *to = operation->type;
+    Inst *pointer = operation->args[0], *null = legal_i32(l, UINT32_MAX);
+    bool may_be_null = operation->op == OP_ADDRSPACECAST;
+    if (from == to || (from->bits == 64 && to->bits == 64))
+        return pointer;
+    if (from->space == SPACE_FLAT && has_aperture(to)) {
+        Inst *low = legal_word(l, pointer, 0);
+        return may_be_null ? legal_select(l, legal_compare_const(l, ICMP_NE, pointer, 0), low, null)
+                           : low;
+    }
+    if (has_aperture(from) && to->space == SPACE_FLAT) {
+        Inst *flat = legal_pair(l, pointer, aperture(l, from->space));
+        if (!may_be_null || pointer->high_zeros || pointer->low_zeros)
+            return flat;
+        return legal_select(l, legal_compare(l, ICMP_NE, pointer, null), flat,
+                            ir_const(l->function, &type_i64, 0));
+    }
+    if (from->space == SPACE_CONSTANT32 && to->bits == 64)
+        return legal_widen_address(l, pointer);
+    if (from->bits == 64 && to->space == SPACE_CONSTANT32)
+        return legal_word(l, pointer, 0);
+    if (from->bits > 64 || to->bits > 64)
+        ir_fail(l->function, l->source, "there is no cast from address space %u to %u", from->space,
+                to->space);
+    /* The spaces share no address, so the result is poison. */
+    return legal_filled(l, to, true);
+}
+
+/* Only the index bits, which are the lowest, take part. */
+static Inst *on_index_bits(Legalizer *l, Op op, const Operation *operation) {
+    Number pointer = {operation->args[0], operation->type->bits};
+    unsigned bits = type_index_bits(operation->type->space);
+    Number other = {operation->args[1], operation->types[1]->bits};
+    other = number_resize(l, other, bits, op == OP_ADD ? EXTEND_SIGN : EXTEND_ZERO);
+    if (bits == pointer.bits) {
+        bool cannot_wrap = (operation->flags & FLAG_NUW) ||
+                           ((operation->flags & FLAG_NSW) && other.at->high_zeros);
+        return number_op_flags(l, op, pointer, other, op == OP_ADD && cannot_wrap ? FLAG_NUW : 0)
+            .at;
+    }
+    Number index = number_op(l, op, number_resize(l, pointer, bits, EXTEND_ANY), other);
+    Number upper = number_op_const(l, OP_XOR, number_mask(l, pointer.bits, bits), -1);
+    upper = number_op(l, OP_AND, pointer, upper);
+    return number_op(l, OP_OR, upper, number_resize(l, index, pointer.bits, EXTEND_ZERO)).at;
+}
+
+Inst *legal_pointer(Legalizer *l, const Operation *operation) {
+    switch (operation->op) {
+    case OP_PTRADD:
+        return on_index_bits(l, OP_ADD, operation);
+    case OP_PTRMASK:
+        return on_index_bits(l, OP_AND, operation);
+    case OP_IS_SHARED:
+    case OP_IS_PRIVATE: {
+        if (operation->types[0]->bits != 64)
+            legal_unsupported(l);
+        Inst *high = legal_word(l, operation->args[0], 1);
+        uint32_t space = operation->op == OP_IS_SHARED ? SPACE_LOCAL : SPACE_PRIVATE;
+        return legal_compare(l, ICMP_EQ, high, aperture(l, space));
+    }
+    default:
+        return cast_space(l, operation);
+    }
+}
