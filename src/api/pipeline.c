@@ -270,6 +270,11 @@ static void run_machine_dump(Run *run, Str text, uint32_t line) {
     unsigned first = trailing_zeros(run->enabled);
     bool fits = passes[done].machine && passes[first].machine && first > 0 &&
                 passes[done].stage == passes[first - 1].stage;
+    if (passes[done].stage > MIR_WAVE)
+        fail(module->context,
+             "a dump from after '%s' lacks the allocator's state; use one from "
+             "before 'spill'",
+             passes[done].name);
     if (!run->dumps || !fits)
         fail(module->context, "'%s' cannot run on a dump from after '%s'", passes[first].name,
              passes[done].name);

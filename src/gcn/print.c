@@ -6,35 +6,44 @@ const char *const mir_operand_flag_names[] = {"fixed", "tied", "early", "share",
 const char *const mir_inst_flag_names[] = {"glued", "ordered", "soft", "strict", NULL};
 const char *const mir_temp_flag_names[] = {"mask", "whole", "slot", NULL};
 
-#define FIELD(T, name, member) {name, offsetof(T, member), sizeof(((T *)0)->member)}
+#define BOUNDED(T, name, member, limit) {name, offsetof(T, member), sizeof(((T *)0)->member), limit}
+#define FIELD(T, name, member) BOUNDED(T, name, member, 0)
 
 const TextField mir_inst_fields[] = {
-    FIELD(MInst, "offset", mods.offset),     FIELD(MInst, "flags", mods.flags),
-    FIELD(MInst, "encoding", mods.encoding), FIELD(MInst, "omod", mods.omod),
-    FIELD(MInst, "control", mods.raw),       {0},
+    FIELD(MInst, "offset", mods.offset),
+    FIELD(MInst, "flags", mods.flags),
+    BOUNDED(MInst, "encoding", mods.encoding, ENC_DUAL + 1),
+    FIELD(MInst, "omod", mods.omod),
+    FIELD(MInst, "control", mods.raw),
+    {0},
 };
 
 const TextField mir_mem_fields[] = {
-    FIELD(MemAccess, "space", space),     FIELD(MemAccess, "size", size),
-    FIELD(MemAccess, "align", align),     FIELD(MemAccess, "access", flags),
-    FIELD(MemAccess, "order", ordering),  FIELD(MemAccess, "scope", scope),
-    FIELD(MemAccess, "object", object),   FIELD(MemAccess, "scopes", scopes),
-    FIELD(MemAccess, "noalias", noalias), {0},
+    FIELD(MemAccess, "space", space),
+    FIELD(MemAccess, "size", size),
+    FIELD(MemAccess, "align", align),
+    FIELD(MemAccess, "access", flags),
+    BOUNDED(MemAccess, "order", ordering, ORDER_SEQ_CST + 1),
+    BOUNDED(MemAccess, "scope", scope, SCOPE_SYSTEM + 1),
+    FIELD(MemAccess, "object", object),
+    FIELD(MemAccess, "scopes", scopes),
+    FIELD(MemAccess, "noalias", noalias),
+    {0},
 };
 
 const TextField mir_function_fields[] = {
-    FIELD(MFunction, "entry", is_entry),
-    FIELD(MFunction, "sgprs", limit[BANK_SGPR]),
-    FIELD(MFunction, "vgprs", limit[BANK_VGPR]),
-    FIELD(MFunction, "agprs", limit[BANK_AGPR]),
-    FIELD(MFunction, "vectors", vector_limit),
-    FIELD(MFunction, "waves", max_waves),
-    FIELD(MFunction, "planned", planned_waves),
+    BOUNDED(MFunction, "entry", is_entry, 2),
+    BOUNDED(MFunction, "sgprs", limit[BANK_SGPR], REG_VCC + 1),
+    BOUNDED(MFunction, "vgprs", limit[BANK_VGPR], REG_AGPR0 - REG_VGPR0 + 1),
+    BOUNDED(MFunction, "agprs", limit[BANK_AGPR], REG_COUNT - REG_AGPR0 + 1),
+    BOUNDED(MFunction, "vectors", vector_limit, REG_COUNT),
+    BOUNDED(MFunction, "waves", max_waves, 64),
+    BOUNDED(MFunction, "planned", planned_waves, 64),
     FIELD(MFunction, "locals", frame.local_bytes),
     FIELD(MFunction, "align", frame.align),
-    FIELD(MFunction, "calls", frame.has_calls),
-    FIELD(MFunction, "dynamic", frame.is_dynamic),
-    FIELD(MFunction, "fp", frame.uses_frame_pointer),
+    BOUNDED(MFunction, "calls", frame.has_calls, 2),
+    BOUNDED(MFunction, "dynamic", frame.is_dynamic, 2),
+    BOUNDED(MFunction, "fp", frame.uses_frame_pointer, 2),
     {0},
 };
 

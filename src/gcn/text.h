@@ -24,6 +24,7 @@ extern const char *const mir_mod_names[],
 typedef struct TextField {
     const char *name;
     uint16_t offset, size;
+    uint32_t limit; /* the value is below this, unless it is 0 */
 } TextField;
 
 /* Of MInst, MemAccess and MFunction, each list ended by a NULL name. */
