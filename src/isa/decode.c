@@ -373,7 +373,7 @@ static void decode_image(Decoder *decoder) {
     unsigned base = info->def_count, data = info->flags & ISA_STORES ? base + 1 : 0;
     inst->mods.image.dmask = (uint8_t)get(main, FIELD_DMASK);
     inst->mods.image.dim = (uint8_t)get(main, FIELD_DIM);
-    set_sized(decoder, base, get(main, FIELD_BASE) * 4, inst->mods.flags & INST_R128 ? 4 : 8);
+    set_sized(decoder, base, get(main, FIELD_BASE) * 4, isa_is_ray(inst->op) ? 4 : 8);
     if (info->flags & ISA_SAMPLES)
         set(decoder, base + 1, get(main, FIELD_SAMPLER) * 4);
     set_data(decoder, data, FIELD_DATA);

@@ -55,14 +55,6 @@ static unsigned register_code(const Encoder *encoder, IsaOperand operand) {
     return operand.reg < REG_VGPR0 ? source_code(encoder, operand) : vector_code(operand);
 }
 
-/* One bit for each of the first sources, set if it has the modifier. */
-static unsigned gather(const Encoder *encoder, unsigned count, unsigned modifier) {
-    unsigned bits = 0;
-    for (unsigned i = 0; i < count; i++)
-        bits |= (unsigned)!!(encoder->sources[i].mods & modifier) << i;
-    return bits;
-}
-
 static void encode_scalar(Encoder *encoder, unsigned format) {
     const IsaInst *inst = encoder->inst;
     Packer *main = &encoder->main;
@@ -135,7 +127,8 @@ static unsigned encode_sdwa(Encoder *encoder, unsigned format) {
     for (unsigned i = 0; i < MIN(encoder->source_count, 2); i++) {
         unsigned mods = encoder->sources[i].mods;
         put(extra, FIELD_SELECT0 + i, i ? inst->mods.sdwa.src1 : inst->mods.sdwa.src0);
-        put(extra, FIELD_MODS0 + i, !!(mods & MOD_SEXT) | (mods & (MOD_NEG | MOD_ABS)) << 1);
+        put(extra, FIELD_MODS0 + i,
+            (mods & MOD_SEXT ? 1U : 0U) | (mods & (MOD_NEG | MOD_ABS)) << 1);
         put(extra, FIELD_SCALAR0 + i, encoder->sources[i].reg < REG_VGPR0);
     }
     return CODE_SDWA;
@@ -192,14 +185,14 @@ static void encode_long(Encoder *encoder, IsaEncoding encoding) {
     const IsaInst *inst = encoder->inst;
     Packer *main = &encoder->main;
     put_three_sources(encoder, encoding);
-    put(main, FIELD_NEG, gather(encoder, encoder->source_count, MOD_NEG));
+    put(main, FIELD_NEG, isa_gather_modifier(encoder->inst, encoder->source_count, MOD_NEG));
     put(main, FIELD_OMOD, inst->mods.omod);
     if (inst->def_count == 2) {
         put(main, FIELD_SDST, source_code(encoder, inst->operands[1]));
     } else if (inst->def_count) {
-        unsigned halves =
-            gather(encoder, encoder->source_count + isa_selects_byte(inst->op), MOD_HI);
-        put(main, FIELD_ABS, gather(encoder, encoder->source_count, MOD_ABS));
+        unsigned halves = isa_gather_modifier(
+            encoder->inst, encoder->source_count + isa_selects_byte(inst->op), MOD_HI);
+        put(main, FIELD_ABS, isa_gather_modifier(encoder->inst, encoder->source_count, MOD_ABS));
         put(main, FIELD_OP_SEL, halves | (inst->operands[0].mods & MOD_HI ? 8U : 0U));
     }
 }
@@ -207,13 +200,13 @@ static void encode_long(Encoder *encoder, IsaEncoding encoding) {
 static void encode_packed(Encoder *encoder, IsaEncoding encoding) {
     Packer *main = &encoder->main;
     unsigned count = encoder->source_count;
-    unsigned high = gather(encoder, count, MOD_SEL_HI) | (7U << count & 7);
+    unsigned high = isa_gather_modifier(encoder->inst, count, MOD_SEL_HI) | (7U << count & 7);
     if (isa_lacks_op_sel_hi(encoder->inst->op))
         high = 7;
     put_three_sources(encoder, encoding);
-    put(main, FIELD_NEG, gather(encoder, count, MOD_NEG));
-    put(main, FIELD_ABS, gather(encoder, count, MOD_NEG_HI | MOD_ABS));
-    put(main, FIELD_OP_SEL, gather(encoder, count, MOD_HI));
+    put(main, FIELD_NEG, isa_gather_modifier(encoder->inst, count, MOD_NEG));
+    put(main, FIELD_ABS, isa_gather_modifier(encoder->inst, count, MOD_NEG_HI | MOD_ABS));
+    put(main, FIELD_OP_SEL, isa_gather_modifier(encoder->inst, count, MOD_HI));
     put(main, FIELD_OP_SEL_HI, high & 3);
     put(main, FIELD_OP_SEL_HI2, high >> 2);
 }
@@ -362,10 +355,7 @@ unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[IS
                        .inst = inst,
                        .info = info,
                        .sources = inst->operands + inst->def_count};
-    unsigned end = format < FMT_DS && format != FMT_SMEM
-                       ? isa_named_end(info)
-                       : info->operand_count - !!(info->flags & ISA_TIED);
-    encoder.source_count = end - info->def_count;
+    encoder.source_count = isa_named_end(info) - info->def_count;
     if (!begin(&encoder, form, encoding))
         return 0;
 

@@ -70,7 +70,7 @@ static const Layout ds11 = {0xd8000000, 6, 2, {DS, BITS(OP, 25, 18), BIT(GDS, 17
     BITS(DST, 63, 56)
 #define FLAT9 FLAT, BIT(SLC, 17), BIT(GLC, 16), BITS(SEGMENT, 15, 14)
 static const Layout flat9 = {0xdc000000, 6, 2, {FLAT9, BIT(LDS, 13)}};
-static const Layout flat90a = {0xdc000000, 6, 2, {FLAT9, BIT(LDS, 13), BIT(SC1, 25), BIT(ACC, 55)}};
+static const Layout flat90a = {0xdc000000, 6, 2, {FLAT9, BIT(LDS, 13), BIT(ACC, 55)}};
 static const Layout flat942 = {0xdc000000, 6, 2,
     {FLAT9, BIT(HAS_ADDRESS, 13), BIT(SC1, 25), BIT(ACC, 55)}};
 static const Layout flat11 = {0xdc000000, 6, 2,
@@ -83,10 +83,12 @@ static const Layout flat11 = {0xdc000000, 6, 2,
 #define UNTYPED9 BUFFER9, BITS(OP, 24, 18), BIT(SLC, 17), BIT(LDS, 16)
 #define TYPED BITS(FORMAT, 25, 19), BITS(OP, 18, 15)
 static const Layout buffer9 = {0xe0000000, 6, 2, {UNTYPED9, BIT(TFE, 55)}};
-static const Layout buffer90a = {0xe0000000, 6, 2, {UNTYPED9, BIT(SC1, 15), BIT(ACC, 55)}};
+static const Layout buffer90a = {0xe0000000, 6, 2, {UNTYPED9, BIT(ACC, 55)}};
+static const Layout buffer942 = {0xe0000000, 6, 2, {UNTYPED9, BIT(SC1, 15), BIT(ACC, 55)}};
 static const Layout buffer11 = {0xe0000000, 6, 2, {BUFFER11, BITS(OP, 25, 18)}};
 static const Layout tbuffer9 = {0xe8000000, 6, 2, {BUFFER9, TYPED, BIT(SLC, 54)}};
-static const Layout tbuffer90a = {0xe8000000, 6, 2,
+static const Layout tbuffer90a = {0xe8000000, 6, 2, {BUFFER9, TYPED, BIT(SLC, 54), BIT(ACC, 55)}};
+static const Layout tbuffer942 = {0xe8000000, 6, 2,
     {BUFFER9, TYPED, BIT(SLC, 54), BIT(SC1, 53), BIT(ACC, 55)}};
 static const Layout tbuffer11 = {0xe8000000, 6, 2, {BUFFER11, TYPED}};
 
@@ -94,7 +96,7 @@ static const Layout tbuffer11 = {0xe8000000, 6, 2, {BUFFER11, TYPED}};
 #define IMAGE9 IMAGE, BIT(SLC, 25), BITS(OP, 24, 18), BIT(LWE, 17), BIT(A16, 15), BIT(DA, 14),     \
     BIT(GLC, 13), BIT(UNORM, 12), BITS(SAMPLER, 57, 53), BIT(D16, 63)
 static const Layout image9 = {0xf0000000, 6, 2, {IMAGE9, BIT(TFE, 16)}};
-static const Layout image90a = {0xf0000000, 6, 2, {IMAGE9, BIT(ACC, 16), BIT(SC1, 7)}};
+static const Layout image90a = {0xf0000000, 6, 2, {IMAGE9, BIT(ACC, 16)}};
 static const Layout image11 = {0xf0000000, 6, 2,
     {IMAGE, BITS(OP, 25, 18), BIT(D16, 17), BIT(A16, 16), BIT(R128, 15), BIT(GLC, 14), BIT(DLC, 13),
      BIT(SLC, 12), BIT(UNORM, 7), BITS(DIM, 4, 2), BIT(NSA, 0), BIT(TFE, 53), BIT(LWE, 54),
@@ -114,7 +116,7 @@ const Family isa_families[GEN_COUNT] = {
     [GEN_GFX908] = GFX9(MEMORY(&ds9, &flat9, &buffer9, &tbuffer9, &image9), [FMT_MFMA] = &mfma908),
     [GEN_GFX90A] = GFX9(MEMORY(&ds90a, &flat90a, &buffer90a, &tbuffer90a, &image90a),
                         [FMT_MFMA] = &mfma90a),
-    [GEN_GFX942] = GFX9(MEMORY(&ds90a, &flat942, &buffer90a, &tbuffer90a, NULL),
+    [GEN_GFX942] = GFX9(MEMORY(&ds90a, &flat942, &buffer942, &tbuffer942, NULL),
                         [FMT_MFMA] = &mfma90a),
     [GEN_GFX11] = {.long_vop1 = 0x180, .no_address = 0x7c, .swaps_m0_and_null = true,
                    .compares_last = true,

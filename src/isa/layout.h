@@ -116,6 +116,25 @@ static inline const Family *isa_family(const Target *target) {
 
 /* Codes of source 0 that announce a further dword. */
 enum { CODE_DPP8 = 0xe9, CODE_DPP8_FETCH = 0xea, CODE_SDWA = 0xf9, CODE_DPP = 0xfa };
+/* DPP controls; those below the first are a quad_perm. */
+enum {
+    DPP_ROW_SHL = 0x100,
+    DPP_ROW_SHR = 0x110,
+    DPP_ROW_ROR = 0x120,
+    DPP_WAVE_SHL = 0x130,
+    DPP_WAVE_ROL = 0x134,
+    DPP_WAVE_SHR = 0x138,
+    DPP_WAVE_ROR = 0x13c,
+    DPP_ROW_MIRROR = 0x140,
+    DPP_ROW_HALF_MIRROR,
+    DPP_ROW_BCAST15,
+    DPP_ROW_BCAST31,
+    DPP_ROW_SHARE = 0x150,
+    DPP_ROW_XMASK = 0x160
+};
+/* The field of an s_waitcnt_depctr that waits for nothing. */
+enum { DEPCTR_NONE = 0xff9f };
+enum { DIM_2D_MSAA = 6 };
 enum { LONG_VOP2 = 0x100, DUAL_OPCODES = 19, NSA_ADDRESSES = 5, REG_LAST_INTEGER = 208 };
 
 /* By VOPD opcode; those below 16 may also be the X half. */
@@ -189,10 +208,21 @@ static inline bool isa_has_result(const IsaInst *inst) {
     return info->def_count && !(inst->mods.flags & INST_LDS);
 }
 
+/* Their dmask is 15, and they have these flags, none of which the text shows. */
+enum { RAY_FLAGS = INST_UNORM | INST_R128 };
+static inline bool isa_is_ray(unsigned op) {
+    return op == IMAGE_BVH_INTERSECT_RAY || op == IMAGE_BVH64_INTERSECT_RAY;
+}
+
+/* Their SDWA form selects a part of the source, and always writes the whole result. */
+static inline bool isa_lacks_sdwa_result(unsigned op) {
+    return isa_info(op)->needs == FEATURE_FP8;
+}
+
 /* The size of one of several image addresses, when `rest` dwords are left. A ray is given as node,
  * extent and vectors of three. */
 static inline unsigned isa_address_part_dwords(unsigned op, unsigned part, unsigned rest) {
-    if (op == IMAGE_BVH_INTERSECT_RAY || op == IMAGE_BVH64_INTERSECT_RAY)
+    if (isa_is_ray(op))
         return part > 1 ? 3 : 1U + (!part && op == IMAGE_BVH64_INTERSECT_RAY);
     return part + 1 == NSA_ADDRESSES ? rest : 1;
 }
@@ -200,7 +230,8 @@ static inline unsigned isa_address_part_dwords(unsigned op, unsigned part, unsig
 /* Where the sources end that the encoding and the text name: before a tied one, or the VCC of
  * v_div_fmas. An index of a slot. */
 static inline unsigned isa_named_end(const IsaInfo *info) {
-    return MIN(info->operand_count - !!(info->flags & ISA_TIED), info->def_count + 3U);
+    unsigned end = info->operand_count - (info->flags & ISA_TIED ? 1U : 0U);
+    return info->format == FMT_VOP3 ? MIN(end, info->def_count + 3U) : end;
 }
 
 /* The size of a slot where no modifier has a say. */

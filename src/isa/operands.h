@@ -48,6 +48,14 @@ static inline unsigned isa_data_source(const IsaInfo *info) {
     }
 }
 
+/* One bit for each of the first `count` sources, set if it has the modifier. */
+static inline unsigned isa_gather_modifier(const IsaInst *inst, unsigned count, unsigned modifier) {
+    unsigned bits = 0;
+    for (unsigned i = 0; i < count; i++)
+        bits |= (inst->operands[inst->def_count + i].mods & modifier ? 1U : 0U) << i;
+    return bits;
+}
+
 enum { ISA_DUAL_X_OPCODES = 16, ISA_NOT_DUAL = 255 };
 
 /* The opcode as a half of VOPD, or ISA_NOT_DUAL. Only the lower ones can be the X half. */

@@ -97,6 +97,6 @@ void isa_fill_repeats(IsaInst *inst) {
         bool compares = inst->op == IMAGE_ATOMIC_CMPSWAP;
         unsigned dwords = info->slots[0].dwords;
         inst->operands[0].dwords =
-            (uint8_t)(dwords ? dwords : inst->operands[0].dwords >> compares);
+            (uint8_t)(dwords ? dwords : inst->operands[0].dwords / (compares ? 2U : 1U));
     }
 }

@@ -4,6 +4,14 @@
 
 #include "isa/isa.h"
 
+/* Further traits, which only the checker asks for. */
+enum {
+    TRAIT_LDS_FLAG = 1 << 24,  /* a load that may have INST_LDS */
+    TRAIT_FLOAT_ADD = 1 << 25, /* returns only with FEATURE_ATOMIC_FADD_RETURN */
+    TRAIT_MUST_RETURN = 1 << 26,
+    TRAIT_NO_D16 = 1 << 27
+};
+
 /* An opcode on one generation. */
 typedef struct IsaForm {
     uint16_t opcode;
