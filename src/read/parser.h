@@ -1,0 +1,91 @@
+/* The reader of LLVM text. It goes over the input three times: to find the named types and the
+ * attribute groups, to read everything but the function bodies, and to read those. */
+#ifndef WAVEC_READ_PARSER_H
+#define WAVEC_READ_PARSER_H
+
+#include "read/lexer.h"
+
+/* Something with a name or a number, from its first mention on. */
+typedef struct Symbol Symbol;
+struct Symbol {
+    Token mention;
+    bool is_defined;
+    uint32_t align; /* of an attribute group */
+    Symbol *next;
+    const Lexer *source; /* where a type or an attribute group is defined */
+    union {
+        const Type *type;
+        const Attributes *attributes;
+        Constant *constant;
+        Node *node;
+        Inst *value;
+        Block *block;
+    };
+};
+
+typedef struct SymbolTable {
+    Arena *arena;
+    StrMap named;
+    WordMap numbered;
+    Symbol *all; /* the latest first */
+} SymbolTable;
+
+typedef struct Parser {
+    Lexer lexer;
+    Reader *reader;
+    StrMap operations; /* to their rows of op_table */
+    StrMap attributes; /* to their Spellings */
+    SymbolTable types, groups, globals, nodes;
+    SymbolTable values, labels; /* of the current function */
+    uint64_t next_number;
+} Parser;
+
+/* ---- parse_values.c ---- */
+
+Symbol *parser_symbol(SymbolTable *table, const Token *name);
+/* Fails if it is defined already. */
+Symbol *parser_define(Parser *p, SymbolTable *table, const Token *name);
+void parser_check_defined(Parser *p, const SymbolTable *table);
+
+bool parser_at_type(const Parser *p);
+const Type *parse_type(Parser *p);
+const Type *parse_named_type(Parser *p, Symbol *symbol);
+/* "addrspace(N)", or 0. */
+uint32_t parse_address_space(Parser *p);
+/* The operation that the current word names, or OP_FORWARD. getelementptr is OP_PTRADD. */
+Op parser_operation(const Parser *p);
+unsigned parse_flags(Parser *p, Op op);
+uint64_t parse_predicate(Parser *p, Op op);
+
+/* What a global's name stands for. `type` is NULL unless the mention has one. */
+Constant *parser_global(Parser *p, const Token *name, const Type *type);
+Constant *parse_constant(Parser *p, const Type *type);
+Constant *parse_typed_constant(Parser *p);
+/* At the operation's name. `type` is NULL for an alias's target. */
+Constant *parse_constant_expression(Parser *p, Op op, const Type *type);
+/* NULL for "null". */
+Node *parse_metadata(Parser *p);
+/* After "!N =". */
+void parse_node(Parser *p, Node *node);
+
+/* ---- parse_attributes.c ---- */
+
+void parser_learn_attributes(Parser *p);
+Annotation parse_annotation(Parser *p);
+/* `align` receives an alignment that stands among them. */
+const Attributes *parse_function_attributes(Parser *p, uint32_t *align);
+const Attributes *parse_attribute_group(Parser *p, Symbol *group);
+uint32_t parse_convention(Parser *p);
+/* "(A, B, C)", as in the extensions of a dump. */
+void parse_triple(Parser *p, uint32_t numbers[3]);
+/* After "source" in a dump. */
+void parse_source_location(Parser *p, Location *location);
+
+/* ---- parse_module.c and parse_body.c ---- */
+
+/* Skips a "uselistorder" directive, if there is one. */
+bool parser_skip_use_order(Parser *p);
+/* From the opening brace. `names` has one for each parameter; TOKEN_END where there is none. */
+void parse_body(Parser *p, Function *function, const Token *names);
+
+#endif
