@@ -1,0 +1,173 @@
+/* Rewrites what later passes do not know: see expand_operations in opt/passes.h.
+ *
+ * Address spaces are inferred first, since they decide how atomics expand, and allocas are promoted
+ * last, when copies have become loads and stores. Expansions run from the end of the function
+ * backwards, so that splitting a block moves each instruction once.
+ */
+#include "opt/expand/expand.h"
+#include "ir/cfg.h"
+#include "opt/passes.h"
+
+/* Ends the builder's block at its place, and moves the builder to the rest. */
+static Builder split(Builder *builder) {
+    Builder head = *builder;
+    head.before = NULL;
+    builder->block = ir_split_block(builder->function, builder->before);
+    return head;
+}
+
+static Builder open_arm(const Builder *head, Block *join) {
+    Builder arm = *head;
+    arm.block = ir_new_block(head->function);
+    build_jump(&arm, join);
+    arm.before = arm.block->last;
+    return arm;
+}
+
+Fork expand_fork(Builder *builder, Inst *condition) {
+    Builder head = split(builder);
+    Fork fork = {.if_true = open_arm(&head, builder->block), .join = builder->block};
+    fork.if_false = open_arm(&head, fork.join);
+    build_branch(&head, condition, fork.if_true.block, fork.if_false.block);
+    return fork;
+}
+
+Inst *expand_join(Function *function, const Fork *fork, Inst *if_true, Inst *if_false) {
+    Inst *phi = build_phi(function, fork->join, if_true->type, 2);
+    ir_set_arg(phi, 0, if_true);
+    ir_set_arg(phi, 1, if_false);
+    return phi;
+}
+
+Repeat expand_repeat(Builder *builder, Inst *first) {
+    Function *function = builder->function;
+    Builder head = split(builder);
+    Repeat repeat = {.body = head};
+    Block *body = repeat.body.block = ir_new_block(function);
+    build_jump(&head, body);
+    build_branch(&repeat.body, ir_undef(function, &type_i1), body, builder->block);
+    repeat.body.before = body->last;
+    repeat.carried = build_phi(function, body, first->type, 2);
+    ir_set_arg(repeat.carried, 0, first);
+    return repeat;
+}
+
+void expand_repeat_while(const Repeat *repeat, Inst *condition, Inst *next) {
+    ir_set_arg(repeat->body.before, 0, condition);
+    ir_set_arg(repeat->carried, 1, next);
+}
+
+Inst *expand_to_bits(Builder *builder, Inst *value) {
+    if (value->type->kind == KIND_INT)
+        return value;
+    const Type *type = type_int(&builder->function->module->types, value->type->bits);
+    return build_unary(builder, value->type->kind == KIND_POINTER ? OP_PTRTOINT : OP_BITCAST, type,
+                       value);
+}
+
+Inst *expand_from_bits(Builder *builder, const Type *type, Inst *bits) {
+    if (type == bits->type)
+        return bits;
+    return build_unary(builder, type->kind == KIND_POINTER ? OP_INTTOPTR : OP_BITCAST, type, bits);
+}
+
+Inst *expand_resize(Builder *builder, const Type *type, Inst *integer) {
+    if (type == integer->type)
+        return integer;
+    if (integer->op == OP_CONST && integer->type->bits <= 64)
+        return ir_const(builder->function, type, integer->imm);
+    return build_unary(builder, type->bits < integer->type->bits ? OP_TRUNC : OP_ZEXT, type,
+                       integer);
+}
+
+Inst *expand_pointer_add(Builder *builder, Inst *pointer, Inst *offset) {
+    if (ir_is_const(offset, 0))
+        return pointer;
+    const Type *type =
+        type_int(&builder->function->module->types, type_index_bits(pointer->type->space));
+    Inst *args[] = {pointer, expand_resize(builder, type, offset)};
+    return build(builder, &(Recipe){OP_PTRADD, FLAG_NUW | FLAG_NSW, pointer->type, 0, 2, args});
+}
+
+Inst *expand_operation(Builder *builder, Op op, const Type *type, uint32_t count,
+                       Inst *const *args) {
+    return build(builder, &(Recipe){op, 0, type, 0, count, args});
+}
+
+typedef void Expansion(Function *function, Inst *inst);
+
+static Expansion *expansion_of(const Inst *inst) {
+    switch (inst->op) {
+    case OP_SWITCH:
+        return expand_switch;
+    case OP_MEMCPY:
+    case OP_MEMCPY_INLINE:
+    case OP_MEMMOVE:
+    case OP_MEMSET:
+    case OP_MEMSET_INLINE:
+        return expand_memory_intrinsic;
+    case OP_MASKED_LOAD:
+    case OP_MASKED_STORE:
+    case OP_MASKED_GATHER:
+    case OP_MASKED_SCATTER:
+        return expand_masked_access;
+    case OP_LOAD:
+    case OP_STORE:
+        return inst->mem->ordering != ORDER_NONE ? expand_atomic : NULL;
+    case OP_ATOMIC:
+    case OP_CMPXCHG:
+        return expand_atomic;
+    default:
+        return NULL;
+    }
+}
+
+typedef struct Survey {
+    InstVec expanded;
+    bool has_allocas, has_flat_accesses, has_buffer_pointers;
+} Survey;
+
+static bool is_buffer_pointer(const Type *type) {
+    type = type_scalar(type);
+    return type->kind == KIND_POINTER && type->space == SPACE_BUFFER_POINTER;
+}
+
+static Survey survey_function(Function *function) {
+    Survey survey = {0};
+    for_each_block (block, function) {
+        for_each_inst (inst, block) {
+            if (!op_is(inst->op, OPF_MEMORY | OPF_TERMINATOR))
+                continue;
+            if (expansion_of(inst))
+                vec_push(function->scratch, &survey.expanded, inst);
+            survey.has_allocas |= inst->op == OP_ALLOCA;
+            if (op_is(inst->op, OPF_OPAQUE))
+                continue;
+            for (uint32_t i = 0; i < MIN(inst->arg_count, 2); i++) {
+                const Type *type = ir_arg(inst, i)->type;
+                survey.has_flat_accesses |= type->kind == KIND_POINTER && type->space == SPACE_FLAT;
+                survey.has_buffer_pointers |= is_buffer_pointer(type);
+            }
+        }
+    }
+    return survey;
+}
+
+void expand_operations(Function *function) {
+    bool optimizes = function->module->options.level > 0;
+    Survey survey = survey_function(function);
+    if (optimizes && survey.has_flat_accesses) {
+        cfg_analyze(function);
+        expand_infer_spaces(function);
+        ir_remove_dead(function);
+    }
+    while (survey.expanded.count) {
+        Inst *inst = vec_pop(&survey.expanded);
+        if (inst->block)
+            expansion_of(inst)(function, inst);
+    }
+    if (optimizes && survey.has_allocas) {
+        cfg_analyze(function);
+        expand_promote_allocas(function);
+    }
+}
