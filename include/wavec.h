@@ -79,13 +79,15 @@ typedef struct wavec_dispatch {
     unsigned lds;      /* bytes of dynamic LDS */
     const wavec_argument *arguments;
     size_t argument_count;
+    unsigned offset[3]; /* OpenCL's global offset */
 } wavec_dispatch;
 
 /* Where the kernel sees the buffer of the argument with this index. */
 WAVEC_API unsigned long long wavec_argument_address(size_t index);
 
 /* Runs a kernel of a relocatable or linked code object. The result's data are lines of "NAME
- * NUMBER" that count what ran. Options: "seed", "steps", "trace", "cycles", "no-check". */
+ * NUMBER" that count what ran. Options: "seed", "steps", "trace", "cycles", "coverage" and
+ * "no-check", as for wavec-run. */
 WAVEC_API wavec_result *wavec_run(const wavec_options *options, const char *name,
                                   const void *object, size_t size, const wavec_dispatch *dispatch);
 

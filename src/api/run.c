@@ -1,0 +1,84 @@
+/* wavec_run: reads the options, and runs a dispatch on the emulator. */
+#include "api/objects.h"
+#include "emu/emu.h"
+
+#define DEFAULT_STEP_LIMIT UINT64_C(200000000)
+
+typedef struct RunCall {
+    const wavec_options *options;
+    EmuRun run;
+} RunCall;
+
+static const struct {
+    char name[20];
+    unsigned checks;
+} check_names[] = {{"waits", EMU_CHECK_WAITS},
+                   {"barriers", EMU_CHECK_BARRIERS},
+                   {"hazards", EMU_CHECK_HAZARDS},
+                   {"undefined", EMU_CHECK_UNDEFINED | EMU_CHECK_UNDEFINED_STORES},
+                   {"undefined-stores", EMU_CHECK_UNDEFINED_STORES},
+                   {"all", EMU_CHECK_ALL}};
+
+static unsigned read_checks(Context *context, Str list) {
+    unsigned checks = 0;
+    while (list.length) {
+        Str name = str_split(&list, ',');
+        unsigned i = 0;
+        while (i < COUNT_OF(check_names) && !str_is(name, check_names[i].name))
+            i++;
+        if (i == COUNT_OF(check_names))
+            fail(context, "there is no check '%.*s'", STR_ARG(name));
+        checks |= check_names[i].checks;
+    }
+    return checks;
+}
+
+static uint64_t read_number(Context *context, const Setting *setting) {
+    uint64_t number;
+    if (!str_to_u64(str_of(setting->value), &number))
+        fail(context, "the option '%s' takes a number, not '%s'", setting->name, setting->value);
+    return number;
+}
+
+static void apply(Context *context, EmuRun *run, const Setting *setting) {
+    Str name = str_of(setting->name);
+    if (str_is(name, "seed"))
+        run->seed = read_number(context, setting);
+    else if (str_is(name, "steps"))
+        run->step_limit = read_number(context, setting);
+    else if (str_is(name, "trace"))
+        run->trace = read_number(context, setting);
+    else if (str_is(name, "cycles"))
+        run->cycles = read_number(context, setting);
+    else if (str_is(name, "coverage"))
+        run->coverage = read_number(context, setting);
+    else if (str_is(name, "no-check"))
+        run->checks &= ~read_checks(context, str_of(setting->value));
+    else
+        fail(context, "there is no option '%s'", setting->name);
+}
+
+static void run_body(Context *context, void *argument) {
+    RunCall *call = argument;
+    for (const Setting *setting = call->options ? call->options->first : NULL; setting;
+         setting = setting->next)
+        apply(context, &call->run, setting);
+    if (!call->run.dispatch || !call->run.dispatch->kernel)
+        fail(context, "no kernel is named");
+    emu_run(context, &call->run);
+}
+
+wavec_result *wavec_run(const wavec_options *options, const char *name, const void *object,
+                        size_t size, const wavec_dispatch *dispatch) {
+    Context context = {.file = name};
+    RunCall call = {
+        options,
+        {{object, size}, dispatch, .step_limit = DEFAULT_STEP_LIMIT, .checks = EMU_CHECK_ALL}};
+    if (!context_try(&context, run_body, &call))
+        return result_finish(&context, call.run.faulted ? WAVEC_FAULT : WAVEC_ERROR, STR(""));
+    return result_finish(&context, WAVEC_OK, (Str){call.run.report.at, call.run.report.length});
+}
+
+unsigned long long wavec_argument_address(size_t index) {
+    return emu_argument_address(index);
+}

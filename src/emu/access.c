@@ -1,0 +1,266 @@
+/* The LDS, flat, global, scratch and scalar memory instructions. A vector access takes effect when
+ * it is issued; waits.c keeps its result, and other waves, from relying on that. */
+#include "emu/access.h"
+
+typedef struct NameWord {
+    char text[10];
+    Access meaning;
+} NameWord;
+
+static const NameWord name_words[] = {
+    {"load", {.loads = true}},
+    {"store", {.stores = true}},
+    {"lds", {.to_lds = true}},
+    {"d16", {.d16 = true}},
+    {"hi", {.high = true}},
+    {"addtid", {.by_lane = true}},
+    {"2addr", {.pair_stride = 1}},
+    {"stride64", {.pair_stride = 64}},
+    {"ubyte", {.size = 1}},
+    {"sbyte", {.size = 1, .element = ELEMENT_SIGNED}},
+    {"ushort", {.size = 2}},
+    {"sshort", {.size = 2, .element = ELEMENT_SIGNED}},
+    {"dword", {.size = 4}},
+    {"f16", {.size = 4, .element = ELEMENT_HALVES}},
+    {"bf16", {.size = 4, .element = ELEMENT_BFLOATS}},
+    {"x", {.components = 1}},
+    {"xy", {.components = 2}},
+    {"xyz", {.components = 3}},
+    {"xyzw", {.components = 4}},
+    {"swap", {.atomic = ATOMIC_SWAP}},
+    {"storexchg", {.atomic = ATOMIC_SWAP}},
+    {"cmpswap", {.atomic = ATOMIC_COMPARE_SWAP}},
+    {"cmpstore", {.atomic = ATOMIC_COMPARE_SWAP}},
+    {"add", {.atomic = ATOMIC_ADD}},
+    {"sub", {.atomic = ATOMIC_SUB}},
+    {"rsub", {.atomic = ATOMIC_REVERSE_SUB}},
+    {"csub", {.atomic = ATOMIC_CLAMPED_SUB}},
+    {"inc", {.atomic = ATOMIC_INCREMENT}},
+    {"dec", {.atomic = ATOMIC_DECREMENT}},
+    {"min", {.atomic = ATOMIC_MIN}},
+    {"max", {.atomic = ATOMIC_MAX}},
+    {"umin", {.atomic = ATOMIC_MIN}},
+    {"umax", {.atomic = ATOMIC_MAX}},
+    {"smin", {.atomic = ATOMIC_MIN, .element = ELEMENT_SIGNED}},
+    {"smax", {.atomic = ATOMIC_MAX, .element = ELEMENT_SIGNED}},
+    {"and", {.atomic = ATOMIC_AND}},
+    {"or", {.atomic = ATOMIC_OR}},
+    {"xor", {.atomic = ATOMIC_XOR}},
+    {"mskor", {.atomic = ATOMIC_MASK_OR}},
+    {"wrap", {.atomic = ATOMIC_WRAP}},
+    {"append", {.atomic = ATOMIC_ADD, .size = 4}},
+    {"consume", {.atomic = ATOMIC_SUB, .size = 4}},
+};
+
+static Access word_meaning(Str word) {
+    for (unsigned i = 0; i < COUNT_OF(name_words); i++)
+        if (word.at[0] == name_words[i].text[0] && str_is(word, name_words[i].text))
+            return name_words[i].meaning;
+    uint64_t bits;
+    if (!strchr("buif", word.at[0]) || !str_to_u64((Str){word.at + 1, word.length - 1}, &bits))
+        return (Access){0};
+    Element element = word.at[0] == 'i'   ? ELEMENT_SIGNED
+                      : word.at[0] == 'f' ? ELEMENT_FLOAT
+                                          : ELEMENT_UNSIGNED;
+    return (Access){.size = bits / 8, .element = element};
+}
+
+Access access_describe(const Step *step) {
+    /* Every field is a byte, and the largest meaning wins. */
+    union {
+        Access access;
+        uint8_t fields[sizeof(Access)];
+    } all = {{.to_lds = step->inst.mods.flags & INST_LDS}}, word;
+    for (Str name = str_of(step->info->name); name.length;) {
+        word.access = word_meaning(str_split(&name, '_'));
+        for (unsigned i = 0; i < sizeof all.fields; i++)
+            all.fields[i] = MAX(all.fields[i], word.fields[i]);
+    }
+    return all.access;
+}
+
+const Vgpr *access_address(const Wave *wave, IsaOperand operand) {
+    if (!is_vector_register(operand.reg))
+        return NULL;
+    const Vgpr *vgpr = wave_vgpr(wave, operand.reg);
+    for (unsigned dword = 0; dword < operand.dwords; dword++)
+        wave_require_defined(wave, vgpr[dword].undefined & wave_exec(wave), "an address");
+    return vgpr;
+}
+
+Queue access_queue(const Wave *wave, const Step *step) {
+    bool returns = step->inst.def_count || step->access.to_lds;
+    return returns || !target_has(&wave->machine->target, FEATURE_STORE_COUNTER) ? QUEUE_MEMORY
+                                                                                 : QUEUE_STORES;
+}
+
+void access_read_resource(const Wave *wave, IsaOperand operand, uint32_t *words) {
+    for (unsigned i = 0; i < operand.dwords; i++)
+        words[i] = scalar_read_defined(wave, (IsaOperand){operand.reg + i, 1, 0}, "a resource");
+}
+
+/* ---- LDS ---- */
+
+static void lds_lane(Wave *wave, const Step *step, unsigned lane, uint32_t base) {
+    Access access = step->access;
+    unsigned size = access.size, first_data = !access.by_lane, offsets = step->inst.mods.offset;
+    bool gds = step->inst.mods.flags & INST_GDS;
+    Data result = {0};
+    for (unsigned part = 0; part < (access.pair_stride ? 2U : 1U); part++) {
+        uint32_t offset = access.pair_stride
+                              ? (offsets >> 8 * part & 0xff) * access.pair_stride * size
+                              : offsets & 0xffff;
+        Place place = {(uint32_t)(base + offset), gds ? SPACE_GDS : SPACE_LDS};
+        if (access.loads) {
+            access_load(wave, place, lane, &result, part * size, size);
+            continue;
+        }
+        Data data = access_read_registers(wave, *step_source(step, first_data + part), lane);
+        if (access.stores) {
+            access_store(wave, place, lane, &data, 0, size);
+            continue;
+        }
+        Data second = step_source_count(step) > 2
+                          ? access_read_registers(wave, *step_source(step, 2), lane)
+                          : data;
+        for (Copy copy = VALUE; copy <= TWIN; copy++)
+            memcpy(data.words[copy] + size / 4, second.words[copy], size);
+        Data old = access_atomic(wave, access, place, lane, &data);
+        for (Copy copy = VALUE; copy <= TWIN; copy++)
+            memcpy(result.words[copy] + part * size / 4, old.words[copy], size);
+    }
+    access_deliver(wave, step, lane, &result);
+}
+
+static void lds_execute(Wave *wave, const Step *step) {
+    const Vgpr *address = step->access.by_lane ? NULL : access_address(wave, *step_source(step, 0));
+    uint32_t base = step->inst.mods.flags & INST_GDS ? wave_m0(wave) >> 16
+                    : address                        ? 0
+                                                     : wave_m0(wave) & 0xffff;
+    for_each_lane (lane, wave_exec(wave))
+        lds_lane(wave, step, lane, base + (address ? address->lanes[VALUE][lane] : 4 * lane));
+    waits_issue(wave, 1 << QUEUE_LDS);
+}
+
+/* ds_append and ds_consume. */
+static void lds_count_lanes(Wave *wave, const Step *step) {
+    uint64_t exec = wave_exec(wave);
+    if (exec) {
+        bool gds = step->inst.mods.flags & INST_GDS;
+        uint32_t base = gds ? wave_m0(wave) >> 16 : wave_m0(wave) & 0xffff;
+        Place place = {base + (step->inst.mods.offset & 0xffff), gds ? SPACE_GDS : SPACE_LDS};
+        Data count = {{{population(exec)}, {population(exec)}}};
+        Data old = access_atomic(wave, step->access, place, trailing_zeros(exec), &count);
+        for_each_lane (lane, exec)
+            access_deliver(wave, step, lane, &old);
+    }
+    waits_issue(wave, 1 << QUEUE_LDS);
+}
+
+/* ---- Flat, global and scratch ---- */
+
+static void check_flat_scratch(const Wave *wave, unsigned lane) {
+    if (!target_has(&wave->machine->target, FEATURE_ARCHITECTED_FLAT_SCRATCH) &&
+        wave_pair(wave, REG_FLAT_SCRATCH, VALUE) != memory_scratch_address(wave))
+        wave_fault(wave, lane, "FLAT_SCRATCH does not point to the wave's scratch");
+}
+
+static Place flat_place(const Wave *wave, const Step *step, unsigned lane, uint64_t address) {
+    Place place = {address, SPACE_GLOBAL};
+    int64_t offset = step->inst.mods.offset;
+    /* The aperture is chosen before the offset is added. */
+    if (step->info->format == FMT_FLAT)
+        place = memory_flat_place(address);
+    if (step->info->format == FMT_SCRATCH)
+        place = (Place){(uint32_t)(address + offset), SPACE_PRIVATE};
+    else
+        place.address += offset;
+    if (place.space == SPACE_PRIVATE)
+        check_flat_scratch(wave, lane);
+    return place;
+}
+
+static void flat_execute(Wave *wave, const Step *step) {
+    Access access = step->access;
+    IsaOperand vector_part = *step_source(step, 0);
+    const Vgpr *vgpr = access_address(wave, vector_part);
+    uint64_t exec = wave_exec(wave);
+    uint64_t base = exec ? scalar_read_defined(wave, *step_source(step, 1), "an address") : 0;
+    unsigned queue = 1U << access_queue(wave, step), queues = exec ? 0 : queue;
+    for_each_lane (lane, exec) {
+        uint64_t address = vgpr ? vgpr->lanes[VALUE][lane] : access.by_lane ? 4 * lane : 0;
+        if (vgpr && vector_part.dwords == 2)
+            address |= (uint64_t)vgpr[1].lanes[VALUE][lane] << 32;
+        Place place = flat_place(wave, step, lane, base + address);
+        queues |= place.space == SPACE_LDS ? 1 << QUEUE_LDS : queue;
+        Data data =
+            access.loads ? (Data){0} : access_read_registers(wave, *step_source(step, 2), lane);
+        if (access.loads)
+            access_load(wave, place, lane, &data, 0, access.size);
+        else if (access.stores)
+            access_store(wave, place, lane, &data, 0, access.size);
+        else
+            data = access_atomic(wave, access, place, lane, &data);
+        access_deliver(wave, step, lane, &data);
+    }
+    waits_issue(wave, queues);
+}
+
+/* ---- Scalar loads ---- */
+
+static void scalar_load(Wave *wave, const Step *step) {
+    static const uint32_t zero;
+    IsaOperand base = *step_source(step, 0), result = step->inst.operands[0];
+    uint64_t offset = scalar_read_defined(wave, *step_source(step, 1), "an address");
+    offset += (uint64_t)(int64_t)step->inst.mods.offset;
+    uint32_t words[4];
+    uint64_t address, size = step->access.size;
+    if (base.dwords == 4) {
+        access_read_resource(wave, base, words);
+        uint64_t limit = (uint64_t)MAX(words[1] >> 16 & 0x3fff, 1) * words[2];
+        offset = (uint32_t)offset & ~3U;
+        size = offset < limit ? MIN(size, align_up(limit - offset, 4)) : 0;
+        address = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + offset;
+    } else {
+        address = scalar_read_defined(wave, base, "an address") + offset;
+    }
+    if (size && address % 4)
+        wave_fault(wave, NO_LANE, "the address of a scalar load is misaligned");
+    if (size)
+        waits_issue_scalar(
+            wave, (IsaOperand){result.reg, size / 4, 0},
+            memory_bytes(wave, (Place){address, SPACE_GLOBAL}, NO_LANE, size, false));
+    for (unsigned dword = size / 4; dword < result.dwords; dword++)
+        waits_issue_scalar(wave, (IsaOperand){result.reg + dword, 1, 0},
+                           (Bytes){(uint8_t *)&zero, NULL, sizeof zero});
+    waits_issue(wave, 1 << QUEUE_SCALAR);
+}
+
+void access_prepare(Step *step) {
+    Access access = step->access = access_describe(step);
+    unsigned op = step->inst.op;
+    if (step->info->format == FMT_IMAGE) {
+        image_prepare(step);
+        return;
+    }
+    if (!(access.size || access.components) || !(access.loads || access.stores || access.atomic) ||
+        (access.to_lds && !access.loads))
+        return;
+    if (access.components)
+        step->access.size = access.components * (access.d16 ? 2 : 4);
+    switch (step->info->format) {
+    case FMT_SMEM:
+        if (access.loads && !strstr(step->info->name, "scratch"))
+            step->execute = scalar_load;
+        break;
+    case FMT_DS:
+        step->execute = op == DS_APPEND || op == DS_CONSUME ? lds_count_lanes : lds_execute;
+        break;
+    case FMT_BUFFER:
+    case FMT_TBUFFER:
+        step->execute = buffer_execute;
+        break;
+    default:
+        step->execute = flat_execute;
+    }
+}

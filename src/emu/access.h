@@ -1,0 +1,67 @@
+/* What the memory instructions share: moving one lane's data, resources and texel formats. */
+#ifndef WAVEC_EMU_ACCESS_H
+#define WAVEC_EMU_ACCESS_H
+
+#include "emu/machine.h"
+
+enum { MAX_ACCESS_DWORDS = 4 };
+
+/* The data of one lane, by Copy. */
+typedef struct Data {
+    uint32_t words[2][MAX_ACCESS_DWORDS];
+} Data;
+
+/* Reads an instruction's size, type and operation from the words of its name. */
+Access access_describe(const Step *step);
+Data access_read_registers(const Wave *wave, IsaOperand operand, unsigned lane);
+/* These move `size` bytes between the place and byte `first` of the data. */
+void access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigned first, unsigned size);
+void access_store(Wave *wave, Place place, unsigned lane, const Data *data, unsigned first,
+                  unsigned size);
+/* `data` holds the operand, then any second one. Returns the old value. */
+Data access_atomic(Wave *wave, Access access, Place place, unsigned lane, const Data *data);
+/* Writes loaded data to the instruction's result, extended as it asks, or to LDS. */
+void access_deliver(Wave *wave, const Step *step, unsigned lane, Data *data);
+/* Faults if an active lane of the address is undefined. NULL for an absent operand. */
+const Vgpr *access_address(const Wave *wave, IsaOperand operand);
+/* The queue of a vector memory instruction that does not go to LDS. */
+Queue access_queue(const Wave *wave, const Step *step);
+void access_read_resource(const Wave *wave, IsaOperand operand, uint32_t *words);
+
+void buffer_execute(Wave *wave, const Step *step);
+void image_prepare(Step *step);
+
+/* As gfx9 encodes them. */
+typedef enum NumberFormat {
+    NUMBER_UNORM,
+    NUMBER_SNORM,
+    NUMBER_USCALED,
+    NUMBER_SSCALED,
+    NUMBER_UINT,
+    NUMBER_SINT,
+    NUMBER_FLOAT = 7
+} NumberFormat;
+
+typedef struct TexelFormat {
+    uint8_t channels, bits, number; /* no channels in an unbound resource */
+    uint16_t selectors;             /* three bits for each component */
+} TexelFormat;
+
+/* `code` is the data format plus 16 times the number format, or the unified format of RDNA. */
+TexelFormat texel_format(const Wave *wave, unsigned code, unsigned selectors);
+/* Between memory and the four components that registers hold. `place` may be NULL for zeros. */
+Data texel_load(Wave *wave, TexelFormat format, const Place *place, unsigned lane);
+void texel_store(Wave *wave, TexelFormat format, Place place, unsigned lane, const Data *texel);
+/* Between components and pairs of 16-bit ones. */
+Data texel_pack(TexelFormat format, const Data *texel);
+Data texel_unpack(TexelFormat format, const Data *packed);
+
+static inline unsigned texel_bytes(TexelFormat format) {
+    return format.channels * format.bits / 8U;
+}
+
+static inline bool texel_is_integer(TexelFormat format) {
+    return format.number == NUMBER_UINT || format.number == NUMBER_SINT;
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* Buffer instructions: addressing and range checks by a resource (Vega 8.1.5, RDNA 3 9.4). */
+#include "emu/access.h"
+
+/* The checks that RDNA selects in the resource; gfx9 infers one of the last three. */
+typedef enum RangeCheck { RANGE_RECORD, RANGE_INDEX, RANGE_NONE, RANGE_BYTES } RangeCheck;
+
+typedef struct BufferView {
+    uint64_t base, records;
+    uint32_t stride, index_stride;
+    uint32_t element_bytes; /* 0 unless swizzled */
+    RangeCheck check;
+    bool adds_lane;
+    TexelFormat format;
+} BufferView;
+
+enum { SELECT_IDENTITY = 07654 };
+
+static BufferView read_view(const Wave *wave, const Step *step) {
+    uint32_t words[4];
+    access_read_resource(wave, *step_source(step, 1), words);
+    uint32_t offset = scalar_read_defined(wave, *step_source(step, 2), "an address");
+    BufferView view = {.base = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + offset,
+                       .records = words[2],
+                       .stride = words[1] >> 16 & 0x3fff,
+                       .index_stride = 8U << (words[3] >> 21 & 3),
+                       .adds_lane = words[3] >> 23 & 1};
+    unsigned format, swizzle = words[1] >> 30;
+    if (target_has(&wave->machine->target, FEATURE_WORKGROUP_PROCESSOR)) {
+        format = words[3] >> 12 & 63;
+        view.element_bytes = swizzle == 3 ? 16 : swizzle ? 4 : 0;
+        view.check = words[3] >> 28 & 3;
+        if (view.check == RANGE_BYTES && swizzle && view.stride)
+            view.check = RANGE_RECORD;
+    } else {
+        bool indexed = step->inst.mods.flags & INST_IDXEN;
+        format = (words[3] >> 15 & 15) | (words[3] >> 12 & 7) << 4;
+        view.element_bytes = swizzle & 2 ? 4 : 0;
+        view.check = view.adds_lane && !indexed ? RANGE_NONE
+                     : indexed && view.stride   ? RANGE_INDEX
+                                                : RANGE_BYTES;
+    }
+    if (view.check == RANGE_BYTES)
+        view.records -= MIN(offset, view.records);
+    if (step->info->format == FMT_TBUFFER)
+        view.format = texel_format(wave, step->inst.mods.format, SELECT_IDENTITY);
+    else if (step->access.components)
+        view.format = texel_format(wave, format, words[3] & 0xfff);
+    return view;
+}
+
+/* False if the bytes are out of range. */
+static bool locate(const BufferView *view, uint32_t index, uint32_t offset, unsigned size,
+                   Place *place) {
+    uint64_t end = (uint64_t)offset + size, element = view->element_bytes;
+    uint64_t within = (uint64_t)index * view->stride + offset;
+    if (element)
+        within =
+            ((uint64_t)(index / view->index_stride) * view->stride + offset / element * element) *
+                view->index_stride +
+            index % view->index_stride * element + offset % element;
+    *place = (Place){view->base + (uint32_t)within, SPACE_GLOBAL};
+    if (view->check == RANGE_BYTES)
+        return end <= view->records;
+    if (view->check == RANGE_NONE)
+        return true;
+    return index < view->records && (view->check == RANGE_INDEX || end <= view->stride);
+}
+
+static void move_texel(Wave *wave, const Step *step, unsigned lane, TexelFormat format,
+                       const Place *place, Data *data) {
+    Access access = step->access;
+    if (access.loads) {
+        *data = texel_load(wave, format, place, lane);
+        if (access.d16)
+            *data = texel_pack(format, data);
+        return;
+    }
+    if (access.d16)
+        *data = texel_unpack(format, data);
+    for (unsigned i = access.components; i < MAX_ACCESS_DWORDS; i++)
+        data->words[VALUE][i] = data->words[TWIN][i] = 0;
+    if (place)
+        texel_store(wave, format, *place, lane, data);
+}
+
+static void buffer_lane(Wave *wave, const Step *step, const BufferView *view, unsigned lane,
+                        uint32_t index, uint32_t offset) {
+    Access access = step->access;
+    Data data = access.loads ? (Data){0} : access_read_registers(wave, *step_source(step, 3), lane);
+    Place place;
+    if (access.components) {
+        bool inside = locate(view, index, offset, texel_bytes(view->format), &place);
+        move_texel(wave, step, lane, view->format, inside ? &place : NULL, &data);
+    } else if (access.atomic) {
+        bool inside = locate(view, index, offset, access.size, &place);
+        data = inside ? access_atomic(wave, access, place, lane, &data) : (Data){0};
+    } else {
+        /* Each dword is checked and swizzled by itself. */
+        for (unsigned first = 0, size; first < access.size; first += size) {
+            size = MIN(access.size - first, view->element_bytes ? 4 - (offset + first) % 4 : 4);
+            if (!locate(view, index, offset + first, size, &place))
+                continue;
+            if (access.loads)
+                access_load(wave, place, lane, &data, first, size);
+            else
+                access_store(wave, place, lane, &data, first, size);
+        }
+    }
+    access_deliver(wave, step, lane, &data);
+}
+
+void buffer_execute(Wave *wave, const Step *step) {
+    unsigned flags = step->inst.mods.flags;
+    const Vgpr *address = access_address(wave, *step_source(step, 0));
+    const Vgpr *indices = flags & INST_IDXEN ? address : NULL;
+    const Vgpr *offsets = flags & INST_OFFEN && address ? address + !!indices : NULL;
+    BufferView view = wave_exec(wave) ? read_view(wave, step) : (BufferView){0};
+    for_each_lane (lane, wave_exec(wave))
+        buffer_lane(wave, step, &view, lane,
+                    (indices ? indices->lanes[VALUE][lane] : 0) + (view.adds_lane ? lane : 0),
+                    (offsets ? offsets->lanes[VALUE][lane] : 0) + step->inst.mods.offset);
+    waits_issue(wave, 1U << access_queue(wave, step));
+}

@@ -1,0 +1,172 @@
+/* Branches, calls, barriers, messages and the hardware registers. */
+#include "emu/machine.h"
+#include "emu/rows.h"
+
+enum { HARDWARE_MODE = 1, HARDWARE_BASES = 15, HARDWARE_CYCLES = 29 };
+enum { MESSAGE_RELEASE_VGPRS = 3, MESSAGE_REAL_TIME = 131 };
+enum { TRAP_DEBUG = 3 };
+
+static void write_result(Wave *wave, const Step *step, uint64_t value) {
+    scalar_write(wave, step->inst.operands[0], (uint64_t[]){value, value});
+}
+
+static bool condition(const Wave *wave, unsigned reg) {
+    return scalar_read_defined(wave, (IsaOperand){reg, 1, 0}, "the branch condition");
+}
+
+static bool is_taken(const Wave *wave, unsigned op) {
+    switch (op) {
+    case S_CBRANCH_SCC0:
+    case S_CBRANCH_SCC1:
+        return condition(wave, REG_SCC) == (op == S_CBRANCH_SCC1);
+    case S_CBRANCH_VCCZ:
+    case S_CBRANCH_VCCNZ:
+        return condition(wave, REG_VCCZ) == (op == S_CBRANCH_VCCZ);
+    case S_CBRANCH_EXECZ:
+    case S_CBRANCH_EXECNZ:
+        return !wave_exec(wave) == (op == S_CBRANCH_EXECZ);
+    }
+    return true;
+}
+
+static void branch(Wave *wave, const Step *step) {
+    if (step->inst.def_count)
+        write_result(wave, step, wave->pc);
+    if (is_taken(wave, step->inst.op))
+        wave->pc += (uint64_t)(int16_t)step->inst.mods.offset * sizeof(uint32_t);
+}
+
+static void jump(Wave *wave, const Step *step) {
+    uint64_t next = wave->pc;
+    if (step_source_count(step))
+        wave->pc = scalar_read_defined(wave, *step_source(step, 0), "the branch target");
+    if (step->inst.def_count)
+        write_result(wave, step, next);
+}
+
+static void end_program(Wave *wave, const Step *step) {
+    (void)step;
+    waits_finish(wave);
+    wave->state = WAVE_ENDED;
+}
+
+static void barrier(Wave *wave, const Step *step) {
+    (void)step;
+    waits_reach_barrier(wave);
+    wave->state = WAVE_AT_BARRIER;
+}
+
+static void trap(Wave *wave, const Step *step) {
+    if (step->inst.op != S_TRAP || (step->inst.mods.offset & 0xff) != TRAP_DEBUG)
+        wave_fault(wave, NO_LANE, "the kernel trapped");
+}
+
+static void send_message(Wave *wave, const Step *step) {
+    const Machine *machine = wave->machine;
+    unsigned message = step->inst.mods.offset & 0xff;
+    if (step->inst.def_count) {
+        write_result(wave, step, message == MESSAGE_REAL_TIME ? machine->executed : 0);
+        waits_issue(wave, 1 << QUEUE_SCALAR);
+    } else if (message == MESSAGE_RELEASE_VGPRS && target_has(&machine->target, FEATURE_VOPD)) {
+        for (unsigned i = 0; i < machine->kernel.vgprs; i++)
+            for_each_lane (lane, machine->all_lanes)
+                vgpr_set(&wave->vgprs[i], lane, garbage(i), ~garbage(i));
+    }
+}
+
+static void read_clock(Wave *wave, const Step *step) {
+    write_result(wave, step, wave->machine->executed);
+    waits_issue(wave, 1 << QUEUE_SCALAR);
+}
+
+typedef struct HardwareField {
+    unsigned id, shift;
+    uint32_t mask;
+} HardwareField;
+
+static HardwareField hardware_field(const Step *step) {
+    unsigned word = step->inst.mods.offset & 0xffff, shift = word >> 6 & 31;
+    return (HardwareField){word & 63, shift, low_bits((word >> 11) + 1) << shift};
+}
+
+static void get_register(Wave *wave, const Step *step) {
+    HardwareField field = hardware_field(step);
+    uint32_t value = 0;
+    if (field.id == HARDWARE_MODE)
+        value = wave->mode;
+    else if (field.id == HARDWARE_BASES)
+        value = SHARED_APERTURE >> 48 << 16 | PRIVATE_APERTURE >> 48;
+    else if (field.id == HARDWARE_CYCLES)
+        value = wave->machine->executed & low_bits(20);
+    write_result(wave, step, (value & field.mask) >> field.shift);
+}
+
+static void set_mode(Wave *wave, uint32_t mask, uint32_t bits) {
+    wave->mode = (wave->mode & ~mask) | (bits & mask);
+}
+
+static void set_register(Wave *wave, const Step *step) {
+    HardwareField field = hardware_field(step);
+    uint32_t value = scalar_read_defined(wave, *step_source(step, 0), "a hardware register");
+    if (field.id == HARDWARE_MODE)
+        set_mode(wave, field.mask, value << field.shift);
+}
+
+static void set_float_mode(Wave *wave, const Step *step) {
+    unsigned shift = step->inst.op == S_DENORM_MODE ? 4 : 0;
+    set_mode(wave, 15U << shift, (uint32_t)step->inst.mods.offset << shift);
+}
+
+/* M0 holds the index in its low byte, and in bits 12 to 15 the operands that it applies to. */
+static void set_indexing(Wave *wave, const Step *step) {
+    unsigned op = step->inst.op;
+    if (op == S_SET_GPR_IDX_ON || op == S_SET_GPR_IDX_OFF)
+        set_mode(wave, MODE_INDEXING, op == S_SET_GPR_IDX_ON ? MODE_INDEXING : 0);
+    for (Copy copy = VALUE; copy <= TWIN; copy++) {
+        uint32_t *m0 = &wave->sgprs[copy][REG_M0];
+        if (step_source_count(step))
+            *m0 = (*m0 & ~0xffU) | (scalar_read(wave, *step_source(step, 0), ISA_B32, copy) & 0xff);
+        if (op == S_SET_GPR_IDX_ON || op == S_SET_GPR_IDX_MODE)
+            *m0 = (*m0 & ~0xf000U) | (step->inst.mods.offset & 15) << 12;
+    }
+}
+
+static void do_nothing(Wave *wave, const Step *step) {
+    (void)wave;
+    (void)step;
+}
+
+static Execute *find_handler(unsigned op) {
+    switch (op) {
+#define HANDLE(handler, ...) CASES(__VA_ARGS__) return handler
+        HANDLE(branch, S_BRANCH, S_CALL_B64, S_CBRANCH_SCC0, S_CBRANCH_SCC1);
+        HANDLE(branch, S_CBRANCH_VCCZ, S_CBRANCH_VCCNZ, S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ);
+        HANDLE(jump, S_GETPC_B64, S_SETPC_B64, S_SWAPPC_B64);
+        HANDLE(end_program, S_ENDPGM);
+        HANDLE(barrier, S_BARRIER);
+        HANDLE(trap, S_TRAP, S_SETHALT, S_SENDMSGHALT, S_CODE_END);
+        HANDLE(send_message, S_SENDMSG, S_SENDMSG_RTN_B32, S_SENDMSG_RTN_B64);
+        HANDLE(read_clock, S_MEMTIME, S_MEMREALTIME);
+        HANDLE(get_register, S_GETREG_B32);
+        HANDLE(set_register, S_SETREG_B32, S_SETREG_IMM32_B32);
+        HANDLE(set_float_mode, S_ROUND_MODE, S_DENORM_MODE);
+        HANDLE(set_indexing, S_SET_GPR_IDX_ON, S_SET_GPR_IDX_OFF, S_SET_GPR_IDX_IDX);
+        HANDLE(set_indexing, S_SET_GPR_IDX_MODE);
+        HANDLE(waits_execute, S_WAITCNT, S_WAITCNT_VMCNT, S_WAITCNT_VSCNT, S_WAITCNT_LGKMCNT);
+        HANDLE(waits_execute, S_WAIT_IDLE);
+        /* Timing, tracing and caches: memory is coherent here. */
+        HANDLE(do_nothing, S_NOP, V_NOP, DS_NOP, V_PIPEFLUSH, V_CLREXCP, S_VERSION);
+        HANDLE(do_nothing, S_CLAUSE, S_DELAY_ALU, S_WAITCNT_DEPCTR, S_WAITCNT_EXPCNT, S_WAIT_EVENT);
+        HANDLE(do_nothing, S_SLEEP, S_WAKEUP, S_SETPRIO, S_SET_INST_PREFETCH_DISTANCE);
+        HANDLE(do_nothing, S_INCPERFLEVEL, S_DECPERFLEVEL, S_TTRACEDATA, S_TTRACEDATA_IMM);
+        HANDLE(do_nothing, S_ICACHE_INV, S_GL1_INV, S_DCACHE_INV, S_DCACHE_INV_VOL);
+        HANDLE(do_nothing, S_DCACHE_WB, S_DCACHE_WB_VOL, BUFFER_GL0_INV, BUFFER_GL1_INV);
+        HANDLE(do_nothing, BUFFER_WBL2, BUFFER_INVL2, BUFFER_INV, BUFFER_WBINVL1);
+        HANDLE(do_nothing, BUFFER_WBINVL1_VOL);
+    }
+    return NULL;
+}
+
+void control_prepare(Step *step) {
+    step->execute = find_handler(step->inst.op);
+}

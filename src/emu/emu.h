@@ -1,0 +1,32 @@
+/* The emulator: runs one dispatch of a code object, and checks what its waves do. */
+#ifndef WAVEC_EMU_EMU_H
+#define WAVEC_EMU_EMU_H
+
+#include "support/text.h"
+#include "wavec.h"
+
+typedef enum EmuCheck {
+    EMU_CHECK_WAITS = 1 << 0,
+    EMU_CHECK_HAZARDS = 1 << 1,
+    EMU_CHECK_UNDEFINED = 1 << 2,
+    EMU_CHECK_UNDEFINED_STORES = 1 << 3,
+    EMU_CHECK_BARRIERS = 1 << 4,
+    EMU_CHECK_ALL = (1 << 5) - 1
+} EmuCheck;
+
+typedef struct EmuRun {
+    Str object;
+    const wavec_dispatch *dispatch;
+    uint64_t seed, step_limit;
+    unsigned checks;
+    bool trace, cycles, coverage;
+
+    bool faulted; /* the error was the kernel's */
+    Buffer report;
+} EmuRun;
+
+/* Fails on a bad object or dispatch, and on a fault of the kernel. */
+void emu_run(Context *context, EmuRun *run);
+uint64_t emu_argument_address(size_t index);
+
+#endif

@@ -1,0 +1,226 @@
+/* Makes a loop over the lanes from each row of lane_ops.def. */
+#include "emu/lane_ops.h"
+
+#include <float.h>
+
+#include "emu/numbers.h"
+#include "emu/rows.h"
+
+static uint32_t permute_bytes(uint64_t bytes, uint32_t selectors) {
+    uint32_t result = 0;
+    for (unsigned shift = 0; shift < 32; shift += 8) {
+        unsigned selector = selectors >> shift & 0xff;
+        uint8_t byte = selector < 8    ? bytes >> 8 * selector
+                       : selector < 12 ? -(bytes >> (16 * (selector - 8) + 15) & 1)
+                                       : -(uint64_t)(selector > 12);
+        result |= (uint32_t)byte << shift;
+    }
+    return result;
+}
+
+static uint64_t add_wide(uint64_t a, uint64_t b, bool is_signed, bool clamp, bool *carry) {
+    uint64_t sum = a + b;
+    if (!is_signed) {
+        *carry = sum < a;
+        return clamp && *carry ? UINT64_MAX : sum;
+    }
+    bool overflows = (~(a ^ b) & (a ^ sum)) >> 63;
+    *carry = (sum >> 63) ^ overflows;
+    return clamp && overflows ? (uint64_t)INT64_MAX + *carry : sum;
+}
+
+static int64_t median(int64_t a, int64_t b, int64_t c) {
+    int64_t low = MIN(a, b), high = MAX(a, b);
+    return c < low ? low : MIN(c, high);
+}
+
+static uint32_t average_bytes(uint32_t a, uint32_t b, uint32_t roundings) {
+    uint32_t result = 0;
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        result |= ((a >> shift & 0xff) + (b >> shift & 0xff) + (roundings >> shift & 1)) / 2
+                  << shift;
+    return result;
+}
+
+static uint64_t distance(uint32_t a, uint32_t b, unsigned width, bool skips_zeros) {
+    uint64_t sum = 0;
+    for (unsigned shift = 0; shift < 32; shift += width) {
+        uint32_t left = a >> shift & low_bits(width), right = b >> shift & low_bits(width);
+        if (right || !skips_zeros)
+            sum += MAX(left, right) - MIN(left, right);
+    }
+    return sum;
+}
+
+static uint64_t sliding_distances(uint64_t a, uint32_t b, uint64_t sums, bool skips_zeros) {
+    uint64_t result = 0;
+    for (unsigned i = 0; i < 4; i++)
+        result |= ((distance(a >> 8 * i, b, 8, skips_zeros) + (sums >> 16 * i)) & 0xffff) << 16 * i;
+    return result;
+}
+
+static int64_t field(uint32_t word, unsigned shift, unsigned width, bool is_signed) {
+    return is_signed ? sign_extend(word >> shift, width)
+                     : (int64_t)(word >> shift & low_bits(width));
+}
+
+static int64_t dot(uint32_t a, uint32_t b, unsigned width, bool a_signed, bool b_signed) {
+    int64_t sum = 0;
+    for (unsigned shift = 0; shift < 32; shift += width)
+        sum += field(a, shift, width, a_signed) * field(b, shift, width, b_signed);
+    return sum;
+}
+
+static float flushed(float value) {
+    return float_from_bits(number_flush(float_bits(value), SHAPE_FLOAT));
+}
+
+static float flushed_half(float value) {
+    uint32_t half = number_narrow_half(float_bits(value), ROUND_NEAREST);
+    return float_from_bits(number_widen_half(number_flush(half, SHAPE_HALF)));
+}
+
+/* Rounds twice, and knows no denormals. */
+static float half_mad(float a, float b, float c) {
+    return flushed_half(flushed_half(flushed_half(a) * flushed_half(b)) + flushed_half(c));
+}
+
+/* Whatever the rounding mode. */
+static double nearest_even(double value) {
+    return isinf(value) ? value : copysign(value - remainder(value, 1), value);
+}
+
+typedef struct CubeFace {
+    float id, s, t, major;
+} CubeFace;
+
+static CubeFace cube_face(float x, float y, float z) {
+    if (fabsf(z) >= fabsf(x) && fabsf(z) >= fabsf(y))
+        return z < 0 ? (CubeFace){5, -x, -y, z} : (CubeFace){4, x, -y, z};
+    if (fabsf(y) >= fabsf(x))
+        return y < 0 ? (CubeFace){3, x, -z, y} : (CubeFace){2, x, z, y};
+    return x < 0 ? (CubeFace){1, z, -y, x} : (CubeFace){0, -z, -y, x};
+}
+
+static uint32_t pair(uint32_t low, uint32_t high) {
+    return (low & 0xffff) | high << 16;
+}
+
+static uint32_t insert(uint32_t word, uint32_t bytes, unsigned first, unsigned count) {
+    return (word & ~(low_bits(8 * count) << 8 * first)) | bytes << 8 * first;
+}
+
+static uint64_t widen_bytes(uint32_t bytes, FloatShape shape) {
+    return float_bits(number_from_byte(bytes, shape)) |
+           (uint64_t)float_bits(number_from_byte(bytes >> 8, shape)) << 32;
+}
+
+static uint32_t narrow_pair(float low, float high, FloatShape shape) {
+    return number_to_byte(low, shape) | number_to_byte(high, shape) << 8;
+}
+
+/* The random bits are added to those that the conversion drops. */
+static uint32_t narrow_stochastic(uint32_t bits, uint32_t random, FloatShape shape) {
+    unsigned dropped = SHAPE_FLOAT.mantissa_bits - shape.mantissa_bits;
+    if (isfinite(float_from_bits(bits)))
+        bits = (bits + (random >> (32 - dropped))) & ~low_bits(dropped);
+    return number_to_byte(float_from_bits(bits), shape);
+}
+
+#define A ((uint64_t)in->low[0][lane])
+#define B ((uint64_t)in->low[1][lane])
+#define C ((uint64_t)in->low[2][lane])
+#define D ((uint64_t)in->low[3][lane])
+#define HA ((uint64_t)in->high[0][lane])
+#define HB ((uint64_t)in->high[1][lane])
+#define SA ((int64_t)(int32_t)A)
+#define SB ((int64_t)(int32_t)B)
+#define SC ((int64_t)(int32_t)C)
+#define WA (A | HA << 32)
+#define WB (B | HB << 32)
+#define WC (C | (uint64_t)in->high[2][lane] << 32)
+#define FA float_from_bits(A)
+#define FB float_from_bits(B)
+#define FC float_from_bits(C)
+#define DA double_from_bits(WA)
+#define DB double_from_bits(WB)
+#define DC double_from_bits(WC)
+
+#define CARRY(condition) (carry = (condition))
+#define CARRIED(sum) (CARRY((sum) >> 32 & 1), (sum))
+#define RELATION(a, b) (((a) < (b)) | ((a) == (b)) << 1 | ((a) > (b)) << 2)
+#define COMPARE(a, b) CARRY(holds(RELATION(a, b), in->predicate))
+#define NEGATED(source) (in->operands[source].mods & MOD_NEG)
+#define UNSIGNED_24 ((A & 0xffffff) * (B & 0xffffff))
+#define SIGNED_24 (sign_extend(A, 24) * sign_extend(B, 24))
+#define ZERO_FACTOR (FA == 0 || FB == 0)
+#define HALF_FMA number_round_to_odd((double)FA *FB + FC)
+#define FLOAT_DOT ((double)FA * FB + (double)float_from_bits(HA) * float_from_bits(HB) + FC)
+#define LEAST(a, b) number_min_max(a, b, SHAPE_FLOAT, false, in->ieee)
+#define MOST(a, b) number_min_max(a, b, SHAPE_FLOAT, true, in->ieee)
+#define QUIET(value) (isnan(value) ? (value) + 0.0F : (value))
+
+static inline bool holds(unsigned relation, unsigned predicate) {
+    return (relation ? relation : RELATION_UNORDERED) & predicate;
+}
+
+#define JOIN(a, b) a##b
+#define KERNEL_NAME(op, ...) JOIN(compute_, op)
+#define REAL(traits, result, ...)                                                                  \
+    LANE(LANE_REAL | (traits), _Generic(result, float: float_bits, double: double_bits)(result),   \
+         __VA_ARGS__)
+
+#define LANE(traits, result, ...)                                                                  \
+    static uint64_t KERNEL_NAME(__VA_ARGS__, )(const LaneInputs *restrict in,                      \
+                                               uint64_t *restrict results) {                       \
+        uint64_t carries = 0;                                                                      \
+        for (size_t lane = in->count; lane--;) {                                                   \
+            bool carry = false;                                                                    \
+            results[lane] = (result);                                                              \
+            carries = carries << 1 | carry;                                                        \
+        }                                                                                          \
+        return carries;                                                                            \
+    }
+#include "emu/lane_ops.def"
+#undef LANE
+
+static LaneOp find_row(unsigned op) {
+    switch (op) {
+#define LANE(traits, result, ...)                                                                  \
+    CASES(__VA_ARGS__) return (LaneOp){KERNEL_NAME(__VA_ARGS__, ), traits, 0};
+#include "emu/lane_ops.def"
+    }
+    return (LaneOp){0};
+}
+
+/* A comparison is named v_cmp_PREDICATE_TYPE. */
+static LaneOp find_comparison(Str name) {
+    static const char predicates[][4] = {"f", "lt",  "eq",  "le",  "gt",  "lg",  "ge",  "o",
+                                         "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "t"};
+    static const struct {
+        char name[4];
+        uint16_t row;
+    } types[] = {{"f16", V_CMP_LT_F16}, {"f32", V_CMP_LT_F32}, {"f64", V_CMP_LT_F64},
+                 {"i16", V_CMP_LT_I16}, {"i32", V_CMP_LT_I32}, {"i64", V_CMP_LT_I64},
+                 {"u16", V_CMP_LT_U16}, {"u32", V_CMP_LT_U32}, {"u64", V_CMP_LT_U64}};
+    str_split(&name, '_');
+    str_split(&name, '_');
+    Str predicate = str_split(&name, '_');
+    if (str_is(predicate, "ne"))
+        predicate = STR("lg");
+    LaneOp found = {0};
+    for (unsigned i = 0; i < COUNT_OF(types); i++)
+        if (str_is(name, types[i].name))
+            found = find_row(types[i].row);
+    for (; found.predicate < COUNT_OF(predicates); found.predicate++)
+        if (str_is(predicate, predicates[found.predicate]))
+            return found;
+    return find_row(ISA_INVALID);
+}
+
+LaneOp lane_op_find(unsigned op) {
+    LaneOp found = {0};
+    if (isa_info(op)->format == FMT_VOPC)
+        found = find_comparison(str_of(isa_info(op)->name));
+    return found.kernel ? found : find_row(op);
+}

@@ -1,0 +1,42 @@
+/* What a vector instruction computes in each lane, once its modifiers are out of the way. */
+#ifndef WAVEC_EMU_LANE_OPS_H
+#define WAVEC_EMU_LANE_OPS_H
+
+#include "isa/isa.h"
+
+enum { LANE_SOURCES = 4 };
+
+/* A source of 16 bits arrives widened to 32, and a lane mask as 0 or 1. */
+typedef struct LaneInputs {
+    const uint32_t *low[LANE_SOURCES];
+    const uint32_t
+        *high[LANE_SOURCES];    /* the second dword, or the second element of a dot product */
+    const IsaOperand *operands; /* the sources */
+    unsigned count;
+    unsigned predicate; /* the relations for which a comparison holds */
+    unsigned width;     /* of the result, in bits */
+    unsigned byte;      /* of the result, for a conversion that writes only some */
+    bool second_half, ieee, clamp;
+} LaneInputs;
+
+enum { RELATION_LESS = 1, RELATION_EQUAL = 2, RELATION_GREATER = 4, RELATION_UNORDERED = 8 };
+
+/* Returns the mask of carries, or of the lanes in which a comparison holds. */
+typedef uint64_t LaneKernel(const LaneInputs *restrict in, uint64_t *restrict results);
+
+enum {
+    LANE_SIGNED = 1 << 0,  /* for extending sources and for clamping */
+    LANE_REAL = 1 << 1,    /* the result is a float, or a double */
+    LANE_FLUSHES = 1 << 2, /* single-precision denormals, whatever the mode */
+    LANE_RAW = 1 << 3,     /* sources keep their denormals */
+    LANE_NO_NEGATION = 1 << 4
+};
+
+typedef struct LaneOp {
+    LaneKernel *kernel; /* NULL if the opcode has none */
+    unsigned traits, predicate;
+} LaneOp;
+
+LaneOp lane_op_find(unsigned op);
+
+#endif

@@ -1,0 +1,216 @@
+/* Starts a dispatch, its workgroups and their waves, as the command processor and the hardware do
+ * (AMDGPUUsage, "Initial Kernel Execution State"). Workgroups run one after another. */
+#include <inttypes.h>
+
+#include "emu/machine.h"
+
+enum {
+    MAX_WORKGROUP_SIZE = 1024,
+    DYNAMIC_STACK_BYTES = 1 << 14,
+    MAX_PRIVATE_BYTES = 1 << 18,
+    WORKITEM_ID_BITS = 10
+};
+
+/* The scratch resource: swizzled, with the lane added to the index, in groups of a wave. */
+static void scratch_resource(const Machine *machine, uint32_t words[4]) {
+    bool rdna = target_has(&machine->target, FEATURE_WORKGROUP_PROCESSOR);
+    words[0] = (uint32_t)SCRATCH_ADDRESS;
+    words[1] = SCRATCH_ADDRESS >> 32 | (rdna ? 1U << 30 : 1U << 31);
+    words[2] = UINT32_MAX;
+    words[3] = 1U << 23 | (machine->lanes == 64 ? 3U : 2U) << 21 | (rdna ? 2U << 28 : 0);
+}
+
+static void push_sgprs(Wave *wave, unsigned *next, uint64_t value, unsigned dwords) {
+    for (unsigned dword = 0; dword < dwords; dword++, ++*next)
+        wave->sgprs[VALUE][*next] = wave->sgprs[TWIN][*next] = value >> 32 * dword;
+}
+
+static void set_user_sgprs(Wave *wave) {
+    const Machine *machine = wave->machine;
+    const LoadedKernel *kernel = &machine->kernel;
+    const uint64_t values[USER_INPUT_COUNT] = {[USER_DISPATCH] = region_address(REGION_PACKET),
+                                               [USER_QUEUE] = region_address(REGION_QUEUE),
+                                               [USER_KERNARGS] = region_address(REGION_KERNARGS),
+                                               [USER_FLAT_SCRATCH] = SCRATCH_ADDRESS,
+                                               [USER_PRIVATE_SIZE] = machine->private_bytes};
+    uint32_t resource[4];
+    scratch_resource(machine, resource);
+    unsigned next = 0;
+    for_each_lane (input, kernel->user_inputs) {
+        for (unsigned i = 0; input == USER_SCRATCH_RESOURCE && i < 4; i++)
+            push_sgprs(wave, &next, resource[i], 1);
+        if (input != USER_SCRATCH_RESOURCE)
+            push_sgprs(wave, &next, values[input], input == USER_PRIVATE_SIZE ? 1 : 2);
+    }
+    if (next + kernel->preload_dwords > kernel->user_sgprs)
+        fail(machine->context, "the descriptor asks for %u user SGPRs, but counts %u",
+             next + kernel->preload_dwords, kernel->user_sgprs);
+    for (unsigned i = 0; i < kernel->preload_dwords; i++) {
+        Place place = {values[USER_KERNARGS] + kernel->preload_offset + 4 * i, SPACE_GLOBAL};
+        Bytes bytes = memory_bytes(wave, place, NO_LANE, 4, false);
+        push_sgprs(wave, &next, load_little_endian(bytes.value, bytes.size), 1);
+    }
+}
+
+static void set_system_sgprs(Wave *wave) {
+    const Machine *machine = wave->machine;
+    const LoadedKernel *kernel = &machine->kernel;
+    unsigned next = kernel->user_sgprs;
+    for (unsigned axis = 0; axis < 3; axis++)
+        if (kernel->workgroup_id[axis])
+            push_sgprs(wave, &next, machine->group[axis], 1);
+    if (kernel->workgroup_info)
+        push_sgprs(wave, &next,
+                   (uint32_t)!wave->index << 31 | wave->index << 20 | machine->wave_count, 1);
+    if (kernel->scratch_enabled && !target_has(&machine->target, FEATURE_ARCHITECTED_FLAT_SCRATCH))
+        push_sgprs(wave, &next, memory_scratch_address(wave) - SCRATCH_ADDRESS, 1);
+}
+
+/* `size` is that of this workgroup, which is smaller than the others at the edge of the grid. */
+static void set_lanes(Wave *wave, const uint32_t size[3]) {
+    const Machine *machine = wave->machine;
+    unsigned first = wave->index * machine->lanes, next = REG_EXEC;
+    uint64_t exec = low_bits(size[0] * size[1] * size[2] - first) & machine->all_lanes;
+    push_sgprs(wave, &next, exec, 2);
+    bool packed = target_has(&machine->target, FEATURE_PACKED_WORKITEM_IDS);
+    for_each_lane (lane, exec) {
+        uint32_t rest = first + lane, all = 0;
+        for (unsigned axis = 0; axis < machine->kernel.workitem_dimensions; axis++) {
+            uint32_t id = rest % size[axis];
+            rest /= size[axis];
+            all |= id << WORKITEM_ID_BITS * axis;
+            vgpr_set(&wave->vgprs[packed ? 0 : axis], lane, packed ? all : id, packed ? all : id);
+        }
+    }
+}
+
+static void launch_wave(Wave *wave, const uint32_t size[3]) {
+    const Machine *machine = wave->machine;
+    const LoadedKernel *kernel = &machine->kernel;
+    for (unsigned reg = 0; reg <= SCALAR_REGISTERS; reg++) {
+        wave->sgprs[VALUE][reg] = garbage(2 * BANK_SIZE + reg);
+        wave->sgprs[TWIN][reg] = ~wave->sgprs[VALUE][reg];
+    }
+    for (unsigned i = 0; i < kernel->vgprs + kernel->agprs; i++) {
+        Vgpr *vgpr = &wave->vgprs[i];
+        vgpr->undefined = machine->all_lanes;
+        for (unsigned lane = 0; lane < MAX_LANES; lane++) {
+            vgpr->lanes[VALUE][lane] = garbage(i);
+            vgpr->lanes[TWIN][lane] = ~garbage(i);
+        }
+    }
+    wave->scc[VALUE] = false;
+    wave->scc[TWIN] = true;
+    wave->step = NULL;
+    wave->pc = region_address(REGION_IMAGE) + kernel->entry;
+    wave->mode = kernel->mode;
+    wave->scratch_ready = 0;
+    wave->state = WAVE_RUNNING;
+    set_user_sgprs(wave);
+    set_system_sgprs(wave);
+    set_lanes(wave, size);
+}
+
+static void launch_workgroup(Machine *machine) {
+    uint32_t size[3];
+    for (unsigned axis = 0; axis < 3; axis++)
+        size[axis] = MIN(machine->block[axis],
+                         machine->grid[axis] - machine->group[axis] * machine->block[axis]);
+    machine->wave_count = (size[0] * size[1] * size[2] + machine->lanes - 1) / machine->lanes;
+    memory_fill_undefined(machine->lds[VALUE], machine->lds[TWIN], machine->lds_bytes);
+    for (unsigned i = 0; i < machine->wave_count; i++)
+        launch_wave(&machine->waves[i], size);
+    workgroup_run(machine);
+}
+
+static unsigned read_shape(Machine *machine) {
+    const wavec_dispatch *dispatch = machine->run->dispatch;
+    const MetadataNode *metadata = machine->kernel.metadata;
+    const MetadataNode *required = load_field(metadata, ".reqd_workgroup_size", NODE_LIST);
+    uint64_t limit = load_number(metadata, ".max_flat_workgroup_size"), size = 1;
+    limit = limit && limit < MAX_WORKGROUP_SIZE ? limit : MAX_WORKGROUP_SIZE;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        machine->grid[axis] = MAX(dispatch->grid[axis], 1);
+        machine->block[axis] = MAX(dispatch->block[axis], 1);
+        size *= machine->block[axis];
+        if (size > limit)
+            fail(machine->context, "a workgroup of this kernel has at most %" PRIu64 " work-items",
+                 limit);
+        if (required && axis < required->count &&
+            required->items[axis].number != machine->block[axis])
+            fail(machine->context,
+                 "the kernel requires %" PRId64 " work-items along %c in a workgroup",
+                 required->items[axis].number, "xyz"[axis]);
+    }
+    return size;
+}
+
+static void create_waves(Machine *machine, unsigned workgroup_size) {
+    Arena *arena = machine->arena;
+    unsigned count = (workgroup_size + machine->lanes - 1) / machine->lanes;
+    machine->waves = NEW_ARRAY(arena, Wave, count);
+    for (Copy copy = VALUE; copy <= TWIN; copy++)
+        machine->lds[copy] = NEW_RAW(arena, uint8_t, align_up(machine->lds_bytes, 4));
+    for (unsigned i = 0; i < count; i++) {
+        Wave *wave = &machine->waves[i];
+        wave->machine = machine;
+        wave->index = i;
+        wave->vgprs = NEW_RAW(arena, Vgpr, machine->kernel.vgprs + machine->kernel.agprs);
+        for (Copy copy = VALUE; copy <= TWIN; copy++)
+            wave->scratch[copy] = NEW_RAW(arena, uint8_t, machine->private_bytes * machine->lanes);
+        wave->scoreboard = waits_create(machine);
+    }
+}
+
+static void load(Machine *machine) {
+    EmuRun *run = machine->run;
+    LoadAddresses addresses = {region_address(REGION_IMAGE), {0}};
+    uint32_t resource[4];
+    scratch_resource(machine, resource);
+    memcpy(addresses.scratch_resource, resource, sizeof addresses.scratch_resource);
+    machine->object = load_object(machine->arena, run->object, addresses);
+    machine->kernel = load_kernel(machine->arena, machine->object, str_of(run->dispatch->kernel));
+    machine->target = machine->object->target;
+    machine->lanes = machine->target.wave_size = machine->kernel.wave_size;
+    machine->all_lanes = low_bits(machine->lanes);
+    machine->steps = NEW_ARRAY(machine->arena, Step *, machine->object->writable_from / 4 + 1);
+    const LoadedKernel *kernel = &machine->kernel;
+    if (kernel->private_bytes > MAX_PRIVATE_BYTES)
+        fail(machine->context, "the kernel needs more than %d bytes of scratch", MAX_PRIVATE_BYTES);
+    if (kernel->scratch_enabled)
+        machine->private_bytes =
+            align_up(kernel->private_bytes, 4) + (kernel->dynamic_stack ? DYNAMIC_STACK_BYTES : 0);
+}
+
+static void report(const Machine *machine) {
+    Buffer *out = &machine->run->report;
+    buffer_printf(out, "instructions %" PRIu64 "\nstored-bytes %" PRIu64 "\n", machine->executed,
+                  machine->stored_bytes);
+    if (machine->run->coverage)
+        buffer_printf(out, "code-executed %" PRIu64 "\ncode-total %" PRIu64 "\n", machine->decoded,
+                      step_count_entered(machine));
+}
+
+void emu_run(Context *context, EmuRun *run) {
+    Arena *arena = arena_create(context);
+    Machine *machine = NEW(arena, Machine);
+    *machine = (Machine){
+        context, arena, run, .checks = run->checks, .random = run->seed, .trace = {.arena = arena}};
+    run->report = (Buffer){.arena = arena};
+    load(machine);
+    unsigned workgroup_size = read_shape(machine);
+    arguments_bind(machine);
+    create_waves(machine, workgroup_size);
+    uint32_t *group = machine->group;
+    for (unsigned axis = 0; axis < 3;) {
+        launch_workgroup(machine);
+        for (axis = 0; axis < 3; group[axis++] = 0)
+            if ((uint64_t)++group[axis] * machine->block[axis] < machine->grid[axis])
+                break;
+    }
+    report(machine);
+}
+
+uint64_t emu_argument_address(size_t index) {
+    return region_address(REGION_ARGUMENTS + index);
+}

@@ -1,0 +1,313 @@
+/* The emulator's state, and what its parts offer each other.
+ *
+ * Undefined values are found by running on two sets of garbage. Every register, and every byte of
+ * LDS and scratch, has a value and a twin; they start out different, and a write makes them equal.
+ * An instruction whose sources differ from their twins runs on both. A value is undefined exactly
+ * where it differs from its twin, so masking or selecting garbage away is never reported.
+ */
+#ifndef WAVEC_EMU_MACHINE_H
+#define WAVEC_EMU_MACHINE_H
+
+#include "emu/emu.h"
+#include "isa/isa.h"
+#include "object/load.h"
+#include "support/map.h"
+
+enum { MAX_LANES = 64, SCALAR_REGISTERS = REG_INLINE_ZERO, BANK_SIZE = 256 };
+
+/* Which of the two sets of values an instruction runs on. */
+typedef enum Copy { VALUE, TWIN } Copy;
+
+typedef struct Machine Machine;
+typedef struct Wave Wave;
+typedef struct Step Step;
+
+/* ---- Memory ---- */
+
+/* Each region has a window of addresses to itself. It starts just below a multiple of 4 GiB, so
+ * that address arithmetic which drops a carry goes wrong. */
+enum { REGION_SHIFT = 33, REGION_LEAD = 256, IMAGE_LEAD = 1 << 16 };
+enum { REGION_IMAGE = 1, REGION_KERNARGS, REGION_PACKET, REGION_QUEUE, REGION_ARGUMENTS };
+#define SCRATCH_ADDRESS (UINT64_C(0x7000) << 32)
+#define SHARED_APERTURE (UINT64_C(0x10000) << 32)
+#define PRIVATE_APERTURE (UINT64_C(0x20000) << 32)
+
+typedef struct Region {
+    const char *name;
+    uint64_t address, size, writable_from;
+    uint8_t *bytes;
+} Region;
+
+typedef enum Space { SPACE_GLOBAL, SPACE_LDS, SPACE_PRIVATE, SPACE_GDS } Space;
+
+typedef struct Place {
+    uint64_t address;
+    Space space;
+} Place;
+
+/* Host memory behind a place. `twin` is NULL where all values are defined. */
+typedef struct Bytes {
+    uint8_t *value, *twin;
+    unsigned size; /* less than asked for where an aligned load runs past the end of a buffer */
+} Bytes;
+
+/* Faults unless the lane may touch the bytes. A private access must lie within one dword. */
+Bytes memory_bytes(Wave *wave, Place place, unsigned lane, unsigned size, bool writes);
+/* The place that a flat address names. */
+Place memory_flat_place(uint64_t address);
+/* Where the wave's private memory lies in the global address space. */
+uint64_t memory_scratch_address(const Wave *wave);
+void memory_fill_undefined(uint8_t *value, uint8_t *twin, size_t size);
+/* The symbol that holds an offset of the image, or NULL. */
+const LoadedSymbol *memory_symbol(const Machine *machine, uint64_t offset);
+
+static inline uint64_t region_address(size_t index) {
+    uint64_t lead = index == REGION_IMAGE ? IMAGE_LEAD : REGION_LEAD;
+    return ((uint64_t)index << REGION_SHIFT) + (UINT64_C(1) << 32) - lead;
+}
+
+/* The value of something never written; its twin is the complement. As a number it is large. */
+static inline uint32_t garbage(uint32_t index) {
+    return 0x7b000000 | (index + 1) * 0x9e3779b1U >> 8;
+}
+
+/* ---- Decoded instructions ---- */
+
+typedef enum Unit { UNIT_SCALAR, UNIT_VECTOR, UNIT_SCALAR_MEMORY, UNIT_LDS, UNIT_MEMORY } Unit;
+
+typedef enum AtomicOp {
+    ATOMIC_NONE,
+    ATOMIC_SWAP,
+    ATOMIC_COMPARE_SWAP,
+    ATOMIC_ADD,
+    ATOMIC_SUB,
+    ATOMIC_REVERSE_SUB,
+    ATOMIC_CLAMPED_SUB,
+    ATOMIC_INCREMENT,
+    ATOMIC_DECREMENT,
+    ATOMIC_MIN,
+    ATOMIC_MAX,
+    ATOMIC_AND,
+    ATOMIC_OR,
+    ATOMIC_XOR,
+    ATOMIC_MASK_OR,
+    ATOMIC_WRAP
+} AtomicOp;
+
+typedef enum Element {
+    ELEMENT_UNSIGNED,
+    ELEMENT_SIGNED,
+    ELEMENT_FLOAT,
+    ELEMENT_HALVES,
+    ELEMENT_BFLOATS
+} Element;
+
+/* What a memory instruction moves. */
+typedef struct Access {
+    uint8_t size; /* bytes for each lane and address */
+    uint8_t element, atomic;
+    uint8_t pair_stride; /* of a two-address LDS instruction, in elements; otherwise 0 */
+    uint8_t components;  /* of a formatted access; otherwise 0 */
+    bool loads, stores, d16, high, by_lane, to_lds;
+} Access;
+
+typedef struct MatrixShape {
+    uint8_t size, depth, blocks; /* blocks of (size x depth) times (depth x size) */
+    uint8_t result, a, b;        /* element types */
+    bool sparse;
+} MatrixShape;
+
+typedef struct LanePlan LanePlan;
+typedef void Execute(Wave *wave, const Step *step);
+
+struct Step {
+    Execute *execute;
+    IsaInst inst;
+    const IsaInfo *info;
+    uint64_t address;
+    uint32_t produces, consumes; /* a bit for each hazard rule */
+    uint8_t size, unit;
+    uint8_t wait_states;
+    union {
+        const LanePlan *plan;
+        struct {
+            uint32_t immediate;
+            uint8_t width;
+            bool saves_exec;
+        } scalar;
+        Access access;
+        MatrixShape matrix;
+        struct Step *halves; /* of a VOPD instruction */
+    };
+};
+
+/* Decodes the instruction at the wave's program counter. */
+Step *step_decode(Wave *wave);
+/* "TEXT at SYMBOL+OFFSET". */
+const char *step_describe(const Machine *machine, const Step *step);
+/* Instructions in the functions that the run has entered. */
+uint64_t step_count_entered(const Machine *machine);
+
+static inline const IsaOperand *step_source(const Step *step, unsigned index) {
+    return &step->inst.operands[step->inst.def_count + index];
+}
+
+static inline unsigned step_source_count(const Step *step) {
+    return step->inst.operand_count - step->inst.def_count;
+}
+
+static inline bool is_vector_register(unsigned reg) {
+    return reg >= REG_VGPR0 && reg < REG_COUNT;
+}
+
+/* Each sets `execute`, and what that needs, if it implements the instruction. */
+void scalar_prepare(Step *step);
+void control_prepare(Step *step);
+void vector_prepare(Machine *machine, Step *step);
+void cross_lane_prepare(Step *step);
+void matrix_prepare(Step *step);
+void access_prepare(Step *step);
+
+/* ---- Waves ---- */
+
+typedef struct Vgpr {
+    uint32_t lanes[2][MAX_LANES]; /* by Copy; a twin counts only in the `undefined` lanes */
+    uint64_t undefined;
+} Vgpr;
+
+typedef enum WaveState { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } WaveState;
+
+typedef struct Scoreboard Scoreboard;
+typedef struct History History;
+
+struct Wave {
+    Machine *machine;
+    const Step *step; /* the one that runs */
+    uint64_t pc;
+    uint32_t sgprs[2][SCALAR_REGISTERS + 1]; /* by Copy */
+    uint32_t mode;
+    bool scc[2];
+    Vgpr *vgprs; /* the allocated VGPRs, then the AGPRs */
+    uint8_t *scratch[2];
+    uint32_t scratch_ready; /* bytes of each lane that hold at least garbage */
+    unsigned index;         /* in its workgroup */
+    uint32_t barriers_passed;
+    WaveState state;
+    Scoreboard *scoreboard;
+    History *history;
+};
+
+struct Machine {
+    Context *context;
+    Arena *arena;
+    EmuRun *run;
+    LoadedObject *object;
+    LoadedKernel kernel;
+    Target target;
+    unsigned lanes;
+    uint64_t all_lanes;
+    unsigned checks;
+
+    VEC(Region) regions;
+    uint8_t *lds[2];
+    uint8_t *gds; /* NULL until it is used */
+    uint32_t lds_bytes, private_bytes;
+    Step **steps; /* by dword of the image */
+
+    uint32_t grid[3], block[3], group[3];
+    Wave *waves;
+    unsigned wave_count; /* of the workgroup that runs */
+    uint64_t executed, decoded, stored_bytes, random;
+    unsigned sgprs_named, sgprs_extra; /* the most that any decoded instruction needs */
+    WordMap unsettled;                 /* stores that other waves may not see yet, by dword */
+    Buffer trace;
+};
+
+#define NO_LANE MAX_LANES
+/* Ends the run, naming the wave's instruction and, unless NO_LANE, the lane. */
+_Noreturn void wave_fault(const Wave *wave, unsigned lane, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* Faults if any of `lanes` is set, and undefined values are checked. */
+void wave_require_defined(const Wave *wave, uint64_t lanes, const char *what);
+/* Runs the waves of the workgroup to their ends. */
+void workgroup_run(Machine *machine);
+/* Fills the kernel arguments, the dispatch packet and the queue, and maps the buffers. */
+void arguments_bind(Machine *machine);
+
+#define for_each_lane(lane, mask)                                                                  \
+    for (uint64_t lane##_rest = (mask), lane; lane = trailing_zeros(lane##_rest), lane##_rest;     \
+         lane##_rest &= lane##_rest - 1)
+
+static inline uint64_t lane_bit(unsigned lane) {
+    return UINT64_C(1) << lane;
+}
+
+static inline uint64_t wave_pair(const Wave *wave, unsigned reg, Copy copy) {
+    return wave->sgprs[copy][reg] | (uint64_t)wave->sgprs[copy][reg + 1] << 32;
+}
+
+static inline uint64_t wave_exec(const Wave *wave) {
+    return wave_pair(wave, REG_EXEC, VALUE) & wave->machine->all_lanes;
+}
+
+static inline unsigned vgpr_index(const Machine *machine, unsigned reg) {
+    return reg >= REG_AGPR0 ? machine->kernel.vgprs + reg - REG_AGPR0 : reg - REG_VGPR0;
+}
+
+static inline Vgpr *wave_vgpr(const Wave *wave, unsigned reg) {
+    return &wave->vgprs[vgpr_index(wave->machine, reg)];
+}
+
+static inline uint32_t vgpr_get(const Vgpr *vgpr, unsigned lane, Copy copy) {
+    return vgpr->lanes[copy & vgpr->undefined >> lane][lane];
+}
+
+static inline void vgpr_set(Vgpr *vgpr, unsigned lane, uint32_t value, uint32_t twin) {
+    vgpr->lanes[VALUE][lane] = value;
+    vgpr->lanes[TWIN][lane] = twin;
+    vgpr->undefined = (vgpr->undefined & ~lane_bit(lane)) | (uint64_t)(value != twin) << lane;
+}
+
+/* Writes the lanes of a mask. `twins` is NULL where all values are defined. */
+void vgpr_write(const Machine *machine, Vgpr *vgpr, uint64_t mask, const uint32_t *values,
+                const uint32_t *twins);
+
+/* A scalar register or a constant of the running instruction, of one or two dwords. */
+uint64_t scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy);
+void scalar_write(Wave *wave, IsaOperand operand, const uint64_t values[2]);
+/* The same, where the value steers the instruction and so must be defined. */
+uint64_t scalar_read_defined(const Wave *wave, IsaOperand operand, const char *what);
+uint32_t wave_m0(const Wave *wave);
+/* Faults unless the descriptor allocates these registers. */
+void wave_check_registers(const Wave *wave, IsaOperand operand);
+
+/* The lane that `lane` reads under the DPP control of an instruction, or NO_LANE. */
+unsigned cross_lane_source(const IsaMods *mods, unsigned lane);
+
+/* ---- Waits and hazards ---- */
+
+/* Memory instructions complete in issue order within a queue; scalar ones in any order. */
+typedef enum Queue { QUEUE_MEMORY, QUEUE_STORES, QUEUE_LDS, QUEUE_SCALAR, QUEUE_COUNT } Queue;
+
+Scoreboard *waits_create(Machine *machine);
+/* Faults if the instruction touches a register that a load has yet to write. */
+void waits_check(const Wave *wave, const Step *step);
+void waits_check_operand(const Wave *wave, IsaOperand operand);
+/* Records the running instruction, and the registers that it loads, in the queues of a bit set. */
+void waits_issue(Wave *wave, unsigned queues);
+/* Records a scalar load, which reads its bytes only when it is waited for. */
+void waits_issue_scalar(Wave *wave, IsaOperand result, Bytes bytes);
+/* Records a store of the running instruction, which comes next in the queue. */
+void waits_note_store(Wave *wave, Place place, unsigned size, Queue queue);
+/* Faults if an earlier store to these bytes should be visible, but was not waited for. */
+void waits_check_place(const Wave *wave, Place place, unsigned lane, unsigned size);
+void waits_reach_barrier(Wave *wave);
+void waits_finish(Wave *wave);
+void waits_execute(Wave *wave, const Step *step);
+
+History *hazards_create(Machine *machine);
+void hazards_reset(Wave *wave);
+void hazards_classify(const Machine *machine, Step *step);
+void hazards_check(Wave *wave, const Step *step);
+
+#endif

@@ -1,0 +1,135 @@
+/* Decodes each instruction once, when a wave first reaches it, and checks its registers. */
+#include <inttypes.h>
+
+#include "emu/machine.h"
+
+/* On gfx9 these lie at the top of a wave's SGPRs. */
+enum { SGPRS_WITH_VCC = 2, SGPRS_WITH_FLAT_SCRATCH = 6 };
+
+const char *step_describe(const Machine *machine, const Step *step) {
+    Buffer text = {.arena = machine->arena};
+    uint64_t offset = step->address - region_address(REGION_IMAGE);
+    const LoadedSymbol *symbol = memory_symbol(machine, offset);
+    buffer_char(&text, '\'');
+    isa_print(&machine->target, &step->inst, STR(""), &text);
+    buffer_text(&text, "' at ");
+    if (symbol)
+        buffer_printf(&text, "%.*s+", STR_ARG(symbol->name));
+    buffer_printf(&text, "0x%" PRIx64 "%c", offset - (symbol ? symbol->offset : 0), '\0');
+    return text.at;
+}
+
+static void check_scalar_registers(const Wave *wave, IsaOperand operand) {
+    Machine *machine = wave->machine;
+    unsigned end = operand.reg + operand.dwords;
+    if (end > SCALAR_REGISTERS)
+        wave_fault(wave, NO_LANE, "a tuple runs past the last scalar register");
+    if (operand.reg < machine->target.processor->sgprs)
+        machine->sgprs_named = MAX(machine->sgprs_named, end);
+    else if (operand.reg < REG_TTMP0)
+        machine->sgprs_extra =
+            MAX(machine->sgprs_extra,
+                operand.reg >= REG_VCC ? SGPRS_WITH_VCC : SGPRS_WITH_FLAT_SCRATCH);
+    if (machine->sgprs_named + machine->sgprs_extra > machine->kernel.sgprs)
+        wave_fault(wave, NO_LANE, "the code uses %u SGPRs, but the descriptor declares %u",
+                   machine->sgprs_named + machine->sgprs_extra, machine->kernel.sgprs);
+}
+
+void wave_check_registers(const Wave *wave, IsaOperand operand) {
+    const LoadedKernel *kernel = &wave->machine->kernel;
+    if (operand.reg < SCALAR_REGISTERS && operand.reg != REG_NULL)
+        check_scalar_registers(wave, operand);
+    if (!is_vector_register(operand.reg))
+        return;
+    bool accumulator = operand.reg >= REG_AGPR0;
+    unsigned end = operand.reg - (accumulator ? REG_AGPR0 : REG_VGPR0) + operand.dwords;
+    unsigned declared = accumulator ? kernel->agprs : kernel->vgprs;
+    if (end > declared)
+        wave_fault(wave, NO_LANE, "the code uses %u %s, but the descriptor declares %u", end,
+                   accumulator ? "AGPRs" : "VGPRs", declared);
+}
+
+static Unit unit_of(IsaFormat format) {
+    if (format <= FMT_SOPP)
+        return UNIT_SCALAR;
+    if (format == FMT_SMEM)
+        return UNIT_SCALAR_MEMORY;
+    return format < FMT_DS ? UNIT_VECTOR : format == FMT_DS ? UNIT_LDS : UNIT_MEMORY;
+}
+
+static void prepare(Machine *machine, Step *step) {
+    control_prepare(step);
+    if (!step->execute)
+        cross_lane_prepare(step);
+    if (step->execute)
+        return;
+    if (step->unit == UNIT_SCALAR)
+        scalar_prepare(step);
+    else if (step->info->flags & ISA_MATRIX)
+        matrix_prepare(step);
+    else if (step->unit == UNIT_VECTOR)
+        vector_prepare(machine, step);
+    else
+        access_prepare(step);
+}
+
+/* Its size in bytes, or 0. */
+static unsigned decode_at(const Machine *machine, uint64_t offset, IsaInst *inst) {
+    uint32_t words[ISA_MAX_DWORDS];
+    uint64_t end = machine->object->writable_from;
+    size_t count = offset < end ? MIN((end - offset) / sizeof *words, ISA_MAX_DWORDS) : 0;
+    if (!count)
+        return 0;
+    memcpy(words, machine->object->image + offset, count * sizeof *words);
+    return isa_decode(&machine->target, words, count, inst) * sizeof *words;
+}
+
+Step *step_decode(Wave *wave) {
+    Machine *machine = wave->machine;
+    uint64_t offset = wave->pc - region_address(REGION_IMAGE);
+    if (offset >= machine->object->writable_from || offset % sizeof(uint32_t)) {
+        const LoadedSymbol *symbol = memory_symbol(machine, offset);
+        if (symbol && symbol->kind == LOADED_UNDEFINED)
+            wave_fault(wave, NO_LANE, "the symbol '%.*s' is undefined", STR_ARG(symbol->name));
+        wave_fault(wave, NO_LANE, "there is no code at address 0x%" PRIx64, wave->pc);
+    }
+    Step *step = NEW(machine->arena, Step);
+    step->address = wave->pc;
+    step->size = decode_at(machine, offset, &step->inst);
+    if (!step->size)
+        wave_fault(wave, NO_LANE, "the bytes at offset 0x%" PRIx64 " are no instruction", offset);
+    step->info = isa_info(step->inst.op);
+    step->unit = unit_of(step->info->format);
+    step->wait_states = step->inst.op == S_NOP ? (step->inst.mods.offset & 15) + 1 : 1;
+    wave->step = step;
+    const char *problem = isa_check(&machine->target, &step->inst);
+    if (problem)
+        wave_fault(wave, NO_LANE, "the instruction is illegal: %s", problem);
+    for (unsigned i = 0; i < step->inst.operand_count; i++)
+        wave_check_registers(wave, step->inst.operands[i]);
+    prepare(machine, step);
+    if (!step->execute)
+        fail(machine->context, "the emulator does not implement %s", step_describe(machine, step));
+    machine->decoded++;
+    return machine->steps[offset / sizeof(uint32_t)] = step;
+}
+
+uint64_t step_count_entered(const Machine *machine) {
+    const LoadedObject *object = machine->object;
+    uint64_t *counted = NEW_ARRAY(machine->arena, uint64_t, bitset_words(object->writable_from));
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < object->symbols.count; i++) {
+        const LoadedSymbol *symbol = &object->symbols.at[i];
+        uint64_t offset = symbol == machine->kernel.code ? machine->kernel.entry : symbol->offset;
+        if (offset >= object->writable_from || !machine->steps[offset / sizeof(uint32_t)])
+            continue;
+        IsaInst inst;
+        for (unsigned size; offset - symbol->offset < symbol->size &&
+                            (size = decode_at(machine, offset, &inst)) != 0;
+             offset += size) {
+            total += !bitset_has(counted, offset);
+            bitset_add(counted, offset);
+        }
+    }
+    return total;
+}

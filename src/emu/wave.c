@@ -1,0 +1,129 @@
+/* Runs the waves of a workgroup, in turns whose order and length the seed decides. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "emu/machine.h"
+
+enum { LONGEST_TURN_SHIFT = 10, TRACED_LANES = 4 };
+
+static void flush_trace(Machine *machine) {
+    if (machine->trace.length)
+        context_log(machine->context, machine->trace.at, machine->trace.length);
+    machine->trace.length = 0;
+}
+
+void wave_fault(const Wave *wave, unsigned lane, const char *format, ...) {
+    FORMAT_MESSAGE(cause, format);
+    Machine *machine = wave->machine;
+    flush_trace(machine);
+    machine->run->faulted = true;
+    Str lane_text = lane == NO_LANE ? STR("") : str_format(machine->arena, ", lane %u", lane);
+    fail(machine->context, "%s\n  in %s\n  workgroup (%u, %u, %u), wave %u%.*s", cause,
+         wave->step ? step_describe(machine, wave->step) : "the launch", machine->group[0],
+         machine->group[1], machine->group[2], wave->index, STR_ARG(lane_text));
+}
+
+void wave_require_defined(const Wave *wave, uint64_t lanes, const char *what) {
+    if (lanes && wave->machine->checks & EMU_CHECK_UNDEFINED)
+        wave_fault(wave, lanes == UINT64_MAX ? NO_LANE : trailing_zeros(lanes),
+                   "a value that was never written reaches %s", what);
+}
+
+static void trace_word(Buffer *out, uint32_t value, uint32_t twin) {
+    buffer_char(out, ' ');
+    for (int shift = 28; shift >= 0; shift -= 4)
+        buffer_char(out,
+                    (value ^ twin) >> shift & 15 ? '?' : "0123456789abcdef"[value >> shift & 15]);
+}
+
+/* Shows each dword of a result: in a vector register, for the first active lanes. */
+static void trace_result(const Wave *wave, IsaOperand result, Buffer *out) {
+    for (unsigned dword = 0; dword < MIN(result.dwords, 4); dword++) {
+        unsigned reg = result.reg + dword, shown = 0;
+        if (reg < SCALAR_REGISTERS)
+            trace_word(out, wave->sgprs[VALUE][reg], wave->sgprs[TWIN][reg]);
+        if (!is_vector_register(reg))
+            continue;
+        buffer_text(out, " [");
+        for_each_lane (lane, wave_exec(wave))
+            if (shown++ < TRACED_LANES)
+                trace_word(out, vgpr_get(wave_vgpr(wave, reg), lane, VALUE),
+                           vgpr_get(wave_vgpr(wave, reg), lane, TWIN));
+        buffer_text(out, " ]");
+    }
+}
+
+static void trace(Wave *wave, const Step *step) {
+    Machine *machine = wave->machine;
+    Buffer *out = &machine->trace;
+    buffer_printf(out, "w%u %05" PRIx64 " exec=%0*" PRIx64 " ", wave->index,
+                  step->address - region_address(REGION_IMAGE) - machine->kernel.entry,
+                  (int)machine->lanes / 4, wave_exec(wave));
+    isa_print(&machine->target, &step->inst, STR(""), out);
+    for (unsigned i = 0; i < step->inst.def_count && step->unit != UNIT_SCALAR_MEMORY; i++) {
+        buffer_text(out, " ;");
+        trace_result(wave, step->inst.operands[i], out);
+    }
+    if (step->info->flags & ISA_WRITES_SCC)
+        buffer_printf(out, " ; scc=%d", wave->scc[VALUE]);
+    buffer_char(out, '\n');
+}
+
+static void take_turn(Wave *wave, uint64_t length) {
+    Machine *machine = wave->machine;
+    uint64_t code = region_address(REGION_IMAGE), code_bytes = machine->object->writable_from;
+    for (; length && wave->state == WAVE_RUNNING; length--) {
+        uint64_t offset = wave->pc - code;
+        const Step *step =
+            offset < code_bytes && offset % 4 == 0 ? machine->steps[offset / 4] : NULL;
+        if (!step)
+            step = step_decode(wave);
+        wave->step = step;
+        if (++machine->executed > machine->run->step_limit)
+            wave_fault(wave, NO_LANE, "the limit of %" PRIu64 " steps is reached",
+                       machine->run->step_limit);
+        waits_check(wave, step);
+        wave->pc += step->size;
+        step->execute(wave, step);
+        if (machine->run->trace)
+            trace(wave, step);
+    }
+}
+
+static uint64_t next_random(Machine *machine) {
+    machine->random += UINT64_C(0x9e3779b97f4a7c15);
+    return hash_mix(hash_mix(0, machine->random), machine->random);
+}
+
+/* The hardware lets a barrier complete without the waves that have ended. Returns whether any wave
+ * goes on. */
+static bool release_barrier(Machine *machine) {
+    bool released = false;
+    for (unsigned i = 0; i < machine->wave_count; i++) {
+        Wave *wave = &machine->waves[i];
+        if (wave->state == WAVE_AT_BARRIER) {
+            wave->state = WAVE_RUNNING;
+            wave->barriers_passed++;
+            released = true;
+        }
+    }
+    return released;
+}
+
+void workgroup_run(Machine *machine) {
+    do {
+        for (unsigned idle = 0, next = 0; idle < machine->wave_count;) {
+            Wave *wave = &machine->waves[next];
+            if (wave->state != WAVE_RUNNING) {
+                idle++;
+                next = (next + 1) % machine->wave_count;
+                continue;
+            }
+            uint64_t random = next_random(machine);
+            take_turn(wave, 1 + (random >> 32 & low_bits(random % LONGEST_TURN_SHIFT)));
+            idle = 0;
+            next = (random >> 16) % machine->wave_count;
+        }
+    } while (release_barrier(machine));
+    flush_trace(machine);
+}

@@ -1,0 +1,125 @@
+/* Finds a kernel and reads how it starts, from its descriptor (AMDGPUUsage, "Kernel Descriptor").
+ */
+#include "object/load.h"
+
+/* Byte offsets. */
+enum {
+    DESCRIPTOR_LDS = 0,
+    DESCRIPTOR_PRIVATE = 4,
+    DESCRIPTOR_KERNARGS = 8,
+    DESCRIPTOR_ENTRY = 16,
+    DESCRIPTOR_RESOURCE3 = 44,
+    DESCRIPTOR_RESOURCE1 = 48,
+    DESCRIPTOR_RESOURCE2 = 52,
+    DESCRIPTOR_PROPERTIES = 56,
+    DESCRIPTOR_PRELOAD = 58,
+    DESCRIPTOR_SIZE = 64
+};
+
+/* A bit field, as its first bit and its width. */
+#define RESOURCE1_VGPRS 0, 6
+#define RESOURCE1_SGPRS 6, 4
+#define RESOURCE1_FLOAT_MODE 12, 8
+#define RESOURCE1_DX10_CLAMP 21, 1
+#define RESOURCE1_IEEE 23, 1
+#define RESOURCE1_WORKGROUP_PROCESSOR 29, 1
+#define RESOURCE2_SCRATCH 0, 1
+#define RESOURCE2_USER_SGPRS 1, 5
+#define RESOURCE2_WORKGROUP_IDS 7, 3
+#define RESOURCE2_WORKGROUP_INFO 10, 1
+#define RESOURCE2_WORKITEM_IDS 11, 2
+#define RESOURCE3_ACCUMULATOR_OFFSET 0, 6
+#define PROPERTY_USER_INPUTS 0, USER_INPUT_COUNT
+#define PROPERTY_WAVE32 10, 1
+#define PROPERTY_DYNAMIC_STACK 11, 1
+#define PRELOAD_DWORDS 0, 7
+#define PRELOAD_OFFSET 7, 9
+
+enum { BANK_REGISTERS = 256, SGPR_GRANULE = 8, ALL_SGPRS = 108, ENTRY_ALIGNMENT = 256 };
+/* Firmware that preloads arguments skips the code that would load them. */
+enum { PRELOAD_PROLOGUE_BYTES = 256 };
+
+static uint32_t field(uint32_t word, unsigned first, unsigned width) {
+    return word >> first & low_bits(width);
+}
+
+static void read_registers(LoadedKernel *kernel, const Target *target, const uint32_t resource[3]) {
+    bool unified = target_has(target, FEATURE_UNIFIED_VGPRS);
+    bool rdna = target_has(target, FEATURE_WORKGROUP_PROCESSOR);
+    unsigned granule = unified || kernel->wave_size == 32 ? 8 : 4;
+    unsigned total = (field(resource[0], RESOURCE1_VGPRS) + 1) * granule;
+    kernel->vgprs = MIN(total, BANK_REGISTERS);
+    if (unified) {
+        unsigned split = (field(resource[2], RESOURCE3_ACCUMULATOR_OFFSET) + 1) * 4;
+        kernel->vgprs = MIN(split, total);
+        kernel->agprs = MIN(total - kernel->vgprs, BANK_REGISTERS);
+    } else if (target_has(target, FEATURE_AGPRS)) {
+        kernel->agprs = kernel->vgprs;
+    }
+    kernel->sgprs = rdna ? ALL_SGPRS : (field(resource[0], RESOURCE1_SGPRS) + 1) * SGPR_GRANULE;
+    kernel->workgroup_processor = rdna && field(resource[0], RESOURCE1_WORKGROUP_PROCESSOR);
+    kernel->mode = field(resource[0], RESOURCE1_FLOAT_MODE) |
+                   field(resource[0], RESOURCE1_DX10_CLAMP) * MODE_DX10_CLAMP |
+                   field(resource[0], RESOURCE1_IEEE) * MODE_IEEE;
+    kernel->scratch_enabled = field(resource[1], RESOURCE2_SCRATCH);
+    kernel->user_sgprs = field(resource[1], RESOURCE2_USER_SGPRS);
+    for (unsigned axis = 0; axis < 3; axis++)
+        kernel->workgroup_id[axis] = field(resource[1], RESOURCE2_WORKGROUP_IDS) >> axis & 1;
+    kernel->workgroup_info = field(resource[1], RESOURCE2_WORKGROUP_INFO);
+    kernel->workitem_dimensions = MIN(field(resource[1], RESOURCE2_WORKITEM_IDS) + 1, 3);
+}
+
+static const uint8_t *record_at(Context *context, const LoadedObject *object,
+                                const LoadedSymbol *symbol, uint64_t size) {
+    if (symbol->offset > object->size || object->size - symbol->offset < size)
+        fail(context, "'%.*s' lies outside the code object", STR_ARG(symbol->name));
+    return object->image + symbol->offset;
+}
+
+static void read_descriptor(Context *context, const LoadedObject *object,
+                            const LoadedSymbol *symbol, LoadedKernel *kernel) {
+    const uint8_t *bytes = record_at(context, object, symbol, DESCRIPTOR_SIZE);
+    uint32_t properties = load_little_endian(bytes + DESCRIPTOR_PROPERTIES, 2);
+    uint32_t preload = load_little_endian(bytes + DESCRIPTOR_PRELOAD, 2);
+    uint32_t resource[3] = {load_little_endian(bytes + DESCRIPTOR_RESOURCE1, 4),
+                            load_little_endian(bytes + DESCRIPTOR_RESOURCE2, 4),
+                            load_little_endian(bytes + DESCRIPTOR_RESOURCE3, 4)};
+    kernel->lds_bytes = load_little_endian(bytes + DESCRIPTOR_LDS, 4);
+    kernel->private_bytes = load_little_endian(bytes + DESCRIPTOR_PRIVATE, 4);
+    kernel->kernarg_bytes = load_little_endian(bytes + DESCRIPTOR_KERNARGS, 4);
+    kernel->entry = symbol->offset + load_little_endian(bytes + DESCRIPTOR_ENTRY, 8);
+    kernel->user_inputs = field(properties, PROPERTY_USER_INPUTS);
+    kernel->wave_size = field(properties, PROPERTY_WAVE32) ? 32 : 64;
+    kernel->dynamic_stack = field(properties, PROPERTY_DYNAMIC_STACK);
+    kernel->preload_dwords = field(preload, PRELOAD_DWORDS);
+    kernel->preload_offset = field(preload, PRELOAD_OFFSET) * sizeof(uint32_t);
+    if (kernel->preload_dwords)
+        kernel->entry += PRELOAD_PROLOGUE_BYTES;
+    read_registers(kernel, &object->target, resource);
+}
+
+static const MetadataNode *find_metadata(const LoadedObject *object, Str descriptor) {
+    for (uint32_t note = 0; note < object->notes.count; note++) {
+        const MetadataNode *list = load_field(&object->notes.at[note], "amdhsa.kernels", NODE_LIST);
+        for (uint32_t i = 0; list && i < list->count; i++)
+            if (str_equal(load_text(&list->items[i], ".symbol"), descriptor))
+                return &list->items[i];
+    }
+    return NULL;
+}
+
+LoadedKernel load_kernel(Arena *arena, const LoadedObject *object, Str name) {
+    Context *context = arena->context;
+    Str descriptor_name = str_format(arena, "%.*s.kd", STR_ARG(name));
+    const LoadedSymbol *descriptor = load_symbol(object, descriptor_name);
+    LoadedKernel kernel = {load_symbol(object, name),
+                           .metadata = find_metadata(object, descriptor_name)};
+    if (!descriptor)
+        fail(context, "there is no kernel '%.*s'", STR_ARG(name));
+    read_descriptor(context, object, descriptor, &kernel);
+    if (kernel.entry >= object->size || kernel.entry % ENTRY_ALIGNMENT)
+        fail(context, "the entry of kernel '%.*s' is misplaced", STR_ARG(name));
+    if (kernel.wave_size == 32 && !target_has(&object->target, FEATURE_WORKGROUP_PROCESSOR))
+        fail(context, "%s has no waves of 32 lanes", object->target.processor->name);
+    return kernel;
+}
