@@ -1,0 +1,113 @@
+/* Expands the arithmetic that takes a loop or a long routine, inline, while blocks may still be
+ * added. A function that has none is only looked at. Each block is scanned backwards, so that a
+ * split moves no instruction twice. */
+#include "opt/arithmetic/arithmetic.h"
+
+#include "opt/passes.h"
+
+typedef Inst *Expansion(Builder *b, const Recipe *lane);
+
+/* What is done to the bits of an fp128 is left to legalization. */
+static bool computes_with_quads(const Inst *inst) {
+    switch (inst->op) {
+    case OP_SELECT:
+    case OP_FREEZE:
+    case OP_FNEG:
+    case OP_FABS:
+    case OP_COPYSIGN:
+    case OP_ARITHMETIC_FENCE:
+        return false;
+    default:
+        return (op_is(inst->op, OPF_ELEMENTWISE) || inst->op == OP_FREXP || inst->op == OP_MODF) &&
+               (type_scalar(inst->type) == &type_fp128 ||
+                type_scalar(ir_arg(inst, 0)->type) == &type_fp128);
+    }
+}
+
+static Expansion *expansion_for(const Inst *inst) {
+    switch (inst->op) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_SHL:
+    case OP_LSHR:
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+    case OP_ICMP:
+    case OP_PTRADD:
+        return NULL;
+    case OP_UDIV:
+    case OP_SDIV:
+    case OP_UREM:
+    case OP_SREM:
+        return type_scalar(inst->type)->bits > 64 ? arith_long_division : NULL;
+    case OP_FREM:
+        return computes_with_quads(inst) ? arith_quad : arith_float_remainder;
+    case OP_WAVE_REDUCE:
+        return arith_wave_reduction;
+    case OP_POWI:
+        if (ir_arg(inst, 1)->op == OP_CONST)
+            return NULL;
+        /* fall through */
+    case OP_EXP:
+    case OP_EXP2:
+    case OP_EXP10:
+    case OP_LOG:
+    case OP_LOG2:
+    case OP_LOG10:
+    case OP_SIN:
+    case OP_COS:
+    case OP_SINCOS:
+    case OP_POW:
+        return type_scalar(ir_arg(inst, 0)->type) == &type_double ? arith_double_function : NULL;
+    default:
+        return computes_with_quads(inst) ? arith_quad : NULL;
+    }
+}
+
+static Inst *expand_lane(Builder *b, Expansion *expansion, const Inst *inst, const Type *type,
+                         Inst *index) {
+    Inst *args[3];
+    CHECK(b->function->context, inst->arg_count <= COUNT_OF(args));
+    for (uint32_t i = 0; i < inst->arg_count; i++) {
+        args[i] = ir_arg(inst, i);
+        if (index && args[i]->type->kind == KIND_VECTOR)
+            args[i] = build(b, &(Recipe){OP_EXTRACT_ELEMENT, 0, args[i]->type->element, 0, 2,
+                                         (Inst *[]){args[i], index}});
+    }
+    return expansion(b, &(Recipe){inst->op, inst->flags, type, inst->imm, inst->arg_count, args});
+}
+
+static Inst *expand(Builder *b, Expansion *expansion, const Inst *inst) {
+    const Type *type = inst->type;
+    bool has_two = type->kind == KIND_STRUCT && type->count == 2;
+    const Type *types[] = {has_two ? type->fields[0] : type, has_two ? type->fields[1] : type};
+    if (types[0]->kind != KIND_VECTOR)
+        return expand_lane(b, expansion, inst, type, NULL);
+    const Type *elements[] = {types[0]->element, type_scalar(types[1])};
+    const Type *lane_type =
+        has_two ? type_struct(&b->function->module->types, elements, 2, false) : elements[0];
+    Inst *results[] = {ir_undef(b->function, types[0]), ir_undef(b->function, types[1])};
+    for (uint32_t lane = 0; lane < types[0]->count; lane++) {
+        Inst *index = ir_const(b->function, &type_i32, lane);
+        Inst *value = expand_lane(b, expansion, inst, lane_type, index);
+        for (unsigned i = 0; i <= has_two; i++)
+            results[i] = build_ternary(b, OP_INSERT_ELEMENT, results[i],
+                                       has_two ? build_extract_value(b, value, i) : value, index);
+    }
+    return has_two ? arith_two(b, type, results[0], results[1]) : results[0];
+}
+
+void expand_arithmetic(Function *function) {
+    for (uint32_t index = function->blocks.count; index--;) {
+        for (Inst *inst = function->blocks.at[index]->last, *before; inst; inst = before) {
+            before = inst->prev;
+            Expansion *expansion = expansion_for(inst);
+            if (!expansion)
+                continue;
+            Builder builder = builder_before(function, inst);
+            ir_replace(inst, expand(&builder, expansion, inst));
+        }
+    }
+}
