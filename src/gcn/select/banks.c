@@ -1,0 +1,164 @@
+/* Decides which unit computes each value, and leaves that in Inst.mark.
+ *
+ * A divergent value is a vector. A uniform one is scalar if the scalar unit has the operation and
+ * its operands are there. If they are not, it still is when an address, a branch or a descriptor
+ * depends on it, at the price of a v_readfirstlane. Those wishes flow backward, then banks flow
+ * forward. Any assignment is correct, since operands are moved on demand, so the forward sweep is
+ * repeated for loops only a few times.
+ *
+ * Where matrix instructions accumulate only in AGPRs, their phis and parts go there likewise. With
+ * a unified register file that choice is the allocator's.
+ */
+#include "gcn/abi.h"
+#include "gcn/passes.h"
+#include "gcn/select/selector.h"
+
+enum { MAX_SWEEPS = 4, ACCUMULATOR_ARG = 2 };
+
+typedef struct Banks {
+    Selector *selector;
+    InstVec work;
+    bool uses_accumulators;
+} Banks;
+
+static bool is_matrix(const Inst *inst) {
+    return inst->op == OP_MFMA || inst->op == OP_SMFMAC;
+}
+
+static bool only_moves(const Inst *inst) {
+    return inst->op == OP_PHI || inst->op == OP_LOOP_EXIT ||
+           (inst->op == OP_SLICE && inst->type->bits >= 32) ||
+           (inst->op == OP_CONCAT && inst->type->bits > 32);
+}
+
+static bool has_scalar_form(const Selector *s, const Inst *inst) {
+    switch (inst->op) {
+    case OP_PHI:
+    case OP_SLICE:
+    case OP_CONCAT:
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+    case OP_SELECT:
+    case OP_ADD_CARRY:
+    case OP_SUB_BORROW:
+    case OP_EXTRACT_VALUE:
+    case OP_INDEX_READ:
+    case OP_INDEX_WRITE:
+        return true;
+    default:
+        return select_has_scalar_rule(s, inst);
+    }
+}
+
+static void wish(Banks *banks, Inst *value, unsigned mark) {
+    if (!value->block || (value->mark & mark) ||
+        (mark == MARK_WANTS_SCALAR && ir_is_divergent(value)))
+        return;
+    value->mark |= mark;
+    vec_push(banks->selector->machine->scratch, &banks->work, value);
+}
+
+static void spread_wishes(Banks *banks, unsigned mark) {
+    while (banks->work.count) {
+        const Inst *inst = vec_pop(&banks->work);
+        if (mark == MARK_WANTS_SCALAR ? has_scalar_form(banks->selector, inst) : only_moves(inst))
+            for (uint32_t i = 0; i < inst->arg_count; i++)
+                wish(banks, ir_arg(inst, i), mark);
+    }
+}
+
+static uint32_t args_that_want_scalar(const Inst *inst) {
+    switch (inst->op) {
+    case OP_BRANCH:
+        return 1;
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_ATOMIC:
+    case OP_CMPXCHG:
+        return ir_arg(inst, 0)->type->bits == 64 && inst->mem->space != SPACE_FLAT;
+    case OP_ADD:
+        return inst->type->bits == 64 && ir_is_divergent(inst) ? 3 : 0;
+    default:
+        return select_scalar_args(inst);
+    }
+}
+
+static void find_wishes(Banks *banks) {
+    Selector *s = banks->selector;
+    InstVec accumulators = {0};
+    for_each_block (block, s->function) {
+        for_each_inst (inst, block) {
+            for (uint32_t args = args_that_want_scalar(inst); args; args &= args - 1)
+                wish(banks, ir_arg(inst, trailing_zeros(args)), MARK_WANTS_SCALAR);
+            if (is_matrix(inst))
+                vec_push(s->machine->scratch, &accumulators, ir_arg(inst, ACCUMULATOR_ARG));
+            s->has_mode_changes |=
+                inst->op == OP_SETREG || inst->op == OP_SET_ROUNDING || inst->op == OP_SET_FPENV;
+        }
+    }
+    spread_wishes(banks, MARK_WANTS_SCALAR);
+    for (uint32_t i = 0; i < accumulators.count; i++)
+        wish(banks, accumulators.at[i], MARK_WANTS_ACCUMULATOR);
+    spread_wishes(banks, MARK_WANTS_ACCUMULATOR);
+    banks->uses_accumulators = accumulators.count && !target_has(s->target, FEATURE_UNIFIED_VGPRS);
+}
+
+static bool is_vector(const Selector *s, const Inst *inst, unsigned arg_marks) {
+    const Inst *first = inst->arg_count ? ir_arg(inst, 0) : inst;
+    if (inst->op == OP_EXTRACT_VALUE && op_is(first->op, OPF_ABI))
+        return inst->type->bits == 1 ||
+               !abi_result_is_scalar(s->function, first, (uint32_t)inst->imm);
+    if (op_is(inst->op, OPF_ABI))
+        return !inst->type->bits || inst->type->bits == 1 ||
+               !abi_result_is_scalar(s->function, inst, 0);
+    if (ir_is_divergent(inst))
+        return true;
+    if (inst->op == OP_LOAD)
+        return !select_load_is_scalar(inst);
+    if (op_is(inst->op, OPF_UNIFORM) || inst->op == OP_GETPC || inst->op == OP_SCALAR_BUFFER_LOAD)
+        return false;
+    if (inst->op == OP_PHI && inst->type->bits == 1 && inst->arg_count > 1)
+        return false;
+    /* Moving a boolean or a part over first gains nothing. */
+    bool follows_args = !(inst->mark & MARK_WANTS_SCALAR) || inst->op == OP_EXTRACT_VALUE ||
+                        (inst->op == OP_SLICE && inst->imm % 32 == 0) || inst->type->bits == 1 ||
+                        (inst->op == OP_PHI && inst->arg_count == 1);
+    return ((arg_marks & MARK_VECTOR) && follows_args) || !has_scalar_form(s, inst);
+}
+
+static unsigned bank_marks(const Banks *banks, const Inst *inst) {
+    unsigned args = 0;
+    if (ir_is_divergent(inst) && !banks->uses_accumulators && inst->op != OP_EXTRACT_VALUE &&
+        !op_is(inst->op, OPF_ABI))
+        return MARK_VECTOR;
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        args |= ir_arg(inst, i)->mark;
+    if (!is_vector(banks->selector, inst, args))
+        return 0;
+    bool accumulates =
+        is_matrix(inst) || (only_moves(inst) && (args & MARK_ACCUMULATOR) &&
+                            ((inst->mark & MARK_WANTS_ACCUMULATOR) || inst->op != OP_CONCAT));
+    return MARK_VECTOR | (banks->uses_accumulators && accumulates ? MARK_ACCUMULATOR : 0);
+}
+
+static bool raise_bank(const Banks *banks, Inst *inst) {
+    unsigned old = inst->mark;
+    inst->mark |= bank_marks(banks, inst);
+    return inst->mark != old;
+}
+
+void select_assign_banks(Selector *s) {
+    Banks banks = {.selector = s};
+    find_wishes(&banks);
+    bool changed = true;
+    for (unsigned sweep = 0; changed; sweep++) {
+        for_each_block (block, s->function)
+            for_each_inst (inst, block)
+                raise_bank(&banks, inst);
+        changed = false;
+        for (uint32_t i = 0; sweep < MAX_SWEEPS && i < s->function->loops.count; i++)
+            for_each_phi (phi, s->function->loops.at[i]->header)
+                changed |= raise_bank(&banks, phi);
+    }
+}

@@ -1,0 +1,48 @@
+/* The handlers that intrinsics.def names. Each selects the current instruction. */
+#ifndef WAVEC_GCN_SELECT_INTRINSICS_H
+#define WAVEC_GCN_SELECT_INTRINSICS_H
+
+#include "gcn/select/memory.h"
+
+/* clang-format off */
+#define INTRINSIC_HANDLERS(X)                                                                      \
+    /* arithmetic.c */                                                                             \
+    X(plain) X(either_width) X(from_fp8) X(to_fp8) X(signed_dot) X(mixed_dot)                      \
+    X(mfma) X(smfmac) X(wmma)                                                                      \
+    /* lanes.c */                                                                                  \
+    X(read_lane) X(write_lane) X(ballot) X(inverse_ballot) X(quad_vote) X(dpp) X(dpp8)             \
+    X(permlane) X(permlane64) X(swizzle) X(permute)                                                \
+    /* state.c */                                                                                  \
+    X(control) X(barrier) X(schedule_hint) X(trap) X(counter) X(read_register) X(write_register)   \
+    X(setreg) X(get_rounding) X(set_rounding) X(get_environment) X(set_environment)                \
+    X(append) X(ordered_count) X(wave_sync)                                                        \
+    /* buffers.c */                                                                                \
+    X(buffer_load) X(buffer_store) X(buffer_atomic) X(buffer_to_lds) X(global_to_lds)              \
+    X(scalar_buffer_load)                                                                          \
+    /* images.c */                                                                                 \
+    X(image)
+/* clang-format on */
+
+#define DECLARE_HANDLER(name) void intrinsic_##name(Selector *s, unsigned op);
+INTRINSIC_HANDLERS(DECLARE_HANDLER)
+#undef DECLARE_HANDLER
+
+/* What follows the text of the operation in the name of the current intrinsic, after a dot. */
+Str intrinsic_suffix(const Selector *s);
+/* Removes a dotted word, or several, from the start of a name if they are there. */
+bool intrinsic_consume(Str *name, const char *words);
+/* The opcode of the current member of a matrix family. */
+unsigned intrinsic_matrix_opcode(const Selector *s);
+
+/* Gives a buffer or image instruction its `mem`, and the cache bits of an intrinsic's argument. */
+void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy);
+/* Emits a buffer or image atomic from its sources, and defines the result if there is a use. */
+MInst *intrinsic_emit_atomic(Selector *s, unsigned op, uint32_t count, MOperand *operands,
+                             uint32_t data_index);
+/* Defines the current struct of data and status. */
+void intrinsic_define_with_status(Selector *s, MOperand data, MOperand status);
+MOperand intrinsic_whole_wave_temp(Selector *s, unsigned dwords);
+/* A tuple of zeros. */
+MOperand intrinsic_zeros(Selector *s, unsigned dwords);
+
+#endif

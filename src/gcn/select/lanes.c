@@ -1,0 +1,200 @@
+/* Intrinsics that move values between lanes, and between lanes and masks. */
+#include "gcn/select/intrinsics.h"
+
+/* Selects the current intrinsic for each dword of its result. */
+static void for_each_dword(Selector *s, unsigned op, Bank bank,
+                           MOperand (*select_dword)(Selector *s, unsigned op, unsigned index)) {
+    MOperand parts[32];
+    unsigned dwords = select_dwords(s, s->inst->type);
+    if (s->inst->type->bits < 16)
+        select_unsupported(s);
+    for (unsigned i = 0; i < dwords; i++)
+        parts[i] = select_dword(s, op, i);
+    select_define(s, select_concat(s, bank, dwords, parts));
+}
+
+static MOperand arg_dword(Selector *s, uint32_t arg, unsigned index) {
+    return select_part(s, select_arg(s, arg), index, 1);
+}
+
+static MOperand lane_number(Selector *s, uint32_t arg) {
+    uint64_t lane;
+    if (select_constant(s, select_arg(s, arg), &lane))
+        return select_number((uint32_t)lane % s->target->wave_size);
+    return select_in(s, BANK_SGPR, select_arg(s, arg));
+}
+
+static MOperand read_dword(Selector *s, unsigned op, unsigned index) {
+    MOperand source = arg_dword(s, 0, index);
+    if (source.kind != OPERAND_TEMP || select_is_in(s, source, BANK_SGPR))
+        return source;
+    return op == V_READLANE_B32 ? ALU(s, op, source, lane_number(s, 1)) : ALU(s, op, source);
+}
+
+void intrinsic_read_lane(Selector *s, unsigned op) {
+    for_each_dword(s, op, BANK_SGPR, read_dword);
+}
+
+MOperand intrinsic_whole_wave_temp(Selector *s, unsigned dwords) {
+    MOperand temp = mir_new_temp(s->machine, BANK_VGPR, dwords);
+    mir_temp(s->machine, temp)->flags = TEMP_WHOLE_WAVE;
+    return temp;
+}
+
+/* The lane may be inactive, and then hold another value in any ordinary register. */
+static MOperand write_dword(Selector *s, unsigned op, unsigned index) {
+    MOperand value = arg_dword(s, 0, index);
+    MOperand lane = select_resolve(s, lane_number(s, 1));
+    if (value.kind != OPERAND_CONST || value.reg == REG_LITERAL)
+        value = select_in(s, BANK_SGPR, value);
+    MOperand old = intrinsic_whole_wave_temp(s, 1);
+    EMIT(s, M_COPY, 1, old, arg_dword(s, 2, index));
+    if (lane.kind == OPERAND_TEMP && value.kind == OPERAND_TEMP &&
+        !target_has(s->target, FEATURE_TWO_CONSTANT_BUS)) {
+        select_set_m0(s, lane);
+        lane = operand_reg(REG_M0, 1);
+    }
+    MOperand result = intrinsic_whole_wave_temp(s, 1);
+    EMIT(s, op, 1, result, value, lane, old)->flags |= lane.kind == OPERAND_REG ? MINST_GLUED : 0;
+    return mir_copy(&s->builder, BANK_VGPR, result);
+}
+
+void intrinsic_write_lane(Selector *s, unsigned op) {
+    for_each_dword(s, op, BANK_VGPR, write_dword);
+}
+
+/* A mask with zeros for the inactive lanes. */
+static MOperand active_lanes(Selector *s, const Inst *condition) {
+    MOperand mask = select_value(s, condition);
+    bool is_compare =
+        condition->op == OP_ICMP || condition->op == OP_FCMP || condition->op == OP_CLASS;
+    if (ir_is_const(condition, 0))
+        return select_resolve(s, mask);
+    if (ir_is_const(condition, 1))
+        return ALU(s, MASK_OP(s->target, S_MOV), operand_exec(s->target));
+    if (is_compare && select_is_vector(condition) && condition->block == s->block &&
+        ir_arg(condition, 0)->type->bits > 1)
+        return mir_copy(&s->builder, BANK_SGPR, select_resolve(s, mask));
+    return ALU(s, MASK_OP(s->target, S_AND), mask, operand_exec(s->target));
+}
+
+void intrinsic_ballot(Selector *s, unsigned op) {
+    (void)op;
+    MOperand mask = active_lanes(s, ir_arg(s->inst, 0));
+    unsigned dwords = select_dwords(s, s->inst->type);
+    if (s->inst->type->bits != 32 && s->inst->type->bits != 64)
+        select_unsupported(s);
+    select_define(s, dwords > mask.dwords ? select_pair(s, mask, select_number(0))
+                                          : select_part(s, mask, 0, dwords));
+}
+
+static void define_mask(Selector *s, MOperand bits) {
+    MOperand mask = mir_new_mask(s->machine);
+    EMIT(s, M_COPY, 1, mask, bits);
+    select_define(s, mask);
+}
+
+void intrinsic_inverse_ballot(Selector *s, unsigned op) {
+    (void)op;
+    if (ir_arg(s->inst, 0)->type->bits != s->target->wave_size)
+        ir_fail(s->function, s->inst, "the argument of %s must have a bit for each of the %u lanes",
+                op_table[s->inst->op].text, s->target->wave_size);
+    define_mask(s, select_in(s, BANK_SGPR, select_arg(s, 0)));
+}
+
+void intrinsic_quad_vote(Selector *s, unsigned op) {
+    (void)op;
+    define_mask(s, ALU(s, MASK_OP(s->target, S_WQM), active_lanes(s, ir_arg(s->inst, 0))));
+}
+
+/* ---- DPP ---- */
+
+IsaMods select_dpp_mods(const Selector *s, const Inst *move) {
+    uint32_t first = move->op == OP_UPDATE_DPP ? 2 : 1;
+    uint64_t args[4];
+    for (uint32_t i = 0; i < 4; i++) {
+        CHECK(s->machine->context, ir_arg(move, first + i)->op == OP_CONST);
+        args[i] = ir_arg(move, first + i)->imm;
+    }
+    return (IsaMods){.flags = args[3] ? INST_BOUND_CTRL : 0,
+                     .encoding = ENC_DPP,
+                     .dpp = {(uint16_t)args[0], args[1] & 15, args[2] & 15}};
+}
+
+static MOperand dpp_dword(Selector *s, unsigned op, unsigned index) {
+    IsaMods mods = select_dpp_mods(s, s->inst);
+    bool updates = s->inst->op == OP_UPDATE_DPP;
+    MOperand operands[] = {mir_new_temp(s->machine, BANK_VGPR, 1),
+                           select_in(s, BANK_VGPR, arg_dword(s, updates, index))};
+    if (!select_fits(s, op, 1, 2, operands, mods))
+        ir_fail(s->function, s->inst, "%s does not support %s with the control 0x%x",
+                s->target->processor->name, op_table[s->inst->op].text, mods.dpp.control);
+    MOperand old = arg_dword(s, 0, index);
+    bool writes_all =
+        (mods.flags & INST_BOUND_CTRL) && (mods.dpp.row_mask & mods.dpp.bank_mask) == 15;
+    MInst *inst = writes_all || old.kind == OPERAND_UNDEF
+                      ? select_emit(s, op, 1, 2, operands)
+                      : select_emit_merging(s, op, 2, operands, old);
+    inst->mods = mods;
+    return operands[0];
+}
+
+void intrinsic_dpp(Selector *s, unsigned op) {
+    for_each_dword(s, op, BANK_VGPR, dpp_dword);
+}
+
+static MOperand dpp8_dword(Selector *s, unsigned op, unsigned index) {
+    MOperand result = mir_new_temp(s->machine, BANK_VGPR, 1);
+    EMIT(s, op, 1, result, select_in(s, BANK_VGPR, arg_dword(s, 0, index)))->mods =
+        (IsaMods){.encoding = ENC_DPP8, .dpp8 = select_immediate(s, 1) & 0xffffff};
+    return result;
+}
+
+void intrinsic_dpp8(Selector *s, unsigned op) {
+    (void)op;
+    for_each_dword(s, V_MOV_B32, BANK_VGPR, dpp8_dword);
+}
+
+/* ---- Permutations ---- */
+
+static MOperand permlane_dword(Selector *s, unsigned op, unsigned index) {
+    MOperand source = arg_dword(s, 1, index);
+    MOperand old = arg_dword(s, 0, index);
+    bool writes_all = select_immediate(s, 4) || select_immediate(s, 5);
+    if (writes_all || old.kind == OPERAND_UNDEF)
+        old = mir_copy(&s->builder, BANK_VGPR, operand_undef(1));
+    MInst *inst = ALU_INST(s, op, source, select_resolve(s, select_arg(s, 2)),
+                           select_resolve(s, select_arg(s, 3)), old);
+    inst->operands[1].mods |= select_immediate(s, 4) ? MOD_HI : 0;
+    inst->operands[2].mods |= select_immediate(s, 5) ? MOD_HI : 0;
+    return select_result(inst, 0);
+}
+
+void intrinsic_permlane(Selector *s, unsigned op) {
+    for_each_dword(s, op, BANK_VGPR, permlane_dword);
+}
+
+static MOperand permlane64_dword(Selector *s, unsigned op, unsigned index) {
+    MOperand source = arg_dword(s, 0, index);
+    return s->target->wave_size == 64 ? ALU(s, op, source) : source;
+}
+
+void intrinsic_permlane64(Selector *s, unsigned op) {
+    for_each_dword(s, op, BANK_VGPR, permlane64_dword);
+}
+
+void intrinsic_swizzle(Selector *s, unsigned op) {
+    MOperand result = mir_new_temp(s->machine, BANK_VGPR, 1);
+    EMIT(s, op, 1, result, select_in(s, BANK_VGPR, select_arg(s, 0)))->mods.offset =
+        (uint16_t)select_immediate(s, 1);
+    select_define(s, result);
+}
+
+void intrinsic_permute(Selector *s, unsigned op) {
+    int32_t offset;
+    MOperand address = select_in(s, BANK_VGPR, select_ds_address(s, ir_arg(s->inst, 0), &offset));
+    MOperand data = select_in(s, BANK_VGPR, select_arg(s, 1));
+    MOperand result = mir_new_temp(s->machine, BANK_VGPR, 1);
+    EMIT(s, op, 1, result, address, data)->mods.offset = offset;
+    select_define(s, result);
+}

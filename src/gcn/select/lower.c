@@ -1,0 +1,54 @@
+/* The code of the selector's pseudo-instructions, once registers are assigned. */
+#include "gcn/select/select.h"
+
+/* The operands that s_set_gpr_idx_on makes relative. */
+enum { INDEX_SOURCE0 = 1, INDEX_RESULT = 8 };
+
+static IsaOperand first_dword(MOperand operand) {
+    return code_reg(operand.reg, 1);
+}
+
+static void lower_index(MFunction *function, const MInst *inst, CodeVec *code) {
+    Arena *arena = function->arena;
+    bool writes = inst->op == M_INDEX_WRITE;
+    IsaOperand to = first_dword(inst->operands[0]);
+    IsaOperand from = first_dword(inst->operands[writes ? 3 : 1]);
+    IsaOperand index = first_dword(inst->operands[2]);
+    if (to.reg >= REG_VGPR0 && !isa_has(function->target, V_MOVRELS_B32)) {
+        CODE_APPEND(arena, code, S_SET_GPR_IDX_ON, 0, index)->inst.mods.offset =
+            writes ? INDEX_RESULT : INDEX_SOURCE0;
+        CODE_APPEND(arena, code, V_MOV_B32, 1, to, from)->flags = CODE_GLUED;
+        code_append(arena, code, S_SET_GPR_IDX_OFF, 0, 0, NULL)->flags = CODE_GLUED;
+        return;
+    }
+    static const uint16_t moves[2][2] = {{S_MOVRELS_B32, S_MOVRELD_B32},
+                                         {V_MOVRELS_B32, V_MOVRELD_B32}};
+    CODE_APPEND(arena, code, S_MOV_B32, 1, code_reg(REG_M0, 1), index);
+    CODE_APPEND(arena, code, moves[to.reg >= REG_VGPR0][writes], 1, to, from);
+}
+
+static void lower_merge(MFunction *function, const MInst *inst, CodeVec *code) {
+    uint32_t count = inst->operand_count - 2;
+    CodeInst *real =
+        code_append(function->arena, code, inst->operands[count + 1].value, 0, 0, NULL);
+    real->inst.def_count = 1;
+    real->inst.operand_count = (uint8_t)count;
+    real->inst.mods = inst->mods;
+    real->mem = inst->mem;
+    for (uint32_t i = 0; i < count; i++) {
+        const MOperand *operand = &inst->operands[i];
+        real->inst.operands[i] = (IsaOperand){operand->reg, operand->dwords, operand->mods};
+    }
+}
+
+void select_lower_pseudo(MFunction *function, const MInst *inst, CodeVec *code) {
+    uint32_t first = code->count;
+    if (inst->op == M_MERGE || inst->op == M_MERGE_LOAD) {
+        lower_merge(function, inst, code);
+    } else {
+        CHECK(function->context, inst->op == M_INDEX_READ || inst->op == M_INDEX_WRITE);
+        lower_index(function, inst, code);
+    }
+    for (uint32_t i = first; i < code->count; i++)
+        code->at[i].location = inst->location;
+}

@@ -1,0 +1,264 @@
+/* Operands: parts and tuples, moves between banks, sharing of those moves, and booleans. */
+#include "gcn/select/selector.h"
+#include "ir/cfg.h"
+
+/* How many generic instructions after its last use a copy is still worth its register. */
+enum { VECTOR_REACH = 96, SCALAR_REACH = 400 };
+enum { MAX_TUPLE = 32 };
+
+MInst *select_emit(Selector *s, unsigned op, uint32_t def_count, uint32_t count,
+                   const MOperand *operands) {
+    if (!mir_is_pseudo(op) && !isa_has(s->target, op))
+        select_unsupported(s);
+    if (mir_op_flags(op) & ISA_WRITES_SCC)
+        s->scc = 0;
+    return mir_emit(&s->builder, op, def_count, count, operands);
+}
+
+MInst *select_emit_merging(Selector *s, unsigned op, uint32_t count, const MOperand *operands,
+                           MOperand old) {
+    MOperand all[ISA_MAX_OPERANDS + 2];
+    if (!isa_has(s->target, op))
+        select_unsupported(s);
+    memcpy(all, operands, count * sizeof *all);
+    all[count] = select_resolve(s, old);
+    if (!select_is_in(s, all[count], BANK_VGPR))
+        all[count] = select_move(s, BANK_VGPR, all[count]);
+    all[count].flags |= OPERAND_TIED;
+    all[count + 1] = operand_const(s->target, (int32_t)op, 1);
+    return mir_emit(&s->builder, isa_info(op)->flags & ISA_LOADS ? M_MERGE_LOAD : M_MERGE, 1,
+                    count + 2, all);
+}
+
+void select_glue(Selector *s, uint32_t first) {
+    for (uint32_t i = first; i < s->builder.insts->count; i++)
+        s->builder.insts->at[i]->flags |= MINST_GLUED;
+}
+
+bool select_constant(const Selector *s, MOperand operand, uint64_t *bits) {
+    if (operand.kind == OPERAND_VALUE) {
+        const Value *value = &s->values[operand.value];
+        unsigned width = value->inst->type->bits;
+        if (value->inst->op == OP_CONST) {
+            *bits = (uint64_t)sign_extend(value->inst->imm, MIN(width, 64));
+            *bits &= low_bits(32U * operand.dwords);
+            return width <= 64;
+        }
+        operand = value->operand;
+    }
+    if (operand.kind == OPERAND_CONST) {
+        *bits = operand.dwords == 1 ? operand.value : (uint64_t)sign_extend(operand.value, 32);
+        return true;
+    }
+    if (operand.kind != OPERAND_TEMP || operand.dwords != 2)
+        return false;
+    const MInst *def = mir_temp(s->machine, operand)->def;
+    if (!def || def->op != M_CONCAT || def->operand_count != 3 || def->operands[0].dwords != 2 ||
+        def->operands[1].kind != OPERAND_CONST || def->operands[2].kind != OPERAND_CONST)
+        return false;
+    *bits = def->operands[1].value | (uint64_t)def->operands[2].value << 32;
+    return true;
+}
+
+static MOperand constant_dword(const Selector *s, const Inst *constant, unsigned index) {
+    uint64_t word = ir_const_word(constant, index / 2);
+    return operand_const(s->target, (int32_t)(word >> (32 * (index % 2))), 1);
+}
+
+static MOperand constant_part(Selector *s, const Inst *constant, unsigned offset, unsigned dwords) {
+    if (constant->type->bits < 32)
+        return operand_const(s->target, (int32_t)sign_extend(constant->imm, constant->type->bits),
+                             dwords);
+    MOperand parts[MAX_TUPLE];
+    parts[0] = constant_dword(s, constant, offset);
+    for (unsigned i = 1; i < dwords; i++)
+        parts[i] = constant_dword(s, constant, offset + i);
+    if (dwords == 1 || (dwords == 2 && (int32_t)parts[1].value == (int32_t)parts[0].value >> 31))
+        return operand_const(s->target, (int32_t)parts[0].value, dwords);
+    return select_concat(s, BANK_SGPR, dwords, parts);
+}
+
+MOperand select_resolve(Selector *s, MOperand operand) {
+    if (operand.kind == OPERAND_CONST)
+        return operand_const(s->target, (int32_t)operand.value, operand.dwords);
+    if (operand.kind != OPERAND_VALUE)
+        return operand;
+    const Value *value = &s->values[operand.value];
+    if (value->inst->op == OP_CONST)
+        return constant_part(s, value->inst, 0, operand.dwords);
+    if (value->inst->op == OP_UNDEF)
+        return operand_undef(operand.dwords);
+    return value->operand;
+}
+
+static const MInst *concat_behind(const Selector *s, MOperand operand) {
+    const MInst *def = operand.kind == OPERAND_TEMP ? mir_temp(s->machine, operand)->def : NULL;
+    return def && def->op == M_CONCAT ? def : NULL;
+}
+
+MOperand select_part(Selector *s, MOperand whole, unsigned offset, unsigned dwords) {
+    const Inst *generic = select_generic(s, whole);
+    if (generic && generic->op == OP_CONST && generic->type->bits >= 32)
+        return constant_part(s, generic, offset, dwords);
+    MOperand part = operand_slice(s->target, select_resolve(s, whole), offset, dwords);
+    for (const MInst *concat; (concat = concat_behind(s, part));) {
+        const MOperand *source = concat->operands + 1;
+        unsigned skipped = 0;
+        for (; skipped + source->dwords <= part.offset; source++)
+            skipped += source->dwords;
+        if (part.offset + dwords > skipped + source->dwords)
+            break;
+        part = operand_slice(s->target, *source, part.offset - skipped, dwords);
+    }
+    return part;
+}
+
+static bool follows(MOperand first, MOperand second) {
+    return first.kind == second.kind &&
+           (first.kind == OPERAND_UNDEF ||
+            (first.kind == OPERAND_TEMP && first.value == second.value &&
+             first.offset + first.dwords == second.offset));
+}
+
+MOperand select_concat(Selector *s, Bank bank, uint32_t count, const MOperand *parts) {
+    MOperand operands[MAX_TUPLE + 1];
+    uint32_t filled = 1;
+    unsigned dwords = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        MOperand part = select_resolve(s, parts[i]);
+        dwords += part.dwords;
+        CHECK(s->machine->context, dwords <= MAX_TUPLE);
+        if (bank == BANK_SGPR && part.kind == OPERAND_TEMP && !select_is_in(s, part, BANK_SGPR))
+            part = select_in(s, BANK_SGPR, part);
+        if (filled > 1 && follows(operands[filled - 1], part))
+            operands[filled - 1].dwords += part.dwords;
+        else
+            operands[filled++] = part;
+    }
+    if (filled == 2)
+        return operands[1];
+    operands[0] = mir_new_temp(s->machine, bank, dwords);
+    mir_emit(&s->builder, M_CONCAT, 1, filled, operands);
+    return operands[0];
+}
+
+MOperand select_pair(Selector *s, MOperand low, MOperand high) {
+    MOperand parts[] = {select_resolve(s, low), select_resolve(s, high)};
+    bool is_vector = false;
+    for (unsigned i = 0; i < 2; i++)
+        is_vector |= parts[i].kind == OPERAND_TEMP && !select_is_in(s, parts[i], BANK_SGPR);
+    return select_concat(s, is_vector ? BANK_VGPR : BANK_SGPR, 2, parts);
+}
+
+Shared *select_shared(Selector *s, uint64_t key, uint32_t form, Bank bank) {
+    form = form << 2 | bank;
+    Shared *entry = &s->shared[hash_mix(form, key) >> 40 & (SHARED_COUNT - 1)];
+    uint32_t reach = bank == BANK_SGPR ? SCALAR_REACH : VECTOR_REACH;
+    if (!entry->block || entry->key != key || entry->form != form ||
+        s->position - entry->position > reach || !block_dominates(entry->block, s->block) ||
+        !loop_contains(entry->block->loop, s->block))
+        *entry = (Shared){.key = key, .form = form, .block = s->block, .operand = operand_none()};
+    entry->position = s->position;
+    return entry;
+}
+
+static bool is_aligned(const Selector *s, MOperand operand, Bank bank) {
+    if (operand.dwords == 1)
+        return true;
+    if (bank == BANK_SGPR)
+        return operand.offset % (operand.dwords == 2 ? 2 : 4) == 0;
+    return operand.offset % 2 == 0 || !target_has(s->target, FEATURE_ALIGNED_VGPRS);
+}
+
+MOperand select_move(Selector *s, Bank bank, MOperand operand) {
+    bool leaves_vector =
+        bank == BANK_SGPR && operand.kind == OPERAND_TEMP && !select_is_in(s, operand, BANK_SGPR);
+    if (operand.dwords == 1 && leaves_vector)
+        return ALU(s, V_READFIRSTLANE_B32, operand);
+    if (leaves_vector || concat_behind(s, operand)) {
+        MOperand parts[MAX_TUPLE];
+        for (unsigned i = 0; i < operand.dwords; i++)
+            parts[i] = select_part(s, operand, i, 1);
+        MOperand joined = select_concat(s, bank, operand.dwords, parts);
+        if (select_is_in(s, joined, bank) && is_aligned(s, joined, bank))
+            return joined;
+        operand = joined;
+    }
+    return mir_copy(&s->builder, bank, operand);
+}
+
+MOperand select_in(Selector *s, Bank bank, MOperand operand) {
+    enum { FORM_CONSTANT = 1 << 8 };
+    uint64_t key;
+    uint32_t form = operand.dwords;
+    operand = select_resolve(s, operand);
+    if (select_is_in(s, operand, bank) && is_aligned(s, operand, bank))
+        return operand;
+    if (operand.kind == OPERAND_UNDEF)
+        operand = operand.dwords > 2 ? operand : operand_const(s->target, 0, operand.dwords);
+    if (select_constant(s, operand, &key))
+        form |= FORM_CONSTANT;
+    else if (operand.kind == OPERAND_TEMP)
+        key = (uint64_t)operand.value << 8 | operand.offset;
+    else
+        return select_move(s, bank, operand);
+    Shared *entry = select_shared(s, key, form, bank);
+    if (entry->operand.kind != OPERAND_NONE)
+        return entry->operand;
+    MOperand moved = select_move(s, bank, operand);
+    select_shared(s, key, form, bank)->operand = moved;
+    return moved;
+}
+
+MOperand select_in_vector(Selector *s, MOperand operand) {
+    operand = select_resolve(s, operand);
+    bool stays =
+        select_is_in(s, operand, BANK_AGPR) && target_has(s->target, FEATURE_UNIFIED_VGPRS);
+    return select_in(s, stays ? BANK_AGPR : BANK_VGPR, operand);
+}
+
+static bool is_lane_mask(const Selector *s, MOperand operand) {
+    return operand.kind == OPERAND_TEMP && (mir_temp(s->machine, operand)->flags & TEMP_MASK);
+}
+
+/* Comparing again costs no more than testing the saved result, which then need not be saved. */
+static bool is_worth_repeating(const Selector *s, const Inst *compare) {
+    if (!compare || compare->op != OP_ICMP || select_is_vector(compare))
+        return false;
+    const Inst *a = ir_arg(compare, 0);
+    const Inst *b = ir_arg(compare, 1);
+    if (a->type->bits != 32 || select_is_vector(a) || select_is_vector(b))
+        return false;
+    return compare->block == s->block || b->op == OP_CONST;
+}
+
+void select_to_scc(Selector *s, MOperand condition) {
+    const Inst *generic = select_generic(s, condition);
+    MOperand saved = select_resolve(s, condition);
+    if (saved.kind == OPERAND_TEMP && saved.value == s->scc)
+        return;
+    if (is_worth_repeating(s, generic))
+        select_by_rules(s, generic);
+    else if (is_lane_mask(s, saved))
+        ALU(s, MASK_OP(s->target, S_AND), saved, operand_exec(s->target));
+    else
+        ALU(s, S_CMP_LG_U32, select_part(s, saved, 0, 1), select_number(0));
+    s->scc = saved.kind == OPERAND_TEMP ? saved.value : 0;
+}
+
+MOperand select_from_scc(Selector *s) {
+    unsigned dwords = target_mask_dwords(s->target);
+    MOperand result = mir_new_temp(s->machine, BANK_SGPR, dwords);
+    MIR_EMIT(&s->builder, MASK_OP(s->target, S_CSELECT), 1, result,
+             operand_const(s->target, -1, dwords), operand_const(s->target, 0, dwords));
+    s->scc = result.value;
+    return result;
+}
+
+MOperand select_uniform_bool(Selector *s, MOperand condition) {
+    condition = select_resolve(s, condition);
+    if (!is_lane_mask(s, condition))
+        return condition;
+    select_to_scc(s, condition);
+    return select_from_scc(s);
+}

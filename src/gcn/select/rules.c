@@ -1,0 +1,383 @@
+/* Matches the rules, and holds the guards and helpers that they name.
+ *
+ * In a rule, (NAME ...) after `if` calls guard_NAME with generic values, and in the result it calls
+ * make_NAME with operands, unless NAME is an instruction.
+ */
+#include "gcn/select/rules.h"
+
+#include "gcn/select/selector.h"
+
+/* ---- Guards ---- */
+
+#define GUARD(name, ...)                                                                           \
+    static bool guard_##name(__attribute__((unused)) const Selector *s, __VA_ARGS__)
+
+GUARD(is_u24, const Inst *a) {
+    return a->high_zeros >= 8;
+}
+
+GUARD(is_i24, const Inst *a) {
+    return a->sign_bits > 8 || a->high_zeros > 8;
+}
+
+GUARD(is_below, const Inst *constant, uint64_t limit) {
+    return constant->imm < limit;
+}
+
+GUARD(is_one_bit, const Inst *constant) {
+    return is_power_of_two(constant->imm);
+}
+
+GUARD(is_low_mask, const Inst *mask) {
+    return is_power_of_two(mask->imm + 1) && mask->imm < UINT32_MAX;
+}
+
+GUARD(is_field, const Inst *offset, const Inst *mask) {
+    return offset->imm < 32 && guard_is_low_mask(s, mask);
+}
+
+GUARD(are_complements, const Inst *a, const Inst *b) {
+    return (a->imm ^ b->imm) == UINT32_MAX;
+}
+
+GUARD(is_disjoint, const Inst *either) {
+    return (either->flags & FLAG_EXACT) != 0;
+}
+
+GUARD(is_literal, const Inst *constant) {
+    return isa_inline_constant(s->target, constant->imm, ISA_F32) == REG_LITERAL;
+}
+
+GUARD(is_negated_inline, const Inst *constant) {
+    int64_t value = sign_extend(constant->imm, 32);
+    return value < -16 && value >= -64;
+}
+
+/* A 64-bit constant that no operand can hold. */
+GUARD(is_wide, const Inst *constant) {
+    return constant->imm >> 31 &&
+           isa_inline_constant(s->target, constant->imm, ISA_B64) == REG_LITERAL;
+}
+
+GUARD(is_signed_range, const Inst *low, const Inst *high) {
+    return sign_extend(low->imm, low->type->bits) <= sign_extend(high->imm, high->type->bits);
+}
+
+GUARD(is_unsigned_range, const Inst *low, const Inst *high) {
+    return low->imm <= high->imm;
+}
+
+/* Numbers in the order of their bits, the upper one above zero. */
+GUARD(is_float_range, const Inst *low, const Inst *high) {
+    uint64_t sign = UINT64_C(1) << (low->type->bits - 1);
+    uint64_t infinity = low->type->bits == 16 ? 0x7c00 : 0x7f800000;
+    return high->imm && high->imm <= infinity && (low->imm & ~sign) <= infinity &&
+           ((low->imm & sign) || low->imm < high->imm);
+}
+
+/* In a VGPR, and in no need of a modifier. */
+GUARD(is_plain, const Inst *a) {
+    return select_is_vector(a) && a->op != OP_FNEG && a->op != OP_FABS;
+}
+
+/* Never a signalling NaN, because arithmetic made it. */
+GUARD(is_quiet, const Inst *a) {
+    switch (a->op) {
+    case OP_FADD:
+    case OP_FSUB:
+    case OP_FMUL:
+    case OP_FMA:
+    case OP_FMAD:
+    case OP_CANONICALIZE:
+    case OP_FPEXT:
+    case OP_FPTRUNC:
+    case OP_UITOFP:
+    case OP_SITOFP:
+    case OP_RCP:
+    case OP_HW_SQRT:
+    case OP_HW_EXP2:
+    case OP_DIV_FIXUP:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static MInst *definition(const Selector *s, const Inst *value) {
+    MOperand operand = s->values[value->id].operand;
+    return operand.kind == OPERAND_TEMP ? mir_temp(s->machine, operand)->def : NULL;
+}
+
+/* Whether the instruction that computes `a`, for one user alone, can take an output modifier. */
+static bool takes_modifier(const Selector *s, const Inst *a, uint32_t flags, uint8_t omod) {
+    if (a->uses != 1 || a->block != s->block || !guard_is_quiet(s, a))
+        return false;
+    const MInst *def = definition(s, a);
+    if (!def || mir_is_pseudo(def->op) || (def->mods.flags & INST_CLAMP) ||
+        (omod && def->mods.omod))
+        return false;
+    IsaMods mods = def->mods;
+    mods.flags |= flags;
+    mods.omod |= omod;
+    return select_fits(s, def->op, def->def_count, def->operand_count, def->operands, mods);
+}
+
+GUARD(takes_clamp, const Inst *a) {
+    return s->function->mode.dx10_clamp && takes_modifier(s, a, INST_CLAMP, 0);
+}
+
+/* The hardware ignores omod in IEEE mode and with denormals, and it loses the sign of zero. */
+GUARD(takes_omod, const Inst *product, const Inst *a) {
+    return !s->function->mode.ieee && s->function->mode.flush_f32 && (product->flags & FLAG_NSZ) &&
+           takes_modifier(s, a, 0, 1);
+}
+
+/* The half that a float was widened from, within its neg and abs; else NULL. */
+static const Inst *widened_from(const Inst *value) {
+    while (value->op == OP_FNEG || value->op == OP_FABS)
+        value = ir_arg(value, 0);
+    return value->op == OP_FPEXT ? ir_arg(value, 0) : NULL;
+}
+
+GUARD(has_widened, const Inst *a, const Inst *b, const Inst *c) {
+    return (widened_from(a) || widened_from(b) || widened_from(c)) &&
+           isa_has(s->target, V_FMA_MIX_F32);
+}
+
+GUARD(has_widened_mad, const Inst *a, const Inst *b, const Inst *c) {
+    return (widened_from(a) || widened_from(b) || widened_from(c)) &&
+           isa_has(s->target, V_MAD_MIX_F32);
+}
+
+GUARD(is_widened_once, const Inst *a) {
+    return a->op == OP_FPEXT && a->uses == 1 && a->block == s->block &&
+           isa_has(s->target, V_FMA_MIX_F32);
+}
+
+/* ---- Helpers: constants ---- */
+
+static uint32_t bits_of(const Selector *s, MOperand constant) {
+    uint64_t bits = 0;
+    CHECK(s->machine->context, select_constant(s, constant, &bits));
+    return (uint32_t)bits;
+}
+
+static MOperand make_ones(Selector *s, MOperand mask) {
+    return select_number(population(bits_of(s, mask)));
+}
+
+static MOperand make_low_zeros(Selector *s, MOperand constant) {
+    return select_number(trailing_zeros(bits_of(s, constant)));
+}
+
+static MOperand make_difference(Selector *s, MOperand a, MOperand b) {
+    return select_number(bits_of(s, a) - bits_of(s, b));
+}
+
+/* The second source of s_bfe. */
+static MOperand make_field(Selector *s, MOperand offset, MOperand width) {
+    return select_number((bits_of(s, offset) & 31) | (bits_of(s, width) & 31) << 16);
+}
+
+/* ---- Helpers: parts and extensions ---- */
+
+static MOperand make_lo(Selector *s, MOperand a) {
+    return select_part(s, a, 0, 1);
+}
+
+static MOperand make_hi(Selector *s, MOperand a) {
+    return select_part(s, a, 1, 1);
+}
+
+static MOperand make_pair(Selector *s, MOperand low, MOperand high) {
+    return select_pair(s, low, high);
+}
+
+static MOperand make_zext(Selector *s, MOperand half) {
+    return select_zero_extend(s, half);
+}
+
+static MOperand make_scalar_sext(Selector *s, MOperand half) {
+    uint64_t bits;
+    return select_constant(s, half, &bits) ? select_number((uint32_t)sign_extend(bits, 16))
+                                           : ALU(s, S_SEXT_I32_I16, half);
+}
+
+static MOperand make_scalar_and(Selector *s, MOperand a, MOperand b) {
+    return select_logic(s, OP_AND, false, a, b);
+}
+
+static MOperand make_scalar_or(Selector *s, MOperand a, MOperand b) {
+    return select_logic(s, OP_OR, false, a, b);
+}
+
+static MOperand make_scalar_xor(Selector *s, MOperand a, MOperand b) {
+    return select_logic(s, OP_XOR, false, a, b);
+}
+
+/* ---- Helpers: carries ---- */
+
+static MOperand make_scalar_add64(Selector *s, MOperand a, MOperand b) {
+    return select_add64(s, false, a, b);
+}
+
+static MOperand make_vector_add64(Selector *s, MOperand a, MOperand b) {
+    return select_add64(s, true, a, b);
+}
+
+static MOperand make_scalar_sub64(Selector *s, MOperand a, MOperand b) {
+    return select_carry_chain(s, S_SUB_U32, S_SUBB_U32, a, b);
+}
+
+static MOperand make_vector_sub64(Selector *s, MOperand a, MOperand b) {
+    return select_carry_chain(s, V_SUB_CO_U32, V_SUB_CO_CI_U32, a, b);
+}
+
+/* Keeps only what the instruction left in SCC. */
+static MOperand make_scc(__attribute__((unused)) Selector *s, MOperand result) {
+    (void)result;
+    return operand_none();
+}
+
+static MOperand make_borrow64(Selector *s, MOperand a, MOperand b) {
+    return make_scc(s, make_scalar_sub64(s, a, b));
+}
+
+/* ---- Helpers: floats ---- */
+
+static MOperand make_neg(__attribute__((unused)) Selector *s, MOperand a) {
+    a.mods ^= MOD_NEG;
+    return a;
+}
+
+static MOperand make_clamp(Selector *s, MOperand a) {
+    definition(s, select_generic(s, a))->mods.flags |= INST_CLAMP;
+    return a;
+}
+
+static MOperand make_omod(Selector *s, MOperand a, MOperand omod) {
+    definition(s, select_generic(s, a))->mods.omod = (uint8_t)bits_of(s, omod);
+    return a;
+}
+
+static MOperand make_from_vcc(Selector *s, MOperand result) {
+    select_fix_last_source(s, result, REG_VCC);
+    return result;
+}
+
+static MOperand mixed_source(Selector *s, MOperand source) {
+    const Inst *value = select_generic(s, source);
+    if (!value)
+        return source;
+    uint8_t mods = 0;
+    value = select_strip_signs(value, 32, true, &mods);
+    if (value->op == OP_FPEXT) {
+        value = select_strip_signs(ir_arg(value, 0), 16, true, &mods);
+        mods |= MOD_SEL_HI;
+    }
+    source = select_value(s, value);
+    if ((mods & MOD_SEL_HI) && value->op == OP_SLICE && value->imm % 32) {
+        source = select_part(s, select_value(s, ir_arg(value, 0)), (unsigned)value->imm / 32, 1);
+        mods |= MOD_HI;
+    }
+    source.mods = mods;
+    return source;
+}
+
+static MOperand mix(Selector *s, unsigned op, MOperand a, MOperand b, MOperand c) {
+    a = mixed_source(s, a);
+    b = mixed_source(s, b);
+    c = mixed_source(s, c);
+    return ALU(s, op, a, b, c);
+}
+
+static MOperand make_fma_mix(Selector *s, MOperand a, MOperand b, MOperand c) {
+    return mix(s, V_FMA_MIX_F32, a, b, c);
+}
+
+static MOperand make_mad_mix(Selector *s, MOperand a, MOperand b, MOperand c) {
+    return mix(s, V_MAD_MIX_F32, a, b, c);
+}
+
+#include "gcn/select/rules.inc"
+
+/* ---- Matching ---- */
+
+static bool step_matches(const RuleStep *step, Inst **nodes) {
+    Inst *node = ir_arg(nodes[step->parent], step->arg);
+    switch (step->kind) {
+    case STEP_SAME:
+        return node == nodes[step->slot];
+    case STEP_CONSTANT:
+        if (node->op != OP_CONST)
+            return false;
+        break;
+    case STEP_NUMBER:
+        if (!ir_is_const(node, (uint64_t)step->number & low_bits(node->type->bits)))
+            return false;
+        break;
+    case STEP_FUSED:
+    case STEP_SHARED:
+        if (node->op != step->op || (step->imm != RULE_ANY_IMM && node->imm != step->imm))
+            return false;
+        if (step->kind == STEP_FUSED && (node->uses != 1 || node->block != nodes[0]->block ||
+                                         select_is_vector(node) != select_is_vector(nodes[0])))
+            return false;
+        break;
+    }
+    nodes[step->slot] = node;
+    return !step->bits || node->type->bits == step->bits;
+}
+
+/* The first rule of the class that applies, or -1. */
+static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool only_plain) {
+    const Inst *root = nodes[0];
+    unsigned bits = root->type->bits;
+    if (bits != 32 && bits != 1 && bits != 64 && bits != 16)
+        return -1;
+    const uint16_t *index =
+        &select_rule_index[root->op * RULE_CLASSES + rule_class(is_vector, bits)];
+    for (unsigned v = index[0]; v < index[1]; v++) {
+        const RuleVariant *variant = &select_rule_variants[v];
+        if ((variant->imm != RULE_ANY_IMM && variant->imm != root->imm) ||
+            (only_plain && !variant->is_plain))
+            continue;
+        const RuleStep *step = &select_rule_steps[variant->first_step];
+        const RuleStep *end = step + variant->step_count;
+        while (step < end && step_matches(step, nodes))
+            step++;
+        if (step == end && rule_applies(s, variant->rule, nodes))
+            return variant->rule;
+    }
+    return -1;
+}
+
+bool select_has_scalar_rule(const Selector *s, const Inst *inst) {
+    Inst *nodes[RULE_MAX_NODES];
+    nodes[0] = (Inst *)inst;
+    return find_rule(s, nodes, false, true) >= 0;
+}
+
+/* A result of the instruction just made, as a value of type i1. */
+static MOperand finish_boolean(Selector *s, const Inst *inst, MOperand result) {
+    if (result.kind == OPERAND_NONE)
+        return select_from_scc(s);
+    Temp *temp = mir_temp(s->machine, result);
+    if (select_is_vector(inst))
+        temp->flags |= TEMP_MASK;
+    else if (mir_op_flags(temp->def->op) & ISA_WRITES_SCC)
+        s->scc = result.value;
+    return result;
+}
+
+MOperand select_by_rules(Selector *s, const Inst *inst) {
+    Inst *nodes[RULE_MAX_NODES];
+    nodes[0] = (Inst *)inst;
+    int rule = find_rule(s, nodes, select_is_vector(inst), false);
+    if (rule < 0)
+        return operand_none();
+    if (s->hits)
+        s->hits[rule]++;
+    MOperand result = rule_result(s, (unsigned)rule, nodes);
+    return inst->type->bits == 1 ? finish_boolean(s, inst, result) : result;
+}

@@ -1,0 +1,47 @@
+/* The tables that rulegen makes of the .rules files. */
+#ifndef WAVEC_GCN_SELECT_RULES_H
+#define WAVEC_GCN_SELECT_RULES_H
+
+#include "ir/ir.h"
+
+enum { RULE_MAX_NODES = 16, RULE_CLASSES = 8, RULE_ANY_IMM = 255 };
+
+/* `bits` is 1, 16, 32 or 64. */
+static inline unsigned rule_class(bool is_vector, unsigned bits) {
+    return 4U * is_vector + (bits == 64 ? 3 : bits / 16);
+}
+
+typedef enum StepKind {
+    STEP_ANY,
+    STEP_SAME,     /* the value that is in `slot` already */
+    STEP_CONSTANT, /* any */
+    STEP_NUMBER,
+    STEP_FUSED, /* an operation in the root's block and bank, with no other use */
+    STEP_SHARED /* any operation `op` */
+} StepKind;
+
+/* Looks at argument `arg` of the node in slot `parent`, and keeps it in `slot`. The root is in 0.
+ */
+typedef struct RuleStep {
+    uint8_t kind, parent, arg, slot;
+    uint8_t bits; /* 0 for any */
+    uint8_t arg_count, imm;
+    uint16_t op;
+    int64_t number;
+} RuleStep;
+
+/* One order of a pattern's commutative operands. */
+typedef struct RuleVariant {
+    uint16_t rule, first_step;
+    uint8_t step_count;
+    uint8_t arg_count, imm; /* of the root */
+    bool is_plain;          /* no STEP_FUSED: it matches whatever the banks are */
+} RuleVariant;
+
+extern const RuleStep select_rule_steps[];
+extern const RuleVariant select_rule_variants[];
+/* The first variant of each operation * RULE_CLASSES + class. */
+extern const uint16_t select_rule_index[];
+extern const unsigned select_rule_count;
+
+#endif

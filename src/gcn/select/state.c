@@ -1,0 +1,276 @@
+/* Intrinsics that read or change the state of the wave: control, special registers, the float mode,
+ * and the counters and semaphores of the data shares. All keep their order. */
+#include "gcn/select/intrinsics.h"
+
+enum { HWREG_TRAP_STATUS = 3, HWREG_SHADER_CYCLES = 29 };
+enum { MESSAGE_INTERRUPT = 1, MESSAGE_GET_DOORBELL = 128, MESSAGE_GET_REALTIME = 131 };
+enum { TRAP_ABORT = 2, TRAP_DEBUG = 3 };
+
+/* An instruction with an immediate field, and with a result if its row has one. */
+static MInst *emit_control(Selector *s, unsigned op, uint64_t field) {
+    const IsaInfo *info = isa_info(op);
+    MOperand result = info->def_count ? mir_new_temp(s->machine, BANK_SGPR, info->slots[0].dwords)
+                                      : operand_none();
+    MInst *inst = select_emit(s, op, info->def_count, info->def_count, &result);
+    inst->mods.offset = (uint16_t)field;
+    inst->flags |= MINST_ORDERED;
+    return inst;
+}
+
+static MOperand read_state(Selector *s, unsigned op, uint64_t field) {
+    return select_result(emit_control(s, op, field), 0);
+}
+
+/* The first argument, if any, is the immediate field; the last is M0 if the instruction reads it.
+ */
+void intrinsic_control(Selector *s, unsigned op) {
+    uint32_t count = s->inst->arg_count;
+    bool reads_m0 = isa_info(op)->flags & ISA_READS_M0;
+    if (reads_m0 && ir_arg(s->inst, --count)->op != OP_UNDEF)
+        select_set_m0(s, select_arg(s, count));
+    if (op == S_SENDMSG_RTN_B32 && s->inst->type->bits != 32)
+        op = S_SENDMSG_RTN_B64;
+    const MInst *inst = emit_control(s, op, count ? select_immediate(s, 0) : 0);
+    if (inst->def_count && 32U * inst->operands[0].dwords != s->inst->type->bits)
+        select_unsupported(s);
+    if (inst->def_count)
+        select_define(s, select_result(inst, 0));
+}
+
+/* A workgroup of one wave is in step already. */
+void intrinsic_barrier(Selector *s, unsigned op) {
+    if (s->function->max_workgroup_size <= s->target->wave_size && s->machine->options->level)
+        select_emit(s, M_WAVE_BARRIER, 0, 0, NULL);
+    else
+        emit_control(s, op, 0);
+}
+
+/* Requests for one pattern of instructions are only advice, which the scheduler does not take. */
+void intrinsic_schedule_hint(Selector *s, unsigned op) {
+    (void)op;
+    if (s->inst->op == OP_WAVE_BARRIER)
+        select_emit(s, M_WAVE_BARRIER, 0, 0, NULL);
+    else if (s->inst->op == OP_SCHED_BARRIER)
+        select_emit(s, M_SCHED_BARRIER, 0, 0, NULL)->mods.offset = (int32_t)select_immediate(s, 0);
+}
+
+/* Where s_trap 2 may do nothing, the wave itself asks the queue to abort, and halts. */
+static void abort_queue(Selector *s) {
+    enum { DOORBELL_MASK = 0x3ff, QUEUE_ABORT = 0x400, HALT_FATAL = 5 };
+    MOperand doorbell = read_state(s, S_SENDMSG_RTN_B32, MESSAGE_GET_DOORBELL);
+    doorbell = ALU(s, S_AND_B32, doorbell, select_number(DOORBELL_MASK));
+    select_set_m0(s, ALU(s, S_OR_B32, doorbell, select_number(QUEUE_ABORT)));
+    emit_control(s, S_SENDMSG, MESSAGE_INTERRUPT);
+    emit_control(s, S_SETHALT, HALT_FATAL);
+}
+
+void intrinsic_trap(Selector *s, unsigned op) {
+    bool has_handler = s->target->os == OS_HSA && target_has(s->target, FEATURE_TRAP_HANDLER);
+    bool is_debug = s->inst->op == OP_DEBUG_TRAP;
+    if (has_handler)
+        emit_control(s, op, is_debug ? TRAP_DEBUG : TRAP_ABORT);
+    else if (is_debug)
+        warn(s->machine->context, "llvm.debugtrap does nothing without a trap handler");
+    else
+        emit_control(s, S_ENDPGM, 0);
+    if (has_handler && !is_debug && target_has(s->target, FEATURE_TRAP2_NOP_BUG))
+        abort_queue(s);
+}
+
+void intrinsic_counter(Selector *s, unsigned op) {
+    if (op == S_GETREG_B32)
+        select_define(s, select_pair(s, read_state(s, op, HWREG(HWREG_SHADER_CYCLES, 0, 20)),
+                                     select_number(0)));
+    else
+        select_define(s, read_state(s, op, op == S_SENDMSG_RTN_B64 ? MESSAGE_GET_REALTIME : 0));
+}
+
+/* ---- Special registers ---- */
+
+static MOperand named_register(const Selector *s, const Type *type) {
+    static const struct {
+        char name[16];
+        uint8_t reg, dwords;
+    } registers[] = {{"m0", REG_M0, 1},
+                     {"exec", REG_EXEC, 2},
+                     {"exec_lo", REG_EXEC, 1},
+                     {"exec_hi", REG_EXEC + 1, 1},
+                     {"flat_scratch", REG_FLAT_SCRATCH, 2},
+                     {"flat_scratch_lo", REG_FLAT_SCRATCH, 1},
+                     {"flat_scratch_hi", REG_FLAT_SCRATCH + 1, 1}};
+    const Metadata *node =
+        ir_arg(s->inst, 0)->op == OP_METADATA ? ir_arg(s->inst, 0)->metadata : NULL;
+    if (node && node->kind == METADATA_NODE)
+        node = node->count ? node->items[0] : NULL;
+    Str name = node && node->kind == METADATA_STRING ? node->string : STR("");
+    for (unsigned i = 0; i < COUNT_OF(registers); i++) {
+        if (!str_is(name, registers[i].name))
+            continue;
+        if (registers[i].reg < s->target->processor->sgprs)
+            ir_fail(s->function, s->inst, "%s has no register \"%.*s\"", s->target->processor->name,
+                    STR_ARG(name));
+        if (type->bits != 32U * registers[i].dwords)
+            ir_fail(s->function, s->inst, "the register \"%.*s\" has %u bits", STR_ARG(name),
+                    32U * registers[i].dwords);
+        return operand_reg(registers[i].reg, registers[i].dwords);
+    }
+    ir_fail(s->function, s->inst, "there is no register \"%.*s\"", STR_ARG(name));
+}
+
+static void move_in_order(Selector *s, MOperand to, MOperand from) {
+    EMIT(s, to.dwords == 2 ? S_MOV_B64 : S_MOV_B32, 1, to, from)->flags |= MINST_ORDERED;
+}
+
+void intrinsic_read_register(Selector *s, unsigned op) {
+    (void)op;
+    MOperand reg = named_register(s, s->inst->type);
+    MOperand result = mir_new_temp(s->machine, BANK_SGPR, reg.dwords);
+    move_in_order(s, result, reg);
+    select_define(s, result);
+}
+
+void intrinsic_write_register(Selector *s, unsigned op) {
+    (void)op;
+    MOperand reg = named_register(s, ir_arg(s->inst, 1)->type);
+    MOperand value = select_resolve(s, select_arg(s, 1));
+    if (value.kind != OPERAND_CONST || (value.reg == REG_LITERAL && value.dwords == 2))
+        value = select_in(s, BANK_SGPR, value);
+    move_in_order(s, reg, value);
+    /* Copies that were made for other lanes must not be used again. */
+    memset(s->shared, 0, sizeof s->shared);
+}
+
+/* ---- The float mode ---- */
+
+static void write_state(Selector *s, uint64_t field, MOperand value) {
+    value = select_resolve(s, value);
+    MInst *inst = value.kind == OPERAND_CONST
+                      ? EMIT(s, S_SETREG_IMM32_B32, 0, select_number(value.value))
+                      : EMIT(s, S_SETREG_B32, 0, select_in(s, BANK_SGPR, value));
+    inst->mods.offset = (uint16_t)field;
+    inst->flags |= MINST_ORDERED;
+}
+
+void intrinsic_setreg(Selector *s, unsigned op) {
+    (void)op;
+    write_state(s, select_immediate(s, 0), select_arg(s, 1));
+}
+
+/* The value of llvm.get.rounding for the four rounding bits of MODE, less 4 if it is above 3. Those
+ * are the pairs of different modes, in the hardware's order, single precision first. */
+static unsigned rounding_number(unsigned bits) {
+    unsigned single = bits & 3;
+    unsigned other = bits >> 2;
+    return single == other ? (single + 1) & 3 : 4 + 3 * single + other - (other > single);
+}
+
+/* Nibble `index` of a table. */
+static MOperand look_up(Selector *s, uint64_t table, MOperand index) {
+    MOperand shift = ALU(s, S_LSHL_B32, index, select_number(2));
+    MOperand pair = select_pair(s, select_number((uint32_t)table), select_number(table >> 32));
+    return ALU(s, S_AND_B32, select_part(s, ALU(s, S_LSHR_B64, pair, shift), 0, 1),
+               select_number(15));
+}
+
+void intrinsic_get_rounding(Selector *s, unsigned op) {
+    uint64_t table = 0;
+    for (unsigned bits = 0; bits < 16; bits++)
+        table |= (uint64_t)rounding_number(bits) << 4 * bits;
+    MOperand number = look_up(s, table, read_state(s, op, HWREG(HWREG_MODE, 0, 4)));
+    MOperand extended = ALU(s, S_ADD_I32, number, select_number(4));
+    ALU(s, S_CMP_LT_U32, number, select_number(4));
+    select_define(s, ALU(s, S_CSELECT_B32, number, extended));
+}
+
+void intrinsic_set_rounding(Selector *s, unsigned op) {
+    (void)op;
+    uint64_t table = 0;
+    for (unsigned bits = 0; bits < 16; bits++)
+        table |= (uint64_t)bits << 4 * rounding_number(bits);
+    MOperand value = select_arg(s, 0);
+    uint64_t known;
+    if (select_constant(s, value, &known))
+        value = select_number(table >> 4 * (MIN(known, known - 4) & 15) & 15);
+    else
+        value =
+            look_up(s, table, ALU(s, S_MIN_U32, value, ALU(s, S_SUB_I32, value, select_number(4))));
+    write_state(s, HWREG(HWREG_MODE, 0, 4), value);
+}
+
+enum {
+    FIELD_FLOAT_MODE = HWREG(HWREG_MODE, 0, 19),
+    FIELD_ENVIRONMENT = HWREG(HWREG_MODE, 0, 23),
+    FIELD_EXCEPTIONS = HWREG(HWREG_TRAP_STATUS, 0, 5)
+};
+
+void intrinsic_get_environment(Selector *s, unsigned op) {
+    if (s->inst->op == OP_GET_FPMODE) {
+        /* Bits 10 and 11 are not about floats. */
+        select_define(
+            s, ALU(s, S_AND_B32, read_state(s, op, FIELD_FLOAT_MODE), select_number(0x7f3ff)));
+        return;
+    }
+    MOperand mode = read_state(s, op, FIELD_ENVIRONMENT);
+    select_define(s, select_pair(s, mode, read_state(s, op, FIELD_EXCEPTIONS)));
+}
+
+void intrinsic_set_environment(Selector *s, unsigned op) {
+    (void)op;
+    write_state(s, FIELD_ENVIRONMENT, select_part(s, select_arg(s, 0), 0, 1));
+    write_state(s, FIELD_EXCEPTIONS, select_part(s, select_arg(s, 0), 1, 1));
+}
+
+/* ---- The data shares ---- */
+
+static void finish_share_access(MInst *inst, bool is_global, uint32_t offset) {
+    inst->mods.offset = (int32_t)offset;
+    inst->mods.flags = is_global ? INST_GDS : 0;
+    inst->flags |= MINST_ORDERED | MINST_GLUED;
+}
+
+void intrinsic_append(Selector *s, unsigned op) {
+    bool is_global = s->inst->callee->type->fields[0]->space == SPACE_REGION;
+    if (ir_arg(s->inst, 0)->type->bits != 32 || (is_global && !target_has(s->target, FEATURE_GDS)))
+        select_unsupported(s);
+    MOperand result = mir_new_temp(s->machine, BANK_VGPR, 1);
+    select_set_m0(s, select_arg(s, 0));
+    finish_share_access(EMIT(s, op, 1, result), is_global, 0);
+    select_define(s, result);
+}
+
+void intrinsic_ordered_count(Selector *s, unsigned op) {
+    uint32_t index = (uint32_t)select_immediate(s, 5);
+    uint32_t releases = (uint32_t)select_immediate(s, 6);
+    uint32_t is_done = (uint32_t)select_immediate(s, 7);
+    uint32_t dwords = target_has(s->target, FEATURE_WORKGROUP_PROCESSOR) ? index >> 24 : 1;
+    if (dwords < 1 || dwords > 4 || (index & 0xffffc0) || (is_done && !releases))
+        ir_fail(s->function, s->inst, "the index, count or flags of %s are invalid",
+                op_table[s->inst->op].text);
+    uint32_t control =
+        releases | is_done << 1 | (s->inst->op == OP_DS_ORDERED_SWAP) << 4 | (dwords - 1) << 6;
+    MOperand value = select_in(s, BANK_VGPR, select_arg(s, 1));
+    MOperand result = mir_new_temp(s->machine, BANK_VGPR, 1);
+    select_set_m0(s, select_arg(s, 0));
+    finish_share_access(EMIT(s, op, 1, result, value), true, (index & 0x3f) << 2 | control << 8);
+    select_define(s, result);
+}
+
+/* The resource is the sum of the offset and of bits 16 to 21 of M0. */
+void intrinsic_wave_sync(Selector *s, unsigned op) {
+    uint32_t count = s->inst->arg_count - 1;
+    MOperand data = operand_none();
+    /* Where tuples are aligned, so must this one register be. */
+    if (count && target_has(s->target, FEATURE_ALIGNED_VGPRS))
+        data = operand_slice(
+            s->target, select_concat(s, BANK_VGPR, SOURCES(select_arg(s, 0), select_number(0))), 0,
+            1);
+    else if (count)
+        data = select_in(s, BANK_VGPR, select_arg(s, 0));
+    uint64_t resource = 0;
+    if (select_constant(s, select_arg(s, count), &resource))
+        select_set_m0(s, select_number(0));
+    else
+        select_set_m0(s, ALU(s, S_LSHL_B32, select_arg(s, count), select_number(16)));
+    finish_share_access(select_emit(s, op, 0, count, &data), true, resource & 63);
+    emit_control(s, S_WAITCNT, 0)->flags |= MINST_GLUED;
+}
