@@ -17,7 +17,7 @@ typedef struct LiveBlock {
 typedef struct Liveness {
     uint32_t unit_count;  /* unit 0 is unused */
     uint32_t *first_unit; /* by temporary */
-    uint8_t *unit_bank;
+    uint8_t *unit_bank, *unit_class;
     LiveBlock *blocks; /* by index */
     uint8_t *marks;    /* by unit; all zero between calls */
 } Liveness;

@@ -1,0 +1,509 @@
+/* Gives every operand its location, in one forward scan that follows the plan where it can.
+ *
+ * It needs the demand of each class to be within its region. Moving a value changes its location
+ * and not its name, and a copy within a class may share its source's location. Each join starts
+ * afresh from the plan, and moves at the ends of its predecessors make up the difference. Every
+ * copy becomes an M_MOVE or vanishes.
+ */
+#include "gcn/regalloc/scan.h"
+
+typedef struct Assigner {
+    Scan scan;
+    Allocation *allocation;
+    const uint32_t *deaths; /* after the next group */
+    const uint32_t *group, *group_end;
+    uint16_t **exits; /* by block: the location of each live-out unit */
+    MInstVec insts;
+    U32Vec displaced;
+} Assigner;
+
+static void note_use(Scan *scan, uint32_t unit, uint32_t location) {
+    Allocation *allocation = scan->function->allocation;
+    Region *region = &scan->regions[scan->liveness->unit_class[unit]];
+    if (location >= region->goal && location < region->end)
+        region->goal = location + 1;
+    if (location < REG_COUNT)
+        bitset_add(allocation->occupied.words, location);
+    else if (location >= scan->regions[CLASS_STACK].first + allocation->stack_slots)
+        allocation->stack_slots = location + 1 - scan->regions[CLASS_STACK].first;
+}
+
+void scan_occupy(Scan *scan, uint32_t unit, uint32_t location) {
+    scan->location[unit] = (uint16_t)location;
+    scan->next_owner[unit] = scan->owner[location];
+    scan->owner[location] = unit;
+}
+
+void scan_release(Scan *scan, uint32_t unit) {
+    uint32_t *link = &scan->owner[scan->location[unit]];
+    while (*link != unit)
+        link = &scan->next_owner[*link];
+    *link = scan->next_owner[unit];
+}
+
+void scan_add_move(Scan *scan, uint32_t to, uint32_t from) {
+    vec_push(scan->function->scratch, &scan->moves,
+             (PendingMove){operand_reg(to, 1), operand_reg(from, 1)});
+}
+
+unsigned scan_future_cost(const Scan *scan, uint32_t unit, uint32_t location) {
+    const MFunction *function = scan->function;
+    const Plan *plan = scan->plan;
+    if (plan->location[unit] == location)
+        return 0;
+    unsigned class = scan->liveness->unit_class[unit];
+    unsigned free = plan_free_time(plan, class, location, scan->position + 1, plan->end[unit]);
+    unsigned cost = 1 + (free < 64 ? COST_MOVE - free / 4 : 0);
+    if (plan->location[unit] != REG_NONE)
+        cost += COST_MOVE / 2;
+    if (location >= scan->regions[class].goal && !location_is_vcc(location))
+        cost += 8 * COST_MOVE + location - scan->regions[class].goal;
+    if (!function->is_entry && location < REG_COUNT &&
+        bitset_has(function->callee_saved.words, location) &&
+        !bitset_has(function->allocation->occupied.words, location))
+        cost += 2 * COST_MOVE;
+    return cost;
+}
+
+static void settle(Scan *scan, uint32_t unit, uint32_t location) {
+    scan_occupy(scan, unit, location);
+    note_use(scan, unit, location);
+}
+
+static bool is_available(const Scan *scan, uint32_t location, uint32_t unit) {
+    return location != REG_NONE && (!scan->owner[location] || scan_holds(scan, location, unit));
+}
+
+static bool is_own(const Scan *scan, uint32_t location, uint32_t unit) {
+    unsigned class = scan->liveness->unit_class[unit];
+    return region_allows(&scan->regions[class], location) ||
+           (class == CLASS_SGPR && location_is_vcc(location));
+}
+
+static bool follows_plan(const Scan *scan, uint32_t first, unsigned dwords) {
+    for (uint32_t unit = first; unit < first + dwords; unit++)
+        if (!scan->dying[unit] && !is_available(scan, scan->plan->location[unit], unit))
+            return false;
+    return true;
+}
+
+static unsigned arrival_cost(const Scan *scan, uint32_t first, unsigned dwords, uint32_t base,
+                             unsigned bound) {
+    unsigned cost = 0;
+    for (unsigned i = 0; i < dwords && cost < bound; i++) {
+        uint32_t unit = first + i, location = base + i;
+        if (scan->dying[unit])
+            continue;
+        if (!region_allows(&scan->regions[scan->liveness->unit_class[unit]], location) ||
+            !is_available(scan, location, unit))
+            return COST_IMPOSSIBLE;
+        cost += scan_future_cost(scan, unit, location);
+        cost += scan->location[unit] == location || scan->owner[location] ? 0 : COST_MOVE;
+    }
+    return cost;
+}
+
+/* Finds room for units that arrive by a move, from the locations that they have now. They stay
+ * together if that is possible without moving others. */
+static void place_arrivals(Scan *scan, uint32_t first, unsigned dwords) {
+    unsigned class = scan->liveness->unit_class[first];
+    const Region *region = &scan->regions[class];
+    uint32_t best = scan->plan->location[first], best_cost = COST_IMPOSSIBLE;
+    if (follows_plan(scan, first, dwords))
+        best_cost = 0;
+    unsigned alignment = class_alignment(scan->function->target, class, dwords);
+    unsigned good_enough = dwords * (scan->location[first] == REG_NONE ? COST_MOVE + 1 : 1);
+    for (uint32_t base = (uint32_t)align_up(region->first, alignment);
+         best_cost > good_enough && base + dwords <= region->end; base += alignment) {
+        unsigned cost = arrival_cost(scan, first, dwords, base, best_cost);
+        if (cost < best_cost) {
+            best = base;
+            best_cost = cost;
+        }
+    }
+    bool scatters = best_cost >= 8 * COST_MOVE * dwords && dwords > 1;
+    if (best_cost == COST_IMPOSSIBLE && !scatters)
+        ir_fail_at(scan->function->function, 0, "ran out of registers");
+    for (unsigned i = 0; i < dwords; i++) {
+        if (!scan->dying[first + i] && !scatters)
+            settle(scan, first + i, best + i);
+        else if (!scan->dying[first + i])
+            vec_push(scan->function->scratch, &scan->strays, first + i);
+    }
+}
+
+static void place_together(Scan *scan, uint32_t first, unsigned dwords) {
+    scan->strays.count = 0;
+    place_arrivals(scan, first, dwords);
+    for (uint32_t i = 0; i < scan->strays.count; i++)
+        place_arrivals(scan, scan->strays.at[i], 1);
+}
+
+static MInst *take_moves(Scan *scan, uint32_t location) {
+    uint32_t count = scan->moves.count;
+    MInst *inst = mir_new(scan->function, M_MOVE, count, 2 * count, NULL);
+    inst->location = location;
+    for (uint32_t i = 0; i < count; i++) {
+        MOperand result = inst->operands[i] = scan->moves.at[i].result;
+        inst->operands[count + i] = scan->moves.at[i].source;
+        if (result.reg < REG_COUNT)
+            bitset_add(scan->function->allocation->occupied.words, result.reg);
+    }
+    scan->moves.count = 0;
+    return inst;
+}
+
+static void flush_moves(Assigner *assigner, const MInst *cause) {
+    if (assigner->scan.moves.count)
+        vec_push(assigner->scan.function->scratch, &assigner->insts,
+                 take_moves(&assigner->scan, cause->location));
+}
+
+static void begin_deaths(Assigner *assigner) {
+    assigner->group_end = assigner->deaths;
+    while (*--assigner->deaths)
+        assigner->scan.dying[*assigner->deaths] = 1;
+    assigner->group = assigner->deaths + 1;
+}
+
+/* Results have no location yet. */
+static void release_dying(Assigner *assigner) {
+    for (const uint32_t *unit = assigner->group; unit < assigner->group_end; unit++)
+        if (assigner->scan.location[*unit] != REG_NONE)
+            scan_release(&assigner->scan, *unit);
+}
+
+static void end_deaths(Assigner *assigner) {
+    for (const uint32_t *unit = assigner->group; unit < assigner->group_end; unit++)
+        assigner->scan.dying[*unit] = 0;
+}
+
+/* A dword as the source of a move. */
+static MOperand located(const Scan *scan, MOperand dword) {
+    if (dword.kind != OPERAND_TEMP)
+        return dword;
+    return operand_reg(scan->location[live_unit(scan->liveness, dword)], 1);
+}
+
+static void assign_copy(Assigner *assigner, const MInst *inst) {
+    Scan *scan = &assigner->scan;
+    const Target *target = scan->function->target;
+    release_dying(assigner);
+    DwordCursor sources = {inst->operands + inst->def_count, 0};
+    for (uint32_t i = 0; i < inst->def_count; i++) {
+        MOperand result = inst->operands[i];
+        uint32_t first = result.kind == OPERAND_TEMP ? live_unit(scan->liveness, result) : 0;
+        DwordCursor again = sources;
+        for (unsigned k = 0; k < result.dwords; k++) {
+            MOperand source = cursor_next(target, &sources);
+            if (first && source.kind == OPERAND_TEMP && !scan->dying[first + k])
+                scan->location[first + k] = located(scan, source).reg;
+        }
+        if (first && !(result.flags & OPERAND_KILL))
+            place_together(scan, first, result.dwords);
+        for (unsigned k = 0; k < result.dwords; k++) {
+            PendingMove move = {operand_slice(target, result, k, 1), cursor_next(target, &again)};
+            if (move.source.kind == OPERAND_UNDEF || (first && scan->dying[first + k]))
+                continue;
+            move.result.reg = located(scan, move.result).reg;
+            move.source.reg = located(scan, move.source).reg;
+            bool shares = first && scan->next_owner[first + k];
+            if (!shares && move.source.reg != move.result.reg)
+                vec_push(scan->function->scratch, &scan->moves, move);
+        }
+    }
+    flush_moves(assigner, inst);
+}
+
+static bool overlaps(MOperand first, MOperand second) {
+    return first.kind == OPERAND_TEMP && second.kind == OPERAND_TEMP &&
+           first.reg < second.reg + second.dwords && second.reg < first.reg + first.dwords;
+}
+
+static bool source_is_in_place(const Scan *scan, MOperand *source) {
+    uint32_t first = live_unit(scan->liveness, *source);
+    source->reg = scan->location[first];
+    if (source->dwords == 1)
+        return true;
+    for (unsigned i = 1; i < source->dwords; i++)
+        if (scan->location[first + i] != source->reg + i)
+            return false;
+    unsigned class = scan->liveness->unit_class[first];
+    return !(source->reg & (class_alignment(scan->function->target, class, source->dwords) - 1));
+}
+
+static bool result_has_room(const Scan *scan, MInst *inst, uint32_t index, const MOperand *tied) {
+    MOperand *result = &inst->operands[index];
+    result->reg = tied ? tied->reg : scan->plan->location[live_unit(scan->liveness, *result)];
+    if (result->reg == REG_NONE)
+        return false;
+    for (unsigned i = 0; i < result->dwords; i++)
+        if (!scan_is_spent(scan, result->reg + i))
+            return false;
+    for (uint32_t i = 0; i < index; i++)
+        if (overlaps(*result, inst->operands[i]))
+            return false;
+    if (result->flags & OPERAND_EARLY_CLOBBER)
+        for (uint32_t i = inst->def_count; i < inst->operand_count; i++)
+            if (&inst->operands[i] != tied && overlaps(*result, inst->operands[i]))
+                return false;
+    return true;
+}
+
+/* The usual case: the sources can be read where they are, and the planned results are free. */
+static bool assign_in_place(const Scan *scan, MInst *inst) {
+    const MOperand *tied = NULL;
+    for (uint32_t i = inst->def_count; i < inst->operand_count; i++) {
+        MOperand *source = &inst->operands[i];
+        if (source->kind != OPERAND_TEMP)
+            continue;
+        if (!source_is_in_place(scan, source))
+            return false;
+        if (source_shares_result(scan->function, inst, *source) && !tied)
+            tied = source;
+        else if (source->flags & OPERAND_TIED)
+            return false;
+    }
+    for (uint32_t i = 0; i < inst->def_count; i++)
+        if (inst->operands[i].kind == OPERAND_TEMP &&
+            !result_has_room(scan, inst, i, tied && tied->tie == i ? tied : NULL))
+            return false;
+    return true;
+}
+
+/* Fixed results go on to where the plan wants them. */
+static void free_fixed_results(Assigner *assigner, const MInst *inst) {
+    Scan *scan = &assigner->scan;
+    for (unsigned pass = 0; pass < 2; pass++) {
+        for (uint32_t i = 0; i < inst->def_count; i++) {
+            MOperand result = inst->operands[i];
+            if (result.kind != OPERAND_TEMP || !(result.flags & OPERAND_FIXED) ||
+                (result.flags & OPERAND_KILL))
+                continue;
+            uint32_t first = live_unit(scan->liveness, result);
+            if (scan->plan->location[first] == REG_NONE && is_own(scan, result.reg, first) &&
+                is_own(scan, result.reg + result.dwords - 1U, first))
+                continue;
+            if (pass)
+                place_together(scan, first, result.dwords);
+            for (unsigned k = 0; k < result.dwords; k++) {
+                if (!scan->dying[first + k] && !pass)
+                    scan_release(scan, first + k);
+                else if (!scan->dying[first + k] && scan->location[first + k] != result.reg + k)
+                    scan_add_move(scan, scan->location[first + k], result.reg + k);
+            }
+        }
+    }
+    flush_moves(assigner, inst);
+}
+
+static void assign_inst(Assigner *assigner, MInst *inst) {
+    Scan *scan = &assigner->scan;
+    bool pins = inst_pins_registers(inst);
+    if (!pins && inst_is_copy(inst)) {
+        assign_copy(assigner, inst);
+        return;
+    }
+    if (pins || !assign_in_place(scan, inst)) {
+        solve_constraints(scan, inst);
+        flush_moves(assigner, inst);
+    }
+    release_dying(assigner);
+    for (uint32_t i = 0; i < inst->def_count; i++) {
+        MOperand result = inst->operands[i];
+        if (result.kind != OPERAND_TEMP)
+            continue;
+        uint32_t first = live_unit(scan->liveness, result);
+        for (unsigned k = 0; k < result.dwords; k++) {
+            note_use(scan, first + k, result.reg + k);
+            if (!scan->dying[first + k])
+                scan_occupy(scan, first + k, result.reg + k);
+        }
+    }
+    vec_push(scan->function->scratch, &assigner->insts, inst);
+    if (pins)
+        free_fixed_results(assigner, inst);
+}
+
+/* Sets the locations that the units of one graph have at the end of a block. */
+static void recall_exit(Assigner *assigner, const MBlock *block, bool wave) {
+    const Liveness *liveness = assigner->scan.liveness;
+    const U32Vec *out = &liveness->blocks[block->index].out;
+    for (uint32_t i = 0; i < out->count; i++)
+        if (class_follows_wave(liveness->unit_class[out->at[i]]) == wave)
+            assigner->scan.location[out->at[i]] = assigner->exits[block->index][i];
+}
+
+static MOperand phi_source(const Scan *scan, const MInst *phi, uint32_t edge, unsigned dword) {
+    return located(scan, operand_slice(scan->function->target, phi->operands[1 + edge], dword, 1));
+}
+
+static void place_phis(Assigner *assigner, const MBlock *block, uint32_t phis, bool planned) {
+    Scan *scan = &assigner->scan;
+    for (uint32_t i = 0; i < phis; i++) {
+        MOperand *result = &block->insts.at[i]->operands[0];
+        uint32_t first = live_unit(scan->liveness, *result);
+        if ((result->flags & OPERAND_KILL) || (scan->plan->location[first] != REG_NONE) != planned)
+            continue;
+        place_together(scan, first, result->dwords);
+        result->reg = scan->location[first];
+    }
+}
+
+static void place_live_in(Assigner *assigner, const MBlock *block, uint32_t phis) {
+    Scan *scan = &assigner->scan;
+    const U32Vec *in = &scan->liveness->blocks[block->index].in;
+    U32Vec *displaced = &assigner->displaced;
+    displaced->count = 0;
+    for (uint32_t i = 0; i < in->count; i++) {
+        uint32_t unit = in->at[i], planned = scan->plan->location[unit];
+        if (class_preds(scan->liveness->unit_class[unit], block)->count == 1)
+            scan_occupy(scan, unit, scan->location[unit]);
+        else if (is_available(scan, planned, unit))
+            settle(scan, unit, planned);
+        else
+            vec_push(scan->function->scratch, displaced, unit);
+    }
+    place_phis(assigner, block, phis, true);
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < displaced->count; i++) {
+        uint32_t unit = displaced->at[i];
+        if (is_available(scan, scan->location[unit], unit))
+            scan_occupy(scan, unit, scan->location[unit]);
+        else
+            displaced->at[left++] = unit;
+    }
+    place_phis(assigner, block, phis, false);
+    for (uint32_t i = 0; i < left; i++)
+        place_together(scan, displaced->at[i], 1);
+}
+
+static void enter_block(Assigner *assigner, const MBlock *block, uint32_t phis) {
+    Scan *scan = &assigner->scan;
+    Arena *arena = scan->function->arena;
+    if (block->preds.count)
+        recall_exit(assigner, block->preds.at[0], false);
+    if (block->wave_preds.count)
+        recall_exit(assigner, block->wave_preds.at[0], true);
+    begin_deaths(assigner);
+    for (uint32_t i = 0; i < phis; i++) {
+        const MInst *phi = block->insts.at[i];
+        uint32_t first = live_unit(scan->liveness, phi->operands[0]);
+        for (unsigned k = 0; k < phi->operands[0].dwords; k++)
+            if (phi->operands[1].kind == OPERAND_TEMP && !scan->dying[first + k])
+                scan->location[first + k] = phi_source(scan, phi, 0, k).reg;
+    }
+    place_live_in(assigner, block, phis);
+    end_deaths(assigner);
+    if (block->preds.count < 2 && block->wave_preds.count < 2 && !scan->function->options->verify)
+        return;
+    const U32Vec *in = &scan->liveness->blocks[block->index].in;
+    PlacementVec *entry = &assigner->allocation->entries[block->index];
+    vec_reserve(arena, entry, in->count + phis);
+    for (uint32_t i = 0; i < in->count; i++)
+        entry->at[entry->count++] = (Placement){in->at[i], scan->location[in->at[i]]};
+    for (uint32_t i = 0; i < phis; i++) {
+        MOperand result = block->insts.at[i]->operands[0];
+        uint32_t first = live_unit(scan->liveness, result);
+        for (uint32_t unit = first; unit < first + result.dwords; unit++)
+            vec_push(arena, entry, (Placement){unit, scan->location[unit]});
+    }
+}
+
+static void assign_block(Assigner *assigner, MBlock *block) {
+    Scan *scan = &assigner->scan;
+    MFunction *function = scan->function;
+    uint32_t phis = block_phi_count(block);
+    enter_block(assigner, block, phis);
+    assigner->insts.count = 0;
+    for (uint32_t i = phis; i < block->insts.count; i++) {
+        scan->position += POSITIONS_PER_INST;
+        begin_deaths(assigner);
+        assign_inst(assigner, block->insts.at[i]);
+        end_deaths(assigner);
+    }
+    scan->position += POSITIONS_PER_INST;
+    block_replace_insts(function, block, phis, &assigner->insts);
+    const U32Vec *out = &scan->liveness->blocks[block->index].out;
+    uint16_t *exit = assigner->exits[block->index] =
+        NEW_RAW(function->scratch, uint16_t, out->count);
+    for (uint32_t i = 0; i < out->count; i++) {
+        exit[i] = scan->location[out->at[i]];
+        scan->owner[exit[i]] = 0;
+    }
+}
+
+/* Units that share a location need one move at most. `owner` marks the locations that are done. */
+static void reconcile_live_in(Scan *scan, const PlacementVec *entry, uint32_t count, bool wave) {
+    for (unsigned pass = 0; pass < 3; pass++) {
+        for (uint32_t i = 0; i < count; i++) {
+            Placement placement = entry->at[i];
+            uint32_t from = scan->location[placement.unit],
+                     *done = &scan->owner[placement.location];
+            if (class_follows_wave(scan->liveness->unit_class[placement.unit]) != wave)
+                continue;
+            if (pass == 1 && !*done)
+                scan_add_move(scan, placement.location, from);
+            *done = pass == 0 ? *done || from == placement.location : pass == 1;
+        }
+    }
+}
+
+static void reconcile_edge(Assigner *assigner, const MBlock *block, uint32_t edge, bool wave) {
+    Scan *scan = &assigner->scan;
+    MFunction *function = scan->function;
+    MBlock *pred = (wave ? &block->wave_preds : &block->preds)->at[edge];
+    const PlacementVec *entry = &assigner->allocation->entries[block->index];
+    uint32_t at = scan->liveness->blocks[block->index].in.count;
+    recall_exit(assigner, pred, wave);
+    reconcile_live_in(scan, entry, at, wave);
+    for (uint32_t i = 0; at < entry->count; i++) {
+        const MInst *phi = block->insts.at[i];
+        bool follows = class_follows_wave(operand_class(function, phi->operands[0])) == wave;
+        for (unsigned k = 0; k < phi->operands[0].dwords; k++) {
+            uint32_t to = entry->at[at++].location;
+            if (!follows || to == REG_NONE)
+                continue;
+            MOperand source = phi_source(scan, phi, edge, k);
+            if (source.kind == OPERAND_CONST || (source.kind == OPERAND_REG && source.reg != to))
+                vec_push(function->scratch, &scan->moves,
+                         (PendingMove){operand_reg(to, 1), source});
+        }
+    }
+    if (!scan->moves.count)
+        return;
+    CHECK(function->context, (wave ? &pred->wave_succs : &pred->succs)->count == 1);
+    MInst *terminator = vec_last(&pred->insts);
+    vec_last(&pred->insts) = take_moves(scan, terminator->location);
+    vec_push(function->arena, &pred->insts, terminator);
+}
+
+void assign_registers(MFunction *function) {
+    Arena *scratch = function->scratch;
+    Allocation *allocation = function->allocation;
+    const Liveness *liveness = function->liveness;
+    Assigner assigner = {
+        .scan = {.function = function,
+                 .liveness = liveness,
+                 .regions = allocation->regions,
+                 .plan = plan_locations(function),
+                 .location = NEW_RAW(scratch, uint16_t, liveness->unit_count),
+                 .owner = NEW_ARRAY(scratch, uint32_t, allocation->regions[CLASS_STACK].end),
+                 .next_owner = NEW_RAW(scratch, uint32_t, liveness->unit_count),
+                 .dying = liveness->marks},
+        .allocation = allocation,
+        .deaths = allocation->deaths.at + allocation->deaths.count,
+        .exits = NEW_RAW(scratch, uint16_t *, function->blocks.count)};
+    memset(assigner.scan.location, 0xff, liveness->unit_count * sizeof(uint16_t));
+    allocation->entries = NEW_ARRAY(function->arena, PlacementVec, function->blocks.count);
+    for (uint32_t i = 0; i < function->blocks.count; i++)
+        assign_block(&assigner, function->blocks.at[i]);
+    for (uint32_t i = 0; i < function->blocks.count; i++) {
+        const MBlock *block = function->blocks.at[i];
+        for (uint32_t edge = 0; block->preds.count > 1 && edge < block->preds.count; edge++)
+            reconcile_edge(&assigner, block, edge, false);
+        for (uint32_t edge = 0; block->wave_preds.count > 1 && edge < block->wave_preds.count;
+             edge++)
+            reconcile_edge(&assigner, block, edge, true);
+    }
+}

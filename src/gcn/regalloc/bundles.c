@@ -1,0 +1,334 @@
+/* Live ranges and coalescing.
+ *
+ * One forward pass gives each unit its segments and lists the affinities: tied operands, copies and
+ * phis. These are then merged into bundles, tied operands first and then the deepest loops first,
+ * wherever the columns that would overlap hold no different values at the same time. Segment lists
+ * run backwards and affinities forwards, so a merge seldom walks far.
+ */
+#include "gcn/regalloc/plan.h"
+
+enum {
+    MAX_DEPTH = 6,
+    PRIORITY_TIED = MAX_DEPTH + 1,
+    MAX_STEPS = 2048, /* of one interference test */
+    MAX_GROWN_WIDTH = 8
+};
+
+typedef struct Affinity {
+    Dword first, second;
+} Affinity;
+typedef VEC(Affinity) AffinityVec;
+
+typedef struct Ranger {
+    Plan *plan;
+    MFunction *function;
+    const Liveness *liveness;
+    uint32_t *heads; /* by unit: its segments */
+    uint32_t position;
+    uint32_t lane_end; /* of the last block that has lanes */
+    AffinityVec affinities[PRIORITY_TIED + 1];
+} Ranger;
+
+static Segment *head_segment(const Ranger *ranger, uint32_t unit) {
+    return &ranger->plan->segments.at[ranger->heads[unit]];
+}
+
+static void open_segment(Ranger *ranger, uint32_t unit, uint32_t start, uint32_t end) {
+    Plan *plan = ranger->plan;
+    vec_push(ranger->function->scratch, &plan->segments,
+             (Segment){start, end, plan->value[unit], ranger->heads[unit]});
+    ranger->heads[unit] = plan->segments.count - 1;
+}
+
+static void add_affinity(Ranger *ranger, unsigned priority, MOperand first, MOperand second) {
+    vec_push(ranger->function->scratch, &ranger->affinities[priority],
+             (Affinity){{first.value, first.offset}, {second.value, second.offset}});
+}
+
+static unsigned block_priority(const MBlock *block) {
+    return MIN(block_loop_depth(block), MAX_DEPTH);
+}
+
+static bool same_class(const Ranger *ranger, MOperand first, MOperand second) {
+    return first.kind == OPERAND_TEMP && second.kind == OPERAND_TEMP &&
+           operand_class(ranger->function, first) == operand_class(ranger->function, second);
+}
+
+static Bundle *begin_bundle(Ranger *ranger, MOperand result) {
+    Plan *plan = ranger->plan;
+    Bundle *bundle = &plan->bundles[result.value];
+    if (bundle->parent)
+        return bundle;
+    const Temp *temp = mir_temp(ranger->function, result);
+    RegClass class = temp_class(temp);
+    *bundle = (Bundle){.parent = result.value,
+                       .width = temp->dwords,
+                       .class = (uint8_t)class,
+                       .alignment =
+                           (uint8_t)class_alignment(ranger->function->target, class, temp->dwords),
+                       .hint = REG_NONE,
+                       .base = REG_NONE,
+                       .columns = &ranger->heads[ranger->liveness->first_unit[result.value]]};
+    plan->temps.at[plan->temps.count++] = result.value;
+    return bundle;
+}
+
+static void define(Ranger *ranger, MOperand result, uint32_t start, uint32_t end) {
+    begin_bundle(ranger, result);
+    uint32_t first = live_unit(ranger->liveness, result);
+    for (uint32_t unit = first; unit < first + result.dwords; unit++)
+        open_segment(ranger, unit, start, end);
+}
+
+static void extend(Ranger *ranger, MOperand source, uint32_t end) {
+    uint32_t first = live_unit(ranger->liveness, source);
+    for (uint32_t unit = first; unit < first + source.dwords; unit++) {
+        Segment *segment = head_segment(ranger, unit);
+        segment->end = MAX(segment->end, end);
+    }
+}
+
+/* A fixed operand holds its registers for an instant, and is free to be elsewhere otherwise. */
+static void pin(Ranger *ranger, MOperand operand, uint32_t position) {
+    Plan *plan = ranger->plan;
+    vec_push(ranger->function->scratch, &plan->pins,
+             (Pin){position, operand.reg, operand.dwords, NULL});
+    Bundle *bundle = begin_bundle(ranger, operand);
+    if (bundle->hint == REG_NONE && operand.reg >= operand.offset)
+        bundle->hint = (uint16_t)(operand.reg - operand.offset);
+}
+
+static void range_copy(Ranger *ranger, const MBlock *block, const MInst *inst) {
+    const Target *target = ranger->function->target;
+    uint32_t written = ranger->position + 1;
+    DwordCursor results = {inst->operands, 0}, sources = {inst->operands + inst->def_count, 0};
+    while (results.operand < inst->operands + inst->def_count) {
+        bool begins_pair = !results.offset || !sources.offset;
+        MOperand result = cursor_next(target, &results), source = cursor_next(target, &sources);
+        if (source.kind == OPERAND_TEMP)
+            extend(ranger, source, written);
+        if (same_class(ranger, result, source)) {
+            uint32_t *value = ranger->plan->value;
+            value[live_unit(ranger->liveness, result)] = value[live_unit(ranger->liveness, source)];
+            if (begins_pair)
+                add_affinity(ranger, block_priority(block), result, source);
+        }
+        if (result.kind == OPERAND_TEMP)
+            define(ranger, result, written, written);
+    }
+}
+
+/* Masks in VCC allow the short encodings, and a sum in place of its addend allows v_fmac. */
+static void note_encodings(Ranger *ranger, const MInst *inst) {
+    const IsaInfo *info = isa_info(inst->op);
+    Bundle *bundles = ranger->plan->bundles;
+    if (info->format == FMT_VOPC || info->format == FMT_VOP2) {
+        for (uint32_t i = 0; i < inst->operand_count && i < COUNT_OF(info->slots); i++)
+            if (info->slots[i].type == ISA_MASK && inst->operands[i].kind == OPERAND_TEMP)
+                bundles[inst->operands[i].value].flags |= BUNDLE_LIKES_VCC;
+    } else if (accumulating_form(inst->op) && (inst->operands[3].flags & OPERAND_KILL) &&
+               same_class(ranger, inst->operands[0], inst->operands[3]) &&
+               !inst->operands[3].offset) {
+        bundles[inst->operands[0].value].partner = inst->operands[3].value;
+    }
+}
+
+static void range_inst(Ranger *ranger, const MInst *inst) {
+    uint32_t read = ranger->position, written = read + 1;
+    bool early = false;
+    for (uint32_t i = 0; i < inst->def_count; i++) {
+        MOperand result = inst->operands[i];
+        if (result.kind != OPERAND_TEMP)
+            continue;
+        early |= (result.flags & OPERAND_EARLY_CLOBBER) != 0;
+        if (result.flags & OPERAND_FIXED)
+            pin(ranger, result, written);
+        define(ranger, result, written + !!(result.flags & OPERAND_FIXED), written + 1);
+    }
+    for (uint32_t i = inst->def_count; i < inst->operand_count; i++) {
+        MOperand source = inst->operands[i];
+        if (source.kind != OPERAND_TEMP)
+            continue;
+        if (source.flags & OPERAND_FIXED) {
+            pin(ranger, source, read);
+            extend(ranger, source, read);
+        } else if ((source.flags & OPERAND_KILL) &&
+                   source_shares_result(ranger->function, inst, source)) {
+            extend(ranger, source, written);
+            add_affinity(ranger, PRIORITY_TIED, inst->operands[source.tie], source);
+        } else if (source.flags & OPERAND_TIED) {
+            /* It is copied to the result's place beforehand. */
+            uint32_t first = live_unit(ranger->liveness, inst->operands[source.tie]);
+            for (unsigned k = 0; k < inst->operands[source.tie].dwords; k++)
+                head_segment(ranger, first + k)->start = read;
+            extend(ranger, source, read);
+        } else {
+            extend(ranger, source, written + early);
+        }
+    }
+    if (inst_has_clobbers(inst))
+        vec_push(ranger->function->scratch, &ranger->plan->pins,
+                 (Pin){.position = written, .set = &inst->call->clobbers});
+    else if (!mir_is_pseudo(inst->op))
+        note_encodings(ranger, inst);
+}
+
+static void range_phi(Ranger *ranger, const MBlock *block, const MInst *phi) {
+    MOperand result = phi->operands[0];
+    const MBlockVec *preds = class_preds(operand_class(ranger->function, result), block);
+    define(ranger, result, ranger->position, ranger->position);
+    for (uint32_t i = 0; i < preds->count; i++)
+        if (same_class(ranger, result, phi->operands[i + 1]))
+            add_affinity(ranger, block_priority(preds->at[i]), result, phi->operands[i + 1]);
+}
+
+static void range_block(Ranger *ranger, const MBlock *block) {
+    const LiveBlock *live = &ranger->liveness->blocks[block->index];
+    uint32_t start = ranger->position, phis = block_phi_count(block);
+    for (uint32_t i = 0; i < live->in.count; i++) {
+        uint32_t unit = live->in.at[i];
+        bool follows_wave = class_follows_wave(ranger->liveness->unit_class[unit]);
+        if (head_segment(ranger, unit)->end != (follows_wave ? start : ranger->lane_end))
+            open_segment(ranger, unit, start, start);
+    }
+    for (uint32_t i = 0; i < phis; i++)
+        range_phi(ranger, block, block->insts.at[i]);
+    for (uint32_t i = phis; i < block->insts.count; i++) {
+        const MInst *inst = block->insts.at[i];
+        ranger->position += POSITIONS_PER_INST;
+        if (inst_is_free_copy(inst))
+            range_copy(ranger, block, inst);
+        else
+            range_inst(ranger, inst);
+    }
+    ranger->position += POSITIONS_PER_INST;
+    for (uint32_t i = 0; i < live->out.count; i++)
+        head_segment(ranger, live->out.at[i])->end = ranger->position;
+    if (!block->wave_only)
+        ranger->lane_end = ranger->position;
+}
+
+Bundle *plan_find_bundle(const Plan *plan, uint32_t temp, int *offset) {
+    Bundle *bundles = plan->bundles;
+    *offset = 0;
+    while (bundles[temp].parent != temp) {
+        Bundle *bundle = &bundles[temp];
+        const Bundle *parent = &bundles[bundle->parent];
+        bundle->offset = (int16_t)(bundle->offset + parent->offset);
+        bundle->parent = parent->parent;
+        *offset += bundle->offset;
+        temp = bundle->parent;
+    }
+    return &bundles[temp];
+}
+
+static bool columns_interfere(const Segment *segments, uint32_t first, uint32_t second) {
+    for (unsigned steps = 0; first && second; steps++) {
+        const Segment *a = &segments[first], *b = &segments[second];
+        bool overlap = MAX(a->start, b->start) < MIN(a->end, b->end);
+        if (steps > MAX_STEPS || (overlap && a->value != b->value))
+            return true;
+        if (a->start > b->start || (a->start == b->start && a->end > b->end))
+            first = a->next;
+        else
+            second = b->next;
+    }
+    return false;
+}
+
+static uint32_t merge_columns(Segment *segments, uint32_t first, uint32_t second) {
+    uint32_t head = 0, *link = &head;
+    Segment *last = NULL;
+    while (first || second) {
+        uint32_t *from = segments[first].end >= segments[second].end && first ? &first : &second;
+        Segment *segment = &segments[*from];
+        bool fuses = last && segment->value == last->value && segment->end >= last->start;
+        if (!fuses && !(first && second) && segment->start < segment->end)
+            break;
+        uint32_t taken = *from;
+        *from = segment->next;
+        if (fuses) {
+            last->start = MIN(last->start, segment->start);
+        } else if (segment->start < segment->end) {
+            *link = taken;
+            link = &segment->next;
+            last = segment;
+        }
+    }
+    *link = first ? first : second;
+    return head;
+}
+
+static void widen(Plan *plan, Bundle *bundle, unsigned width) {
+    uint32_t *columns = NEW_ARRAY(plan->function->scratch, uint32_t, width);
+    memcpy(columns, bundle->columns, bundle->width * sizeof *columns);
+    bundle->columns = columns;
+    bundle->width = (uint8_t)width;
+}
+
+/* Makes column 0 of `inner` column `shift` of `outer`. */
+static void try_merge(Plan *plan, Bundle *outer, Bundle *inner, unsigned shift) {
+    unsigned width = MAX(outer->width, shift + inner->width);
+    unsigned phase = (inner->phase - shift) & (inner->alignment - 1U);
+    if (width > MAX(MAX(outer->width, inner->width), MAX_GROWN_WIDTH) ||
+        ((phase ^ outer->phase) & (MIN(outer->alignment, inner->alignment) - 1U)))
+        return;
+    for (unsigned i = 0; i < inner->width && shift + i < outer->width; i++)
+        if (columns_interfere(plan->segments.at, outer->columns[shift + i], inner->columns[i]))
+            return;
+    if (width > outer->width)
+        widen(plan, outer, width);
+    for (unsigned i = 0; i < inner->width; i++)
+        outer->columns[shift + i] =
+            merge_columns(plan->segments.at, outer->columns[shift + i], inner->columns[i]);
+    if (inner->alignment > outer->alignment) {
+        outer->alignment = inner->alignment;
+        outer->phase = (uint8_t)phase;
+    }
+    if (outer->hint == REG_NONE && inner->hint != REG_NONE && inner->hint >= shift)
+        outer->hint = (uint16_t)(inner->hint - shift);
+    if (!outer->partner && width == inner->width)
+        outer->partner = inner->partner;
+    outer->flags |= inner->flags | BUNDLE_MERGED;
+    inner->parent = outer->parent;
+    inner->offset = (int16_t)shift;
+}
+
+static void coalesce(Plan *plan, Affinity affinity) {
+    int first_offset, second_offset;
+    Bundle *first = plan_find_bundle(plan, affinity.first.temp, &first_offset);
+    Bundle *second = plan_find_bundle(plan, affinity.second.temp, &second_offset);
+    int shift = second_offset + affinity.second.offset - first_offset - affinity.first.offset;
+    if (first == second)
+        return;
+    if (shift >= 0)
+        try_merge(plan, second, first, (unsigned)shift);
+    else
+        try_merge(plan, first, second, (unsigned)-shift);
+}
+
+void plan_bundles(Plan *plan) {
+    MFunction *function = plan->function;
+    Arena *scratch = function->scratch;
+    uint32_t units = function->liveness->unit_count;
+    Ranger ranger = {.plan = plan,
+                     .function = function,
+                     .liveness = function->liveness,
+                     .heads = NEW_ARRAY(scratch, uint32_t, units)};
+    plan->bundles = NEW_ARRAY(scratch, Bundle, function->temps.count);
+    plan->value = NEW_RAW(scratch, uint32_t, units);
+    plan->end = NEW_RAW(scratch, uint32_t, units);
+    for (uint32_t unit = 0; unit < units; unit++)
+        plan->value[unit] = unit;
+    vec_reserve(scratch, &plan->temps, function->temps.count);
+    vec_reserve(scratch, &plan->segments, units + units / 4);
+    vec_push(scratch, &plan->segments, (Segment){0});
+    for (uint32_t i = 0; i < function->blocks.count; i++)
+        range_block(&ranger, function->blocks.at[i]);
+    plan->position_count = ranger.position + 1;
+    for (uint32_t unit = 0; unit < units; unit++)
+        plan->end[unit] = head_segment(&ranger, unit)->end;
+    for (unsigned priority = COUNT_OF(ranger.affinities); priority--;)
+        for (uint32_t i = 0; i < ranger.affinities[priority].count; i++)
+            coalesce(plan, ranger.affinities[priority].at[i]);
+}
