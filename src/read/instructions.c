@@ -37,6 +37,35 @@ Inst *reader_check(Reader *reader, Inst *inst) {
     return inst;
 }
 
+unsigned reader_allowed_flags(Op op) {
+    switch (op) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_SHL:
+    case OP_TRUNC:
+    case OP_PTRADD:
+        return FLAG_NUW | FLAG_NSW;
+    case OP_UDIV:
+    case OP_SDIV:
+    case OP_LSHR:
+    case OP_ASHR:
+    case OP_OR:
+    case OP_ZEXT:
+    case OP_UITOFP:
+        return FLAG_EXACT;
+    case OP_FCMP:
+    case OP_SELECT:
+    case OP_PHI:
+    case OP_CALL:
+    case OP_FPTRUNC:
+    case OP_FPEXT:
+        return FLAG_FAST;
+    default:
+        return op >= OP_FADD && op <= OP_FNEG ? FLAG_FAST : 0;
+    }
+}
+
 /* `scalar`, or a vector of it as long as `shape`. */
 static const Type *shaped_like(Reader *reader, const Type *scalar, const Type *shape) {
     return shape->kind == KIND_VECTOR ? reader_vector_type(reader, scalar, shape->count) : scalar;
@@ -96,8 +125,9 @@ static Inst *scale(Reader *reader, Inst *value, uint64_t factor, unsigned flags)
     if (factor == 1)
         return value;
     bool shifts = is_power_of_two(factor);
-    return append_binary(reader, shifts ? OP_SHL : OP_MUL, flags, value,
-                         constant_like(reader, value->type, shifts ? trailing_zeros(factor) : factor));
+    return append_binary(
+        reader, shifts ? OP_SHL : OP_MUL, flags, value,
+        constant_like(reader, value->type, shifts ? trailing_zeros(factor) : factor));
 }
 
 /* Whether the index is one constant, in all its elements. */

@@ -92,7 +92,7 @@ Intrinsic *intrinsic_create(Reader *reader, Str name) {
 
 /* Whether the text is empty, or begins with the type of an overload and not with more of a name. */
 static bool is_overload_suffix(Str text) {
-    static const char spelled[][7] = {"bf16", "sl_", "s_", "half", "float", "double", "pf"};
+    static const char spelled[][7] = {"bf16", "sl_", "s_", "half", "float", "double", "ptr", "pf"};
     if (!str_consume(&text, "."))
         return !text.length;
     for (size_t i = 0; i < COUNT_OF(spelled); i++)
@@ -185,7 +185,8 @@ static uint64_t unconstrain(Reader *reader, const Intrinsic *intrinsic, CallSite
     site->flags |= FLAG_STRICT;
     if (intrinsic->number != OP_FCMP)
         return 0;
-    const Spelling *predicate = first ? spelling_find(float_predicate_spellings, first->string) : NULL;
+    const Spelling *predicate =
+        first ? spelling_find(float_predicate_spellings, first->string) : NULL;
     if (!predicate)
         wrong_signature(reader, intrinsic);
     return predicate->value;
@@ -257,7 +258,8 @@ static Inst *call_atomic(Reader *reader, const Intrinsic *intrinsic, const CallS
     if (type->kind == KIND_VECTOR && type->element == &type_i16)
         type = reader_vector_type(reader, &type_bfloat, type->count);
     Inst *value = reader_operation(reader, OP_BITCAST, 0, type, 0, 1, &site->args[1]);
-    Inst *old = reader_memory(reader, OP_ATOMIC, type, 2, (Inst *[]){site->args[0], value}, &access);
+    Inst *old =
+        reader_memory(reader, OP_ATOMIC, type, 2, (Inst *[]){site->args[0], value}, &access);
     return reader_operation(reader, OP_BITCAST, 0, site->type, 0, 1, &old);
 }
 

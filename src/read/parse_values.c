@@ -48,10 +48,10 @@ static const struct {
     char word[10];
     const Type *type;
 } simple_types[] = {
-    {"float", &type_float},     {"void", &type_void},        {"label", &type_label},
-    {"half", &type_half},       {"double", &type_double},    {"bfloat", &type_bfloat},
-    {"fp128", &type_fp128},     {"metadata", &type_metadata}, {"token", &type_token},
-    {"opaque", &type_opaque},   {"x86_fp80", &type_opaque},  {"ppc_fp128", &type_opaque},
+    {"float", &type_float},   {"void", &type_void},         {"label", &type_label},
+    {"half", &type_half},     {"double", &type_double},     {"bfloat", &type_bfloat},
+    {"fp128", &type_fp128},   {"metadata", &type_metadata}, {"token", &type_token},
+    {"opaque", &type_opaque}, {"x86_fp80", &type_opaque},   {"ppc_fp128", &type_opaque},
 };
 
 static const Type *simple_type(Str word) {
@@ -198,38 +198,9 @@ Op parser_operation(const Parser *p) {
     return row ? (Op)(row - op_table) : OP_FORWARD;
 }
 
-static unsigned allowed_flags(Op op) {
-    switch (op) {
-    case OP_ADD:
-    case OP_SUB:
-    case OP_MUL:
-    case OP_SHL:
-    case OP_TRUNC:
-    case OP_PTRADD:
-        return FLAG_NUW | FLAG_NSW;
-    case OP_UDIV:
-    case OP_SDIV:
-    case OP_LSHR:
-    case OP_ASHR:
-    case OP_OR:
-    case OP_ZEXT:
-    case OP_UITOFP:
-        return FLAG_EXACT;
-    case OP_FCMP:
-    case OP_SELECT:
-    case OP_PHI:
-    case OP_CALL:
-    case OP_FPTRUNC:
-    case OP_FPEXT:
-        return FLAG_FAST;
-    default:
-        return op >= OP_FADD && op <= OP_FNEG ? FLAG_FAST : 0;
-    }
-}
-
 unsigned parse_flags(Parser *p, Op op) {
     Lexer *lexer = &p->lexer;
-    unsigned allowed = p->reader->is_dump ? UINT16_MAX : allowed_flags(op);
+    unsigned allowed = p->reader->is_dump ? UINT16_MAX : reader_allowed_flags(op);
     unsigned flags = 0;
     for (; lexer->token.kind == TOKEN_WORD; lexer_next(lexer)) {
         const Spelling *flag = spelling_find(flag_spellings, lexer->token.text);
@@ -341,7 +312,8 @@ Constant *parse_constant_expression(Parser *p, Op op, const Type *type) {
         lexer_expected(lexer, str_format(p->reader->temporary, "a value of the type '%s'",
                                          type ? reader_type_name(p->reader, type) : "ptr")
                                   .at);
-    Constant *constant = new_constant(p, op == OP_PTRADD ? CONSTANT_GEP : CONSTANT_EXPRESSION, type);
+    Constant *constant =
+        new_constant(p, op == OP_PTRADD ? CONSTANT_GEP : CONSTANT_EXPRESSION, type);
     lexer_next(lexer);
     constant->op = (uint16_t)op;
     constant->flags = (uint16_t)parse_flags(p, op);
@@ -409,7 +381,8 @@ Constant *parse_constant(Parser *p, const Type *type) {
         constant = new_constant(p, CONSTANT_SCALAR, type);
         uint64_t *words = &constant->imm;
         if (type->bits > 64 && type->kind != KIND_VECTOR)
-            constant->words = words = NEW_ARRAY(constant_arena(p), uint64_t, bitset_words(type->bits));
+            constant->words = words =
+                NEW_ARRAY(constant_arena(p), uint64_t, bitset_words(type->bits));
         lexer_literal(lexer, type, words);
     } else if (lexer_accept(lexer, TOKEN_GLOBAL)) {
         constant = parser_global(p, &token, type);
@@ -458,8 +431,8 @@ static void parse_debug_field(Parser *p, Node *node) {
 
 static void parse_debug_node(Parser *p, Node *node) {
     static const Spelling roles[] = {
-        {"DILocation", NODE_LOCATION},  {"DIFile", NODE_FILE},
-        {"DISubprogram", NODE_SCOPE},   {"DILexicalBlock", NODE_SCOPE},
+        {"DILocation", NODE_LOCATION},      {"DIFile", NODE_FILE},
+        {"DISubprogram", NODE_SCOPE},       {"DILexicalBlock", NODE_SCOPE},
         {"DILexicalBlockFile", NODE_SCOPE}, {"", 0}};
     Lexer *lexer = &p->lexer;
     const Spelling *role = spelling_find(roles, lexer_take(lexer, TOKEN_METADATA, "metadata").text);

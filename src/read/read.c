@@ -265,6 +265,9 @@ static void complete_phi(Reader *reader, const PendingPhi *pending, Inst **from)
                 (reader->prologue && value->block == reader->prologue->block);
         *slot = value;
     }
+    /* A dump keeps its order of predecessors, and the verifier checks them. */
+    for (uint32_t i = 0; fits && reader->is_dump && !phi->prev && i < preds->count; i++)
+        preds->at[i] = pending->incoming[i].block;
     for (uint32_t i = 0; fits && i < preds->count; i++) {
         fits = from[preds->at[i]->index] != NULL;
         if (fits)
@@ -282,10 +285,10 @@ static void check_dominance(const Function *function, const Block *block) {
         for (uint32_t i = 0; i < inst->arg_count; i++) {
             const Inst *arg = ir_arg(inst, i);
             const Block *at = inst->op == OP_PHI ? block->preds.at[i] : block;
-            bool dominates = !arg->block   ? arg->op < OP_PHI
-                             : arg->block != at ? block_dominates(arg->block, at)
-                                                : inst->op == OP_PHI || arg->id < inst->id ||
-                                                      arg->mark;
+            bool dominates = !arg->block ? arg->op < OP_PHI
+                             : arg->block != at
+                                 ? block_dominates(arg->block, at)
+                                 : inst->op == OP_PHI || arg->id < inst->id || arg->mark;
             if (!dominates)
                 ir_fail(function, inst, "the definition of an operand of '%s' does not dominate it",
                         op_table[inst->op].text);

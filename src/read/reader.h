@@ -7,10 +7,10 @@
 
 /* Limits that keep the work in proportion to the input, here and in later passes. */
 enum {
-    READ_MAX_DEPTH = 100,         /* nesting of types, constants and metadata */
+    READ_MAX_DEPTH = 100,          /* nesting of types, constants and metadata */
     READ_MAX_TYPE_NODES = 1 << 16, /* a type written out in full */
-    READ_MAX_ELEMENTS = 1 << 16,  /* scalars in one value */
-    READ_MAX_DATA = 1 << 28       /* bytes of all initializers that are not zeros */
+    READ_MAX_ELEMENTS = 1 << 16,   /* scalars in one value */
+    READ_MAX_DATA = 1 << 28        /* bytes of all initializers that are not zeros */
 };
 
 typedef struct Intrinsic Intrinsic;
@@ -111,8 +111,8 @@ typedef struct Reader {
     Function *function;
     Block *block;
     uint32_t location;
-    Inst *last;        /* what the current LLVM instruction became, if it became anything */
-    Inst *prologue;    /* the last of the constant expressions that open the entry block */
+    Inst *last;     /* what the current LLVM instruction became, if it became anything */
+    Inst *prologue; /* the last of the constant expressions that open the entry block */
     bool in_prologue;
     uint32_t scope_count;
     VEC(PendingPhi) phis;
@@ -162,6 +162,8 @@ void reader_end_function(Reader *reader);
 /* Without any check. */
 Inst *reader_append(Reader *reader, Op op, const Type *type, uint32_t count, Inst *const *args);
 Inst *reader_check(Reader *reader, Inst *inst);
+/* The flags that LLVM lets an operation have. */
+unsigned reader_allowed_flags(Op op);
 /* One of LLVM's operations from add to insertelement. `type` is needed only for a cast. */
 Inst *reader_operation(Reader *reader, Op op, unsigned flags, const Type *type, uint64_t imm,
                        uint32_t count, Inst *const *args);
@@ -192,7 +194,8 @@ typedef struct CallSite {
     const Type *type; /* of the result */
     unsigned flags;
     const AttributeList *attributes;
-    Constant *target; /* an intrinsic or inline assembly; otherwise NULL, and args[0] is the callee */
+    Constant
+        *target; /* an intrinsic or inline assembly; otherwise NULL, and args[0] is the callee */
     uint32_t count;
     Inst **args;
 } CallSite;
