@@ -473,9 +473,7 @@ static void reconcile_edge(Assigner *assigner, const MBlock *block, uint32_t edg
     if (!scan->moves.count)
         return;
     CHECK(function->context, (wave ? &pred->wave_succs : &pred->succs)->count == 1);
-    MInst *terminator = vec_last(&pred->insts);
-    vec_last(&pred->insts) = take_moves(scan, terminator->location);
-    vec_push(function->arena, &pred->insts, terminator);
+    block_add_last(function, pred, take_moves(scan, vec_last(&pred->insts)->location));
 }
 
 void assign_registers(MFunction *function) {

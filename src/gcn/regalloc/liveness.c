@@ -174,9 +174,15 @@ void liveness_measure(const MFunction *function, const MBlock *block) {
         liveness->marks[live->in.at[i]] = 0;
 }
 
-void analyze_liveness(MFunction *function) {
-    prepare_code(function);
+static void compute_and_measure(MFunction *function) {
     liveness_compute(function);
     for (uint32_t i = 0; i < function->blocks.count; i++)
         liveness_measure(function, function->blocks.at[i]);
+}
+
+void analyze_liveness(MFunction *function) {
+    prepare_code(function);
+    compute_and_measure(function);
+    if (move_accumulators(function))
+        compute_and_measure(function);
 }

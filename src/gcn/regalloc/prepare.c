@@ -119,6 +119,60 @@ static void rewrite_inst(Preparer *preparer, MInst *inst, bool keeps_name) {
     vec_push(function->scratch, &preparer->insts, inst);
 }
 
+/* Whether all that a block does is to put a few constants or scalars into VGPRs. */
+static bool only_fills_vgprs(const MFunction *function, const MBlock *block, uint32_t *dwords) {
+    for (uint32_t i = 0; i + 1 < block->insts.count; i++) {
+        const MInst *inst = block->insts.at[i];
+        if (!inst_is_free_copy(inst))
+            return false;
+        for (uint32_t k = 0; k < inst->operand_count; k++) {
+            MOperand operand = inst->operands[k];
+            const Temp *temp = operand.kind == OPERAND_TEMP ? mir_temp(function, operand) : NULL;
+            if (operand.kind == OPERAND_REG || (temp && temp->flags) ||
+                (k < inst->def_count && temp->bank != BANK_VGPR))
+                return false;
+            *dwords += k < inst->def_count ? operand.dwords : 0;
+        }
+    }
+    return true;
+}
+
+static bool is_vector_constant(const MFunction *function, const MInst *phi, uint32_t edge) {
+    return phi->operands[1 + edge].kind == OPERAND_CONST &&
+           operand_class(function, phi->operands[0]) == CLASS_VGPR;
+}
+
+/* Empties one side of a branch, so that the wave need not go there: what it gives to the phis of
+ * the join is set before the branch instead. */
+static bool hoist_side(MFunction *function, MBlock *branch, MBlock *side) {
+    enum { MAX_DWORDS = 8 };
+    uint32_t dwords = 0;
+    if (side->succs.count != 1 || side->loop != branch->loop ||
+        side->succs.at[0]->loop != branch->loop || !only_fills_vgprs(function, side, &dwords))
+        return false;
+    MBlock *join = side->succs.at[0];
+    uint32_t edge = block_edge_index(&join->preds, side), phis = block_phi_count(join);
+    for (uint32_t i = 0; i < phis; i++)
+        if (is_vector_constant(function, join->insts.at[i], edge))
+            dwords += join->insts.at[i]->operands[0].dwords;
+    if (dwords > MAX_DWORDS)
+        return false;
+    for (uint32_t i = 0; i + 1 < side->insts.count; i++)
+        block_add_last(function, branch, side->insts.at[i]);
+    side->insts.at[0] = vec_last(&side->insts);
+    side->insts.count = 1;
+    for (uint32_t i = 0; i < phis; i++) {
+        MInst *phi = join->insts.at[i];
+        if (!is_vector_constant(function, phi, edge))
+            continue;
+        MOperand operands[] = {mir_new_temp(function, BANK_VGPR, phi->operands[0].dwords),
+                               phi->operands[1 + edge]};
+        block_add_last(function, branch, mir_new(function, M_COPY, 1, 2, operands));
+        phi->operands[1 + edge] = operands[0];
+    }
+    return dwords != 0;
+}
+
 static void rewrite_block(Preparer *preparer, MBlock *block) {
     MFunction *function = preparer->function;
     uint32_t phis = block_phi_count(block);
@@ -220,6 +274,11 @@ void prepare_code(MFunction *function) {
                          .forward = NEW_ARRAY(function->scratch, Dword, function->temps.count)};
     for (uint32_t i = 0; i < function->blocks.count; i++)
         rewrite_block(&preparer, function->blocks.at[i]);
+    for (uint32_t i = 0; i < function->blocks.count; i++) {
+        MBlock *block = function->blocks.at[i];
+        if (block->succs.count == 2 && !hoist_side(function, block, block->succs.at[0]))
+            hoist_side(function, block, block->succs.at[1]);
+    }
     find_needed(&preparer);
     for (uint32_t i = 0; i < function->blocks.count; i++)
         drop_dead(&preparer, function->blocks.at[i]);

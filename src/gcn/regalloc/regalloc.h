@@ -187,6 +187,12 @@ static inline uint32_t block_edge_index(const MBlockVec *preds, const MBlock *pr
     return low;
 }
 
+/* Adds an instruction before the terminator. */
+static inline void block_add_last(MFunction *function, MBlock *block, MInst *inst) {
+    vec_push(function->arena, &block->insts, vec_last(&block->insts));
+    block->insts.at[block->insts.count - 2] = inst;
+}
+
 static inline uint32_t block_loop_depth(const MBlock *block) {
     return block->loop ? block->loop->depth : 0;
 }
@@ -211,6 +217,9 @@ static inline MOperand cursor_next(const Target *target, DwordCursor *cursor) {
 
 /* prepare.c: forwards copies, drops dead code and makes the constraints of operands consistent. */
 void prepare_code(MFunction *function);
+
+/* accumulators.c: needs liveness and pressures, which are stale if it returns true. */
+bool move_accumulators(MFunction *function);
 
 /* liveness.c */
 void liveness_compute(MFunction *function);
