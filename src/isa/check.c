@@ -508,11 +508,11 @@ static const char *check_flat(const Target *target, const IsaInst *inst) {
     return NULL;
 }
 
-static const char *check_buffer(const IsaInst *inst) {
+static const char *check_buffer(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     uint32_t flags = inst->mods.flags;
     if (!inst->operand_count) {
-        bool has_scope = inst->op == BUFFER_WBL2 || inst->op == BUFFER_INV;
+        bool has_scope = target_has(target, FEATURE_SCOPE_BITS);
         return flags & ~(has_scope ? INST_GLC | INST_SC1 : 0U) ? "a modifier is not allowed here"
                                                                : NULL;
     }
@@ -577,7 +577,7 @@ static const char *check_memory(const Target *target, const IsaInst *inst) {
         return check_lds(target, inst);
     case FMT_BUFFER:
     case FMT_TBUFFER:
-        return check_buffer(inst);
+        return check_buffer(target, inst);
     case FMT_IMAGE:
         return check_image(target, inst);
     default:

@@ -132,8 +132,14 @@ enum {
     DPP_ROW_SHARE = 0x150,
     DPP_ROW_XMASK = 0x160
 };
-/* The field of an s_waitcnt_depctr that waits for nothing. */
-enum { DEPCTR_NONE = 0xff9f };
+/* Fields of s_waitcnt_depctr; all ones waits for nothing. */
+enum {
+    DEPCTR_SCALAR_RESULTS = 1,
+    DEPCTR_VALU_VCC = 2,
+    DEPCTR_VALU_SGPRS = 0xe00,
+    DEPCTR_VECTOR_RESULTS = 0xf000,
+    DEPCTR_NONE = 0xff9f
+};
 enum { DIM_2D_MSAA = 6 };
 enum { LONG_VOP2 = 0x100, DUAL_OPCODES = 19, NSA_ADDRESSES = 5, REG_LAST_INTEGER = 208 };
 

@@ -1,0 +1,35 @@
+#include "gcn/late/insert.h"
+
+static CodeInst make(Insertion insertion, uint32_t location) {
+    const IsaInfo *info = isa_info(insertion.op);
+    CodeInst code = {.inst = {.op = insertion.op,
+                              .def_count = info->def_count,
+                              .operand_count = info->operand_count,
+                              .mods.offset = insertion.immediate},
+                     .location = location};
+    for (unsigned i = 0; i < info->operand_count; i++)
+        code.inst.operands[i] = code_reg(insertion.reg, 1);
+    return code;
+}
+
+void late_apply(MFunction *function, MBlock *block, const Insertions *insertions) {
+    if (!insertions->count)
+        return;
+    const CodeVec old = block->code;
+    uint32_t capacity = old.count + insertions->count, copied = 0;
+    CodeVec code = {NEW_RAW(function->arena, CodeInst, capacity), 0, capacity};
+    for (uint32_t i = 0; i <= insertions->count; i++) {
+        uint32_t end = i < insertions->count ? insertions->at[i].before : old.count;
+        if (end > copied) {
+            memcpy(code.at + code.count, old.at + copied, (end - copied) * sizeof(CodeInst));
+            code.count += end - copied;
+            copied = end;
+        }
+        if (i < insertions->count && insertions->at[i].op == ISA_INVALID)
+            copied++;
+        else if (i < insertions->count)
+            code.at[code.count++] =
+                make(insertions->at[i], end < old.count ? old.at[end].location : 0);
+    }
+    block->code = code;
+}
