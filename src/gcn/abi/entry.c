@@ -1,0 +1,221 @@
+/* The registers that a kernel starts with, and its first instructions (AMDGPUUsage, "Initial Kernel
+ * Execution State" and "Kernel Prolog").
+ *
+ * An HSA kernel asks for the inputs that its code reads. Elsewhere the output cannot say as much,
+ * so the attributes alone decide, as they do in llc.
+ */
+#include "gcn/abi/state.h"
+
+enum { DESCRIPTOR_SGPRS = 4 };
+
+static bool is_given_descriptor(const Target *target) {
+    return abi_has_buffer_scratch(target) && (target->os == OS_HSA || target->os == OS_MESA);
+}
+
+static bool sets_up_flat_scratch(const Target *target) {
+    return target_has(target, FEATURE_FLAT) &&
+           !target_has(target, FEATURE_ARCHITECTED_FLAT_SCRATCH);
+}
+
+static InputSet enabled_inputs(const Function *function, InputSet used) {
+    const Target *target = function->target;
+    const AbiFunction *info = abi_function(function);
+    InputSet flat_scratch = input_bit(INPUT_FLAT_SCRATCH);
+    InputSet enabled = used | (info->inputs & flat_scratch);
+    if (target->os != OS_HSA) {
+        enabled |= abi_allowed_inputs(function->attributes) & ~input_bit(INPUT_KERNARG_PTR);
+        if (function->type->count || info->kernarg.hidden_bytes)
+            enabled |= input_bit(INPUT_KERNARG_PTR);
+    }
+    if (!abi_has_buffer_scratch(target))
+        enabled |= flat_scratch;
+    else if (!is_given_descriptor(target))
+        enabled &= ~flat_scratch;
+    if (!sets_up_flat_scratch(target) || target->os == OS_PAL)
+        enabled &= ~flat_scratch;
+    if (info->kernarg.preloaded)
+        enabled |= input_bit(INPUT_KERNARG_PTR);
+    return (enabled | input_bit(INPUT_WORKGROUP_X)) & ~input_bit(INPUT_LDS_KERNEL_ID);
+}
+
+static unsigned assign_sgprs(EntryLayout *layout, unsigned next, Input first, Input last) {
+    for (unsigned input = first; input <= last; input++) {
+        layout->regs[input] = (uint16_t)next;
+        if (layout->enabled & input_bit(input))
+            next += abi_input_table[input].dwords;
+    }
+    return next;
+}
+
+static unsigned assign_user_sgprs(const Function *function, EntryLayout *layout, InputSet used) {
+    layout->enabled = enabled_inputs(function, used);
+    layout->has_scratch_descriptor = is_given_descriptor(function->target);
+    return assign_sgprs(layout, layout->has_scratch_descriptor ? DESCRIPTOR_SGPRS : 0,
+                        INPUT_DISPATCH_PTR, INPUT_FLAT_SCRATCH);
+}
+
+unsigned abi_free_user_sgprs(const Function *function) {
+    InputSet most = abi_function(function)->inputs | input_bit(INPUT_KERNARG_PTR);
+    return MOST_USER_SGPRS - assign_user_sgprs(function, &(EntryLayout){0}, most);
+}
+
+void abi_lay_out_entry(const Function *function, InputSet used) {
+    const Target *target = function->target;
+    AbiFunction *info = abi_function(function);
+    EntryLayout *layout = &info->entry;
+    unsigned next = assign_user_sgprs(function, layout, used | layout->enabled);
+    layout->preload_reg = (uint16_t)next;
+    next += info->kernarg.preloaded;
+    /* Some gfx11 parts start a wave32 correctly only if they set at least 16 SGPRs. */
+    if (target_has(target, FEATURE_USER_SGPR_INIT16_BUG) && target->wave_size == 32)
+        next = MAX(next, MOST_USER_SGPRS - population(layout->enabled & 7 << INPUT_WORKGROUP_X));
+    layout->user_sgprs = (uint16_t)next;
+    layout->sgprs = (uint16_t)assign_sgprs(layout, next, INPUT_WORKGROUP_X, INPUT_WORKGROUP_Z);
+    for (unsigned i = 0; i < 3; i++)
+        layout->regs[INPUT_WORKITEM_X + i] = (uint16_t)(REG_VGPR0 + i);
+    if (abi_has_buffer_scratch(target) && !layout->has_scratch_descriptor)
+        layout->moved_base = (uint16_t)align_up(layout->sgprs + 1U, DESCRIPTOR_SGPRS);
+}
+
+/* ---- The prologue ---- */
+
+typedef struct Prologue {
+    MFunction *function;
+    const Target *target;
+    const EntryLayout *layout;
+    CodeVec *code;
+    IsaOperand wave_offset;
+} Prologue;
+
+static IsaOperand sgpr(unsigned reg) {
+    return code_reg(reg, 1);
+}
+
+static CodeInst *with_constant(Prologue *prologue, CodeInst *inst, uint32_t value) {
+    IsaOperand *last = &inst->inst.operands[inst->inst.operand_count - 1];
+    last->reg = (uint16_t)isa_inline_constant(prologue->target, value, ISA_B32);
+    inst->inst.literal = value;
+    return inst;
+}
+
+#define APPEND(prologue, op, ...)                                                                  \
+    CODE_APPEND((prologue)->function->arena, (prologue)->code, op, 1, __VA_ARGS__)
+
+static void set_constant(Prologue *prologue, unsigned reg, uint32_t value) {
+    with_constant(prologue, APPEND(prologue, S_MOV_B32, sgpr(reg), sgpr(REG_LITERAL)), value);
+}
+
+static void add_wave_offset(Prologue *prologue, unsigned to, unsigned from) {
+    APPEND(prologue, S_ADD_U32, sgpr(to), sgpr(from), prologue->wave_offset);
+    APPEND(prologue, S_ADDC_U32, sgpr(to + 1), sgpr(from + 1), sgpr(REG_INLINE_ZERO));
+}
+
+static void move_inputs_away(Prologue *prologue) {
+    const EntryLayout *layout = prologue->layout;
+    for (unsigned reg = 0; reg < DESCRIPTOR_SGPRS; reg++) {
+        unsigned dwords = reg % 2 == 0 && (layout->moved >> reg & 3) == 3 ? 2 : 1;
+        if (layout->moved >> reg & 1)
+            APPEND(prologue, dwords == 2 ? S_MOV_B64 : S_MOV_B32,
+                   code_reg(layout->moved_base + reg, dwords), code_reg(reg, dwords));
+        reg += dwords - 1;
+    }
+    if (layout->moved_base && layout->has_scratch && layout->sgprs < DESCRIPTOR_SGPRS) {
+        IsaOperand moved = sgpr(layout->moved_base + layout->sgprs);
+        APPEND(prologue, S_MOV_B32, moved, prologue->wave_offset);
+        prologue->wave_offset = moved;
+    }
+}
+
+/* PAL passes the low half of the address of a table that starts with the scratch descriptor. */
+static void load_from_pal_table(Prologue *prologue, unsigned reg, unsigned dwords) {
+    unsigned table = prologue->layout->moved_base + DESCRIPTOR_SGPRS;
+    table = MAX(table, (unsigned)align_up(prologue->layout->sgprs + 1U, 2));
+    uint32_t high;
+    if (attribute_numbers(prologue->function->function, "amdgpu-git-ptr-high", &high, 1))
+        set_constant(prologue, table + 1, high);
+    else
+        APPEND(prologue, S_GETPC_B64, code_reg(table, 2));
+    APPEND(prologue, S_MOV_B32, sgpr(table), sgpr(0));
+    APPEND(prologue, dwords == 2 ? S_LOAD_B64 : S_LOAD_B128, code_reg(reg, dwords),
+           code_reg(table, 2), code_reg(REG_NONE, 0));
+}
+
+/* The driver fills in the address; the rest says: no bound, dwords of the lanes interleaved. */
+static void build_descriptor(Prologue *prologue) {
+    enum { ADD_THREAD_ID = 1 << 23, INDEX_STRIDE_SHIFT = 21, RDNA_FORMAT = 0x31016000 };
+    static const Global address[] = {
+        {.name = {"SCRATCH_RSRC_DWORD0", 19}, .index = UINT32_MAX, .is_declaration = true},
+        {.name = {"SCRATCH_RSRC_DWORD1", 19}, .index = UINT32_MAX, .is_declaration = true}};
+    for (unsigned i = 0; i < COUNT_OF(address); i++) {
+        CodeInst *inst = APPEND(prologue, S_MOV_B32, sgpr(i), sgpr(REG_LITERAL));
+        inst->kind = CODE_SYMBOL;
+        inst->relocation = RELOC_ABS32_LO;
+        inst->global = &address[i];
+    }
+    uint32_t stride = prologue->target->wave_size == 64 ? 3 : 2;
+    uint32_t format = target_has(prologue->target, FEATURE_WORKGROUP_PROCESSOR) ? RDNA_FORMAT : 0;
+    set_constant(prologue, 2, UINT32_MAX);
+    set_constant(prologue, 3, ADD_THREAD_ID | stride << INDEX_STRIDE_SHIFT | format);
+}
+
+static void set_up_flat_scratch(Prologue *prologue, unsigned base) {
+    enum { HWREG_FLAT_SCRATCH = 20, HWREG_ALL_BITS = 31 << 11 };
+    if (!target_has(prologue->target, FEATURE_WORKGROUP_PROCESSOR)) {
+        add_wave_offset(prologue, REG_FLAT_SCRATCH, base);
+        return;
+    }
+    add_wave_offset(prologue, base, base);
+    for (unsigned i = 0; i < 2; i++)
+        CODE_APPEND(prologue->function->arena, prologue->code, S_SETREG_B32, 0, sgpr(base + i))
+            ->inst.mods.offset = (int16_t)(HWREG_ALL_BITS | (HWREG_FLAT_SCRATCH + i));
+}
+
+static void set_up_scratch(Prologue *prologue) {
+    const Target *target = prologue->target;
+    const EntryLayout *layout = prologue->layout;
+    if (layout->enabled & input_bit(INPUT_FLAT_SCRATCH))
+        set_up_flat_scratch(prologue, layout->regs[INPUT_FLAT_SCRATCH]);
+    if (abi_has_buffer_scratch(target)) {
+        if (target->os == OS_PAL)
+            load_from_pal_table(prologue, REG_SCRATCH_DESCRIPTOR, DESCRIPTOR_SGPRS);
+        else if (!layout->has_scratch_descriptor)
+            build_descriptor(prologue);
+        add_wave_offset(prologue, REG_SCRATCH_DESCRIPTOR, REG_SCRATCH_DESCRIPTOR);
+    } else if (target->os == OS_PAL && sets_up_flat_scratch(target)) {
+        unsigned base = (unsigned)align_up(layout->sgprs + 1U, 2) + DESCRIPTOR_SGPRS + 2;
+        load_from_pal_table(prologue, base, 2);
+        with_constant(
+            prologue,
+            APPEND(prologue, S_AND_B32, sgpr(base + 1), sgpr(base + 1), sgpr(REG_LITERAL)),
+            UINT16_MAX);
+        set_up_flat_scratch(prologue, base);
+    }
+}
+
+static void count_prologue_sgprs(AbiFunction *info, const CodeVec *code, uint32_t first) {
+    unsigned limit = info->function->target->processor->sgprs;
+    unsigned count = info->entry.sgprs;
+    for (uint32_t i = first; i < code->count; i++) {
+        const IsaInst *inst = &code->at[i].inst;
+        for (unsigned j = 0; j < inst->operand_count; j++)
+            if (inst->operands[j].reg < limit)
+                count = MAX(count, (unsigned)inst->operands[j].reg + inst->operands[j].dwords);
+    }
+    info->entry.prologue_sgprs = (uint16_t)count;
+}
+
+void abi_entry_prologue(MFunction *function, CodeVec *code) {
+    AbiFunction *info = abi_function(function->function);
+    Usage stack = abi_stack_usage(function);
+    info->entry.has_scratch = stack.stack_bytes || stack.has_dynamic_stack;
+    Prologue prologue = {function, function->target, &info->entry, code, sgpr(info->entry.sgprs)};
+    uint32_t first = code->count;
+    move_inputs_away(&prologue);
+    if (info->entry.has_scratch)
+        set_up_scratch(&prologue);
+    if (bitset_has(function->reserved.words, REG_STACK_POINTER))
+        set_constant(&prologue, REG_STACK_POINTER,
+                     (uint32_t)align_up(function->frame.bytes, STACK_ALIGN)
+                         << abi_stack_shift(function->target));
+    count_prologue_sgprs(info, code, first);
+}

@@ -1,0 +1,162 @@
+/* How many registers a function may use, and which ones a call keeps. */
+#include "gcn/abi/state.h"
+
+enum {
+    BANK_REGISTERS = 256,
+    CONVENTION_SGPRS = 48, /* the fixed ones, and some room beside them */
+    SPARE_REGISTERS = 4    /* beyond a fixed operand, for the allocator's own needs */
+};
+
+unsigned abi_bank_base(Bank bank) {
+    return bank == BANK_SGPR ? 0 : bank == BANK_VGPR ? REG_VGPR0 : REG_AGPR0;
+}
+
+bool abi_is_allocatable(const Target *target, unsigned reg) {
+    return reg < target->processor->sgprs || reg == REG_VCC || reg == REG_VCC + 1 ||
+           (reg >= REG_VGPR0 && reg < REG_VGPR0 + BANK_REGISTERS) ||
+           (reg >= REG_AGPR0 && reg < REG_COUNT);
+}
+
+Bank abi_bank_of(unsigned reg) {
+    return reg >= REG_AGPR0 ? BANK_AGPR : reg >= REG_VGPR0 ? BANK_VGPR : BANK_SGPR;
+}
+
+/* A request that the workgroup size or LDS contradicts is ignored, as llc ignores it. */
+void abi_read_waves(AbiFunction *info) {
+    const Function *function = info->function;
+    const Target *target = function->target;
+    unsigned most = target_waves_for_lds(target, info->lds_bytes, function->max_workgroup_size);
+    most = MAX(MIN(most, target->processor->max_waves), 1);
+    unsigned least = MIN(target_waves_for_workgroup(target, function->max_workgroup_size), most);
+    uint32_t asked[2] = {0, target->processor->max_waves};
+    attribute_numbers(function, "amdgpu-waves-per-eu", asked, 2);
+    if (asked[0] >= least && asked[0] <= most && asked[0] <= asked[1] &&
+        asked[1] <= target->processor->max_waves) {
+        least = asked[0];
+        most = MIN(most, asked[1]);
+    }
+    info->min_waves = (uint8_t)MAX(least, 1);
+    info->max_waves = (uint8_t)most;
+}
+
+static void add_range(RegSet *set, unsigned first, unsigned end) {
+    for (unsigned reg = first; reg < end; reg++)
+        bitset_add(set->words, reg);
+}
+
+static RegSet stack_registers(const Target *target, bool has_stack) {
+    RegSet set = {0};
+    if (abi_has_buffer_scratch(target))
+        add_range(&set, REG_SCRATCH_DESCRIPTOR, REG_SCRATCH_DESCRIPTOR + 4);
+    if (has_stack)
+        add_range(&set, REG_STACK_POINTER, REG_FRAME_POINTER + 1);
+    return set;
+}
+
+/* The stripes of eight leave both kinds of register to a function of any size. */
+RegSet abi_preserved(const Target *target, uint32_t convention) {
+    enum { STRIPE = 8, FIRST_VGPR = 40, FIRST_AGPR = 32 };
+    unsigned sgprs = target->processor->sgprs;
+    RegSet set = {0};
+    if (convention == CONVENTION_GFX) {
+        add_range(&set, 4, REG_RETURN_ADDRESS);
+        add_range(&set, 64, sgprs);
+    } else {
+        add_range(&set, REG_FRAME_POINTER + 1, 40);
+        for (unsigned reg = 48; reg < 96; reg += 2 * STRIPE)
+            add_range(&set, reg, reg + STRIPE);
+        add_range(&set, 96, sgprs);
+    }
+    for (unsigned reg = FIRST_VGPR; reg < BANK_REGISTERS; reg += 2 * STRIPE)
+        set.words[(REG_VGPR0 + reg) / 64] |= low_bits(STRIPE) << reg % 64;
+    if (target_has(target, FEATURE_UNIFIED_VGPRS))
+        add_range(&set, REG_AGPR0 + FIRST_AGPR, REG_AGPR0 + BANK_REGISTERS);
+    return set;
+}
+
+RegSet abi_clobbered(const Target *target, uint32_t convention) {
+    RegSet set = {0};
+    add_range(&set, 0, target->processor->sgprs);
+    add_range(&set, REG_VCC, REG_VCC + 2);
+    for (unsigned i = 0; i < BANK_REGISTERS / 64; i++) {
+        set.words[REG_VGPR0 / 64 + i] = UINT64_MAX;
+        set.words[REG_AGPR0 / 64 + i] = target_has(target, FEATURE_AGPRS) ? UINT64_MAX : 0;
+    }
+    RegSet preserved = abi_preserved(target, convention), stack = stack_registers(target, true);
+    for (unsigned i = 0; i < REG_SET_WORDS; i++)
+        set.words[i] &= ~(preserved.words[i] | stack.words[i]);
+    return set;
+}
+
+static unsigned sgpr_limit(const MFunction *function, const AbiFunction *info) {
+    enum { FEWEST = 16, EXTRA = 6 }; /* the attribute counts VCC, flat scratch and the XNACK mask */
+    const Target *target = function->target;
+    unsigned limit = MIN(target->processor->sgprs, target_sgprs_for_waves(target, info->min_waves));
+    uint32_t asked = 0;
+    attribute_numbers(function->function, "amdgpu-num-sgpr", &asked, 1);
+    if (asked > EXTRA)
+        limit = MIN(limit, asked - EXTRA);
+    return MAX(limit, FEWEST);
+}
+
+/* Functions that call each other must agree on where the one file is divided. */
+static void divide_unified_file(MFunction *function, const AbiFunction *info, unsigned total) {
+    unsigned vgprs = MIN(total, BANK_REGISTERS), agprs = vgprs;
+    if (!function->is_entry || info->callees.count || info->calls_unknown) {
+        if (function->function->module->abi->uses_agprs)
+            vgprs = (unsigned)align_up(total / 2, 4);
+        agprs = total - vgprs;
+    }
+    function->limit[BANK_VGPR] = (uint16_t)vgprs;
+    function->limit[BANK_AGPR] = (uint16_t)agprs;
+}
+
+static void set_vector_limits(MFunction *function, const AbiFunction *info) {
+    enum { FEWEST = 8 };
+    const Target *target = function->target;
+    bool unified = target_has(target, FEATURE_UNIFIED_VGPRS);
+    unsigned total = target_vgprs_for_waves(target, info->min_waves);
+    uint32_t asked = 0;
+    if (attribute_numbers(function->function, "amdgpu-num-vgpr", &asked, 1) && asked) {
+        /* Fewer registers than the highest occupancy needs would gain nothing. */
+        unsigned useful = info->max_waves < target->processor->max_waves
+                              ? target_vgprs_for_waves(target, info->max_waves + 1U) + 1
+                              : FEWEST;
+        total = MIN(total, MAX(MIN(asked, total) * (unified ? 2 : 1), useful));
+    }
+    total = MAX(total, FEWEST);
+    function->vector_limit = (uint16_t)total;
+    function->limit[BANK_VGPR] = (uint16_t)MIN(total, BANK_REGISTERS);
+    if (unified)
+        divide_unified_file(function, info, total);
+    else if (target_has(target, FEATURE_AGPRS))
+        function->limit[BANK_AGPR] = function->limit[BANK_VGPR];
+}
+
+void abi_set_limits(MFunction *function) {
+    const Function *source = function->function;
+    const AbiFunction *info = abi_function(source);
+    bool has_stack = !function->is_entry || info->frame.has_calls || info->frame.is_dynamic;
+    function->max_waves = MAX(info->max_waves, info->min_waves);
+    function->limit[BANK_SGPR] =
+        (uint16_t)MAX(sgpr_limit(function, info), has_stack ? CONVENTION_SGPRS : 0);
+    set_vector_limits(function, info);
+    function->reserved = stack_registers(function->target, has_stack);
+    if (function->is_entry)
+        return;
+    function->callee_saved = abi_preserved(function->target, source->convention);
+    for (uint32_t i = 0; i < info->returns.result_count; i++)
+        bitset_remove(function->callee_saved.words, info->returns.regs[i]);
+}
+
+void abi_require_register(MFunction *function, unsigned reg, unsigned dwords) {
+    Bank bank = abi_bank_of(reg);
+    unsigned most = bank == BANK_SGPR ? function->target->processor->sgprs : BANK_REGISTERS;
+    unsigned end = reg - abi_bank_base(bank) + dwords;
+    if (end > most || end + SPARE_REGISTERS <= function->limit[bank])
+        return;
+    unsigned added = MIN(end + SPARE_REGISTERS, most) - function->limit[bank];
+    function->limit[bank] = (uint16_t)(function->limit[bank] + added);
+    if (bank != BANK_SGPR)
+        function->vector_limit = (uint16_t)MIN(function->vector_limit + added, 2 * BANK_REGISTERS);
+}

@@ -1,0 +1,272 @@
+/* abi_prepare_module: one scan of every body gives the call graph, the implicit inputs and the LDS
+ * variables in use. Tarjan's algorithm then orders the functions, callees first, and each gets the
+ * needs of its callees. Kernels come last, when all that they might call is compiled.
+ */
+#include "gcn/abi/lower.h"
+
+typedef struct Scan {
+    Module *module;
+    AbiFunction *info;
+    uint32_t *seen; /* by global: the last function that named it, plus 1 */
+    InstVec pending;
+} Scan;
+
+bool abi_is_exact(const Global *global) {
+    return !global->is_declaration && global->linkage <= LINKAGE_PRIVATE;
+}
+
+Global *abi_resolve_alias(Global *global, int64_t *offset) {
+    enum { LONGEST_CHAIN = 64 }; /* ends a cycle */
+    for (unsigned i = 0; i < LONGEST_CHAIN && global->kind == GLOBAL_ALIAS; i++) {
+        if (!global->addresses.count || !(abi_is_exact(global) || abi_in_data_share(global)))
+            break;
+        *offset = (int64_t)((uint64_t)*offset + (uint64_t)global->addresses.at[0].addend);
+        global = global->addresses.at[0].target;
+    }
+    return global;
+}
+
+AbiFunction *abi_callee(const Module *module, Global *global) {
+    int64_t offset = 0;
+    global = abi_resolve_alias(global, &offset);
+    bool replaceable = !abi_is_exact(global) && !global->is_odr;
+    return offset || replaceable ? NULL : module->abi->functions[global->index];
+}
+
+Str abi_symbol_name(const Module *module, const Global *global) {
+    Str name = global->name;
+    if (str_consume(&name, "\1") || global->linkage != LINKAGE_PRIVATE)
+        return name;
+    return str_format(module->arena, ".L%.*s", STR_ARG(name));
+}
+
+static void name_unnamed_globals(Module *module) {
+    uint32_t number = 0;
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        Global *global = module->globals.at[i];
+        while (!global->name.length) {
+            Str name = str_format(module->arena, "__unnamed_%u", ++number);
+            void **slot = str_map_slot(module->arena, &module->globals_by_name, name);
+            if (!*slot) {
+                *slot = global;
+                global->name = name;
+            }
+        }
+    }
+}
+
+/* ---- The scan ---- */
+
+static bool first_sight(Scan *scan, const Global *global) {
+    uint32_t stamp = scan->info->function->global->index + 1;
+    bool first = scan->seen[global->index] != stamp;
+    scan->seen[global->index] = stamp;
+    return first;
+}
+
+static void note_address_taken(const Module *module, Global *global) {
+    AbiFunction *target = module->abi->functions[abi_resolve_alias(global, &(int64_t){0})->index];
+    if (target)
+        target->is_address_taken = true;
+}
+
+static void scan_global(Scan *scan, Global *global) {
+    global = abi_resolve_alias(global, &(int64_t){0});
+    if (!abi_in_data_share(global))
+        note_address_taken(scan->module, global);
+    else if (first_sight(scan, global))
+        vec_push(scan->module->arena, &scan->info->lds, (LdsUse){.variable = global});
+}
+
+static void scan_args(Scan *scan, const Inst *inst, uint32_t first) {
+    for (;; inst = vec_pop(&scan->pending), first = 0) {
+        for (uint32_t i = first; i < inst->arg_count; i++) {
+            Inst *arg = ir_arg(inst, i);
+            if (arg->op == OP_GLOBAL)
+                scan_global(scan, arg->global);
+            else if (abi_may_hide_global(arg))
+                vec_push(scan->module->scratch, &scan->pending, arg);
+        }
+        if (!scan->pending.count)
+            return;
+    }
+}
+
+static void scan_call(Scan *scan, const Inst *inst) {
+    const Inst *target = ir_arg(inst, 0);
+    AbiFunction *info = scan->info;
+    AbiFunction *callee = target->op == OP_GLOBAL ? abi_callee(scan->module, target->global) : NULL;
+    if (callee && function_is_kernel(callee->function))
+        ir_fail(info->function, inst, "a kernel cannot be called");
+    if (callee && first_sight(scan, callee->function->global))
+        vec_push(scan->module->arena, &info->callees, callee);
+    if (!callee || !abi_is_exact(callee->function->global))
+        info->inputs |= abi_call_allowed_inputs(inst);
+    if (inst->call->type->variadic)
+        info->inputs |= input_bit(INPUT_FLAT_SCRATCH);
+    info->calls_unknown |= !callee;
+    scan_args(scan, inst, callee != NULL);
+}
+
+static void scan_asm(Scan *scan, const Inst *inst) {
+    Abi *abi = scan->module->abi;
+    Str constraints = inst->call->constraints;
+    abi->needs_assembler |= !abi_asm_is_self_contained(inst);
+    abi->uses_agprs |= constraints.length && memchr(constraints.at, 'a', constraints.length);
+}
+
+static void scan_inst(Scan *scan, const Inst *inst) {
+    AbiFunction *info = scan->info;
+    switch (inst->op) {
+    case OP_CALL:
+        scan_call(scan, inst);
+        return;
+    case OP_ASM:
+        scan_asm(scan, inst);
+        break;
+    case OP_MFMA:
+    case OP_SMFMAC:
+        scan->module->abi->uses_agprs = true;
+        break;
+    case OP_ADDRSPACECAST:
+    case OP_CAST_NONNULL:
+        if (type_scalar(ir_arg(inst, 0)->type)->space == SPACE_PRIVATE)
+            info->inputs |= input_bit(INPUT_FLAT_SCRATCH);
+        break;
+    default:
+        info->inputs |= abi_inputs_of_op(inst->op);
+        break;
+    }
+    scan_args(scan, inst, 0);
+}
+
+static void scan_module(Module *module, const FunctionVec *functions) {
+    Scan scan = {module, .seen = NEW_ARRAY(module->scratch, uint32_t, module->globals.count)};
+    for (uint32_t i = 0; i < functions->count; i++) {
+        scan.info = abi_function(functions->at[i]);
+        for_each_block (block, functions->at[i])
+            for_each_inst (inst, block)
+                scan_inst(&scan, inst);
+    }
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        const Global *global = module->globals.at[i];
+        for (uint32_t j = 0; global->linkage != LINKAGE_APPENDING && j < global->addresses.count;
+             j++)
+            note_address_taken(module, global->addresses.at[j].target);
+    }
+}
+
+/* ---- The order ---- */
+
+typedef struct Visit {
+    AbiFunction *info;
+    uint32_t next_callee;
+} Visit;
+
+typedef struct Sorter {
+    Arena *arena;
+    VEC(Visit) path;
+    FunctionVec open, order;
+    uint32_t visits;
+} Sorter;
+
+static void enter(Sorter *sorter, AbiFunction *info) {
+    info->visit = info->lowest = ++sorter->visits;
+    vec_push(sorter->arena, &sorter->path, (Visit){info, 0});
+    vec_push(sorter->arena, &sorter->open, info->function);
+}
+
+/* Takes the root and all that is open above it: they reach each other, and share their needs. */
+static void close_cycle(Sorter *sorter, AbiFunction *root) {
+    InputSet inputs = 0;
+    AbiFunction *last = root;
+    for (AbiFunction *member = NULL; member != root; last = member) {
+        member = abi_function(vec_pop(&sorter->open));
+        vec_push(sorter->arena, &sorter->order, member->function);
+        last->next_in_cycle = member;
+        inputs |= member->inputs;
+        for (uint32_t i = 0; i < member->callees.count; i++) {
+            inputs |= member->callees.at[i]->inputs;
+            member->is_recursive |= member->callees.at[i] == member;
+        }
+    }
+    AbiFunction *member = root;
+    do {
+        member->is_recursive |= member->next_in_cycle != member;
+        member->inputs = inputs & abi_allowed_inputs(member->function->attributes);
+        member->lowest = UINT32_MAX;
+        member = member->next_in_cycle;
+    } while (member != root);
+}
+
+static void sort_from(Sorter *sorter, AbiFunction *root) {
+    enter(sorter, root);
+    while (sorter->path.count) {
+        Visit *visit = &vec_last(&sorter->path);
+        AbiFunction *info = visit->info;
+        if (visit->next_callee == info->callees.count) {
+            sorter->path.count--;
+            if (info->lowest == info->visit)
+                close_cycle(sorter, info);
+            continue;
+        }
+        AbiFunction *callee = info->callees.at[visit->next_callee];
+        if (!callee->visit) {
+            enter(sorter, callee);
+            continue;
+        }
+        info->lowest = MIN(info->lowest, callee->lowest);
+        visit->next_callee++;
+    }
+}
+
+static FunctionVec sort_functions(Module *module, const FunctionVec *functions) {
+    Sorter sorter = {.arena = module->arena};
+    for (int kernels = 0; kernels < 2; kernels++) {
+        for (uint32_t i = 0; i < functions->count; i++) {
+            Function *function = functions->at[i];
+            if (function_is_kernel(function) == kernels && !abi_function(function)->visit)
+                sort_from(&sorter, abi_function(function));
+        }
+    }
+    return sorter.order;
+}
+
+/* A function must fit the register budget of every kernel that may call it. */
+static void inherit_occupancy(const FunctionVec *order) {
+    uint8_t of_unknown_callers = 0;
+    for (uint32_t i = 0; i < order->count; i++)
+        abi_read_waves(abi_function(order->at[i]));
+    for (uint32_t i = order->count; i--;) {
+        AbiFunction *info = abi_function(order->at[i]);
+        if (info->is_address_taken && !function_is_kernel(info->function))
+            info->min_waves = MAX(info->min_waves, of_unknown_callers);
+        if (info->calls_unknown)
+            of_unknown_callers = MAX(of_unknown_callers, info->min_waves);
+        for (uint32_t j = 0; j < info->callees.count; j++)
+            info->callees.at[j]->min_waves = MAX(info->callees.at[j]->min_waves, info->min_waves);
+    }
+}
+
+FunctionVec abi_prepare_module(Module *module) {
+    abi_add_constructor_kernels(module);
+    name_unnamed_globals(module);
+    Abi *abi = module->abi = NEW(module->arena, Abi);
+    abi->functions = NEW_ARRAY(module->arena, AbiFunction *, module->globals.count);
+    abi->needs_assembler = module->assembly.length > 0;
+    FunctionVec functions = {0};
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        const Global *global = module->globals.at[i];
+        Function *function = global->function;
+        if (!function || !function->blocks.count || global->linkage == LINKAGE_AVAILABLE_EXTERNALLY)
+            continue;
+        abi->functions[i] = NEW(module->arena, AbiFunction);
+        abi->functions[i]->function = function;
+        vec_push(module->scratch, &functions, function);
+    }
+    scan_module(module, &functions);
+    FunctionVec order = sort_functions(module, &functions);
+    abi_lay_out_lds(module, &order);
+    inherit_occupancy(&order);
+    return order;
+}

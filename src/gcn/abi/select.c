@@ -1,0 +1,283 @@
+/* Selects the ABI's operations. Every input that is still in use is a fixed result of M_ENTRY. */
+#include "gcn/abi/state.h"
+
+static unsigned dwords_of(const Type *type) {
+    return (type->bits + 31) / 32;
+}
+
+static bool is_register_input(const Inst *inst) {
+    return inst->op == OP_INPUT && inst->imm != INPUT_FRAME;
+}
+
+static unsigned input_register(const Function *function, const Inst *inst) {
+    const EntryLayout *entry = &abi_function(function)->entry;
+    if (inst->imm >= INPUT_REGISTER)
+        return (unsigned)(inst->imm - INPUT_REGISTER);
+    if (!function_is_kernel(function))
+        return abi_input_table[inst->imm].in_function;
+    unsigned reg = inst->imm >= INPUT_PRELOADED
+                       ? entry->preload_reg + (unsigned)(inst->imm - INPUT_PRELOADED)
+                       : entry->regs[inst->imm];
+    return reg < 4 ? entry->moved_base + reg : reg;
+}
+
+static MOperand fixed_temp(MFunction *function, unsigned reg, unsigned dwords) {
+    abi_require_register(function, reg, dwords);
+    return operand_fixed(mir_new_temp(function, abi_bank_of(reg), dwords), reg);
+}
+
+static MOperand unfixed(MOperand operand) {
+    operand.flags = 0;
+    operand.reg = REG_NONE;
+    return operand;
+}
+
+static void add_entry(MFunction *function, const InstVec *inputs) {
+    EntryLayout *layout = &abi_function(function->function)->entry;
+    MOperand *results = NEW_RAW(function->scratch, MOperand, inputs->count);
+    for (uint32_t i = 0; i < inputs->count; i++) {
+        unsigned reg = input_register(function->function, inputs->at[i]);
+        unsigned dwords = dwords_of(inputs->at[i]->type);
+        results[i] = fixed_temp(function, reg, dwords);
+        if (layout->moved_base && reg >= layout->moved_base && reg < REG_VGPR0)
+            layout->moved |= (uint8_t)(low_bits(dwords) << (reg - layout->moved_base));
+    }
+    MBuilder builder = {.function = function, .insts = &function->blocks.at[0]->insts};
+    mir_emit(&builder, M_ENTRY, inputs->count, inputs->count, results);
+}
+
+void abi_begin_function(MFunction *function) {
+    const Function *source = function->function;
+    function->is_entry = function_is_kernel(source);
+    function->frame = abi_function(source)->frame;
+    abi_set_limits(function);
+    InstVec inputs = {0};
+    InputSet used = 0;
+    for_each_inst (inst, source->blocks.at[0]) {
+        if (!is_register_input(inst) || !inst->uses)
+            continue;
+        vec_push(function->scratch, &inputs, inst);
+        used |= inst->imm < INPUT_COUNT ? input_bit((unsigned)inst->imm) : 0;
+    }
+    if (function->is_entry)
+        abi_lay_out_entry(source, used);
+    add_entry(function, &inputs);
+}
+
+bool abi_result_is_scalar(const Function *function, const Inst *inst, uint32_t result) {
+    (void)function;
+    if (inst->op == OP_ASM)
+        return abi_asm_output(inst->call->abi, result)->bank == BANK_SGPR;
+    return inst->op != OP_CALL && !(inst->op == OP_INPUT && ir_is_divergent(inst));
+}
+
+MOperand abi_copy_to_bank(MBuilder *builder, Bank bank, MOperand value) {
+    MFunction *function = builder->function;
+    if (bank != BANK_SGPR || value.kind != OPERAND_TEMP || mir_temp(function, value)->bank == bank)
+        return mir_copy(builder, bank, value);
+    if (mir_temp(function, value)->bank == BANK_AGPR)
+        value = mir_copy(builder, BANK_VGPR, value);
+    MOperand *operands = NEW_RAW(function->scratch, MOperand, value.dwords + 1);
+    for (unsigned i = 0; i < value.dwords; i++) {
+        operands[i + 1] = mir_new_temp(function, BANK_SGPR, 1);
+        MIR_EMIT(builder, V_READFIRSTLANE_B32, 1, operands[i + 1],
+                 operand_slice(function->target, value, i, 1));
+    }
+    if (value.dwords == 1)
+        return operands[1];
+    operands[0] = mir_new_temp(function, BANK_SGPR, value.dwords);
+    mir_emit(builder, M_CONCAT, 1, value.dwords + 1U, operands);
+    return operands[0];
+}
+
+static MOperand select_input(MBuilder *builder, const Inst *inst) {
+    const MFunction *function = builder->function;
+    unsigned reg = input_register(function->function, inst);
+    const MInst *entry = function->blocks.at[0]->insts.at[0];
+    for (uint32_t i = 0; i < entry->def_count; i++)
+        if (entry->operands[i].reg == reg)
+            return unfixed(entry->operands[i]);
+    return operand_undef(dwords_of(inst->type));
+}
+
+/* The private address that the stack or frame pointer stands for. */
+static MOperand read_stack_register(MBuilder *builder, unsigned reg) {
+    const Target *target = builder->function->target;
+    MOperand result = mir_new_temp(builder->function, BANK_SGPR, 1);
+    MOperand shift = operand_const(target, (int32_t)abi_stack_shift(target), 1);
+    MInst *inst = shift.value ? MIR_EMIT(builder, S_LSHR_B32, 1, result, operand_reg(reg, 1), shift)
+                              : MIR_EMIT(builder, S_MOV_B32, 1, result, operand_reg(reg, 1));
+    if (reg == REG_STACK_POINTER && builder->function->frame.is_dynamic)
+        inst->flags |= MINST_ORDERED;
+    return result;
+}
+
+static void set_stack(MBuilder *builder, MOperand address) {
+    const Target *target = builder->function->target;
+    MIR_EMIT(builder, S_LSHL_B32, 1, operand_reg(REG_STACK_POINTER, 1),
+             abi_copy_to_bank(builder, BANK_SGPR, address),
+             operand_const(target, (int32_t)abi_stack_shift(target), 1))
+        ->flags |= MINST_ORDERED;
+}
+
+/* The base has the aperture in its upper half, and reads correctly only as a whole. */
+static MOperand select_aperture(MBuilder *builder, const Inst *inst) {
+    MFunction *function = builder->function;
+    if (!target_has(function->target, FEATURE_APERTURE_REGISTERS))
+        ir_fail(function->function, inst, "%s has no aperture registers for this address cast",
+                function->target->processor->name);
+    MOperand base = mir_new_temp(function, BANK_SGPR, 2);
+    MIR_EMIT(builder, S_MOV_B64, 1, base,
+             operand_reg(inst->imm == SPACE_LOCAL ? REG_SHARED_BASE : REG_PRIVATE_BASE, 2));
+    return operand_slice(function->target, base, 1, 1);
+}
+
+static MOperand relocated(MBuilder *builder, const Global *global, Relocation relocation,
+                          unsigned dwords) {
+    MOperand result = mir_new_temp(builder->function, BANK_SGPR, dwords);
+    MInst *inst = MIR_EMIT(builder, M_ADDRESS, 1, result);
+    inst->global = global;
+    inst->mods.raw = relocation;
+    return result;
+}
+
+static bool may_be_preempted(const Global *global) {
+    return !global->is_dso_local && global->linkage != LINKAGE_INTERNAL &&
+           global->linkage != LINKAGE_PRIVATE &&
+           (global->visibility == VISIBILITY_DEFAULT || global->linkage == LINKAGE_EXTERN_WEAK);
+}
+
+/* The loaders of Mesa and PAL know only absolute addresses. */
+static MOperand select_address(MBuilder *builder, const Global *global) {
+    static const MemAccess table_entry = {
+        .size = 8, .align = 8, .flags = MEM_INVARIANT | MEM_SPECULATABLE, .space = SPACE_CONSTANT};
+    MFunction *function = builder->function;
+    unsigned os = function->target->os;
+    if (os != OS_MESA && os != OS_PAL && !may_be_preempted(global))
+        return relocated(builder, global, RELOC_REL32_LO, 2);
+    MOperand result = mir_new_temp(function, BANK_SGPR, 2);
+    if (os == OS_MESA || os == OS_PAL) {
+        MOperand low = relocated(builder, global, RELOC_ABS32_LO, 1);
+        MIR_EMIT(builder, M_CONCAT, 1, result, low, relocated(builder, global, RELOC_ABS32_HI, 1));
+    } else {
+        MIR_EMIT(builder, S_LOAD_B64, 1, result, relocated(builder, global, RELOC_GOTPCREL32_LO, 2),
+                 operand_none())
+            ->mem = &table_entry;
+    }
+    return result;
+}
+
+static const MCall *describe_call(MFunction *function, const Inst *target, const CallInfo *info) {
+    MCall *call = NEW(function->arena, MCall);
+    call->info = info;
+    call->callee = target->op == OP_GLOBAL ? target->global : NULL;
+    const AbiFunction *callee =
+        call->callee ? abi_callee(function->function->module, target->global) : NULL;
+    call->clobbers = callee && callee->has_exact_clobbers
+                         ? callee->clobbers
+                         : abi_clobbered(function->target, info->convention);
+    bitset_add(call->clobbers.words, REG_RETURN_ADDRESS);
+    bitset_add(call->clobbers.words, REG_RETURN_ADDRESS + 1);
+    return call;
+}
+
+static MOperand call_target(MBuilder *builder, const Inst *inst, const MOperand *args) {
+    const Inst *target = ir_arg(inst, 0);
+    return target->op == OP_GLOBAL ? select_address(builder, target->global)
+                                   : abi_copy_to_bank(builder, BANK_SGPR, args[0]);
+}
+
+/* Appends a fixed source for each argument after the first. Gives the new count. */
+static uint32_t add_fixed_sources(MBuilder *builder, const Inst *inst, const MOperand *args,
+                                  const uint16_t *regs, MOperand *operands, uint32_t count) {
+    for (uint32_t i = 1; i < inst->arg_count; i++) {
+        unsigned reg = regs[i - 1];
+        if (args[i].kind == OPERAND_UNDEF)
+            continue;
+        abi_require_register(builder->function, reg, args[i].dwords);
+        operands[count++] =
+            operand_fixed(abi_copy_to_bank(builder, abi_bank_of(reg), args[i]), reg);
+    }
+    return count;
+}
+
+static void select_call(MBuilder *builder, const Inst *inst, const MOperand *args,
+                        MOperand *results) {
+    MFunction *function = builder->function;
+    const AbiCall *abi = inst->call->abi;
+    uint32_t defs = abi->result_count;
+    MOperand *operands = NEW_RAW(function->scratch, MOperand, defs + inst->arg_count);
+    for (uint32_t i = 0; i < defs; i++) {
+        operands[i] = fixed_temp(function, abi->result_regs[i], 1);
+        results[i] = unfixed(operands[i]);
+    }
+    operands[defs] = call_target(builder, inst, args);
+    uint32_t count = add_fixed_sources(builder, inst, args, abi->regs, operands, defs + 1);
+    mir_emit(builder, M_CALL, defs, count, operands)->call =
+        describe_call(function, ir_arg(inst, 0), inst->call);
+}
+
+/* A pair that is no argument, and that the epilogue does not restore. */
+static unsigned tail_call_register(const AbiCall *abi, uint32_t count) {
+    enum { AFTER_INPUTS = 16, NEVER_AN_ARGUMENT = 40 };
+    for (uint32_t i = 0; i < count; i++)
+        if (abi->regs[i] == AFTER_INPUTS || abi->regs[i] == AFTER_INPUTS + 1)
+            return NEVER_AN_ARGUMENT;
+    return AFTER_INPUTS;
+}
+
+static void select_return(MBuilder *builder, const Inst *inst, const MOperand *args) {
+    MFunction *function = builder->function;
+    if (function->is_entry) {
+        mir_emit(builder, M_RETURN, 0, 0, NULL);
+        return;
+    }
+    const AbiCall *abi = &abi_function(function->function)->returns;
+    CHECK(function->context, inst->arg_count > 0);
+    MOperand *operands = NEW_RAW(function->scratch, MOperand, inst->arg_count);
+    unsigned reg =
+        abi->tail_call ? tail_call_register(abi, inst->arg_count - 1) : REG_RETURN_ADDRESS;
+    operands[0] = operand_fixed(call_target(builder, inst, args), reg);
+    uint32_t count = add_fixed_sources(builder, inst, args, abi->regs, operands, 1);
+    MInst *jump = mir_emit(builder, M_RETURN, 0, count, operands);
+    if (abi->tail_call)
+        jump->call = describe_call(function, ir_arg(inst, 0), abi->tail_call);
+}
+
+static MOperand select_value(MBuilder *builder, const Inst *inst) {
+    const MFunction *function = builder->function;
+    if (is_register_input(inst))
+        return select_input(builder, inst);
+    if (inst->op == OP_INPUT)
+        return read_stack_register(builder, function->frame.uses_frame_pointer ? REG_FRAME_POINTER
+                                                                               : REG_STACK_POINTER);
+    if (inst->op == OP_APERTURE)
+        return select_aperture(builder, inst);
+    if (inst->op == OP_GET_STACK)
+        return read_stack_register(builder, REG_STACK_POINTER);
+    const Global *global = ir_arg(inst, 0)->global;
+    if (inst->imm == RELOC_ABS32_LO)
+        return relocated(builder, global, RELOC_ABS32_LO, 1);
+    return operand_slice(function->target, select_address(builder, global), 0,
+                         dwords_of(inst->type));
+}
+
+void abi_select(MBuilder *builder, const Inst *inst, const MOperand *args, MOperand *results) {
+    switch (inst->op) {
+    case OP_CALL:
+        select_call(builder, inst, args, results);
+        break;
+    case OP_RETURN:
+        select_return(builder, inst, args);
+        break;
+    case OP_ASM:
+        abi_select_asm(builder, inst, args, results);
+        break;
+    case OP_SET_STACK:
+        set_stack(builder, args[0]);
+        break;
+    default:
+        results[0] = select_value(builder, inst);
+        break;
+    }
+}

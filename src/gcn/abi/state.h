@@ -1,0 +1,219 @@
+/* What the ABI knows of a module and its functions. The output reads it too. */
+#ifndef WAVEC_GCN_ABI_STATE_H
+#define WAVEC_GCN_ABI_STATE_H
+
+#include "gcn/abi.h"
+
+/* The `imm` of an OP_INPUT. Those below INPUT_COUNT are the implicit inputs, in the order of a
+ * kernel's registers, and also the members of an InputSet. */
+typedef enum Input {
+    INPUT_DISPATCH_PTR,
+    INPUT_QUEUE_PTR,
+    INPUT_KERNARG_PTR, /* a function gets the address of the hidden arguments in its place */
+    INPUT_DISPATCH_ID,
+    INPUT_FLAT_SCRATCH, /* read by the entry prologue alone */
+    INPUT_WORKGROUP_X,
+    INPUT_WORKGROUP_Y,
+    INPUT_WORKGROUP_Z,
+    INPUT_LDS_KERNEL_ID,
+    INPUT_WORKITEM_X, /* all three, where they are packed */
+    INPUT_WORKITEM_Y,
+    INPUT_WORKITEM_Z,
+    INPUT_COUNT,
+    INPUT_FRAME = INPUT_COUNT, /* the private address of a function's frame */
+    INPUT_PRELOADED = 32,      /* plus the number of a dword of the kernel's arguments */
+    INPUT_REGISTER = 1000      /* plus a register */
+} Input;
+
+typedef uint32_t InputSet;
+enum { ALL_INPUTS = (1 << INPUT_COUNT) - 1, WORKITEM_INPUTS = 7 << INPUT_WORKITEM_X };
+
+static inline InputSet input_bit(unsigned input) {
+    return (InputSet)1 << input;
+}
+
+typedef struct InputInfo {
+    char attribute[30]; /* says that it is not needed */
+    uint8_t dwords;
+    uint16_t in_function; /* its register there */
+} InputInfo;
+
+extern const InputInfo abi_input_table[INPUT_COUNT];
+
+/* The inputs that these attributes do not rule out. */
+InputSet abi_allowed_inputs(const Attributes *attributes);
+
+enum { STACK_ALIGN = 16, MOST_USER_SGPRS = 16, WORKITEM_ID_BITS = 10 };
+
+/* Where the hardware puts a kernel's inputs. */
+typedef struct EntryLayout {
+    InputSet enabled;
+    uint16_t regs[INPUT_COUNT];
+    bool has_scratch_descriptor; /* it arrives in s[0:3] */
+    uint16_t preload_reg;
+    uint16_t user_sgprs;
+    uint16_t sgprs; /* all but the scratch wave offset, which would come next */
+    /* If s[0:3] hold inputs and must hold the descriptor: where those go, or else 0. */
+    uint16_t moved_base;
+    uint8_t moved;    /* a bit for each of the four that is in use */
+    bool has_scratch; /* these two are from the prologue */
+    uint16_t prologue_sgprs;
+} EntryLayout;
+
+/* A kernel's argument segment. */
+typedef struct KernargLayout {
+    uint32_t *offsets; /* of each parameter */
+    uint32_t hidden_offset, hidden_bytes;
+    uint32_t bytes, align;
+    uint32_t preloaded; /* dwords */
+} KernargLayout;
+
+/* Of a function together with all that it may call. */
+typedef struct Usage {
+    uint16_t registers[BANK_COUNT];
+    bool uses_vcc;
+    bool has_dynamic_stack; /* `stack_bytes` is then only a lower bound */
+    uint32_t stack_bytes;
+} Usage;
+
+typedef struct AsmOperand {
+    const Global *symbol; /* one that is no register is this, or else `value` */
+    int64_t value;
+    bool is_register, is_output, is_early, is_16_bit, is_boolean;
+    uint8_t bank;
+    uint16_t reg; /* REG_NONE if any of the bank will do */
+    uint16_t dwords;
+    int32_t tie;    /* the output whose register it shares, or -1 */
+    uint32_t place; /* among the results or the arguments */
+} AsmOperand;
+
+/* A lowered call, return or inline assembly statement. */
+typedef struct AbiCall {
+    const uint16_t *regs; /* of each argument but the callee */
+    const uint16_t *result_regs;
+    uint32_t result_count;
+    const struct CallInfo *tail_call; /* of a return: the callee is then its first argument */
+    const AsmOperand *operands;       /* as the text numbers them */
+    uint32_t operand_count;
+    const RegSet *clobbers;
+} AbiCall;
+
+typedef struct LdsUse {
+    Global *variable;
+    uint32_t address;
+} LdsUse;
+
+typedef struct AbiFunction AbiFunction;
+struct AbiFunction {
+    Function *function;
+    /* From abi_prepare_module. */
+    VEC(AbiFunction *) callees;
+    VEC(LdsUse) lds; /* the variables that it names itself */
+    InputSet inputs; /* needed by it or its callees */
+    bool calls_unknown, is_address_taken, is_recursive;
+    bool has_no_kernel;         /* it uses LDS, but no kernel reaches it */
+    AbiFunction *next_in_cycle; /* a ring of the functions that may call each other */
+    uint32_t visit, lowest;     /* for graph walks */
+    uint8_t min_waves, max_waves;
+    uint32_t lds_bytes, gds_bytes;
+    bool has_dynamic_lds;
+
+    /* From abi_lower. */
+    KernargLayout kernarg;
+    Frame frame;
+    AbiCall returns;
+
+    EntryLayout entry; /* from abi_begin_function */
+
+    /* From abi_finish_function. */
+    bool is_finished;
+    bool has_exact_clobbers;
+    Usage usage;
+    RegSet clobbers;
+};
+
+typedef struct Abi {
+    AbiFunction **functions; /* by the global's index; NULL unless it is compiled */
+    uint32_t *lds_addresses; /* likewise, for the function that is being lowered */
+    bool uses_agprs;
+    bool needs_assembler; /* some assembly text means something only within the whole module */
+    uint32_t asm_statements;
+    Usage any_function; /* the most that a function of this module takes */
+    struct Output *output;
+} Abi;
+
+static inline AbiFunction *abi_function(const Function *function) {
+    return function->module->abi->functions[function->global->index];
+}
+
+static inline bool abi_in_data_share(const Global *global) {
+    return global->space == SPACE_LOCAL || global->space == SPACE_REGION;
+}
+
+static inline bool abi_has_buffer_scratch(const Target *target) {
+    return !target_has(target, FEATURE_FLAT_SCRATCH);
+}
+
+/* The stack pointer counts the bytes of a whole wave in buffer mode. */
+static inline unsigned abi_stack_shift(const Target *target) {
+    return abi_has_buffer_scratch(target) ? trailing_zeros(target->wave_size) : 0;
+}
+
+/* module.c */
+/* Follows aliases that linking cannot replace, and adds up their offsets. */
+Global *abi_resolve_alias(Global *global, int64_t *offset);
+/* The compiled function that a call of this global reaches, or NULL. */
+AbiFunction *abi_callee(const Module *module, Global *global);
+/* Whether linking keeps this very definition. */
+bool abi_is_exact(const Global *global);
+Str abi_symbol_name(const Module *module, const Global *global);
+
+/* lds.c; `order` has every compiled function, callees first. */
+void abi_lay_out_lds(Module *module, const FunctionVec *order);
+
+/* limits.c */
+void abi_read_waves(AbiFunction *info);
+void abi_set_limits(MFunction *function);
+/* Raises the limit of a register's bank, so that a fixed operand can be there. */
+void abi_require_register(MFunction *function, unsigned reg, unsigned dwords);
+Bank abi_bank_of(unsigned reg);
+unsigned abi_bank_base(Bank bank);
+/* Whether it is a numbered register or VCC. */
+bool abi_is_allocatable(const Target *target, unsigned reg);
+/* The registers that a function of this convention keeps, and those that it may change. */
+RegSet abi_preserved(const Target *target, uint32_t convention);
+RegSet abi_clobbered(const Target *target, uint32_t convention);
+
+/* usage.c */
+/* With `frame.bytes` known: the stack of the function and its callees. */
+Usage abi_stack_usage(const MFunction *function);
+/* With the final code: sets the function's usage and clobbers. */
+void abi_finish_function(const MFunction *function);
+
+/* entry.c */
+void abi_lay_out_entry(const Function *function, InputSet used);
+/* SGPRs that are left for preloaded arguments. */
+unsigned abi_free_user_sgprs(const Function *function);
+
+/* kernel_args.c: what a parameter holds in the argument segment. */
+const Type *abi_kernarg_type(const Function *function, uint32_t index);
+
+/* constructors.c: whether llvm.global_ctors or llvm.global_dtors exists, and has entries. */
+bool abi_is_constructor_table(const Global *global);
+
+/* constraints.c: "vcc", "m0" and so on; empty for a numbered register. */
+Str abi_special_register_name(const Target *target, unsigned reg, unsigned dwords);
+
+/* emit/output.c: prints a symbol's name for assembly text, and declares the symbol. */
+void emit_symbol_reference(Module *module, const Global *global, Buffer *out);
+
+/* inline_asm.c */
+bool abi_asm_is_self_contained(const Inst *statement);
+const AsmOperand *abi_asm_output(const AbiCall *statement, uint32_t result);
+void abi_select_asm(MBuilder *builder, const Inst *inst, const MOperand *args, MOperand *results);
+
+/* select.c */
+/* A new temporary of the bank with the operand's value; of the first active lane, if need be. */
+MOperand abi_copy_to_bank(MBuilder *builder, Bank bank, MOperand value);
+
+#endif

@@ -1,0 +1,219 @@
+/* emit_function: encodes the code once, which gives every offset, and then copies the words into
+ * the object or prints the instructions. If a branch cannot reach its target, islands are added and
+ * the code is encoded again.
+ */
+#include "gcn/emit/output.h"
+#include "object/asm.h"
+
+/* A branch or a use of a symbol; `end` is the dword after the instruction. */
+typedef struct Fixup {
+    const CodeInst *inst;
+    uint32_t end;
+} Fixup;
+
+typedef struct Encoded {
+    U32Vec words;
+    VEC(Fixup) fixups;
+    uint32_t *block_starts;
+    bool *is_target;
+    U32Vec lines; /* pairs of a location and the dword where it starts */
+} Encoded;
+
+static _Noreturn void fail_to_encode(const MFunction *function, const CodeInst *code) {
+    Buffer text = {.arena = function->scratch};
+    isa_print(function->target, &code->inst, (Str){0}, &text);
+    const char *reason = isa_check(function->target, &code->inst);
+    ir_fail_at(function->function, code->location, "internal error: cannot encode '%.*s': %s",
+               (int)text.length, text.at, reason ? reason : "a field does not fit");
+}
+
+static void encode_special(const MFunction *function, const CodeInst *code, Encoded *encoded) {
+    Arena *scratch = function->scratch;
+    if (code->kind != CODE_ASM) {
+        vec_push(scratch, &encoded->fixups, (Fixup){code, encoded->words.count});
+        return;
+    }
+    const Fragment *fragment = code->assembly->fragment;
+    uint32_t dwords = (fragment->size + 3) / 4;
+    if (!dwords)
+        return;
+    vec_reserve(scratch, &encoded->words, (uint64_t)encoded->words.count + dwords);
+    encoded->words.at[encoded->words.count + dwords - 1] = 0;
+    memcpy(encoded->words.at + encoded->words.count, fragment->bytes, fragment->size);
+    encoded->words.count += dwords;
+}
+
+static void encode_block(const MFunction *function, const CodeVec *block, bool with_lines,
+                         Encoded *encoded) {
+    U32Vec *words = &encoded->words;
+    for (const CodeInst *code = block->at, *end = code + block->count; code != end; code++) {
+        if (with_lines) {
+            vec_push(function->scratch, &encoded->lines, code->location);
+            vec_push(function->scratch, &encoded->lines, words->count);
+        }
+        if (code->kind != CODE_ASM) {
+            vec_reserve(function->scratch, words, (uint64_t)words->count + ISA_MAX_DWORDS);
+            unsigned dwords = isa_encode(function->target, &code->inst, words->at + words->count);
+            if (!dwords)
+                fail_to_encode(function, code);
+            words->count += dwords;
+        }
+        if (code->kind == CODE_BRANCH || code->kind == CODE_SYMBOL || code->kind == CODE_ASM)
+            encode_special(function, code, encoded);
+    }
+}
+
+/* Gives false if a branch does not reach. */
+static bool encode(const MFunction *function, bool with_lines, Encoded *encoded) {
+    Arena *scratch = function->scratch;
+    uint32_t blocks = function->blocks.count;
+    *encoded = (Encoded){.block_starts = NEW_RAW(scratch, uint32_t, blocks),
+                         .is_target = NEW_ARRAY(scratch, bool, blocks)};
+    uint64_t count = ISA_MAX_DWORDS;
+    for (uint32_t i = 0; i < blocks; i++)
+        count += 2 * (uint64_t)function->blocks.at[i]->code.count;
+    vec_reserve(scratch, &encoded->words, count);
+    for (uint32_t i = 0; i < blocks; i++) {
+        encoded->block_starts[i] = encoded->words.count;
+        if (function->blocks.at[i]->code.count)
+            encode_block(function, &function->blocks.at[i]->code, with_lines, encoded);
+    }
+    for (uint32_t i = 0; i < encoded->fixups.count; i++) {
+        Fixup fixup = encoded->fixups.at[i];
+        uint32_t *last = &encoded->words.at[fixup.end - 1];
+        if (fixup.inst->kind == CODE_SYMBOL) {
+            *last = 0;
+            continue;
+        }
+        uint32_t target = fixup.inst->target->index;
+        int64_t distance = (int64_t)encoded->block_starts[target] - fixup.end;
+        if (distance != (int16_t)distance)
+            return false;
+        *last = (*last & ~(uint32_t)UINT16_MAX) | (uint16_t)distance;
+        encoded->is_target[target] = true;
+    }
+    return true;
+}
+
+static void copy_words(Output *output, const Encoded *encoded, uint64_t function_start) {
+    ObjectSection *section = output->object_section;
+    uint64_t start = section->data.length;
+    for (uint32_t i = 0; i < encoded->fixups.count; i++) {
+        const CodeInst *code = encoded->fixups.at[i].inst;
+        if (code->kind != CODE_SYMBOL)
+            continue;
+        ObjectSymbol *symbol = object_symbol(output->object, output_name(output, code->global));
+        vec_push(output->arena, &section->relocations,
+                 (ObjectRelocation){start + 4 * ((uint64_t)encoded->fixups.at[i].end - 1),
+                                    code->relocation, symbol, (int32_t)code->inst.literal});
+    }
+    for (uint32_t i = 0; i < encoded->lines.count; i += 2)
+        emit_line(output, encoded->lines.at[i],
+                  start - function_start + 4 * (uint64_t)encoded->lines.at[i + 1]);
+    output_bytes(output, encoded->words.at, 4 * (uint64_t)encoded->words.count);
+}
+
+static void print_label(const Output *output, uint32_t block, Buffer *out) {
+    buffer_text(out, ".LBB");
+    buffer_decimal(out, output->function_count);
+    buffer_char(out, '_');
+    buffer_decimal(out, block);
+}
+
+static void print_symbol(Output *output, const CodeInst *code, Buffer *out) {
+    static const char suffixes[][16] = {
+        [RELOC_ABS32_LO] = "@abs32@lo",           [RELOC_ABS32_HI] = "@abs32@hi",
+        [RELOC_GOTPCREL32_LO] = "@gotpcrel32@lo", [RELOC_GOTPCREL32_HI] = "@gotpcrel32@hi",
+        [RELOC_REL32_LO] = "@rel32@lo",           [RELOC_REL32_HI] = "@rel32@hi"};
+    output_print_name(out, output_name(output, code->global));
+    buffer_text(out, suffixes[code->relocation]);
+    if (code->inst.literal)
+        buffer_printf(out, "%+d", (int32_t)code->inst.literal);
+}
+
+static void print_code(Output *output, const MFunction *function, const Encoded *encoded) {
+    Buffer *text = &output->text;
+    Buffer symbol = {.arena = function->scratch};
+    for (uint32_t i = 0; i < function->blocks.count; i++) {
+        if (encoded->is_target[i]) {
+            print_label(output, i, text);
+            buffer_text(text, ":\n");
+        }
+        const CodeVec *block = &function->blocks.at[i]->code;
+        for (uint32_t j = 0; j < block->count; j++) {
+            const CodeInst *code = &block->at[j];
+            if (output->lines)
+                emit_line(output, code->location, 0);
+            if (code->kind == CODE_ASM) {
+                buffer_printf(text, "\t;;#ASMSTART\n\t%.*s\n\t;;#ASMEND\n",
+                              STR_ARG(code->assembly->text));
+                continue;
+            }
+            symbol.length = 0;
+            if (code->kind == CODE_BRANCH)
+                print_label(output, code->target->index, &symbol);
+            else if (code->kind == CODE_SYMBOL)
+                print_symbol(output, code, &symbol);
+            buffer_char(text, '\t');
+            isa_print(function->target, &code->inst, (Str){symbol.at, symbol.length}, text);
+            buffer_char(text, '\n');
+        }
+    }
+}
+
+static Section code_section(const Output *output, const Global *global) {
+    Section section = output_plain_section(".text", SECTION_ALLOC | SECTION_EXECUTE);
+    section.group = global->comdat;
+    if (global->section.length)
+        section.name = global->section;
+    else if (global->comdat.length)
+        section.name = str_format(output->arena, ".text.%.*s", STR_ARG(global->name));
+    return section;
+}
+
+static void end_function(Output *output, Str name, uint64_t size) {
+    if (output->object) {
+        output_size(output, name, size);
+    } else {
+        buffer_printf(&output->text, ".Lfunc_end%u:\n\t.size\t", output->function_count);
+        output_print_name(&output->text, name);
+        buffer_printf(&output->text, ", .Lfunc_end%u-", output->function_count);
+        output_print_name(&output->text, name);
+        buffer_char(&output->text, '\n');
+    }
+    if (output->lines)
+        emit_end_function_lines(output, name, size);
+    output->function_count++;
+}
+
+void emit_function(MFunction *function) {
+    enum { KERNEL_ALIGN = 256, FUNCTION_ALIGN = 4 };
+    const Global *global = function->function->global;
+    Output *output = output_of(function->function->module);
+    abi_finish_function(function);
+    Encoded encoded;
+    bool with_lines = output->lines && output->object;
+    if (!encode(function, with_lines, &encoded)) {
+        emit_add_islands(function);
+        if (!encode(function, with_lines, &encoded))
+            ir_fail(function->function, NULL, "a branch cannot reach its target");
+    }
+    output_switch(output, code_section(output, global));
+    Str name = output_name(output, global);
+    output_align(output, MAX(global->align, function->is_entry ? KERNEL_ALIGN : FUNCTION_ALIGN));
+    output_type(output, name, SYMBOL_FUNCTION);
+    output_label(output, name);
+    uint64_t start = output->object ? output->object_section->data.length : 0;
+    uint64_t size = 4 * (uint64_t)encoded.words.count;
+    KernelFacts kernel;
+    if (function->is_entry) {
+        kernel = emit_kernel_facts(function, size);
+        size += emit_kernel_header(output, &kernel);
+    }
+    if (output->object)
+        copy_words(output, &encoded, start);
+    else
+        print_code(output, function, &encoded);
+    end_function(output, name, size);
+    emit_properties(output, function->is_entry ? &kernel : NULL);
+}

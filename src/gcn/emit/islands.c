@@ -1,0 +1,145 @@
+/* Branch relaxation without registers. A branch reaches 2^15 dwords; one that must go further jumps
+ * to an s_branch on the way, and from there on. These hops gather in islands, which the code around
+ * them jumps over. Instructions are only added, so waits and hazard distances stay safe.
+ */
+#include "gcn/emit/output.h"
+#include "object/asm.h"
+
+/* In dwords. The rest of a branch's range is left for the islands that it passes. */
+enum { ISLAND_SPACING = 4096, SAFE_REACH = 28000 };
+
+typedef struct Island {
+    MBlock *before; /* the block that follows it */
+    uint32_t position;
+    MBlockVec hops;
+    WordMap by_target;
+} Island;
+
+typedef struct Relaxer {
+    MFunction *function;
+    MBlockVec blocks; /* split where an island may go */
+    U32Vec positions; /* of each of those */
+    VEC(Island) islands;
+} Relaxer;
+
+static uint32_t dwords_of(const Target *target, const CodeInst *code) {
+    uint32_t words[ISA_MAX_DWORDS];
+    return code->kind == CODE_ASM ? (code->assembly->fragment->size + 3) / 4
+                                  : isa_encode(target, &code->inst, words);
+}
+
+static void add_block(Relaxer *relaxer, MBlock *block, uint32_t position) {
+    block->index = relaxer->blocks.count;
+    vec_push(relaxer->function->scratch, &relaxer->blocks, block);
+    vec_push(relaxer->function->scratch, &relaxer->positions, position);
+}
+
+static MBlock *split_block(MFunction *function, MBlock *block, uint32_t first) {
+    MBlock *rest = mir_new_block(function);
+    uint32_t count = block->code.count - first;
+    rest->code = (CodeVec){block->code.at + first, count, count};
+    block->code.count = block->code.capacity = first;
+    return rest;
+}
+
+static void choose_islands(Relaxer *relaxer) {
+    enum { CLAUSE_LENGTH_MASK = 63 };
+    MFunction *function = relaxer->function;
+    uint32_t position = 0, last_island = 0, in_clause = 0;
+    for (uint32_t i = 0; i < function->blocks.count; i++) {
+        MBlock *block = function->blocks.at[i];
+        add_block(relaxer, block, position);
+        for (uint32_t j = 0; j < block->code.count; j++) {
+            const CodeInst *code = &block->code.at[j];
+            uint32_t dwords = dwords_of(function->target, code);
+            if (position + dwords - last_island > ISLAND_SPACING && !in_clause &&
+                !(code->flags & CODE_GLUED)) {
+                block = split_block(function, block, j);
+                j = 0;
+                add_block(relaxer, block, position);
+                vec_push(function->scratch, &relaxer->islands,
+                         (Island){block, .position = position});
+                last_island = position;
+            }
+            in_clause -= in_clause > 0;
+            if (code->kind == CODE_PLAIN && code->inst.op == S_CLAUSE)
+                in_clause = (uint32_t)(code->inst.mods.offset & CLAUSE_LENGTH_MASK) + 1;
+            position += dwords;
+        }
+    }
+}
+
+static MBlock *jump_block(MFunction *function, MBlock *target) {
+    MBlock *block = mir_new_block(function);
+    CodeInst *jump = code_append(function->arena, &block->code, S_BRANCH, 0, 0, NULL);
+    jump->kind = CODE_BRANCH;
+    jump->target = target;
+    return block;
+}
+
+static uint32_t distance(uint32_t a, uint32_t b) {
+    return a > b ? a - b : b - a;
+}
+
+/* The island within reach that is nearest to the goal; NULL if none is nearer than `from`. */
+static Island *best_island(const Relaxer *relaxer, uint32_t from, uint32_t goal) {
+    Island *best = NULL;
+    for (uint32_t i = 0; i < relaxer->islands.count; i++) {
+        Island *island = &relaxer->islands.at[i];
+        if (distance(island->position, from) <= SAFE_REACH &&
+            distance(island->position, goal) < distance(best ? best->position : from, goal))
+            best = island;
+    }
+    return best;
+}
+
+static void route(Relaxer *relaxer, CodeInst *branch, uint32_t position) {
+    MFunction *function = relaxer->function;
+    MBlock *target = branch->target;
+    uint32_t goal = relaxer->positions.at[target->index];
+    while (distance(position, goal) > SAFE_REACH) {
+        Island *island = best_island(relaxer, position, goal);
+        if (!island)
+            return;
+        void **hop = word_map_slot(function->scratch, &island->by_target, target->index + 1);
+        if (*hop) {
+            branch->target = *hop;
+            return;
+        }
+        *hop = branch->target = jump_block(function, target);
+        vec_push(function->scratch, &island->hops, branch->target);
+        branch = &branch->target->code.at[0];
+        position = island->position;
+    }
+}
+
+static void append(MFunction *function, MBlock *block) {
+    block->index = function->blocks.count;
+    vec_push(function->arena, &function->blocks, block);
+}
+
+void emit_add_islands(MFunction *function) {
+    Relaxer relaxer = {.function = function};
+    choose_islands(&relaxer);
+    uint32_t position = 0;
+    for (uint32_t i = 0; i < relaxer.blocks.count; i++) {
+        CodeVec *code = &relaxer.blocks.at[i]->code;
+        for (uint32_t j = 0; j < code->count; j++) {
+            position += dwords_of(function->target, &code->at[j]);
+            if (code->at[j].kind == CODE_BRANCH)
+                route(&relaxer, &code->at[j], position);
+        }
+    }
+    function->blocks = (MBlockVec){0};
+    for (uint32_t i = 0, next = 0; i < relaxer.blocks.count; i++) {
+        MBlock *block = relaxer.blocks.at[i];
+        if (next < relaxer.islands.count && relaxer.islands.at[next].before == block) {
+            const MBlockVec *hops = &relaxer.islands.at[next++].hops;
+            if (hops->count)
+                append(function, jump_block(function, block));
+            for (uint32_t j = 0; j < hops->count; j++)
+                append(function, hops->at[j]);
+        }
+        append(function, block);
+    }
+}
