@@ -38,7 +38,7 @@ bool select_fits(const Selector *s, unsigned op, uint32_t def_count, uint32_t co
         while (operands[same].kind != OPERAND_TEMP || operands[same].value != operand.value ||
                operands[same].offset != operand.offset)
             same++;
-        if (i + 1 == count && (isa_info(op)->flags & ISA_TIED))
+        if (i + 1 == count && ((isa_info(op)->flags & ISA_TIED) || (operand.flags & OPERAND_TIED)))
             same = 0;
         inst.operands[i].reg = (uint16_t)(first[mir_temp(s->machine, operand)->bank] + 8 * same);
     }
@@ -241,14 +241,10 @@ static void move_source(Selector *s, Draft *draft, uint32_t index, Bank bank) {
     source->mods = mods;
 }
 
-/* The short encodings want a VGPR as their second source. */
-static void commute(const Selector *s, Draft *draft) {
+static bool swap_sources(const Selector *s, Draft *draft) {
     uint32_t a = draft->info->def_count;
-    if (!draft->info->commuted || draft->count < a + 2 ||
-        select_is_in(s, draft->operands[a + 1], BANK_VGPR) ||
-        !select_is_in(s, draft->operands[a], BANK_VGPR) ||
-        !isa_has(s->target, draft->info->commuted))
-        return;
+    if (!draft->info->commuted || !isa_has(s->target, draft->info->commuted))
+        return false;
     Draft old = *draft;
     for (uint32_t i = 0; i < 2; i++) {
         draft->operands[a + i] = old.operands[a + 1 - i];
@@ -257,6 +253,15 @@ static void commute(const Selector *s, Draft *draft) {
     }
     draft->op = old.info->commuted;
     draft->info = isa_info(draft->op);
+    return true;
+}
+
+/* The short encodings want a VGPR as their second source. */
+static void commute(const Selector *s, Draft *draft) {
+    const MOperand *sources = draft->operands + draft->info->def_count;
+    if (draft->count >= draft->info->def_count + 2U && !select_is_in(s, sources[1], BANK_VGPR) &&
+        select_is_in(s, sources[0], BANK_VGPR))
+        swap_sources(s, draft);
 }
 
 static unsigned bus_limit(const Selector *s, unsigned op) {
@@ -402,6 +407,51 @@ static void fold_fields(Selector *s, Draft *draft) {
     }
 }
 
+/* Whether the instruction gives its second source when its first is this. */
+static bool is_identity(unsigned op, const Inst *value) {
+    switch (op) {
+    case V_ADD_NC_U32:
+    case V_OR_B32:
+    case V_XOR_B32:
+    case V_MAX_U32:
+        return ir_is_const(value, 0);
+    case V_AND_B32:
+    case V_MIN_U32:
+        return ir_is_const(value, UINT32_MAX);
+    case V_MAX_I32:
+    case V_MIN_I32:
+        return ir_is_const(value, (uint32_t)INT32_MAX + (op == V_MAX_I32));
+    default:
+        return false;
+    }
+}
+
+/* Lets the only user of a DPP move fetch from the other lane itself. */
+static bool fold_dpp(Selector *s, Draft *draft) {
+    uint32_t first = draft->info->def_count;
+    for (uint32_t i = first; i < MIN(draft->count, first + 2); i++) {
+        const Inst *move = draft->values[i];
+        if (!move || (move->op != OP_UPDATE_DPP && move->op != OP_MOV_DPP) || move->uses != 1 ||
+            move->block != s->block || move->type->bits != 32)
+            continue;
+        Draft trial = *draft;
+        trial.mods = select_dpp_mods(s, move);
+        trial.mods.flags |= draft->mods.flags;
+        Field whole = {.holder = ir_arg(move, move->op == OP_UPDATE_DPP)};
+        if ((i > first && !swap_sources(s, &trial)) || !take_holder(s, &trial, first, whole, 0) ||
+            !draft_fits(s, &trial))
+            continue;
+        if (!select_dpp_writes_all(trial.mods)) {
+            if (!is_identity(trial.op, ir_arg(move, 0)))
+                continue;
+            trial.operands[trial.count++] = select_tied(s, trial.operands[first + 1]);
+        }
+        *draft = trial;
+        return true;
+    }
+    return false;
+}
+
 static MOperand new_result(Selector *s, const IsaSlot *slot) {
     if (slot->type == ISA_MASK)
         return mir_new_mask(s->machine);
@@ -427,7 +477,8 @@ MInst *select_alu_inst(Selector *s, unsigned op, uint32_t flags, uint32_t count,
         legalize_scalar(s, &draft);
     } else {
         legalize_vector(s, &draft);
-        fold_fields(s, &draft);
+        if (!fold_dpp(s, &draft))
+            fold_fields(s, &draft);
     }
     if (reads_scc)
         select_to_scc(s, sources[count - 1]);

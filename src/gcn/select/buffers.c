@@ -123,11 +123,18 @@ static void prepare_pieces(Selector *s, Access *access, unsigned size) {
     access->mods.offset = 0;
 }
 
-MOperand intrinsic_zeros(Selector *s, unsigned dwords) {
-    MOperand zeros[8];
-    for (unsigned i = 0; i < dwords; i++)
-        zeros[i] = select_number(0);
-    return select_concat(s, BANK_VGPR, dwords, zeros);
+MInst *intrinsic_emit_load(Selector *s, unsigned op, uint32_t count, const MOperand *operands,
+                           bool has_status) {
+    if (!has_status || !isa_has(s->target, op))
+        return select_emit(s, op, 1, count, operands);
+    MOperand all[ISA_MAX_OPERANDS];
+    for (unsigned i = 0; i < operands[0].dwords; i++)
+        all[i] = select_number(0);
+    MOperand zeros = select_tied(s, select_concat(s, BANK_VGPR, operands[0].dwords, all));
+    memcpy(all, operands, count * sizeof *all);
+    all[count] = zeros;
+    all[count + 1] = operand_const(s->target, (int32_t)op, 1);
+    return select_emit(s, M_MERGE_LOAD, 1, count + 2, all);
 }
 
 void intrinsic_define_with_status(Selector *s, MOperand data, MOperand status) {
@@ -141,11 +148,7 @@ static MOperand load_piece(Selector *s, Access *access, unsigned op) {
     access->mods.flags |= has_status ? INST_TFE : 0;
     if (has_status && target_has(s->target, FEATURE_UNIFIED_VGPRS))
         select_unsupported(s);
-    finish_access(
-        s,
-        has_status ? select_emit_merging(s, op, DATA, access->operands, intrinsic_zeros(s, dwords))
-                   : select_emit(s, op, 1, DATA, access->operands),
-        access);
+    finish_access(s, intrinsic_emit_load(s, op, DATA, access->operands, has_status), access);
     return access->operands[RESULT];
 }
 

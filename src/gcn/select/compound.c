@@ -183,7 +183,21 @@ static MOperand pack_scalar(Selector *s, Half low, Half high) {
     return ALU(s, opcodes[low.is_high][high.is_high], low.dword, high.dword);
 }
 
+/* Lets the later half be loaded next to the earlier one. Temporaries are numbered in order. */
+static MOperand pack_by_load(Selector *s, Half low, Half high) {
+    bool fills_high = high.dword.value > low.dword.value;
+    Half other = fills_high ? low : high;
+    MInst *load = select_lone_half_load(s, ir_arg(s->inst, fills_high));
+    if (!load || !select_is_in(s, other.dword, BANK_VGPR) || other.is_high == fills_high ||
+        mir_temp(s->machine, other.dword)->dwords > 1)
+        return operand_none();
+    return select_load_into_half(load, fills_high, other.dword);
+}
+
 static MOperand pack_vector(Selector *s, Half low, Half high) {
+    MOperand loaded = pack_by_load(s, low, high);
+    if (loaded.kind != OPERAND_NONE)
+        return loaded;
     MOperand sixteen = select_number(16);
     bool has_no_low = low.dword.kind == OPERAND_UNDEF || is_number(s, low.dword, 0);
     if (has_no_low)

@@ -147,9 +147,7 @@ static MInst *emit_load(Selector *s, Image *image, uint32_t count, MOperand *ope
     image->mods.image.dmask = (uint8_t)(mask ? mask : 1);
     unsigned dwords = (MAX(population(used), 1) + is_d16) >> is_d16;
     operands[0] = mir_new_temp(s->machine, BANK_VGPR, dwords + has_status);
-    MInst *inst = has_status ? select_emit_merging(s, image->op, count, operands,
-                                                   intrinsic_zeros(s, dwords + 1))
-                             : select_emit(s, image->op, 1, count, operands);
+    MInst *inst = intrinsic_emit_load(s, image->op, count, operands, has_status);
     MOperand parts[4];
     for (unsigned i = 0, next = 0; i < wanted; i++)
         parts[i] = (used >> i & 1) && next < dwords ? select_part(s, operands[0], next++, 1)

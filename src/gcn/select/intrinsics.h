@@ -12,6 +12,8 @@
     /* lanes.c */                                                                                  \
     X(read_lane) X(write_lane) X(ballot) X(inverse_ballot) X(quad_vote) X(dpp) X(dpp8)             \
     X(permlane) X(permlane64) X(swizzle) X(permute)                                                \
+    /* whole_wave.c */                                                                             \
+    X(whole_wave) X(set_inactive) X(structured)                                                    \
     /* state.c */                                                                                  \
     X(control) X(barrier) X(schedule_hint) X(trap) X(counter) X(read_register) X(write_register)   \
     X(setreg) X(get_rounding) X(set_rounding) X(get_environment) X(set_environment)                \
@@ -41,8 +43,10 @@ MInst *intrinsic_emit_atomic(Selector *s, unsigned op, uint32_t count, MOperand 
                              uint32_t data_index);
 /* Defines the current struct of data and status. */
 void intrinsic_define_with_status(Selector *s, MOperand data, MOperand status);
-MOperand intrinsic_whole_wave_temp(Selector *s, unsigned dwords);
-/* A tuple of zeros. */
-MOperand intrinsic_zeros(Selector *s, unsigned dwords);
+/* Bits in SGPRs as a divergent i1. */
+MOperand intrinsic_as_mask(Selector *s, MOperand bits);
+/* A load with a status dword starts from a result of zeros. */
+MInst *intrinsic_emit_load(Selector *s, unsigned op, uint32_t count, const MOperand *operands,
+                           bool has_status);
 
 #endif

@@ -35,8 +35,8 @@ void intrinsic_read_lane(Selector *s, unsigned op) {
     for_each_dword(s, op, BANK_SGPR, read_dword);
 }
 
-MOperand intrinsic_whole_wave_temp(Selector *s, unsigned dwords) {
-    MOperand temp = mir_new_temp(s->machine, BANK_VGPR, dwords);
+static MOperand whole_wave_temp(Selector *s) {
+    MOperand temp = mir_new_temp(s->machine, BANK_VGPR, 1);
     mir_temp(s->machine, temp)->flags = TEMP_WHOLE_WAVE;
     return temp;
 }
@@ -47,14 +47,14 @@ static MOperand write_dword(Selector *s, unsigned op, unsigned index) {
     MOperand lane = select_resolve(s, lane_number(s, 1));
     if (value.kind != OPERAND_CONST || value.reg == REG_LITERAL)
         value = select_in(s, BANK_SGPR, value);
-    MOperand old = intrinsic_whole_wave_temp(s, 1);
+    MOperand old = whole_wave_temp(s);
     EMIT(s, M_COPY, 1, old, arg_dword(s, 2, index));
     if (lane.kind == OPERAND_TEMP && value.kind == OPERAND_TEMP &&
         !target_has(s->target, FEATURE_TWO_CONSTANT_BUS)) {
         select_set_m0(s, lane);
         lane = operand_reg(REG_M0, 1);
     }
-    MOperand result = intrinsic_whole_wave_temp(s, 1);
+    MOperand result = whole_wave_temp(s);
     EMIT(s, op, 1, result, value, lane, old)->flags |= lane.kind == OPERAND_REG ? MINST_GLUED : 0;
     return mir_copy(&s->builder, BANK_VGPR, result);
 }
@@ -88,10 +88,10 @@ void intrinsic_ballot(Selector *s, unsigned op) {
                                           : select_part(s, mask, 0, dwords));
 }
 
-static void define_mask(Selector *s, MOperand bits) {
+MOperand intrinsic_as_mask(Selector *s, MOperand bits) {
     MOperand mask = mir_new_mask(s->machine);
     EMIT(s, M_COPY, 1, mask, bits);
-    select_define(s, mask);
+    return mask;
 }
 
 void intrinsic_inverse_ballot(Selector *s, unsigned op) {
@@ -99,12 +99,13 @@ void intrinsic_inverse_ballot(Selector *s, unsigned op) {
     if (ir_arg(s->inst, 0)->type->bits != s->target->wave_size)
         ir_fail(s->function, s->inst, "the argument of %s must have a bit for each of the %u lanes",
                 op_table[s->inst->op].text, s->target->wave_size);
-    define_mask(s, select_in(s, BANK_SGPR, select_arg(s, 0)));
+    select_define(s, intrinsic_as_mask(s, select_in(s, BANK_SGPR, select_arg(s, 0))));
 }
 
 void intrinsic_quad_vote(Selector *s, unsigned op) {
     (void)op;
-    define_mask(s, ALU(s, MASK_OP(s->target, S_WQM), active_lanes(s, ir_arg(s->inst, 0))));
+    MOperand lanes = active_lanes(s, ir_arg(s->inst, 0));
+    select_define(s, intrinsic_as_mask(s, ALU(s, MASK_OP(s->target, S_WQM), lanes)));
 }
 
 /* ---- DPP ---- */
@@ -130,11 +131,9 @@ static MOperand dpp_dword(Selector *s, unsigned op, unsigned index) {
         ir_fail(s->function, s->inst, "%s does not support %s with the control 0x%x",
                 s->target->processor->name, op_table[s->inst->op].text, mods.dpp.control);
     MOperand old = arg_dword(s, 0, index);
-    bool writes_all =
-        (mods.flags & INST_BOUND_CTRL) && (mods.dpp.row_mask & mods.dpp.bank_mask) == 15;
-    MInst *inst = writes_all || old.kind == OPERAND_UNDEF
+    MInst *inst = select_dpp_writes_all(mods) || old.kind == OPERAND_UNDEF
                       ? select_emit(s, op, 1, 2, operands)
-                      : select_emit_merging(s, op, 2, operands, old);
+                      : EMIT(s, op, 1, operands[0], operands[1], select_tied(s, old));
     inst->mods = mods;
     return operands[0];
 }

@@ -43,7 +43,7 @@ static void lower_merge(MFunction *function, const MInst *inst, CodeVec *code) {
 
 void select_lower_pseudo(MFunction *function, const MInst *inst, CodeVec *code) {
     uint32_t first = code->count;
-    if (inst->op == M_MERGE || inst->op == M_MERGE_LOAD) {
+    if (inst->op == M_MERGE_LOAD) {
         lower_merge(function, inst, code);
     } else {
         CHECK(function->context, inst->op == M_INDEX_READ || inst->op == M_INDEX_WRITE);

@@ -26,6 +26,18 @@ static const uint16_t stores[][UNIT_COUNT] = {
      DS_STORE_B8_D16_HI},
     {FLAT_STORE_D16_HI_B16, GLOBAL_STORE_D16_HI_B16, SCRATCH_STORE_D16_HI_B16,
      BUFFER_STORE_D16_HI_B16, DS_STORE_B16_D16_HI}};
+/* Loads into the low half, and into the high half. */
+#define INTO_HALVES(type, ds_type)                                                                 \
+    {                                                                                              \
+        {FLAT_LOAD_D16_##type, GLOBAL_LOAD_D16_##type, SCRATCH_LOAD_D16_##type,                    \
+         BUFFER_LOAD_D16_##type, DS_LOAD_##ds_type##_D16},                                         \
+        {                                                                                          \
+            FLAT_LOAD_D16_HI_##type, GLOBAL_LOAD_D16_HI_##type, SCRATCH_LOAD_D16_HI_##type,        \
+                BUFFER_LOAD_D16_HI_##type, DS_LOAD_##ds_type##_D16_HI                              \
+        }                                                                                          \
+    }
+static const uint16_t half_loads[][2][UNIT_COUNT] = {INTO_HALVES(U8, U8), INTO_HALVES(I8, I8),
+                                                     INTO_HALVES(B16, U16)};
 /* The rows for sizes 1 and 2 that extend the sign, or that store from the upper half. */
 enum { OTHER_NARROW_ROW = 6 };
 
@@ -311,7 +323,7 @@ static Address find_address(Selector *s, const Inst *address, unsigned space) {
 /* `result` and the data may be OPERAND_NONE. */
 static MInst *emit_access(Selector *s, unsigned op, MOperand result, const Address *address,
                           MOperand data, MOperand more_data) {
-    MOperand operands[6];
+    MOperand operands[6] = {0};
     uint32_t def_count = result.kind != OPERAND_NONE;
     uint32_t count = def_count;
     operands[0] = result;
@@ -327,7 +339,10 @@ static MInst *emit_access(Selector *s, unsigned op, MOperand result, const Addre
     /* M0 holds the base and the size of the window. */
     if (is_region)
         select_set_m0(s, select_number(DS_OFFSET_MAX));
-    MInst *inst = select_emit(s, op, def_count, count, operands);
+    /* A narrow load keeps room for the tied source that select_load_into_half may add. */
+    MInst *inst =
+        select_emit(s, op, def_count, count + (def_count && s->inst->mem->size <= 2), operands);
+    inst->operand_count = count;
     inst->mods = address->mods;
     inst->mem = s->inst->mem;
     if (is_region) {
@@ -355,6 +370,10 @@ static MOperand scalar_dwords(Selector *s, MOperand base, MOperand index, int32_
     MInst *inst = EMIT(s, opcodes[trailing_zeros(dwords)], 1, result, base, index);
     inst->mods.offset = offset;
     inst->mem = s->inst->mem;
+    /* If it spans two pages, one part may arrive before the other is replayed from the same base.
+     */
+    if (target_has(s->target, FEATURE_XNACK) && s->inst->mem->align < 4 * dwords)
+        inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
     return result;
 }
 
@@ -421,6 +440,28 @@ static MOperand load(Selector *s) {
     MOperand result = mir_new_temp(s->machine, BANK_VGPR, (mem->size + 3) / 4);
     emit_access(s, loads[row][address.unit], result, &address, operand_none(), operand_none());
     return result;
+}
+
+MInst *select_lone_half_load(const Selector *s, const Inst *half) {
+    const Inst *load =
+        half->op == OP_SLICE && !half->imm && half->uses == 1 ? ir_arg(half, 0) : half;
+    if (load->op != OP_LOAD || load->uses != 1 || load->block != s->block || load->mem->size > 2 ||
+        select_load_is_scalar(load) || !mem_is_simple(load->mem) ||
+        target_has(s->target, FEATURE_SRAMECC) || !isa_has(s->target, DS_LOAD_U16_D16) ||
+        s->saved_exec.kind != OPERAND_NONE)
+        return NULL;
+    MInst *inst = mir_temp(s->machine, s->values[load->id].operand)->def;
+    return inst->flags & MINST_GLUED ? NULL : inst;
+}
+
+MOperand select_load_into_half(MInst *load, bool is_high, MOperand other) {
+    unsigned format = isa_info(load->op)->format;
+    Unit unit = format == FMT_DS ? UNIT_DS : UNIT_FLAT + (format - FMT_FLAT);
+    unsigned row = load->mem->size == 2 ? 2 : (load->mem->flags & MEM_SIGN_EXTEND) != 0;
+    load->op = half_loads[row][is_high][unit];
+    other.flags |= OPERAND_TIED;
+    load->operands[load->operand_count++] = other;
+    return load->operands[0];
 }
 
 /* The dword whose upper half a narrow store takes, or OPERAND_NONE. */

@@ -15,19 +15,12 @@ MInst *select_emit(Selector *s, unsigned op, uint32_t def_count, uint32_t count,
     return mir_emit(&s->builder, op, def_count, count, operands);
 }
 
-MInst *select_emit_merging(Selector *s, unsigned op, uint32_t count, const MOperand *operands,
-                           MOperand old) {
-    MOperand all[ISA_MAX_OPERANDS + 2];
-    if (!isa_has(s->target, op))
-        select_unsupported(s);
-    memcpy(all, operands, count * sizeof *all);
-    all[count] = select_resolve(s, old);
-    if (!select_is_in(s, all[count], BANK_VGPR))
-        all[count] = select_move(s, BANK_VGPR, all[count]);
-    all[count].flags |= OPERAND_TIED;
-    all[count + 1] = operand_const(s->target, (int32_t)op, 1);
-    return mir_emit(&s->builder, isa_info(op)->flags & ISA_LOADS ? M_MERGE_LOAD : M_MERGE, 1,
-                    count + 2, all);
+MOperand select_tied(Selector *s, MOperand old) {
+    old = select_resolve(s, old);
+    if (!select_is_in(s, old, BANK_VGPR))
+        old = select_move(s, BANK_VGPR, old);
+    old.flags |= OPERAND_TIED;
+    return old;
 }
 
 void select_glue(Selector *s, uint32_t first) {
@@ -160,6 +153,10 @@ Shared *select_shared(Selector *s, uint64_t key, uint32_t form, Bank bank) {
         *entry = (Shared){.key = key, .form = form, .block = s->block, .operand = operand_none()};
     entry->position = s->position;
     return entry;
+}
+
+void select_forget_shared(Selector *s) {
+    s->position += SCALAR_REACH + 1;
 }
 
 static bool is_aligned(const Selector *s, MOperand operand, Bank bank) {

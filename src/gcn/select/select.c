@@ -115,7 +115,7 @@ static void select_abi(Selector *s) {
     abi_select(&s->builder, inst, args, results);
     s->scc = 0;
     if (inst->op == OP_CALL)
-        memset(s->shared, 0, sizeof s->shared);
+        select_forget_shared(s);
     if (inst->type->kind == KIND_STRUCT)
         select_define_fields(s, results, count);
     else
@@ -141,8 +141,10 @@ static void select_operation(Selector *s) {
         select_unsupported(s);
 }
 
-static void select_one(Selector *s) {
-    const Inst *inst = s->inst;
+void select_one(Selector *s, const Inst *inst) {
+    s->inst = inst;
+    s->position++;
+    s->builder.location = inst->location;
     switch (inst->op) {
     case OP_PHI:
         if (inst->arg_count == 1)
@@ -206,12 +208,8 @@ void select_counting_rules(MFunction *function, uint32_t *hits) {
         s->block = block;
         s->scc = 0;
         s->builder.insts = &function->blocks.at[block->index]->insts;
-        for_each_inst (inst, block) {
-            s->inst = inst;
-            s->position++;
-            s->builder.location = inst->location;
-            select_one(s);
-        }
+        for_each_inst (inst, block)
+            select_one(s, inst);
     }
     select_tidy(s);
 }

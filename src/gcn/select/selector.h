@@ -16,7 +16,9 @@ enum {
     MARK_VECTOR = 1,
     MARK_ACCUMULATOR = 2, /* in AGPRs; it has MARK_VECTOR too */
     MARK_WANTS_SCALAR = 4,
-    MARK_WANTS_ACCUMULATOR = 8
+    MARK_WANTS_ACCUMULATOR = 8,
+    MARK_INACTIVE_LANES = 16, /* these two are whole_wave.c's */
+    MARK_IN_EXPRESSION = 32
 };
 
 /* A further OperandKind: the generic value whose id is `value`. The instruction that takes it may
@@ -53,9 +55,10 @@ typedef struct Selector {
     const Inst *inst;
     Value *values;
     VEC(MOperand) fields;
-    uint32_t scc;      /* the uniform i1 temporary that SCC holds, or 0 */
-    uint32_t position; /* counts the generic instructions */
-    bool knows_used_dwords, has_mode_changes;
+    uint32_t scc;        /* the uniform i1 temporary that SCC holds, or 0 */
+    uint32_t position;   /* counts the generic instructions */
+    MOperand saved_exec; /* within a whole-wave expression */
+    bool knows_used_dwords, knows_whole_wave, has_mode_changes;
     uint32_t *hits;
     Shared shared[SHARED_COUNT];
 } Selector;
@@ -95,6 +98,8 @@ static inline bool select_is_in(const Selector *s, MOperand operand, Bank bank) 
 
 /* ---- select.c ---- */
 
+/* Makes `inst` the current instruction, and selects it. */
+void select_one(Selector *s, const Inst *inst);
 void select_define(Selector *s, MOperand result);
 void select_define_fields(Selector *s, const MOperand *fields, uint32_t count);
 /* The error for an operation that the processor lacks. */
@@ -115,9 +120,8 @@ MInst *select_emit(Selector *s, unsigned op, uint32_t def_count, uint32_t count,
     select_emit(s, op, def_count, sizeof((MOperand[]){__VA_ARGS__}) / sizeof(MOperand),            \
                 (MOperand[]){__VA_ARGS__})
 
-/* An M_MERGE or M_MERGE_LOAD of `op`, whose result starts as `old`. */
-MInst *select_emit_merging(Selector *s, unsigned op, uint32_t count, const MOperand *operands,
-                           MOperand old);
+/* A source in VGPRs that is tied to the first result. */
+MOperand select_tied(Selector *s, MOperand old);
 /* Glues the block's instructions from index `first` on to the one before them. */
 void select_glue(Selector *s, uint32_t first);
 
@@ -137,6 +141,7 @@ MOperand select_in(Selector *s, Bank bank, MOperand operand);
 MOperand select_in_vector(Selector *s, MOperand operand);
 /* The entry for a key. It is good if its operand is not OPERAND_NONE; else fill that in. */
 Shared *select_shared(Selector *s, uint64_t key, uint32_t form, Bank bank);
+void select_forget_shared(Selector *s);
 
 /* Puts a uniform i1 into SCC. */
 void select_to_scc(Selector *s, MOperand condition);
@@ -200,6 +205,11 @@ void select_fix_last_source(Selector *s, MOperand result, unsigned reg);
 
 bool select_load_is_scalar(const Inst *load);
 void select_memory(Selector *s);
+/* The load that gives an i16 and nothing else, if it could fill half a register and keep the rest.
+ */
+MInst *select_lone_half_load(const Selector *s, const Inst *half);
+/* Makes it do so. `other` is a VGPR that is defined before it. */
+MOperand select_load_into_half(MInst *load, bool is_high, MOperand other);
 void select_set_m0(Selector *s, MOperand value);
 
 /* ---- intrinsics.c ---- */
@@ -211,6 +221,10 @@ bool select_intrinsic(Selector *s);
 
 /* Of an OP_UPDATE_DPP or OP_MOV_DPP. */
 IsaMods select_dpp_mods(const Selector *s, const Inst *move);
+
+static inline bool select_dpp_writes_all(IsaMods mods) {
+    return (mods.flags & INST_BOUND_CTRL) && (mods.dpp.row_mask & mods.dpp.bank_mask) == 15;
+}
 
 /* ---- tidy.c ---- */
 

@@ -137,7 +137,7 @@ void intrinsic_write_register(Selector *s, unsigned op) {
         value = select_in(s, BANK_SGPR, value);
     move_in_order(s, reg, value);
     /* Copies that were made for other lanes must not be used again. */
-    memset(s->shared, 0, sizeof s->shared);
+    select_forget_shared(s);
 }
 
 /* ---- The float mode ---- */
