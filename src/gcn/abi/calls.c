@@ -16,6 +16,7 @@ static const Convention default_convention = {0, 30, 31, 32, true};
 static const Convention graphics_convention = {4, 30, 32, 136, false};
 
 enum { SLOT_BYTES = 4, LARGEST_COPY = 1 << 18 };
+enum { RETURN_IS_LOWERED = 1 }; /* its `imm`, which tells the verifier */
 
 typedef struct Assigner {
     const Convention *convention;
@@ -210,7 +211,7 @@ static Inst *return_address(Lowering *lowering) {
 
 static void replace_return(Lowering *lowering, Inst *inst, const InstVec *args) {
     Builder builder = builder_before(lowering->function, inst);
-    abi_build(&builder, OP_RETURN, &type_void, 0, args->count, args->at);
+    abi_build(&builder, OP_RETURN, &type_void, RETURN_IS_LOWERED, args->count, args->at);
     ir_remove(inst);
 }
 

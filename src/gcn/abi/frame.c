@@ -94,20 +94,21 @@ Inst *abi_frame_slot(Lowering *lowering, uint64_t size, uint64_t align) {
 }
 
 /* The stack pointer belongs to the wave, so every lane gets what the greediest asks for. */
-static Inst *largest_in_wave(Lowering *lowering, Builder *builder, Inst *size) {
-    if (size->op == OP_CONST)
-        return size;
-    Function *function = lowering->function;
+void abi_make_alloca_uniform(Function *function, Inst *alloca) {
+    Inst *args[] = {ir_arg(alloca, 0), ir_const(function, &type_i32, 0)};
+    if (args[0]->op == OP_CONST || args[0]->op == OP_UNDEF)
+        return;
     const Type *parameters[] = {&type_i32, &type_i32};
     Global *intrinsic = NEW(function->arena, Global);
-    *intrinsic = (Global){.name = STR("llvm.amdgcn.wave.reduce.umax.i32"),
-                          .kind = GLOBAL_FUNCTION,
-                          .is_declaration = true,
-                          .type = type_function(lowering->types, &type_i32, parameters, 2, false)};
-    Inst *args[] = {size, ir_const(function, &type_i32, 0)};
-    Inst *largest = abi_build(builder, OP_WAVE_REDUCE, &type_i32, 0, 2, args);
+    *intrinsic =
+        (Global){.name = STR("llvm.amdgcn.wave.reduce.umax.i32"),
+                 .kind = GLOBAL_FUNCTION,
+                 .is_declaration = true,
+                 .type = type_function(&function->module->types, &type_i32, parameters, 2, false)};
+    Builder builder = builder_before(function, alloca);
+    Inst *largest = abi_build(&builder, OP_WAVE_REDUCE, &type_i32, 0, 2, args);
     largest->callee = intrinsic;
-    return largest;
+    ir_set_arg(alloca, 0, largest);
 }
 
 void abi_lower_alloca(Lowering *lowering, Inst *inst) {
@@ -121,7 +122,7 @@ void abi_lower_alloca(Lowering *lowering, Inst *inst) {
     Builder builder = builder_before(lowering->function, inst);
     lowering->info->frame.is_dynamic = true;
     Inst *address = align_pointer(&builder, abi_stack_end(lowering, &builder), inst->imm);
-    size = round_up(&builder, largest_in_wave(lowering, &builder, size), STACK_ALIGN);
+    size = round_up(&builder, size, STACK_ALIGN);
     Inst *end = build_binary(&builder, OP_PTRADD, address, size);
     abi_build(&builder, OP_SET_STACK, &type_void, 0, 1, &end);
     abi_replace(&builder, inst, address);

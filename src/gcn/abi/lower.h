@@ -89,6 +89,8 @@ Inst *abi_rebuild_call(Builder *builder, const Inst *inst, const AbiCall *abi, c
 Inst *abi_frame_slot(Lowering *lowering, uint64_t size, uint64_t align);
 Inst *abi_frame_address(Lowering *lowering, uint64_t offset);
 Inst *abi_stack_end(Lowering *lowering, Builder *builder);
+/* Before arithmetic is expanded. */
+void abi_make_alloca_uniform(Function *function, Inst *alloca);
 void abi_lower_alloca(Lowering *lowering, Inst *inst);
 void abi_lay_out_allocas(Lowering *lowering);
 

@@ -115,7 +115,7 @@ static void scan_asm(Scan *scan, const Inst *inst) {
     abi->uses_agprs |= constraints.length && memchr(constraints.at, 'a', constraints.length);
 }
 
-static void scan_inst(Scan *scan, const Inst *inst) {
+static void scan_inst(Scan *scan, Inst *inst) {
     AbiFunction *info = scan->info;
     switch (inst->op) {
     case OP_CALL:
@@ -123,6 +123,9 @@ static void scan_inst(Scan *scan, const Inst *inst) {
         return;
     case OP_ASM:
         scan_asm(scan, inst);
+        break;
+    case OP_ALLOCA:
+        abi_make_alloca_uniform(info->function, inst);
         break;
     case OP_MFMA:
     case OP_SMFMAC:
