@@ -11,7 +11,8 @@ enum {
     MAX_DEPTH = 6,
     PRIORITY_TIED = MAX_DEPTH + 1,
     MAX_STEPS = 2048, /* of one interference test */
-    MAX_GROWN_WIDTH = 8
+    MAX_GROWN_WIDTH = 8,
+    MAX_CLAUSE_SOURCES = 32
 };
 
 typedef struct Affinity {
@@ -27,6 +28,10 @@ typedef struct Ranger {
     uint32_t position;
     uint32_t lane_end; /* of the last block that has lanes */
     AffinityVec affinities[PRIORITY_TIED + 1];
+
+    const MInst *clause; /* the last load, unless something else has come since */
+    MOperand clause_sources[MAX_CLAUSE_SOURCES]; /* those of its clause that have died */
+    unsigned clause_source_count;
 } Ranger;
 
 static Segment *head_segment(const Ranger *ranger, uint32_t unit) {
@@ -173,6 +178,42 @@ static void range_inst(Ranger *ranger, const MInst *inst) {
         note_encodings(ranger, inst);
 }
 
+static bool is_replayed_load(const MInst *inst) {
+    return !mir_is_pseudo(inst->op) && inst->def_count && (isa_info(inst->op)->flags & ISA_LOADS) &&
+           isa_info(inst->op)->format != FMT_DS && inst->operands[0].kind == OPERAND_TEMP;
+}
+
+/* With XNACK a run of loads is replayed as a whole, so it takes an s_nop if one overwrites the
+ * address of another. The addresses are kept to the end of the run while that costs no register. */
+static void protect_clause(Ranger *ranger, const MInst *inst) {
+    const MFunction *function = ranger->function;
+    RegClass class = operand_class(function, inst->operands[0]);
+    bool continues =
+        ranger->clause && operand_class(function, ranger->clause->operands[0]) == class;
+    unsigned count = continues ? ranger->clause_source_count : 0, earlier = count, held = 0;
+    for (uint32_t i = inst->def_count; i < inst->operand_count && count < MAX_CLAUSE_SOURCES; i++) {
+        MOperand source = inst->operands[i];
+        if ((source.flags & (OPERAND_KILL | OPERAND_TIED)) == OPERAND_KILL &&
+            same_class(ranger, source, inst->operands[0]))
+            ranger->clause_sources[count++] = source;
+    }
+    for (unsigned i = 0; i < count; i++)
+        held += ranger->clause_sources[i].dwords;
+    const Allocation *allocation = function->allocation;
+    uint32_t room = class == CLASS_SGPR ? allocation->regions[class].goal * 7 / 8
+                                        : allocation->usage.peak[class];
+    if (continues && allocation->pressure_at[inst->operands[0].value] + held > room) {
+        count -= earlier;
+        memmove(ranger->clause_sources, ranger->clause_sources + earlier, count * sizeof(MOperand));
+    } else if (continues) {
+        /* This also keeps the first load off its own address. */
+        for (unsigned i = 0; i < count; i++)
+            extend(ranger, ranger->clause_sources[i], ranger->position + POSITIONS_PER_INST);
+    }
+    ranger->clause = inst;
+    ranger->clause_source_count = count;
+}
+
 static void range_phi(Ranger *ranger, const MBlock *block, const MInst *phi) {
     MOperand result = phi->operands[0];
     const MBlockVec *preds = class_preds(operand_class(ranger->function, result), block);
@@ -185,6 +226,7 @@ static void range_phi(Ranger *ranger, const MBlock *block, const MInst *phi) {
 static void range_block(Ranger *ranger, const MBlock *block) {
     const LiveBlock *live = &ranger->liveness->blocks[block->index];
     uint32_t start = ranger->position, phis = block_phi_count(block);
+    bool replays = target_has(ranger->function->target, FEATURE_XNACK);
     for (uint32_t i = 0; i < live->in.count; i++) {
         uint32_t unit = live->in.at[i];
         bool follows_wave = class_follows_wave(ranger->liveness->unit_class[unit]);
@@ -196,10 +238,15 @@ static void range_block(Ranger *ranger, const MBlock *block) {
     for (uint32_t i = phis; i < block->insts.count; i++) {
         const MInst *inst = block->insts.at[i];
         ranger->position += POSITIONS_PER_INST;
-        if (inst_is_free_copy(inst))
+        if (inst_is_free_copy(inst)) {
             range_copy(ranger, block, inst);
+            continue;
+        }
+        range_inst(ranger, inst);
+        if (replays && is_replayed_load(inst))
+            protect_clause(ranger, inst);
         else
-            range_inst(ranger, inst);
+            ranger->clause = NULL;
     }
     ranger->position += POSITIONS_PER_INST;
     for (uint32_t i = 0; i < live->out.count; i++)

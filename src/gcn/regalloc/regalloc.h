@@ -60,6 +60,7 @@ typedef struct Allocation {
     /* From measure_usage. */
     Usage usage;
     Usage *block_usage;
+    uint16_t *pressure_at; /* by temporary: of its class, just after its definition */
     /* Read from the back: for each block's phis, and then for each other instruction, the units
      * that are dead after it, ended by 0. */
     U32Vec deaths;

@@ -103,7 +103,9 @@ static void pass_results(Meter *meter, MInst *inst) {
         set_kill(result, dead == result->dwords);
         unsigned class = meter->liveness->unit_class[first];
         uint32_t *peak = &meter->usage->peak[class];
-        *peak = MAX(*peak, meter->live[class] + (holds_dead ? dead : 0));
+        uint32_t pressure = meter->live[class] + (holds_dead ? dead : 0);
+        *peak = MAX(*peak, pressure);
+        meter->function->allocation->pressure_at[result->value] = (uint16_t)pressure;
         meter->live[class] -= result->dwords - dead;
     }
 }
@@ -178,6 +180,7 @@ void measure_usage(MFunction *function) {
     allocation->deaths.count = 0;
     vec_reserve(function->arena, &allocation->deaths, 2 * function->liveness->unit_count);
     allocation->usage = (Usage){0};
+    allocation->pressure_at = NEW_RAW(function->arena, uint16_t, function->temps.count);
     allocation->block_usage = NEW_ARRAY(function->arena, Usage, function->blocks.count);
     for (uint32_t i = function->blocks.count; i--;) {
         meter.usage = &allocation->block_usage[i];
