@@ -5,6 +5,7 @@
  * it.
  */
 #include "gcn/select/selector.h"
+#include "support/floats.h"
 
 enum { MAX_OPERANDS = 6 };
 
@@ -172,6 +173,17 @@ static MOperand encode_constant(Selector *s, const IsaSlot *slot, uint64_t bits,
     return constant_in(s, slot->accepts & ACCEPT_SGPR ? BANK_SGPR : BANK_VGPR, bits, dwords);
 }
 
+/* The constants of v_fma_mix are halves, so a float is one of the inline halves or in a register.
+ */
+static MOperand encode_mixed_float(Selector *s, uint64_t bits, uint8_t *mods) {
+    uint16_t half = half_from_double(float_from_bits((uint32_t)bits));
+    unsigned reg = isa_inline_constant(s->target, half, ISA_F16);
+    if (reg == REG_LITERAL || float_bits(half_to_float(half)) != bits)
+        return constant_in(s, BANK_SGPR, bits, 1);
+    *mods |= MOD_SEL_HI;
+    return (MOperand){.value = half, .reg = (uint16_t)reg, .kind = OPERAND_CONST, .dwords = 1};
+}
+
 static Bank bank_for(const Selector *s, const IsaSlot *slot, MOperand operand) {
     bool is_scalar = operand.kind == OPERAND_REG || select_is_in(s, operand, BANK_SGPR);
     if (!(slot->accepts & ACCEPT_VGPR) || (is_scalar && (slot->accepts & ACCEPT_SGPR)))
@@ -198,19 +210,23 @@ static void place_source(Selector *s, Draft *draft, uint32_t index, MOperand sou
         value = select_strip_signs(value, width, info->def_count == 1, &mods);
         source = select_value(s, value);
     }
-    draft->values[index] = has_mods ? value : NULL;
+    draft->values[index] = has_mods && info->format != FMT_VOP3P ? value : NULL;
     uint64_t bits = 0;
     bool is_constant = select_constant(s, source, &bits);
     if (is_constant && source.dwords < dwords)
         bits = (uint64_t)sign_extend(bits, 32);
+    /* These read five bits of their count, and its literal must be short. */
+    if ((draft->op == V_ALIGNBIT_B32 || draft->op == V_ALIGNBYTE_B32) && index == 3)
+        bits &= 31;
     if (!is_constant)
         source = select_resolve(s, source);
     source.mods = 0;
     if (is_constant || (source.kind == OPERAND_UNDEF && dwords <= 2)) {
-        if ((info->traits & TRAIT_MIXED) && !(mods & MOD_SEL_HI) && !is_tied)
-            slot = &isa_info(V_FMA_F32)->slots[1];
         draft->bits[index] = is_constant ? bits : 0;
-        source = encode_constant(s, slot, draft->bits[index], dwords, &mods);
+        if ((info->traits & TRAIT_MIXED) && !(mods & MOD_SEL_HI))
+            source = encode_mixed_float(s, draft->bits[index], &mods);
+        else
+            source = encode_constant(s, slot, draft->bits[index], dwords, &mods);
     } else if (source.kind != OPERAND_REG || !(slot->accepts & ACCEPT_SGPR)) {
         source = select_in(s, bank_for(s, slot, source), source);
     }
