@@ -106,6 +106,7 @@ static void launch_wave(Wave *wave, const uint32_t size[3]) {
     wave->mode = kernel->mode;
     wave->scratch_ready = 0;
     wave->state = WAVE_RUNNING;
+    hazards_reset(wave);
     set_user_sgprs(wave);
     set_system_sgprs(wave);
     set_lanes(wave, size);
@@ -148,6 +149,8 @@ static unsigned read_shape(Machine *machine) {
 static void create_waves(Machine *machine, unsigned workgroup_size) {
     Arena *arena = machine->arena;
     unsigned count = (workgroup_size + machine->lanes - 1) / machine->lanes;
+    if (machine->run->cycles)
+        machine->timing = cycles_create(machine, count);
     machine->waves = NEW_ARRAY(arena, Wave, count);
     for (Copy copy = VALUE; copy <= TWIN; copy++)
         machine->lds[copy] = NEW_RAW(arena, uint8_t, align_up(machine->lds_bytes, 4));
@@ -186,6 +189,8 @@ static void report(const Machine *machine) {
     Buffer *out = &machine->run->report;
     buffer_printf(out, "instructions %" PRIu64 "\nstored-bytes %" PRIu64 "\n", machine->executed,
                   machine->stored_bytes);
+    if (machine->timing)
+        cycles_report(machine, out);
     if (machine->run->coverage)
         buffer_printf(out, "code-executed %" PRIu64 "\ncode-total %" PRIu64 "\n", machine->decoded,
                       step_count_entered(machine));

@@ -118,6 +118,7 @@ typedef struct MatrixShape {
 } MatrixShape;
 
 typedef struct LanePlan LanePlan;
+typedef struct HazardRoles HazardRoles;
 typedef void Execute(Wave *wave, const Step *step);
 
 struct Step {
@@ -125,7 +126,7 @@ struct Step {
     IsaInst inst;
     const IsaInfo *info;
     uint64_t address;
-    uint32_t produces, consumes; /* a bit for each hazard rule */
+    const HazardRoles *roles; /* NULL on RDNA */
     uint8_t size, unit;
     uint8_t wait_states;
     union {
@@ -179,6 +180,7 @@ typedef enum WaveState { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } WaveState;
 
 typedef struct Scoreboard Scoreboard;
 typedef struct History History;
+typedef struct Timing Timing;
 
 struct Wave {
     Machine *machine;
@@ -220,6 +222,8 @@ struct Machine {
     uint64_t executed, decoded, stored_bytes, random;
     unsigned sgprs_named, sgprs_extra; /* the most that any decoded instruction needs */
     WordMap unsettled;                 /* stores that other waves may not see yet, by dword */
+    bool has_matrices;                 /* some decoded instruction is one */
+    Timing *timing;                    /* NULL unless cycles are counted */
     Buffer trace;
 };
 
@@ -289,7 +293,12 @@ unsigned cross_lane_source(const IsaMods *mods, unsigned lane);
 /* Memory instructions complete in issue order within a queue; scalar ones in any order. */
 typedef enum Queue { QUEUE_MEMORY, QUEUE_STORES, QUEUE_LDS, QUEUE_SCALAR, QUEUE_COUNT } Queue;
 
+typedef struct QueueCounts {
+    uint64_t issued[QUEUE_COUNT], completed[QUEUE_COUNT];
+} QueueCounts;
+
 Scoreboard *waits_create(Machine *machine);
+const QueueCounts *waits_counts(const Wave *wave);
 /* Faults if the instruction touches a register that a load has yet to write. */
 void waits_check(const Wave *wave, const Step *step);
 void waits_check_operand(const Wave *wave, IsaOperand operand);
@@ -305,9 +314,17 @@ void waits_reach_barrier(Wave *wave);
 void waits_finish(Wave *wave);
 void waits_execute(Wave *wave, const Step *step);
 
-History *hazards_create(Machine *machine);
 void hazards_reset(Wave *wave);
-void hazards_classify(const Machine *machine, Step *step);
+void hazards_classify(Machine *machine, Step *step);
 void hazards_check(Wave *wave, const Step *step);
+
+/* ---- The cycle model ---- */
+
+Timing *cycles_create(Machine *machine, unsigned wave_count);
+/* Accounts for an instruction that has just run. */
+void cycles_step(const Wave *wave, const Step *step);
+/* At a barrier, and at the end of a workgroup. */
+void cycles_synchronize(const Machine *machine);
+void cycles_report(const Machine *machine, Buffer *out);
 
 #endif

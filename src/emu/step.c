@@ -110,6 +110,8 @@ Step *step_decode(Wave *wave) {
     prepare(machine, step);
     if (!step->execute)
         fail(machine->context, "the emulator does not implement %s", step_describe(machine, step));
+    hazards_classify(machine, step);
+    machine->has_matrices |= step->info->format == FMT_MFMA;
     machine->decoded++;
     return machine->steps[offset / sizeof(uint32_t)] = step;
 }

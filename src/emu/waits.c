@@ -30,7 +30,7 @@ typedef struct Store {
 } Store;
 
 struct Scoreboard {
-    uint64_t issued[QUEUE_COUNT], completed[QUEUE_COUNT];
+    QueueCounts counts;
     Pending *registers;
     U32Vec loading; /* the registers whose `load` is set */
     VEC(ScalarLoad) scalar_loads;
@@ -42,6 +42,10 @@ Scoreboard *waits_create(Machine *machine) {
     board->registers = NEW_ARRAY(machine->arena, Pending,
                                  SCALAR_REGISTERS + machine->kernel.vgprs + machine->kernel.agprs);
     return board;
+}
+
+const QueueCounts *waits_counts(const Wave *wave) {
+    return &wave->scoreboard->counts;
 }
 
 static unsigned register_index(const Wave *wave, unsigned reg) {
@@ -69,7 +73,7 @@ static void deliver_scalar(Wave *wave, ScalarLoad load) {
 static void drop_completed_stores(Scoreboard *board) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < board->stores.count; i++)
-        if (board->stores.at[i].number > board->completed[board->stores.at[i].queue])
+        if (board->stores.at[i].number > board->counts.completed[board->stores.at[i].queue])
             board->stores.at[kept++] = board->stores.at[i];
     board->stores.count = kept;
 }
@@ -79,7 +83,7 @@ static void release_registers(Scoreboard *board) {
         Pending *pending = &board->registers[board->loading.at[i]];
         bool ready = true;
         for (Queue queue = 0; queue < QUEUE_COUNT; queue++)
-            ready &= pending->numbers[queue] <= board->completed[queue];
+            ready &= pending->numbers[queue] <= board->counts.completed[queue];
         if (ready) {
             pending->load = NULL;
             board->loading.at[i] = board->loading.at[--board->loading.count];
@@ -88,8 +92,8 @@ static void release_registers(Scoreboard *board) {
 }
 
 static void wait_for(Scoreboard *board, Queue queue, unsigned outstanding) {
-    if (board->issued[queue] - board->completed[queue] > outstanding)
-        board->completed[queue] = board->issued[queue] - outstanding;
+    if (board->counts.issued[queue] - board->counts.completed[queue] > outstanding)
+        board->counts.completed[queue] = board->counts.issued[queue] - outstanding;
 }
 
 static void wait_for_lgkm(Wave *wave, unsigned outstanding) {
@@ -105,7 +109,7 @@ static void wait_for_lgkm(Wave *wave, unsigned outstanding) {
 
 void waits_finish(Wave *wave) {
     Scoreboard *board = wave->scoreboard;
-    memcpy(board->completed, board->issued, sizeof board->issued);
+    memcpy(board->counts.completed, board->counts.issued, sizeof board->counts.issued);
     board->scalar_loads.count = board->stores.count = 0;
     release_registers(board);
 }
@@ -177,7 +181,7 @@ void waits_check(const Wave *wave, const Step *step) {
 static bool returns_in_order(const Wave *wave, const Pending *pending, unsigned queues) {
     const Scoreboard *board = wave->scoreboard;
     for (Queue queue = 0; queue < QUEUE_COUNT; queue++)
-        if (pending->numbers[queue] > board->completed[queue] && queues != 1U << queue)
+        if (pending->numbers[queue] > board->counts.completed[queue] && queues != 1U << queue)
             return false;
     return !((pending->load->info->flags ^ wave->step->info->flags) & ISA_SAMPLES) ||
            !target_has(&wave->machine->target, FEATURE_STORE_COUNTER);
@@ -187,7 +191,7 @@ void waits_issue(Wave *wave, unsigned queues) {
     Scoreboard *board = wave->scoreboard;
     const IsaInst *inst = &wave->step->inst;
     for_each_lane (queue, queues) {
-        board->issued[queue]++;
+        board->counts.issued[queue]++;
         if (queue != QUEUE_SCALAR)
             wait_for(board, queue, COUNTER_LIMIT);
     }
@@ -203,7 +207,7 @@ void waits_issue(Wave *wave, unsigned queues) {
             fault_pending(wave, result.reg + dword, pending->load, "overwritten");
         pending->load = wave->step;
         for_each_lane (queue, queues)
-            pending->numbers[queue] = board->issued[queue];
+            pending->numbers[queue] = board->counts.issued[queue];
     }
 }
 
@@ -239,7 +243,7 @@ void waits_note_store(Wave *wave, Place place, unsigned size, Queue queue) {
     if (!shared || !(machine->checks & EMU_CHECK_WAITS))
         return;
     Store store = {
-        place,      board->issued[queue] + 1, wave->step, wave->barriers_passed, size, queue,
+        place,      board->counts.issued[queue] + 1, wave->step, wave->barriers_passed, size, queue,
         wave->index};
     if (wave->step->access.to_lds) {
         unsettle(machine, store);
@@ -270,7 +274,7 @@ void waits_check_place(const Wave *wave, Place place, unsigned lane, unsigned si
         bool ordered = store->wave == wave->index &&
                        (!store->step->access.to_lds || wave->step->access.to_lds);
         const Wave *writer = &machine->waves[store->wave];
-        if (!ordered && store->number > writer->scoreboard->completed[store->queue] &&
+        if (!ordered && store->number > writer->scoreboard->counts.completed[store->queue] &&
             (store->step->access.to_lds || writer->barriers_passed > store->barriers_passed))
             wave_fault(wave, lane, "memory is accessed before wave %u waits for %s", store->wave,
                        step_describe(machine, store->step));

@@ -69,6 +69,18 @@ static void trace(Wave *wave, const Step *step) {
     buffer_char(out, '\n');
 }
 
+static _Noreturn void fault_at_limit(const Wave *wave) {
+    const Machine *machine = wave->machine;
+    uint64_t limit = machine->run->step_limit;
+    for (unsigned i = 0; i < machine->wave_count; i++)
+        if (machine->waves[i].state == WAVE_AT_BARRIER)
+            wave_fault(wave, NO_LANE,
+                       "the barrier of wave %u does not complete within the limit of %" PRIu64
+                       " steps",
+                       i, limit);
+    wave_fault(wave, NO_LANE, "the limit of %" PRIu64 " steps is reached", limit);
+}
+
 static void take_turn(Wave *wave, uint64_t length) {
     Machine *machine = wave->machine;
     uint64_t code = region_address(REGION_IMAGE), code_bytes = machine->object->writable_from;
@@ -80,11 +92,14 @@ static void take_turn(Wave *wave, uint64_t length) {
             step = step_decode(wave);
         wave->step = step;
         if (++machine->executed > machine->run->step_limit)
-            wave_fault(wave, NO_LANE, "the limit of %" PRIu64 " steps is reached",
-                       machine->run->step_limit);
+            fault_at_limit(wave);
         waits_check(wave, step);
+        if (machine->checks & EMU_CHECK_HAZARDS)
+            hazards_check(wave, step);
         wave->pc += step->size;
         step->execute(wave, step);
+        if (machine->timing)
+            cycles_step(wave, step);
         if (machine->run->trace)
             trace(wave, step);
     }
@@ -99,6 +114,8 @@ static uint64_t next_random(Machine *machine) {
  * goes on. */
 static bool release_barrier(Machine *machine) {
     bool released = false;
+    if (machine->timing)
+        cycles_synchronize(machine);
     for (unsigned i = 0; i < machine->wave_count; i++) {
         Wave *wave = &machine->waves[i];
         if (wave->state == WAVE_AT_BARRIER) {

@@ -13,8 +13,15 @@ enum {
     DESCRIPTOR_RESOURCE2 = 52,
     DESCRIPTOR_PROPERTIES = 56,
     DESCRIPTOR_PRELOAD = 58,
-    DESCRIPTOR_SIZE = 64
+    DESCRIPTOR_SIZE = 64,
+    HEADER_PRIVATE = 60,
+    HEADER_LDS = 64,
+    HEADER_KERNARGS = 72,
+    HEADER_SIZE = 256
 };
+
+enum { CONFIG_RESOURCE1 = 0xb848, CONFIG_RESOURCE2 = 0xb84c, CONFIG_SCRATCH = 0xb860 };
+enum { LDS_GRANULE = 512, UNKNOWN_SPLIT = 1 << 30 };
 
 /* A bit field, as its first bit and its width. */
 #define RESOURCE1_VGPRS 0, 6
@@ -28,6 +35,8 @@ enum {
 #define RESOURCE2_WORKGROUP_IDS 7, 3
 #define RESOURCE2_WORKGROUP_INFO 10, 1
 #define RESOURCE2_WORKITEM_IDS 11, 2
+#define RESOURCE2_LDS 15, 9
+#define SCRATCH_WAVE_SIZE 12, 15
 #define RESOURCE3_ACCUMULATOR_OFFSET 0, 6
 #define PROPERTY_USER_INPUTS 0, USER_INPUT_COUNT
 #define PROPERTY_WAVE32 10, 1
@@ -49,7 +58,7 @@ static void read_registers(LoadedKernel *kernel, const Target *target, const uin
     unsigned granule = unified || kernel->wave_size == 32 ? 8 : 4;
     unsigned total = (field(resource[0], RESOURCE1_VGPRS) + 1) * granule;
     kernel->vgprs = MIN(total, BANK_REGISTERS);
-    if (unified) {
+    if (unified && resource[2] != UNKNOWN_SPLIT) {
         unsigned split = (field(resource[2], RESOURCE3_ACCUMULATOR_OFFSET) + 1) * 4;
         kernel->vgprs = MIN(split, total);
         kernel->agprs = MIN(total - kernel->vgprs, BANK_REGISTERS);
@@ -98,6 +107,56 @@ static void read_descriptor(Context *context, const LoadedObject *object,
     read_registers(kernel, &object->target, resource);
 }
 
+/* An amd_kernel_code_t, as mesa3d has before the code. */
+static void read_header(Context *context, const LoadedObject *object, LoadedKernel *kernel) {
+    const uint8_t *bytes = record_at(context, object, kernel->code, HEADER_SIZE);
+    uint32_t properties = load_little_endian(bytes + DESCRIPTOR_PROPERTIES, 2);
+    uint32_t resource[3] = {load_little_endian(bytes + DESCRIPTOR_RESOURCE1, 4),
+                            load_little_endian(bytes + DESCRIPTOR_RESOURCE2, 4), UNKNOWN_SPLIT};
+    kernel->entry = kernel->code->offset + load_little_endian(bytes + DESCRIPTOR_ENTRY, 8);
+    kernel->private_bytes = load_little_endian(bytes + HEADER_PRIVATE, 4);
+    kernel->lds_bytes = load_little_endian(bytes + HEADER_LDS, 4);
+    kernel->kernarg_bytes = load_little_endian(bytes + HEADER_KERNARGS, 4);
+    kernel->user_inputs = field(properties, PROPERTY_USER_INPUTS);
+    kernel->wave_size = field(properties, PROPERTY_WAVE32) ? 32 : 64;
+    read_registers(kernel, &object->target, resource);
+}
+
+/* Without an OS, .AMDGPU.config holds pairs of a register and its value, for each function in turn.
+ */
+static uint32_t config_value(const LoadedObject *object, const LoadedSymbol *code, uint32_t reg) {
+    unsigned earlier = 0, started = 0;
+    for (uint32_t i = 0; i < object->symbols.count; i++)
+        earlier += object->symbols.at[i].kind == LOADED_FUNCTION &&
+                   object->symbols.at[i].offset < code->offset;
+    for (size_t at = 0; at + 8 <= object->config.length; at += 8) {
+        uint32_t key = load_little_endian(object->config.at + at, 4);
+        started += key == CONFIG_RESOURCE1;
+        if (started == earlier + 1 && key == reg)
+            return load_little_endian(object->config.at + at + 4, 4);
+    }
+    return 0;
+}
+
+/* The section records neither the wave size nor which user SGPRs there are. The processor's default
+ * is assumed, and the inputs that compilers most often choose for that count. */
+static void read_config(const LoadedObject *object, LoadedKernel *kernel) {
+    static const uint8_t likeliest[] = {USER_KERNARGS, USER_DISPATCH, USER_DISPATCH_ID, USER_QUEUE,
+                                        USER_FLAT_SCRATCH};
+    uint32_t resource[3] = {config_value(object, kernel->code, CONFIG_RESOURCE1),
+                            config_value(object, kernel->code, CONFIG_RESOURCE2), UNKNOWN_SPLIT};
+    uint32_t scratch = config_value(object, kernel->code, CONFIG_SCRATCH);
+    bool rdna = target_has(&object->target, FEATURE_WORKGROUP_PROCESSOR);
+    kernel->entry = kernel->code->offset;
+    kernel->wave_size = object->target.wave_size;
+    kernel->lds_bytes = field(resource[1], RESOURCE2_LDS) * LDS_GRANULE;
+    kernel->private_bytes =
+        field(scratch, SCRATCH_WAVE_SIZE) * (rdna ? 256 : 1024) / kernel->wave_size;
+    read_registers(kernel, &object->target, resource);
+    for (unsigned i = 0; i < MIN(kernel->user_sgprs / 2, COUNT_OF(likeliest)); i++)
+        kernel->user_inputs |= 1U << likeliest[i];
+}
+
 static const MetadataNode *find_metadata(const LoadedObject *object, Str descriptor) {
     for (uint32_t note = 0; note < object->notes.count; note++) {
         const MetadataNode *list = load_field(&object->notes.at[note], "amdhsa.kernels", NODE_LIST);
@@ -114,9 +173,14 @@ LoadedKernel load_kernel(Arena *arena, const LoadedObject *object, Str name) {
     const LoadedSymbol *descriptor = load_symbol(object, descriptor_name);
     LoadedKernel kernel = {load_symbol(object, name),
                            .metadata = find_metadata(object, descriptor_name)};
-    if (!descriptor)
+    if (descriptor)
+        read_descriptor(context, object, descriptor, &kernel);
+    else if (kernel.code && kernel.code->kind == LOADED_HEADED_KERNEL)
+        read_header(context, object, &kernel);
+    else if (kernel.code && kernel.code->kind == LOADED_FUNCTION && object->config.length)
+        read_config(object, &kernel);
+    else
         fail(context, "there is no kernel '%.*s'", STR_ARG(name));
-    read_descriptor(context, object, descriptor, &kernel);
     if (kernel.entry >= object->size || kernel.entry % ENTRY_ALIGNMENT)
         fail(context, "the entry of kernel '%.*s' is misplaced", STR_ARG(name));
     if (kernel.wave_size == 32 && !target_has(&object->target, FEATURE_WORKGROUP_PROCESSOR))

@@ -1,0 +1,120 @@
+/* The hazards of RDNA 3. Its manual names only that of WMMA (7.9); the others are errata that LLVM
+ * works around. They count vector instructions, and s_nop does not cure them. */
+#include "emu/hazards.h"
+#include "isa/operands.h"
+
+/* Fields of s_waitcnt_depctr; zero waits for all writes of that kind. */
+enum { DEPCTR_SCALAR_WRITES = 1, DEPCTR_VECTOR_WRITES = 0xf000 };
+
+enum {
+    TRANSCENDENTAL_REACH = 6,
+    FORWARDING_REACH = 5,
+    FORWARDING_GAP = 2,
+    MASK_WRITE_REACH = 8 /* undocumented; a guess on the short side */
+};
+
+static _Noreturn void fault(const Wave *wave, const char *what, const Step *first) {
+    wave_fault(wave, NO_LANE, "a hazard: %s %s", what, step_describe(wave->machine, first));
+}
+
+/* The sources of `reader` that `writer` writes, as a set of operands. */
+static unsigned written_sources(const Step *writer, const Step *reader, bool vectors) {
+    unsigned sources = 0;
+    for (unsigned i = reader->inst.def_count; i < reader->inst.operand_count; i++)
+        for (unsigned def = 0; def < writer->inst.def_count; def++)
+            if (isa_overlap(writer->inst.operands[def], reader->inst.operands[i]) &&
+                isa_is_vector(reader->inst.operands[i].reg) == vectors)
+                sources |= 1U << i;
+    return sources;
+}
+
+static void check_transcendental_use(const Wave *wave, const RdnaHistory *history,
+                                     const Step *step) {
+    unsigned reach = MIN(history->recent_count, TRANSCENDENTAL_REACH);
+    for (unsigned back = 0, seen = 0; back < reach && seen < 2; back++) {
+        const Step *first = history->recent[back];
+        if (!(first->info->flags & ISA_TRANSCENDENTAL))
+            continue;
+        if (written_sources(first, step, true))
+            fault(wave, "s_waitcnt_depctr must wait for the result of", first);
+        seen++;
+    }
+}
+
+/* In wave64, two sources cannot both be forwarded if EXEC changed between their writes. */
+static void check_partial_forwarding(const Wave *wave, const RdnaHistory *history,
+                                     const Step *step) {
+    unsigned newest = 0, found = 0;
+    for (unsigned back = 0, changed = 0; back < history->recent_count; back++) {
+        unsigned sources = written_sources(history->recent[back], step, true) & ~found;
+        changed |= found && history->exec_changes >> back & 1;
+        if (sources && changed && newest < FORWARDING_REACH && back - newest - 1 <= FORWARDING_GAP)
+            fault(wave, "EXEC changes between the writes of two sources, after",
+                  history->recent[back]);
+        if (sources && !found)
+            newest = back;
+        found |= sources;
+    }
+}
+
+/* In wave64 a lane mask is read in two halves, and the second may undo a later scalar write. */
+static void check_mask_write(const Wave *wave, RdnaHistory *history, const Step *step) {
+    const IsaInst *inst = &step->inst;
+    if (inst->op == S_WAITCNT_DEPCTR && !(inst->mods.offset & DEPCTR_SCALAR_WRITES)) {
+        history->mask_writer = NULL;
+        history->mask.dwords = 0;
+    }
+    if (history->mask_writer && history->since_mask_write++ < MASK_WRITE_REACH &&
+        written_sources(history->mask_writer, step, false))
+        fault(wave, "s_waitcnt_depctr must follow the write of a lane mask by",
+              history->mask_writer);
+    if (step->unit == UNIT_SCALAR && inst->def_count && history->mask.dwords &&
+        isa_overlap(history->mask, inst->operands[0])) {
+        history->mask_writer = step;
+        history->since_mask_write = 0;
+    }
+    for (unsigned i = inst->def_count; step->unit == UNIT_VECTOR && i < inst->operand_count; i++) {
+        IsaOperand source = inst->operands[i];
+        if (source.reg < REG_EXEC && step->info->slots[i].type == ISA_MASK &&
+            source.reg != REG_NULL)
+            history->mask = source;
+        else if (source.reg < REG_EXEC || source.reg == REG_LITERAL)
+            history->mask.dwords = 0;
+    }
+}
+
+static void check_vector(const Wave *wave, const RdnaHistory *history, const Step *step) {
+    const Step *last = history->last_vector, *working = history->last_working;
+    unsigned op = step->inst.op, factors = 3U << step->inst.def_count;
+    if (last && step->info->flags & last->info->flags & ISA_MATRIX &&
+        written_sources(last, step, true) & factors)
+        fault(wave, "a vector instruction must follow", last);
+    if ((op == V_PERMLANE16_B32 || op == V_PERMLANEX16_B32 || op == V_PERMLANE64_B32) && working &&
+        working->info->flags & ISA_WRITES_EXEC)
+        fault(wave, "a vector instruction other than v_nop must follow", working);
+    if (target_has(&wave->machine->target, FEATURE_TRANS_USE_HAZARD))
+        check_transcendental_use(wave, history, step);
+    if (wave->machine->lanes == 64 && history->exec_changes & low_bits(history->recent_count))
+        check_partial_forwarding(wave, history, step);
+}
+
+void hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step) {
+    const IsaInst *inst = &step->inst;
+    if (wave->machine->lanes == 64)
+        check_mask_write(wave, history, step);
+    if (step->unit == UNIT_VECTOR) {
+        check_vector(wave, history, step);
+        memmove((void *)(history->recent + 1), (void *)history->recent,
+                (RDNA_WINDOW - 1) * sizeof step);
+        history->recent[0] = history->last_vector = step;
+        history->last_working = inst->op == V_NOP ? history->last_working : step;
+        history->recent_count = MIN(history->recent_count + 1, RDNA_WINDOW);
+        history->exec_changes <<= 1;
+    } else if (step->unit == UNIT_LDS || step->unit == UNIT_MEMORY ||
+               (inst->op == S_WAITCNT_DEPCTR && !(inst->mods.offset & DEPCTR_VECTOR_WRITES))) {
+        history->recent_count = 0;
+    } else if (step->info->flags & ISA_WRITES_EXEC ||
+               (inst->def_count && inst->operands[0].reg / 2 == REG_EXEC / 2)) {
+        history->exec_changes |= 1;
+    }
+}

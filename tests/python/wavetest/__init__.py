@@ -1,0 +1,1 @@
+"""What the runners share: number formats, code object metadata, and running the two programs."""
