@@ -52,6 +52,8 @@ static void apply(Context *context, EmuRun *run, const Setting *setting) {
         run->cycles = read_number(context, setting);
     else if (str_is(name, "coverage"))
         run->coverage = read_number(context, setting);
+    else if (str_is(name, "open-memory"))
+        run->open_memory = read_number(context, setting);
     else if (str_is(name, "no-check"))
         run->checks &= ~read_checks(context, str_of(setting->value));
     else
@@ -71,9 +73,12 @@ static void run_body(Context *context, void *argument) {
 wavec_result *wavec_run(const wavec_options *options, const char *name, const void *object,
                         size_t size, const wavec_dispatch *dispatch) {
     Context context = {.file = name};
-    RunCall call = {
-        options,
-        {{object, size}, dispatch, .step_limit = DEFAULT_STEP_LIMIT, .checks = EMU_CHECK_ALL}};
+    RunCall call = {options,
+                    {{object, size},
+                     dispatch,
+                     .seed = 1,
+                     .step_limit = DEFAULT_STEP_LIMIT,
+                     .checks = EMU_CHECK_ALL}};
     if (!context_try(&context, run_body, &call))
         return result_finish(&context, call.run.faulted ? WAVEC_FAULT : WAVEC_ERROR, STR(""));
     return result_finish(&context, WAVEC_OK, (Str){call.run.report.at, call.run.report.length});

@@ -65,7 +65,7 @@ static Access word_meaning(Str word) {
     return (Access){.size = bits / 8, .element = element};
 }
 
-Access access_describe(const Step *step) {
+Access emu_access_describe(const Step *step) {
     /* Every field is a byte, and the largest meaning wins. */
     union {
         Access access;
@@ -79,24 +79,24 @@ Access access_describe(const Step *step) {
     return all.access;
 }
 
-const Vgpr *access_address(const Wave *wave, IsaOperand operand) {
+const Vgpr *emu_access_address(const Wave *wave, IsaOperand operand) {
     if (!is_vector_register(operand.reg))
         return NULL;
     const Vgpr *vgpr = wave_vgpr(wave, operand.reg);
     for (unsigned dword = 0; dword < operand.dwords; dword++)
-        wave_require_defined(wave, vgpr[dword].undefined & wave_exec(wave), "an address");
+        emu_wave_require_defined(wave, vgpr[dword].undefined & wave_exec(wave), "an address");
     return vgpr;
 }
 
-Queue access_queue(const Wave *wave, const Step *step) {
+Queue emu_access_queue(const Wave *wave, const Step *step) {
     bool returns = step->inst.def_count || step->access.to_lds;
     return returns || !target_has(&wave->machine->target, FEATURE_STORE_COUNTER) ? QUEUE_MEMORY
                                                                                  : QUEUE_STORES;
 }
 
-void access_read_resource(const Wave *wave, IsaOperand operand, uint32_t *words) {
+void emu_access_read_resource(const Wave *wave, IsaOperand operand, uint32_t *words) {
     for (unsigned i = 0; i < operand.dwords; i++)
-        words[i] = scalar_read_defined(wave, (IsaOperand){operand.reg + i, 1, 0}, "a resource");
+        words[i] = emu_scalar_read_defined(wave, (IsaOperand){operand.reg + i, 1, 0}, "a resource");
 }
 
 /* ---- LDS ---- */
@@ -112,34 +112,35 @@ static void lds_lane(Wave *wave, const Step *step, unsigned lane, uint32_t base)
                               : offsets & 0xffff;
         Place place = {(uint32_t)(base + offset), gds ? SPACE_GDS : SPACE_LDS};
         if (access.loads) {
-            access_load(wave, place, lane, &result, part * size, size);
+            emu_access_load(wave, place, lane, &result, part * size, size);
             continue;
         }
-        Data data = access_read_registers(wave, *step_source(step, first_data + part), lane);
+        Data data = emu_access_read_registers(wave, *step_source(step, first_data + part), lane);
         if (access.stores) {
-            access_store(wave, place, lane, &data, 0, size);
+            emu_access_store(wave, place, lane, &data, 0, size);
             continue;
         }
         Data second = step_source_count(step) > 2
-                          ? access_read_registers(wave, *step_source(step, 2), lane)
+                          ? emu_access_read_registers(wave, *step_source(step, 2), lane)
                           : data;
         for (Copy copy = VALUE; copy <= TWIN; copy++)
             memcpy(data.words[copy] + size / 4, second.words[copy], size);
-        Data old = access_atomic(wave, access, place, lane, &data);
+        Data old = emu_access_atomic(wave, access, place, lane, &data);
         for (Copy copy = VALUE; copy <= TWIN; copy++)
             memcpy(result.words[copy] + part * size / 4, old.words[copy], size);
     }
-    access_deliver(wave, step, lane, &result);
+    emu_access_deliver(wave, step, lane, &result);
 }
 
 static void lds_execute(Wave *wave, const Step *step) {
-    const Vgpr *address = step->access.by_lane ? NULL : access_address(wave, *step_source(step, 0));
-    uint32_t base = step->inst.mods.flags & INST_GDS ? wave_m0(wave) >> 16
+    const Vgpr *address =
+        step->access.by_lane ? NULL : emu_access_address(wave, *step_source(step, 0));
+    uint32_t base = step->inst.mods.flags & INST_GDS ? emu_wave_m0(wave) >> 16
                     : address                        ? 0
-                                                     : wave_m0(wave) & 0xffff;
+                                                     : emu_wave_m0(wave) & 0xffff;
     for_each_lane (lane, wave_exec(wave))
         lds_lane(wave, step, lane, base + (address ? address->lanes[VALUE][lane] : 4 * lane));
-    waits_issue(wave, 1 << QUEUE_LDS);
+    emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
 /* ds_append and ds_consume. */
@@ -147,22 +148,22 @@ static void lds_count_lanes(Wave *wave, const Step *step) {
     uint64_t exec = wave_exec(wave);
     if (exec) {
         bool gds = step->inst.mods.flags & INST_GDS;
-        uint32_t base = gds ? wave_m0(wave) >> 16 : wave_m0(wave) & 0xffff;
+        uint32_t base = gds ? emu_wave_m0(wave) >> 16 : emu_wave_m0(wave) & 0xffff;
         Place place = {base + (step->inst.mods.offset & 0xffff), gds ? SPACE_GDS : SPACE_LDS};
         Data count = {{{population(exec)}, {population(exec)}}};
-        Data old = access_atomic(wave, step->access, place, trailing_zeros(exec), &count);
+        Data old = emu_access_atomic(wave, step->access, place, trailing_zeros(exec), &count);
         for_each_lane (lane, exec)
-            access_deliver(wave, step, lane, &old);
+            emu_access_deliver(wave, step, lane, &old);
     }
-    waits_issue(wave, 1 << QUEUE_LDS);
+    emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
 /* ---- Flat, global and scratch ---- */
 
 static void check_flat_scratch(const Wave *wave, unsigned lane) {
     if (!target_has(&wave->machine->target, FEATURE_ARCHITECTED_FLAT_SCRATCH) &&
-        wave_pair(wave, REG_FLAT_SCRATCH, VALUE) != memory_scratch_address(wave))
-        wave_fault(wave, lane, "FLAT_SCRATCH does not point to the wave's scratch");
+        wave_pair(wave, REG_FLAT_SCRATCH, VALUE) != emu_memory_scratch_address(wave))
+        emu_wave_fault(wave, lane, "FLAT_SCRATCH does not point to the wave's scratch");
 }
 
 static Place flat_place(const Wave *wave, const Step *step, unsigned lane, uint64_t address) {
@@ -170,7 +171,7 @@ static Place flat_place(const Wave *wave, const Step *step, unsigned lane, uint6
     int64_t offset = step->inst.mods.offset;
     /* The aperture is chosen before the offset is added. */
     if (step->info->format == FMT_FLAT)
-        place = memory_flat_place(address);
+        place = emu_memory_flat_place(address);
     if (step->info->format == FMT_SCRATCH)
         place = (Place){(uint32_t)(address + offset), SPACE_PRIVATE};
     else
@@ -183,10 +184,10 @@ static Place flat_place(const Wave *wave, const Step *step, unsigned lane, uint6
 static void flat_execute(Wave *wave, const Step *step) {
     Access access = step->access;
     IsaOperand vector_part = *step_source(step, 0);
-    const Vgpr *vgpr = access_address(wave, vector_part);
+    const Vgpr *vgpr = emu_access_address(wave, vector_part);
     uint64_t exec = wave_exec(wave);
-    uint64_t base = exec ? scalar_read_defined(wave, *step_source(step, 1), "an address") : 0;
-    unsigned queue = 1U << access_queue(wave, step), queues = exec ? 0 : queue;
+    uint64_t base = exec ? emu_scalar_read_defined(wave, *step_source(step, 1), "an address") : 0;
+    unsigned queue = 1U << emu_access_queue(wave, step), queues = exec ? 0 : queue;
     for_each_lane (lane, exec) {
         uint64_t address = vgpr ? vgpr->lanes[VALUE][lane] : access.by_lane ? 4 * lane : 0;
         if (vgpr && vector_part.dwords == 2)
@@ -194,16 +195,16 @@ static void flat_execute(Wave *wave, const Step *step) {
         Place place = flat_place(wave, step, lane, base + address);
         queues |= place.space == SPACE_LDS ? 1 << QUEUE_LDS : queue;
         Data data =
-            access.loads ? (Data){0} : access_read_registers(wave, *step_source(step, 2), lane);
+            access.loads ? (Data){0} : emu_access_read_registers(wave, *step_source(step, 2), lane);
         if (access.loads)
-            access_load(wave, place, lane, &data, 0, access.size);
+            emu_access_load(wave, place, lane, &data, 0, access.size);
         else if (access.stores)
-            access_store(wave, place, lane, &data, 0, access.size);
+            emu_access_store(wave, place, lane, &data, 0, access.size);
         else
-            data = access_atomic(wave, access, place, lane, &data);
-        access_deliver(wave, step, lane, &data);
+            data = emu_access_atomic(wave, access, place, lane, &data);
+        emu_access_deliver(wave, step, lane, &data);
     }
-    waits_issue(wave, queues);
+    emu_waits_issue(wave, queues);
 }
 
 /* ---- Scalar loads ---- */
@@ -211,36 +212,38 @@ static void flat_execute(Wave *wave, const Step *step) {
 static void scalar_load(Wave *wave, const Step *step) {
     static const uint32_t zero;
     IsaOperand base = *step_source(step, 0), result = step->inst.operands[0];
-    uint64_t offset = scalar_read_defined(wave, *step_source(step, 1), "an address");
+    uint64_t offset = emu_scalar_read_defined(wave, *step_source(step, 1), "an address");
     offset += (uint64_t)(int64_t)step->inst.mods.offset;
     uint32_t words[4];
     uint64_t address, size = step->access.size;
     if (base.dwords == 4) {
-        access_read_resource(wave, base, words);
+        emu_access_read_resource(wave, base, words);
         uint64_t limit = (uint64_t)MAX(words[1] >> 16 & 0x3fff, 1) * words[2];
         offset = (uint32_t)offset & ~3U;
         size = offset < limit ? MIN(size, align_up(limit - offset, 4)) : 0;
         address = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + offset;
     } else {
-        address = scalar_read_defined(wave, base, "an address") + offset;
+        address = emu_scalar_read_defined(wave, base, "an address") + offset;
     }
     if (size && address % 4)
-        wave_fault(wave, NO_LANE, "the address of a scalar load is misaligned");
-    if (size)
-        waits_issue_scalar(
-            wave, (IsaOperand){result.reg, size / 4, 0},
-            memory_bytes(wave, (Place){address, SPACE_GLOBAL}, NO_LANE, size, false));
+        emu_wave_fault(wave, NO_LANE, "the address of a scalar load is misaligned");
+    for (unsigned first = 0, piece; first < size; first += piece) {
+        Place place = {address + first, SPACE_GLOBAL};
+        piece = access_contiguous(wave, place, size - first);
+        emu_waits_issue_scalar(wave, (IsaOperand){result.reg + first / 4, piece / 4, 0},
+                               emu_memory_bytes(wave, place, NO_LANE, piece, false));
+    }
     for (unsigned dword = size / 4; dword < result.dwords; dword++)
-        waits_issue_scalar(wave, (IsaOperand){result.reg + dword, 1, 0},
-                           (Bytes){(uint8_t *)&zero, NULL, sizeof zero});
-    waits_issue(wave, 1 << QUEUE_SCALAR);
+        emu_waits_issue_scalar(wave, (IsaOperand){result.reg + dword, 1, 0},
+                               (Bytes){(uint8_t *)&zero, NULL, sizeof zero});
+    emu_waits_issue(wave, 1 << QUEUE_SCALAR);
 }
 
-void access_prepare(Step *step) {
-    Access access = step->access = access_describe(step);
+void emu_access_prepare(Step *step) {
+    Access access = step->access = emu_access_describe(step);
     unsigned op = step->inst.op;
     if (step->info->format == FMT_IMAGE) {
-        image_prepare(step);
+        emu_image_prepare(step);
         return;
     }
     if (!(access.size || access.components) || !(access.loads || access.stores || access.atomic) ||
@@ -258,7 +261,7 @@ void access_prepare(Step *step) {
         break;
     case FMT_BUFFER:
     case FMT_TBUFFER:
-        step->execute = buffer_execute;
+        step->execute = emu_buffer_execute;
         break;
     default:
         step->execute = flat_execute;

@@ -11,25 +11,34 @@ typedef struct Data {
     uint32_t words[2][MAX_ACCESS_DWORDS];
 } Data;
 
-/* Reads an instruction's size, type and operation from the words of its name. */
-Access access_describe(const Step *step);
-Data access_read_registers(const Wave *wave, IsaOperand operand, unsigned lane);
-/* These move `size` bytes between the place and byte `first` of the data. */
-void access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigned first, unsigned size);
-void access_store(Wave *wave, Place place, unsigned lane, const Data *data, unsigned first,
-                  unsigned size);
-/* `data` holds the operand, then any second one. Returns the old value. */
-Data access_atomic(Wave *wave, Access access, Place place, unsigned lane, const Data *data);
-/* Writes loaded data to the instruction's result, extended as it asks, or to LDS. */
-void access_deliver(Wave *wave, const Step *step, unsigned lane, Data *data);
-/* Faults if an active lane of the address is undefined. NULL for an absent operand. */
-const Vgpr *access_address(const Wave *wave, IsaOperand operand);
-/* The queue of a vector memory instruction that does not go to LDS. */
-Queue access_queue(const Wave *wave, const Step *step);
-void access_read_resource(const Wave *wave, IsaOperand operand, uint32_t *words);
+/* How many of the bytes at a place lie together in the host's memory. */
+static inline unsigned access_contiguous(const Wave *wave, Place place, unsigned size) {
+    if (place.space == SPACE_PRIVATE)
+        return MIN(size, 4 - place.address % 4);
+    return wave->machine->open ? MIN(size, OPEN_PAGE_BYTES - place.address % OPEN_PAGE_BYTES)
+                               : size;
+}
 
-void buffer_execute(Wave *wave, const Step *step);
-void image_prepare(Step *step);
+/* Reads an instruction's size, type and operation from the words of its name. */
+Access emu_access_describe(const Step *step);
+Data emu_access_read_registers(const Wave *wave, IsaOperand operand, unsigned lane);
+/* These move `size` bytes between the place and byte `first` of the data. */
+void emu_access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigned first,
+                     unsigned size);
+void emu_access_store(Wave *wave, Place place, unsigned lane, const Data *data, unsigned first,
+                      unsigned size);
+/* `data` holds the operand, then any second one. Returns the old value. */
+Data emu_access_atomic(Wave *wave, Access access, Place place, unsigned lane, const Data *data);
+/* Writes loaded data to the instruction's result, extended as it asks, or to LDS. */
+void emu_access_deliver(Wave *wave, const Step *step, unsigned lane, Data *data);
+/* Faults if an active lane of the address is undefined. NULL for an absent operand. */
+const Vgpr *emu_access_address(const Wave *wave, IsaOperand operand);
+/* The queue of a vector memory instruction that does not go to LDS. */
+Queue emu_access_queue(const Wave *wave, const Step *step);
+void emu_access_read_resource(const Wave *wave, IsaOperand operand, uint32_t *words);
+
+void emu_buffer_execute(Wave *wave, const Step *step);
+void emu_image_prepare(Step *step);
 
 /* As gfx9 encodes them. */
 typedef enum NumberFormat {

@@ -73,6 +73,8 @@ static void bind(Binder *binder, size_t index, uint64_t offset, uint64_t alignme
         bool wider = is_power_of_two(alignment) && alignment > LOCAL_ALIGNMENT;
         binder->lds_bytes = align_up(binder->lds_bytes, wider ? alignment : LOCAL_ALIGNMENT);
         put(bytes, 0, binder->lds_bytes, sizeof(uint32_t));
+        vec_push(binder->machine->arena, &binder->machine->locals,
+                 (LocalArgument){binder->lds_bytes, argument->size});
         binder->lds_bytes += MIN(argument->size, UINT32_MAX);
     } else if (argument->size) {
         memcpy(bytes, argument->data, argument->size);
@@ -192,7 +194,7 @@ static void map_buffers(Machine *machine) {
     }
 }
 
-void arguments_bind(Machine *machine) {
+void emu_arguments_bind(Machine *machine) {
     const LoadedKernel *kernel = &machine->kernel;
     map_buffers(machine);
     Binder binder = {machine,

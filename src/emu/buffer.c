@@ -17,8 +17,8 @@ enum { SELECT_IDENTITY = 07654 };
 
 static BufferView read_view(const Wave *wave, const Step *step) {
     uint32_t words[4];
-    access_read_resource(wave, *step_source(step, 1), words);
-    uint32_t offset = scalar_read_defined(wave, *step_source(step, 2), "an address");
+    emu_access_read_resource(wave, *step_source(step, 1), words);
+    uint32_t offset = emu_scalar_read_defined(wave, *step_source(step, 2), "an address");
     BufferView view = {.base = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + offset,
                        .records = words[2],
                        .stride = words[1] >> 16 & 0x3fff,
@@ -86,14 +86,15 @@ static void move_texel(Wave *wave, const Step *step, unsigned lane, TexelFormat 
 static void buffer_lane(Wave *wave, const Step *step, const BufferView *view, unsigned lane,
                         uint32_t index, uint32_t offset) {
     Access access = step->access;
-    Data data = access.loads ? (Data){0} : access_read_registers(wave, *step_source(step, 3), lane);
+    Data data =
+        access.loads ? (Data){0} : emu_access_read_registers(wave, *step_source(step, 3), lane);
     Place place;
     if (access.components) {
         bool inside = locate(view, index, offset, texel_bytes(view->format), &place);
         move_texel(wave, step, lane, view->format, inside ? &place : NULL, &data);
     } else if (access.atomic) {
         bool inside = locate(view, index, offset, access.size, &place);
-        data = inside ? access_atomic(wave, access, place, lane, &data) : (Data){0};
+        data = inside ? emu_access_atomic(wave, access, place, lane, &data) : (Data){0};
     } else {
         /* Each dword is checked and swizzled by itself. */
         for (unsigned first = 0, size; first < access.size; first += size) {
@@ -101,17 +102,17 @@ static void buffer_lane(Wave *wave, const Step *step, const BufferView *view, un
             if (!locate(view, index, offset + first, size, &place))
                 continue;
             if (access.loads)
-                access_load(wave, place, lane, &data, first, size);
+                emu_access_load(wave, place, lane, &data, first, size);
             else
-                access_store(wave, place, lane, &data, first, size);
+                emu_access_store(wave, place, lane, &data, first, size);
         }
     }
-    access_deliver(wave, step, lane, &data);
+    emu_access_deliver(wave, step, lane, &data);
 }
 
-void buffer_execute(Wave *wave, const Step *step) {
+void emu_buffer_execute(Wave *wave, const Step *step) {
     unsigned flags = step->inst.mods.flags;
-    const Vgpr *address = access_address(wave, *step_source(step, 0));
+    const Vgpr *address = emu_access_address(wave, *step_source(step, 0));
     const Vgpr *indices = flags & INST_IDXEN ? address : NULL;
     const Vgpr *offsets = flags & INST_OFFEN && address ? address + !!indices : NULL;
     BufferView view = wave_exec(wave) ? read_view(wave, step) : (BufferView){0};
@@ -119,5 +120,5 @@ void buffer_execute(Wave *wave, const Step *step) {
         buffer_lane(wave, step, &view, lane,
                     (indices ? indices->lanes[VALUE][lane] : 0) + (view.adds_lane ? lane : 0),
                     (offsets ? offsets->lanes[VALUE][lane] : 0) + step->inst.mods.offset);
-    waits_issue(wave, 1U << access_queue(wave, step));
+    emu_waits_issue(wave, 1U << emu_access_queue(wave, step));
 }

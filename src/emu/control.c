@@ -7,11 +7,11 @@ enum { MESSAGE_RELEASE_VGPRS = 3, MESSAGE_REAL_TIME = 131 };
 enum { TRAP_DEBUG = 3 };
 
 static void write_result(Wave *wave, const Step *step, uint64_t value) {
-    scalar_write(wave, step->inst.operands[0], (uint64_t[]){value, value});
+    emu_scalar_write(wave, step->inst.operands[0], (uint64_t[]){value, value});
 }
 
 static bool condition(const Wave *wave, unsigned reg) {
-    return scalar_read_defined(wave, (IsaOperand){reg, 1, 0}, "the branch condition");
+    return emu_scalar_read_defined(wave, (IsaOperand){reg, 1, 0}, "the branch condition");
 }
 
 static bool is_taken(const Wave *wave, unsigned op) {
@@ -39,26 +39,26 @@ static void branch(Wave *wave, const Step *step) {
 static void jump(Wave *wave, const Step *step) {
     uint64_t next = wave->pc;
     if (step_source_count(step))
-        wave->pc = scalar_read_defined(wave, *step_source(step, 0), "the branch target");
+        wave->pc = emu_scalar_read_defined(wave, *step_source(step, 0), "the branch target");
     if (step->inst.def_count)
         write_result(wave, step, next);
 }
 
 static void end_program(Wave *wave, const Step *step) {
     (void)step;
-    waits_finish(wave);
+    emu_waits_finish(wave);
     wave->state = WAVE_ENDED;
 }
 
 static void barrier(Wave *wave, const Step *step) {
     (void)step;
-    waits_reach_barrier(wave);
+    emu_waits_reach_barrier(wave);
     wave->state = WAVE_AT_BARRIER;
 }
 
 static void trap(Wave *wave, const Step *step) {
     if (step->inst.op != S_TRAP || (step->inst.mods.offset & 0xff) != TRAP_DEBUG)
-        wave_fault(wave, NO_LANE, "the kernel trapped");
+        emu_wave_fault(wave, NO_LANE, "the kernel trapped");
 }
 
 static void send_message(Wave *wave, const Step *step) {
@@ -66,7 +66,7 @@ static void send_message(Wave *wave, const Step *step) {
     unsigned message = step->inst.mods.offset & 0xff;
     if (step->inst.def_count) {
         write_result(wave, step, message == MESSAGE_REAL_TIME ? machine->executed : 0);
-        waits_issue(wave, 1 << QUEUE_SCALAR);
+        emu_waits_issue(wave, 1 << QUEUE_SCALAR);
     } else if (message == MESSAGE_RELEASE_VGPRS && target_has(&machine->target, FEATURE_VOPD)) {
         for (unsigned i = 0; i < machine->kernel.vgprs; i++)
             for_each_lane (lane, machine->all_lanes)
@@ -76,7 +76,7 @@ static void send_message(Wave *wave, const Step *step) {
 
 static void read_clock(Wave *wave, const Step *step) {
     write_result(wave, step, wave->machine->executed);
-    waits_issue(wave, 1 << QUEUE_SCALAR);
+    emu_waits_issue(wave, 1 << QUEUE_SCALAR);
 }
 
 typedef struct HardwareField {
@@ -107,7 +107,7 @@ static void set_mode(Wave *wave, uint32_t mask, uint32_t bits) {
 
 static void set_register(Wave *wave, const Step *step) {
     HardwareField field = hardware_field(step);
-    uint32_t value = scalar_read_defined(wave, *step_source(step, 0), "a hardware register");
+    uint32_t value = emu_scalar_read_defined(wave, *step_source(step, 0), "a hardware register");
     if (field.id == HARDWARE_MODE)
         set_mode(wave, field.mask, value << field.shift);
 }
@@ -125,7 +125,8 @@ static void set_indexing(Wave *wave, const Step *step) {
     for (Copy copy = VALUE; copy <= TWIN; copy++) {
         uint32_t *m0 = &wave->sgprs[copy][REG_M0];
         if (step_source_count(step))
-            *m0 = (*m0 & ~0xffU) | (scalar_read(wave, *step_source(step, 0), ISA_B32, copy) & 0xff);
+            *m0 = (*m0 & ~0xffU) |
+                  (emu_scalar_read(wave, *step_source(step, 0), ISA_B32, copy) & 0xff);
         if (op == S_SET_GPR_IDX_ON || op == S_SET_GPR_IDX_MODE)
             *m0 = (*m0 & ~0xf000U) | (step->inst.mods.offset & 15) << 12;
     }
@@ -152,8 +153,8 @@ static Execute *find_handler(unsigned op) {
         HANDLE(set_float_mode, S_ROUND_MODE, S_DENORM_MODE);
         HANDLE(set_indexing, S_SET_GPR_IDX_ON, S_SET_GPR_IDX_OFF, S_SET_GPR_IDX_IDX);
         HANDLE(set_indexing, S_SET_GPR_IDX_MODE);
-        HANDLE(waits_execute, S_WAITCNT, S_WAITCNT_VMCNT, S_WAITCNT_VSCNT, S_WAITCNT_LGKMCNT);
-        HANDLE(waits_execute, S_WAIT_IDLE);
+        HANDLE(emu_waits_execute, S_WAITCNT, S_WAITCNT_VMCNT, S_WAITCNT_VSCNT, S_WAITCNT_LGKMCNT);
+        HANDLE(emu_waits_execute, S_WAIT_IDLE);
         /* Timing, tracing and caches: memory is coherent here. */
         HANDLE(do_nothing, S_NOP, V_NOP, DS_NOP, V_PIPEFLUSH, V_CLREXCP, S_VERSION);
         HANDLE(do_nothing, S_CLAUSE, S_DELAY_ALU, S_WAITCNT_DEPCTR, S_WAITCNT_EXPCNT, S_WAIT_EVENT);
@@ -167,6 +168,6 @@ static Execute *find_handler(unsigned op) {
     return NULL;
 }
 
-void control_prepare(Step *step) {
+void emu_control_prepare(Step *step) {
     step->execute = find_handler(step->inst.op);
 }

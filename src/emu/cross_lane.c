@@ -24,7 +24,7 @@ static unsigned quad_source(unsigned selectors, unsigned lane) {
     return (lane & ~3U) | (selectors >> 2 * (lane & 3) & 3);
 }
 
-unsigned cross_lane_source(const IsaMods *mods, unsigned lane) {
+unsigned emu_cross_lane_source(const IsaMods *mods, unsigned lane) {
     if (mods->encoding == ENC_DPP8 || mods->encoding == ENC_LONG_DPP8)
         return (lane & ~7U) | (mods->dpp8 >> 3 * (lane & 7) & 7);
     unsigned control = mods->dpp.control, amount = control & 15, row = lane & ~15U;
@@ -84,18 +84,18 @@ static void read_lane(Wave *wave, const Step *step) {
     uint64_t values[2];
     for (Copy copy = VALUE; copy <= TWIN; copy++) {
         unsigned lane = step->inst.op == V_READLANE_B32
-                            ? scalar_read(wave, *step_source(step, 1), ISA_B32, copy)
+                            ? emu_scalar_read(wave, *step_source(step, 1), ISA_B32, copy)
                             : trailing_zeros(wave_exec(wave));
         values[copy] = vgpr_get(source_vgpr(wave, step, 0), lane % wave->machine->lanes, copy);
     }
-    scalar_write(wave, step->inst.operands[0], values);
+    emu_scalar_write(wave, step->inst.operands[0], values);
 }
 
 static void write_lane(Wave *wave, const Step *step) {
-    unsigned lane = scalar_read_defined(wave, *step_source(step, 1), "the lane number");
+    unsigned lane = emu_scalar_read_defined(wave, *step_source(step, 1), "the lane number");
     vgpr_set(wave_vgpr(wave, step->inst.operands[0].reg), lane % wave->machine->lanes,
-             scalar_read(wave, *step_source(step, 0), ISA_B32, VALUE),
-             scalar_read(wave, *step_source(step, 0), ISA_B32, TWIN));
+             emu_scalar_read(wave, *step_source(step, 0), ISA_B32, VALUE),
+             emu_scalar_read(wave, *step_source(step, 0), ISA_B32, TWIN));
 }
 
 /* The lane that an LDS permutation addresses. RDNA permutes each half of a wave by itself. */
@@ -114,7 +114,7 @@ static unsigned gather_source(const Wave *wave, const Step *step, unsigned lane,
     case V_PERMLANE64_B32:
         return (lane ^ 32) % wave->machine->lanes;
     }
-    uint32_t selectors = scalar_read(wave, *step_source(step, lane & 8 ? 2 : 1), ISA_B32, copy);
+    uint32_t selectors = emu_scalar_read(wave, *step_source(step, lane & 8 ? 2 : 1), ISA_B32, copy);
     unsigned row = (lane & ~15U) ^ (step->inst.op == V_PERMLANEX16_B32 ? 16 : 0);
     return row | (selectors >> 4 * (lane & 7) & 15);
 }
@@ -136,9 +136,9 @@ static void gather(Wave *wave, const Step *step) {
                                 : zeroes                             ? 0
                                                                      : vgpr_get(result, lane, copy);
         }
-    vgpr_write(wave->machine, result, exec, words[VALUE], words[TWIN]);
+    emu_vgpr_write(wave->machine, result, exec, words[VALUE], words[TWIN]);
     if (in_lds)
-        waits_issue(wave, 1 << QUEUE_LDS);
+        emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
 static void scatter(Wave *wave, const Step *step) {
@@ -147,9 +147,9 @@ static void scatter(Wave *wave, const Step *step) {
         for_each_lane (lane, wave_exec(wave))
             words[copy][addressed_lane(wave, step, lane, copy)] =
                 vgpr_get(source_vgpr(wave, step, 1), lane, copy);
-    vgpr_write(wave->machine, wave_vgpr(wave, step->inst.operands[0].reg), wave_exec(wave),
-               words[VALUE], words[TWIN]);
-    waits_issue(wave, 1 << QUEUE_LDS);
+    emu_vgpr_write(wave->machine, wave_vgpr(wave, step->inst.operands[0].reg), wave_exec(wave),
+                   words[VALUE], words[TWIN]);
+    emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
 static void swap(Wave *wave, const Step *step) {
@@ -169,7 +169,7 @@ static void swap(Wave *wave, const Step *step) {
     }
 }
 
-void cross_lane_prepare(Step *step) {
+void emu_cross_lane_prepare(Step *step) {
     switch (step->inst.op) {
     case V_READLANE_B32:
     case V_READFIRSTLANE_B32:

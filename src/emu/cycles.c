@@ -58,7 +58,7 @@ typedef struct Cost {
     unsigned busy, latency;
 } Cost;
 
-Timing *cycles_create(Machine *machine, unsigned wave_count) {
+Timing *emu_cycles_create(Machine *machine, unsigned wave_count) {
     Timing *timing = NEW(machine->arena, Timing);
     bool rdna = target_has(&machine->target, FEATURE_WORKGROUP_PROCESSOR);
     timing->rates = rdna ? &rdna_rates : &gcn_rates;
@@ -116,7 +116,7 @@ static void follow_queues(Clock *clock, const Rates *rates, const QueueCounts *c
     clock->seen = *counts;
 }
 
-void cycles_step(const Wave *wave, const Step *step) {
+void emu_cycles_step(const Wave *wave, const Step *step) {
     Timing *timing = wave->machine->timing;
     Clock *clock = &timing->clocks[wave->index];
     const IsaInst *inst = &step->inst;
@@ -139,10 +139,10 @@ void cycles_step(const Wave *wave, const Step *step) {
     clock->now = start + (hint ? 0 : timing->rates->issue * step->wait_states);
     if (wave->pc != step->address + step->size)
         clock->now += timing->rates->taken_branch;
-    follow_queues(clock, timing->rates, waits_counts(wave), clock->free[cost.pipe]);
+    follow_queues(clock, timing->rates, emu_waits_counts(wave), clock->free[cost.pipe]);
 }
 
-void cycles_synchronize(const Machine *machine) {
+void emu_cycles_synchronize(const Machine *machine) {
     Timing *timing = machine->timing;
     for (unsigned i = 0; i < machine->wave_count; i++)
         timing->synchronized = MAX(timing->synchronized, timing->clocks[i].now);
@@ -159,7 +159,7 @@ static unsigned occupancy(const Machine *machine, unsigned workgroup_size) {
     return MAX(MIN(waves, MIN(for_sgprs, for_lds)), 1);
 }
 
-void cycles_report(const Machine *machine, Buffer *out) {
+void emu_cycles_report(const Machine *machine, Buffer *out) {
     const Timing *timing = machine->timing;
     const uint8_t *pipes = timing->rates->pipes;
     unsigned size = machine->block[0] * machine->block[1] * machine->block[2];

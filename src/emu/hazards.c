@@ -177,7 +177,7 @@ static void find_memory_roles(const Step *step, OperandSets sets, uint16_t *role
         roles[WIDE_STORE_DATA] = source_bit(step, data);
 }
 
-void hazards_classify(Machine *machine, Step *step) {
+void emu_hazards_classify(Machine *machine, Step *step) {
     const IsaInst *inst = &step->inst;
     if (!(GCN >> machine->target.generation & 1))
         return;
@@ -265,8 +265,9 @@ static void check_distances(const Wave *wave, const Step *step) {
                 needed += first->roles->passes - PASSES;
             if ((int)distance < needed && conflicts(rule, first, step) &&
                 (rule->first == XDL_ADDEND || !is_continued(history, back)))
-                wave_fault(wave, NO_LANE, "a hazard: %d wait states must follow %s, but only %u do",
-                           needed, step_describe(wave->machine, first), distance);
+                emu_wave_fault(wave, NO_LANE,
+                               "a hazard: %d wait states must follow %s, but only %u do", needed,
+                               emu_step_describe(wave->machine, first), distance);
         }
         distance += first->wait_states;
     }
@@ -291,15 +292,15 @@ static void check_replay(const Wave *wave, const Step *step) {
         if (earlier->inst.def_count &&
             (overwrites_source(step, earlier) || overwrites_source(step, step) ||
              overwrites_source(earlier, earlier)))
-            wave_fault(wave, NO_LANE, "a hazard: the clause with %s overwrites its own source",
-                       step_describe(wave->machine, earlier));
+            emu_wave_fault(wave, NO_LANE, "a hazard: the clause with %s overwrites its own source",
+                           emu_step_describe(wave->machine, earlier));
     }
 }
 
-void hazards_check(Wave *wave, const Step *step) {
+void emu_hazards_check(Wave *wave, const Step *step) {
     History *history = wave->history;
     if (!step->roles) {
-        hazards_check_rdna(wave, &history->rdna, step);
+        emu_hazards_check_rdna(wave, &history->rdna, step);
         return;
     }
     check_distances(wave, step);
@@ -310,7 +311,7 @@ void hazards_check(Wave *wave, const Step *step) {
     history->steps[history->count++ % HISTORY_SIZE] = step;
 }
 
-void hazards_reset(Wave *wave) {
+void emu_hazards_reset(Wave *wave) {
     if (!wave->history)
         wave->history = NEW_RAW(wave->machine->arena, History, 1);
     wave->history->count = 0;

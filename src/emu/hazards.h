@@ -17,6 +17,6 @@ typedef struct RdnaHistory {
     unsigned since_mask_write;
 } RdnaHistory;
 
-void hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step);
+void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step);
 
 #endif

@@ -14,7 +14,7 @@ enum {
 };
 
 static _Noreturn void fault(const Wave *wave, const char *what, const Step *first) {
-    wave_fault(wave, NO_LANE, "a hazard: %s %s", what, step_describe(wave->machine, first));
+    emu_wave_fault(wave, NO_LANE, "a hazard: %s %s", what, emu_step_describe(wave->machine, first));
 }
 
 /* The sources of `reader` that `writer` writes, as a set of operands. */
@@ -98,7 +98,7 @@ static void check_vector(const Wave *wave, const RdnaHistory *history, const Ste
         check_partial_forwarding(wave, history, step);
 }
 
-void hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step) {
+void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step) {
     const IsaInst *inst = &step->inst;
     if (wave->machine->lanes == 64)
         check_mask_write(wave, history, step);

@@ -29,7 +29,7 @@ typedef struct Image {
 
 static Image read_image(Wave *wave, const Step *step) {
     uint32_t words[8] = {0};
-    access_read_resource(wave, *step_source(step, 0), words);
+    emu_access_read_resource(wave, *step_source(step, 0), words);
     bool rdna = target_has(&wave->machine->target, FEATURE_IMAGE_DIM);
     ImageType type = words[3] >> 28;
     Image image = {
@@ -40,14 +40,14 @@ static Image read_image(Wave *wave, const Step *step) {
         rdna ? words[1] >> 20 & 0xff : (words[1] >> 20 & 15) | (words[1] >> 26 & 7) << 4;
     image.format = texel_format(wave, format, words[3] & 0xfff);
     if (type < IMAGE_1D || type == IMAGE_CUBE || type > IMAGE_2D_ARRAY)
-        wave_fault(wave, NO_LANE, "the emulator does not implement images of type %u", type);
+        emu_wave_fault(wave, NO_LANE, "the emulator does not implement images of type %u", type);
     bool layered = type >= IMAGE_1D_ARRAY;
     image.filtered_axes = 1 + type - (layered ? IMAGE_1D_ARRAY : IMAGE_1D);
     image.coordinates = image.filtered_axes + layered;
     if (type == IMAGE_1D_ARRAY)
         image.extents[1] = image.extents[2];
     if (step->info->flags & ISA_SAMPLES)
-        access_read_resource(wave, *step_source(step, 1), image.sampler);
+        emu_access_read_resource(wave, *step_source(step, 1), image.sampler);
     return image;
 }
 
@@ -62,8 +62,8 @@ static uint32_t read_coordinate(const Image *image, unsigned lane, unsigned item
             !target_has(&image->wave->machine->target, FEATURE_IMAGE_DIM)) {
             /* Here the encoding leaves the length of the tuple to the resource. */
             operand.dwords = dword + 1;
-            wave_check_registers(image->wave, operand);
-            waits_check_operand(image->wave, operand);
+            emu_wave_check_registers(image->wave, operand);
+            emu_waits_check_operand(image->wave, operand);
         }
         if (dword >= operand.dwords) {
             dword -= operand.dwords;
@@ -73,7 +73,7 @@ static uint32_t read_coordinate(const Image *image, unsigned lane, unsigned item
         uint32_t mask = halves ? 0xffff : UINT32_MAX,
                  word = vgpr_get(vgpr, lane, VALUE) >> shift & mask;
         if (word != (vgpr_get(vgpr, lane, TWIN) >> shift & mask))
-            wave_require_defined(image->wave, lane_bit(lane), "an image coordinate");
+            emu_wave_require_defined(image->wave, lane_bit(lane), "an image coordinate");
         return halves && step->info->flags & ISA_SAMPLES ? number_widen_half(word) : word;
     }
     return 0;
@@ -196,11 +196,11 @@ static void image_lane(const Image *image, unsigned lane) {
     Place place;
     Data data;
     if (access.stores || access.atomic) {
-        data = access_read_registers(wave, *step_source(step, 1), lane);
+        data = emu_access_read_registers(wave, *step_source(step, 1), lane);
         if (!locate_lane(image, lane, &place)) {
             data = (Data){0};
         } else if (access.atomic) {
-            data = access_atomic(wave, access, place, lane, &data);
+            data = emu_access_atomic(wave, access, place, lane, &data);
         } else {
             data = halves ? texel_unpack(image->format, &data) : data;
             data = rearrange(&data, mask, true);
@@ -211,7 +211,7 @@ static void image_lane(const Image *image, unsigned lane) {
         data = rearrange(&data, mask, false);
         data = halves ? texel_pack(image->format, &data) : data;
     }
-    access_deliver(wave, step, lane, &data);
+    emu_access_deliver(wave, step, lane, &data);
 }
 
 static void execute(Wave *wave, const Step *step) {
@@ -220,10 +220,10 @@ static void execute(Wave *wave, const Step *step) {
         for_each_lane (lane, wave_exec(wave))
             image_lane(&image, lane);
     }
-    waits_issue(wave, 1U << access_queue(wave, step));
+    emu_waits_issue(wave, 1U << emu_access_queue(wave, step));
 }
 
-void image_prepare(Step *step) {
+void emu_image_prepare(Step *step) {
     Access *access = &step->access;
     unsigned operands = access->atomic == ATOMIC_COMPARE_SWAP ? 2 : 1;
     access->size = population(step->inst.mods.image.dmask) > operands ? 8 : 4;

@@ -218,7 +218,7 @@ static LaneOp find_comparison(Str name) {
     return find_row(ISA_INVALID);
 }
 
-LaneOp lane_op_find(unsigned op) {
+LaneOp emu_lane_op_find(unsigned op) {
     LaneOp found = {0};
     if (isa_info(op)->format == FMT_VOPC)
         found = find_comparison(str_of(isa_info(op)->name));

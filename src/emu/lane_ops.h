@@ -37,6 +37,6 @@ typedef struct LaneOp {
     unsigned traits, predicate;
 } LaneOp;
 
-LaneOp lane_op_find(unsigned op);
+LaneOp emu_lane_op_find(unsigned op);
 
 #endif

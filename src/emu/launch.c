@@ -47,7 +47,7 @@ static void set_user_sgprs(Wave *wave) {
              next + kernel->preload_dwords, kernel->user_sgprs);
     for (unsigned i = 0; i < kernel->preload_dwords; i++) {
         Place place = {values[USER_KERNARGS] + kernel->preload_offset + 4 * i, SPACE_GLOBAL};
-        Bytes bytes = memory_bytes(wave, place, NO_LANE, 4, false);
+        Bytes bytes = emu_memory_bytes(wave, place, NO_LANE, 4, false);
         push_sgprs(wave, &next, load_little_endian(bytes.value, bytes.size), 1);
     }
 }
@@ -63,7 +63,7 @@ static void set_system_sgprs(Wave *wave) {
         push_sgprs(wave, &next,
                    (uint32_t)!wave->index << 31 | wave->index << 20 | machine->wave_count, 1);
     if (kernel->scratch_enabled && !target_has(&machine->target, FEATURE_ARCHITECTED_FLAT_SCRATCH))
-        push_sgprs(wave, &next, memory_scratch_address(wave) - SCRATCH_ADDRESS, 1);
+        push_sgprs(wave, &next, emu_memory_scratch_address(wave) - SCRATCH_ADDRESS, 1);
 }
 
 /* `size` is that of this workgroup, which is smaller than the others at the edge of the grid. */
@@ -106,7 +106,7 @@ static void launch_wave(Wave *wave, const uint32_t size[3]) {
     wave->mode = kernel->mode;
     wave->scratch_ready = 0;
     wave->state = WAVE_RUNNING;
-    hazards_reset(wave);
+    emu_hazards_reset(wave);
     set_user_sgprs(wave);
     set_system_sgprs(wave);
     set_lanes(wave, size);
@@ -118,10 +118,12 @@ static void launch_workgroup(Machine *machine) {
         size[axis] = MIN(machine->block[axis],
                          machine->grid[axis] - machine->group[axis] * machine->block[axis]);
     machine->wave_count = (size[0] * size[1] * size[2] + machine->lanes - 1) / machine->lanes;
-    memory_fill_undefined(machine->lds[VALUE], machine->lds[TWIN], machine->lds_bytes);
+    emu_memory_fill_undefined(machine->lds[VALUE], machine->lds[TWIN], machine->lds_bytes);
+    if (machine->open)
+        emu_open_memory_fill_lds(machine);
     for (unsigned i = 0; i < machine->wave_count; i++)
         launch_wave(&machine->waves[i], size);
-    workgroup_run(machine);
+    emu_workgroup_run(machine);
 }
 
 static unsigned read_shape(Machine *machine) {
@@ -150,7 +152,7 @@ static void create_waves(Machine *machine, unsigned workgroup_size) {
     Arena *arena = machine->arena;
     unsigned count = (workgroup_size + machine->lanes - 1) / machine->lanes;
     if (machine->run->cycles)
-        machine->timing = cycles_create(machine, count);
+        machine->timing = emu_cycles_create(machine, count);
     machine->waves = NEW_ARRAY(arena, Wave, count);
     for (Copy copy = VALUE; copy <= TWIN; copy++)
         machine->lds[copy] = NEW_RAW(arena, uint8_t, align_up(machine->lds_bytes, 4));
@@ -161,7 +163,7 @@ static void create_waves(Machine *machine, unsigned workgroup_size) {
         wave->vgprs = NEW_RAW(arena, Vgpr, machine->kernel.vgprs + machine->kernel.agprs);
         for (Copy copy = VALUE; copy <= TWIN; copy++)
             wave->scratch[copy] = NEW_RAW(arena, uint8_t, machine->private_bytes * machine->lanes);
-        wave->scoreboard = waits_create(machine);
+        wave->scoreboard = emu_waits_create(machine);
     }
 }
 
@@ -190,10 +192,11 @@ static void report(const Machine *machine) {
     buffer_printf(out, "instructions %" PRIu64 "\nstored-bytes %" PRIu64 "\n", machine->executed,
                   machine->stored_bytes);
     if (machine->timing)
-        cycles_report(machine, out);
+        emu_cycles_report(machine, out);
     if (machine->run->coverage)
-        buffer_printf(out, "code-executed %" PRIu64 "\ncode-total %" PRIu64 "\n", machine->decoded,
-                      step_count_entered(machine));
+        emu_step_report_coverage(machine, out);
+    if (machine->open)
+        emu_open_memory_report(machine, out);
 }
 
 void emu_run(Context *context, EmuRun *run) {
@@ -204,8 +207,10 @@ void emu_run(Context *context, EmuRun *run) {
     run->report = (Buffer){.arena = arena};
     load(machine);
     unsigned workgroup_size = read_shape(machine);
-    arguments_bind(machine);
+    emu_arguments_bind(machine);
     create_waves(machine, workgroup_size);
+    if (run->open_memory)
+        machine->open = emu_open_memory_create(machine);
     uint32_t *group = machine->group;
     for (unsigned axis = 0; axis < 3;) {
         launch_workgroup(machine);

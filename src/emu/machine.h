@@ -28,6 +28,7 @@ typedef struct Step Step;
  * that address arithmetic which drops a carry goes wrong. */
 enum { REGION_SHIFT = 33, REGION_LEAD = 256, IMAGE_LEAD = 1 << 16 };
 enum { REGION_IMAGE = 1, REGION_KERNARGS, REGION_PACKET, REGION_QUEUE, REGION_ARGUMENTS };
+#define FIRST_WINDOW (UINT64_C(0x2000) << 32)
 #define SCRATCH_ADDRESS (UINT64_C(0x7000) << 32)
 #define SHARED_APERTURE (UINT64_C(0x10000) << 32)
 #define PRIVATE_APERTURE (UINT64_C(0x20000) << 32)
@@ -52,19 +53,35 @@ typedef struct Bytes {
 } Bytes;
 
 /* Faults unless the lane may touch the bytes. A private access must lie within one dword. */
-Bytes memory_bytes(Wave *wave, Place place, unsigned lane, unsigned size, bool writes);
+Bytes emu_memory_bytes(Wave *wave, Place place, unsigned lane, unsigned size, bool writes);
 /* The place that a flat address names. */
-Place memory_flat_place(uint64_t address);
+Place emu_memory_flat_place(uint64_t address);
 /* Where the wave's private memory lies in the global address space. */
-uint64_t memory_scratch_address(const Wave *wave);
-void memory_fill_undefined(uint8_t *value, uint8_t *twin, size_t size);
+uint64_t emu_memory_scratch_address(const Wave *wave);
+void emu_memory_fill_undefined(uint8_t *value, uint8_t *twin, size_t size);
 /* The symbol that holds an offset of the image, or NULL. */
-const LoadedSymbol *memory_symbol(const Machine *machine, uint64_t offset);
+const LoadedSymbol *emu_memory_symbol(const Machine *machine, uint64_t offset);
 
 static inline uint64_t region_address(size_t index) {
     uint64_t lead = index == REGION_IMAGE ? IMAGE_LEAD : REGION_LEAD;
-    return ((uint64_t)index << REGION_SHIFT) + (UINT64_C(1) << 32) - lead;
+    return FIRST_WINDOW + ((uint64_t)index << REGION_SHIFT) + (UINT64_C(1) << 32) - lead;
 }
+
+static inline uint64_t region_index(uint64_t address) {
+    return (address - FIRST_WINDOW) >> REGION_SHIFT;
+}
+
+/* An access to open memory must lie within one page. */
+enum { OPEN_PAGE_BYTES = 256 };
+typedef struct OpenMemory OpenMemory;
+typedef struct LocalArgument {
+    uint32_t offset, size;
+} LocalArgument;
+
+OpenMemory *emu_open_memory_create(Machine *machine);
+Bytes emu_open_memory_bytes(Wave *wave, uint64_t address, unsigned size, bool writes);
+void emu_open_memory_fill_lds(const Machine *machine);
+void emu_open_memory_report(const Machine *machine, Buffer *out);
 
 /* The value of something never written; its twin is the complement. As a number it is large. */
 static inline uint32_t garbage(uint32_t index) {
@@ -143,11 +160,11 @@ struct Step {
 };
 
 /* Decodes the instruction at the wave's program counter. */
-Step *step_decode(Wave *wave);
+Step *emu_step_decode(Wave *wave);
 /* "TEXT at SYMBOL+OFFSET". */
-const char *step_describe(const Machine *machine, const Step *step);
-/* Instructions in the functions that the run has entered. */
-uint64_t step_count_entered(const Machine *machine);
+const char *emu_step_describe(const Machine *machine, const Step *step);
+/* Counts the instructions of the functions that the run has entered, and marks those that ran. */
+void emu_step_report_coverage(const Machine *machine, Buffer *out);
 
 static inline const IsaOperand *step_source(const Step *step, unsigned index) {
     return &step->inst.operands[step->inst.def_count + index];
@@ -162,12 +179,12 @@ static inline bool is_vector_register(unsigned reg) {
 }
 
 /* Each sets `execute`, and what that needs, if it implements the instruction. */
-void scalar_prepare(Step *step);
-void control_prepare(Step *step);
-void vector_prepare(Machine *machine, Step *step);
-void cross_lane_prepare(Step *step);
-void matrix_prepare(Step *step);
-void access_prepare(Step *step);
+void emu_scalar_prepare(Step *step);
+void emu_control_prepare(Step *step);
+void emu_vector_prepare(Machine *machine, Step *step);
+void emu_cross_lane_prepare(Step *step);
+void emu_matrix_prepare(Step *step);
+void emu_access_prepare(Step *step);
 
 /* ---- Waves ---- */
 
@@ -211,6 +228,8 @@ struct Machine {
     unsigned checks;
 
     VEC(Region) regions;
+    VEC(LocalArgument) locals;
+    OpenMemory *open; /* NULL unless memory is open */
     uint8_t *lds[2];
     uint8_t *gds; /* NULL until it is used */
     uint32_t lds_bytes, private_bytes;
@@ -229,14 +248,14 @@ struct Machine {
 
 #define NO_LANE MAX_LANES
 /* Ends the run, naming the wave's instruction and, unless NO_LANE, the lane. */
-_Noreturn void wave_fault(const Wave *wave, unsigned lane, const char *format, ...)
+_Noreturn void emu_wave_fault(const Wave *wave, unsigned lane, const char *format, ...)
     PRINTF_LIKE(3, 4);
 /* Faults if any of `lanes` is set, and undefined values are checked. */
-void wave_require_defined(const Wave *wave, uint64_t lanes, const char *what);
+void emu_wave_require_defined(const Wave *wave, uint64_t lanes, const char *what);
 /* Runs the waves of the workgroup to their ends. */
-void workgroup_run(Machine *machine);
+void emu_workgroup_run(Machine *machine);
 /* Fills the kernel arguments, the dispatch packet and the queue, and maps the buffers. */
-void arguments_bind(Machine *machine);
+void emu_arguments_bind(Machine *machine);
 
 #define for_each_lane(lane, mask)                                                                  \
     for (uint64_t lane##_rest = (mask), lane; lane = trailing_zeros(lane##_rest), lane##_rest;     \
@@ -273,20 +292,20 @@ static inline void vgpr_set(Vgpr *vgpr, unsigned lane, uint32_t value, uint32_t 
 }
 
 /* Writes the lanes of a mask. `twins` is NULL where all values are defined. */
-void vgpr_write(const Machine *machine, Vgpr *vgpr, uint64_t mask, const uint32_t *values,
-                const uint32_t *twins);
+void emu_vgpr_write(const Machine *machine, Vgpr *vgpr, uint64_t mask, const uint32_t *values,
+                    const uint32_t *twins);
 
 /* A scalar register or a constant of the running instruction, of one or two dwords. */
-uint64_t scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy);
-void scalar_write(Wave *wave, IsaOperand operand, const uint64_t values[2]);
+uint64_t emu_scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy);
+void emu_scalar_write(Wave *wave, IsaOperand operand, const uint64_t values[2]);
 /* The same, where the value steers the instruction and so must be defined. */
-uint64_t scalar_read_defined(const Wave *wave, IsaOperand operand, const char *what);
-uint32_t wave_m0(const Wave *wave);
+uint64_t emu_scalar_read_defined(const Wave *wave, IsaOperand operand, const char *what);
+uint32_t emu_wave_m0(const Wave *wave);
 /* Faults unless the descriptor allocates these registers. */
-void wave_check_registers(const Wave *wave, IsaOperand operand);
+void emu_wave_check_registers(const Wave *wave, IsaOperand operand);
 
 /* The lane that `lane` reads under the DPP control of an instruction, or NO_LANE. */
-unsigned cross_lane_source(const IsaMods *mods, unsigned lane);
+unsigned emu_cross_lane_source(const IsaMods *mods, unsigned lane);
 
 /* ---- Waits and hazards ---- */
 
@@ -297,34 +316,34 @@ typedef struct QueueCounts {
     uint64_t issued[QUEUE_COUNT], completed[QUEUE_COUNT];
 } QueueCounts;
 
-Scoreboard *waits_create(Machine *machine);
-const QueueCounts *waits_counts(const Wave *wave);
+Scoreboard *emu_waits_create(Machine *machine);
+const QueueCounts *emu_waits_counts(const Wave *wave);
 /* Faults if the instruction touches a register that a load has yet to write. */
-void waits_check(const Wave *wave, const Step *step);
-void waits_check_operand(const Wave *wave, IsaOperand operand);
+void emu_waits_check(const Wave *wave, const Step *step);
+void emu_waits_check_operand(const Wave *wave, IsaOperand operand);
 /* Records the running instruction, and the registers that it loads, in the queues of a bit set. */
-void waits_issue(Wave *wave, unsigned queues);
+void emu_waits_issue(Wave *wave, unsigned queues);
 /* Records a scalar load, which reads its bytes only when it is waited for. */
-void waits_issue_scalar(Wave *wave, IsaOperand result, Bytes bytes);
+void emu_waits_issue_scalar(Wave *wave, IsaOperand result, Bytes bytes);
 /* Records a store of the running instruction, which comes next in the queue. */
-void waits_note_store(Wave *wave, Place place, unsigned size, Queue queue);
+void emu_waits_note_store(Wave *wave, Place place, unsigned size, Queue queue);
 /* Faults if an earlier store to these bytes should be visible, but was not waited for. */
-void waits_check_place(const Wave *wave, Place place, unsigned lane, unsigned size);
-void waits_reach_barrier(Wave *wave);
-void waits_finish(Wave *wave);
-void waits_execute(Wave *wave, const Step *step);
+void emu_waits_check_place(const Wave *wave, Place place, unsigned lane, unsigned size);
+void emu_waits_reach_barrier(Wave *wave);
+void emu_waits_finish(Wave *wave);
+void emu_waits_execute(Wave *wave, const Step *step);
 
-void hazards_reset(Wave *wave);
-void hazards_classify(Machine *machine, Step *step);
-void hazards_check(Wave *wave, const Step *step);
+void emu_hazards_reset(Wave *wave);
+void emu_hazards_classify(Machine *machine, Step *step);
+void emu_hazards_check(Wave *wave, const Step *step);
 
 /* ---- The cycle model ---- */
 
-Timing *cycles_create(Machine *machine, unsigned wave_count);
+Timing *emu_cycles_create(Machine *machine, unsigned wave_count);
 /* Accounts for an instruction that has just run. */
-void cycles_step(const Wave *wave, const Step *step);
+void emu_cycles_step(const Wave *wave, const Step *step);
 /* At a barrier, and at the end of a workgroup. */
-void cycles_synchronize(const Machine *machine);
-void cycles_report(const Machine *machine, Buffer *out);
+void emu_cycles_synchronize(const Machine *machine);
+void emu_cycles_report(const Machine *machine, Buffer *out);
 
 #endif

@@ -44,7 +44,7 @@ static uint64_t read_bits(const Product *product, unsigned source, unsigned lane
     IsaOperand operand = *step_source(step, source);
     if (!is_vector_register(operand.reg)) {
         IsaType type = step->info->slots[1 + source].type;
-        return scalar_read(product->wave, operand, type, product->copy) & low_bits(bits);
+        return emu_scalar_read(product->wave, operand, type, product->copy) & low_bits(bits);
     }
     const Vgpr *vgpr = wave_vgpr(product->wave, operand.reg) + item * bits / 32;
     uint64_t word = vgpr_get(vgpr, lane, product->copy) >> item * bits % 32 & low_bits(bits);
@@ -211,8 +211,8 @@ static void execute(Wave *wave, const Step *step) {
     /* Matrix instructions ignore EXEC. */
     IsaOperand result = step->inst.operands[0];
     for (unsigned dword = 0; dword < result.dwords; dword++)
-        vgpr_write(wave->machine, wave_vgpr(wave, result.reg) + dword, wave->machine->all_lanes,
-                   words[VALUE][dword], undefined ? words[TWIN][dword] : NULL);
+        emu_vgpr_write(wave->machine, wave_vgpr(wave, result.reg) + dword, wave->machine->all_lanes,
+                       words[VALUE][dword], undefined ? words[TWIN][dword] : NULL);
 }
 
 static MatrixType find_type(Str name) {
@@ -223,7 +223,7 @@ static MatrixType find_type(Str name) {
 }
 
 /* The name is v_KIND_RESULT_MxNxK, perhaps a count of blocks, then the types of A and B. */
-void matrix_prepare(Step *step) {
+void emu_matrix_prepare(Step *step) {
     Str name = str_of(step->info->name);
     str_split(&name, '_');
     MatrixShape shape = {.sparse = str_is(str_split(&name, '_'), "smfmac"), .blocks = 1};

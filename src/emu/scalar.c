@@ -28,7 +28,7 @@ static uint64_t read_special(const Wave *wave, IsaOperand operand, IsaType type,
     return isa_constant_value(&wave->machine->target, operand.reg, wave->step->inst.literal, type);
 }
 
-uint64_t scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy) {
+uint64_t emu_scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy) {
     if (operand.reg >= SCALAR_REGISTERS)
         return read_special(wave, operand, type, copy);
     if (operand.reg == REG_NULL)
@@ -37,18 +37,18 @@ uint64_t scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy co
                                : wave->sgprs[copy][operand.reg];
 }
 
-uint64_t scalar_read_defined(const Wave *wave, IsaOperand operand, const char *what) {
-    uint64_t value = scalar_read(wave, operand, ISA_TUPLE, VALUE);
-    if (value != scalar_read(wave, operand, ISA_TUPLE, TWIN))
-        wave_require_defined(wave, UINT64_MAX, what);
+uint64_t emu_scalar_read_defined(const Wave *wave, IsaOperand operand, const char *what) {
+    uint64_t value = emu_scalar_read(wave, operand, ISA_TUPLE, VALUE);
+    if (value != emu_scalar_read(wave, operand, ISA_TUPLE, TWIN))
+        emu_wave_require_defined(wave, UINT64_MAX, what);
     return value;
 }
 
-uint32_t wave_m0(const Wave *wave) {
-    return scalar_read_defined(wave, (IsaOperand){REG_M0, 1, 0}, "M0");
+uint32_t emu_wave_m0(const Wave *wave) {
+    return emu_scalar_read_defined(wave, (IsaOperand){REG_M0, 1, 0}, "M0");
 }
 
-void scalar_write(Wave *wave, IsaOperand operand, const uint64_t values[2]) {
+void emu_scalar_write(Wave *wave, IsaOperand operand, const uint64_t values[2]) {
     if (operand.reg >= SCALAR_REGISTERS || operand.reg == REG_NULL)
         return;
     for (Copy copy = VALUE; copy <= TWIN; copy++) {
@@ -57,7 +57,7 @@ void scalar_write(Wave *wave, IsaOperand operand, const uint64_t values[2]) {
             wave->sgprs[copy][operand.reg + 1] = values[copy] >> 32;
     }
     if (operand.reg >= REG_EXEC)
-        wave_require_defined(
+        emu_wave_require_defined(
             wave, (wave_pair(wave, REG_EXEC, TWIN) & wave->machine->all_lanes) ^ wave_exec(wave),
             "EXEC");
 }
@@ -109,7 +109,7 @@ static uint64_t read_source(const Wave *wave, const Step *step, unsigned index, 
         (op == S_ASHR_I64 || op == S_BFE_I64 || op == S_CLS_I32_I64))
         return sign_extend(step->inst.literal, 32);
     IsaType type = step->info->slots[step->inst.def_count + index].type;
-    return scalar_read(wave, operand, type, copy) & low_bits(type == ISA_B64 ? 64 : 32);
+    return emu_scalar_read(wave, operand, type, copy) & low_bits(type == ISA_B64 ? 64 : 32);
 }
 
 static void execute(Wave *wave, const Step *step) {
@@ -126,31 +126,31 @@ static void execute(Wave *wave, const Step *step) {
         if (step->info->format == FMT_SOPK)
             state.b = step->scalar.immediate;
         else if (flags & ISA_WRITES_EXEC)
-            state.b = old_exec[copy] = scalar_read(wave, exec, ISA_MASK, copy);
+            state.b = old_exec[copy] = emu_scalar_read(wave, exec, ISA_MASK, copy);
         results[copy] = compute(inst->op, step->scalar.width, &state);
         if (flags & ISA_WRITES_SCC)
             wave->scc[copy] = state.scc;
     }
     if (inst->def_count)
-        scalar_write(wave, inst->operands[0], step->scalar.saves_exec ? old_exec : results);
+        emu_scalar_write(wave, inst->operands[0], step->scalar.saves_exec ? old_exec : results);
     if (flags & ISA_WRITES_EXEC)
-        scalar_write(wave, exec, results);
+        emu_scalar_write(wave, exec, results);
 }
 
 static void execute_relative(Wave *wave, const Step *step) {
     Step moved = *step;
     bool reads = step->inst.op == S_MOVRELS_B32 || step->inst.op == S_MOVRELS_B64;
     IsaOperand *operand = &moved.inst.operands[reads];
-    uint32_t index = wave_m0(wave);
+    uint32_t index = emu_wave_m0(wave);
     if ((uint64_t)operand->reg + index + operand->dwords > wave->machine->target.processor->sgprs)
-        wave_fault(wave, NO_LANE, "the register index %u is out of range", index);
+        emu_wave_fault(wave, NO_LANE, "the register index %u is out of range", index);
     operand->reg += index;
-    wave_check_registers(wave, *operand);
-    waits_check_operand(wave, *operand);
+    emu_wave_check_registers(wave, *operand);
+    emu_waits_check_operand(wave, *operand);
     execute(wave, &moved);
 }
 
-void scalar_prepare(Step *step) {
+void emu_scalar_prepare(Step *step) {
     const IsaInfo *info = step->info;
     if (!is_implemented(step->inst.op))
         return;

@@ -6,10 +6,10 @@
 /* On gfx9 these lie at the top of a wave's SGPRs. */
 enum { SGPRS_WITH_VCC = 2, SGPRS_WITH_FLAT_SCRATCH = 6 };
 
-const char *step_describe(const Machine *machine, const Step *step) {
+const char *emu_step_describe(const Machine *machine, const Step *step) {
     Buffer text = {.arena = machine->arena};
     uint64_t offset = step->address - region_address(REGION_IMAGE);
-    const LoadedSymbol *symbol = memory_symbol(machine, offset);
+    const LoadedSymbol *symbol = emu_memory_symbol(machine, offset);
     buffer_char(&text, '\'');
     isa_print(&machine->target, &step->inst, STR(""), &text);
     buffer_text(&text, "' at ");
@@ -23,7 +23,7 @@ static void check_scalar_registers(const Wave *wave, IsaOperand operand) {
     Machine *machine = wave->machine;
     unsigned end = operand.reg + operand.dwords;
     if (end > SCALAR_REGISTERS)
-        wave_fault(wave, NO_LANE, "a tuple runs past the last scalar register");
+        emu_wave_fault(wave, NO_LANE, "a tuple runs past the last scalar register");
     if (operand.reg < machine->target.processor->sgprs)
         machine->sgprs_named = MAX(machine->sgprs_named, end);
     else if (operand.reg < REG_TTMP0)
@@ -31,11 +31,11 @@ static void check_scalar_registers(const Wave *wave, IsaOperand operand) {
             MAX(machine->sgprs_extra,
                 operand.reg >= REG_VCC ? SGPRS_WITH_VCC : SGPRS_WITH_FLAT_SCRATCH);
     if (machine->sgprs_named + machine->sgprs_extra > machine->kernel.sgprs)
-        wave_fault(wave, NO_LANE, "the code uses %u SGPRs, but the descriptor declares %u",
-                   machine->sgprs_named + machine->sgprs_extra, machine->kernel.sgprs);
+        emu_wave_fault(wave, NO_LANE, "the code uses %u SGPRs, but the descriptor declares %u",
+                       machine->sgprs_named + machine->sgprs_extra, machine->kernel.sgprs);
 }
 
-void wave_check_registers(const Wave *wave, IsaOperand operand) {
+void emu_wave_check_registers(const Wave *wave, IsaOperand operand) {
     const LoadedKernel *kernel = &wave->machine->kernel;
     if (operand.reg < SCALAR_REGISTERS && operand.reg != REG_NULL)
         check_scalar_registers(wave, operand);
@@ -45,8 +45,8 @@ void wave_check_registers(const Wave *wave, IsaOperand operand) {
     unsigned end = operand.reg - (accumulator ? REG_AGPR0 : REG_VGPR0) + operand.dwords;
     unsigned declared = accumulator ? kernel->agprs : kernel->vgprs;
     if (end > declared)
-        wave_fault(wave, NO_LANE, "the code uses %u %s, but the descriptor declares %u", end,
-                   accumulator ? "AGPRs" : "VGPRs", declared);
+        emu_wave_fault(wave, NO_LANE, "the code uses %u %s, but the descriptor declares %u", end,
+                       accumulator ? "AGPRs" : "VGPRs", declared);
 }
 
 static Unit unit_of(IsaFormat format) {
@@ -58,19 +58,19 @@ static Unit unit_of(IsaFormat format) {
 }
 
 static void prepare(Machine *machine, Step *step) {
-    control_prepare(step);
+    emu_control_prepare(step);
     if (!step->execute)
-        cross_lane_prepare(step);
+        emu_cross_lane_prepare(step);
     if (step->execute)
         return;
     if (step->unit == UNIT_SCALAR)
-        scalar_prepare(step);
+        emu_scalar_prepare(step);
     else if (step->info->flags & ISA_MATRIX)
-        matrix_prepare(step);
+        emu_matrix_prepare(step);
     else if (step->unit == UNIT_VECTOR)
-        vector_prepare(machine, step);
+        emu_vector_prepare(machine, step);
     else
-        access_prepare(step);
+        emu_access_prepare(step);
 }
 
 /* Its size in bytes, or 0. */
@@ -84,39 +84,41 @@ static unsigned decode_at(const Machine *machine, uint64_t offset, IsaInst *inst
     return isa_decode(&machine->target, words, count, inst) * sizeof *words;
 }
 
-Step *step_decode(Wave *wave) {
+Step *emu_step_decode(Wave *wave) {
     Machine *machine = wave->machine;
     uint64_t offset = wave->pc - region_address(REGION_IMAGE);
     if (offset >= machine->object->writable_from || offset % sizeof(uint32_t)) {
-        const LoadedSymbol *symbol = memory_symbol(machine, offset);
+        const LoadedSymbol *symbol = emu_memory_symbol(machine, offset);
         if (symbol && symbol->kind == LOADED_UNDEFINED)
-            wave_fault(wave, NO_LANE, "the symbol '%.*s' is undefined", STR_ARG(symbol->name));
-        wave_fault(wave, NO_LANE, "there is no code at address 0x%" PRIx64, wave->pc);
+            emu_wave_fault(wave, NO_LANE, "the symbol '%.*s' is undefined", STR_ARG(symbol->name));
+        emu_wave_fault(wave, NO_LANE, "there is no code at address 0x%" PRIx64, wave->pc);
     }
     Step *step = NEW(machine->arena, Step);
     step->address = wave->pc;
     step->size = decode_at(machine, offset, &step->inst);
     if (!step->size)
-        wave_fault(wave, NO_LANE, "the bytes at offset 0x%" PRIx64 " are no instruction", offset);
+        emu_wave_fault(wave, NO_LANE, "the bytes at offset 0x%" PRIx64 " are no instruction",
+                       offset);
     step->info = isa_info(step->inst.op);
     step->unit = unit_of(step->info->format);
     step->wait_states = step->inst.op == S_NOP ? (step->inst.mods.offset & 15) + 1 : 1;
     wave->step = step;
     const char *problem = isa_check(&machine->target, &step->inst);
     if (problem)
-        wave_fault(wave, NO_LANE, "the instruction is illegal: %s", problem);
+        emu_wave_fault(wave, NO_LANE, "the instruction is illegal: %s", problem);
     for (unsigned i = 0; i < step->inst.operand_count; i++)
-        wave_check_registers(wave, step->inst.operands[i]);
+        emu_wave_check_registers(wave, step->inst.operands[i]);
     prepare(machine, step);
     if (!step->execute)
-        fail(machine->context, "the emulator does not implement %s", step_describe(machine, step));
-    hazards_classify(machine, step);
+        fail(machine->context, "the emulator does not implement %s",
+             emu_step_describe(machine, step));
+    emu_hazards_classify(machine, step);
     machine->has_matrices |= step->info->format == FMT_MFMA;
     machine->decoded++;
     return machine->steps[offset / sizeof(uint32_t)] = step;
 }
 
-uint64_t step_count_entered(const Machine *machine) {
+void emu_step_report_coverage(const Machine *machine, Buffer *out) {
     const LoadedObject *object = machine->object;
     uint64_t *counted = NEW_ARRAY(machine->arena, uint64_t, bitset_words(object->writable_from));
     uint64_t total = 0;
@@ -133,5 +135,17 @@ uint64_t step_count_entered(const Machine *machine) {
             bitset_add(counted, offset);
         }
     }
-    return total;
+    buffer_printf(out, "code-executed %" PRIu64 "\ncode-total %" PRIu64 "\ncode-map 0x0",
+                  machine->decoded, total);
+    /* Bit i stands for dword i of the object. */
+    bool started = false;
+    for (uint64_t digit = (object->writable_from + 15) / 16; digit--;) {
+        unsigned bits = 0;
+        for (unsigned i = 0; i < 4 && 4 * digit + i <= object->writable_from / 4; i++)
+            bits |= !!machine->steps[4 * digit + i] << i;
+        started |= bits;
+        if (started)
+            buffer_char(out, "0123456789abcdef"[bits]);
+    }
+    buffer_char(out, '\n');
 }

@@ -30,7 +30,7 @@ TexelFormat texel_format(const Wave *wave, unsigned code, unsigned selectors) {
         if (unified || layout.code == code % 16)
             return (TexelFormat){layout.channels, layout.bits, number, selectors};
     }
-    wave_fault(wave, NO_LANE, "the emulator does not implement the format %u", code);
+    emu_wave_fault(wave, NO_LANE, "the emulator does not implement the format %u", code);
 }
 
 static bool is_signed(TexelFormat format) {
@@ -71,7 +71,7 @@ static uint32_t encode_channel(TexelFormat format, uint32_t word) {
 Data texel_load(Wave *wave, TexelFormat format, const Place *place, unsigned lane) {
     Data raw = {0}, texel = {0};
     if (place)
-        access_load(wave, *place, lane, &raw, 0, texel_bytes(format));
+        emu_access_load(wave, *place, lane, &raw, 0, texel_bytes(format));
     uint32_t one = texel_is_integer(format) ? 1 : float_bits(1);
     for (unsigned i = 0; i < MAX_ACCESS_DWORDS; i++) {
         unsigned selector = format.selectors >> 3 * i & 7, size = format.bits / 8;
@@ -97,7 +97,7 @@ void texel_store(Wave *wave, TexelFormat format, Place place, unsigned lane, con
             memcpy((uint8_t *)raw.words[copy] + channel * format.bits / 8, &bits, format.bits / 8);
         }
     }
-    access_store(wave, place, lane, &raw, 0, texel_bytes(format));
+    emu_access_store(wave, place, lane, &raw, 0, texel_bytes(format));
 }
 
 Data texel_pack(TexelFormat format, const Data *texel) {

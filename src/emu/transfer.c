@@ -2,7 +2,7 @@
 #include "emu/access.h"
 #include "emu/numbers.h"
 
-Data access_read_registers(const Wave *wave, IsaOperand operand, unsigned lane) {
+Data emu_access_read_registers(const Wave *wave, IsaOperand operand, unsigned lane) {
     Data data = {0};
     const Vgpr *vgpr = wave_vgpr(wave, operand.reg);
     unsigned shift = wave->step->access.high || operand.mods & MOD_HI ? 16 : 0;
@@ -11,11 +11,6 @@ Data access_read_registers(const Wave *wave, IsaOperand operand, unsigned lane) 
         data.words[TWIN][dword] = vgpr_get(vgpr + dword, lane, TWIN) >> shift;
     }
     return data;
-}
-
-/* Private memory is contiguous only within a dword. */
-static unsigned contiguous_bytes(Place place, unsigned size) {
-    return place.space == SPACE_PRIVATE ? MIN(size, 4 - place.address % 4) : size;
 }
 
 /* A size that the compiler knows spares the call. */
@@ -30,11 +25,11 @@ static inline void copy_bytes(void *to, const void *from, unsigned size) {
         memcpy(to, from, size);
 }
 
-void access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigned first,
-                 unsigned size) {
+void emu_access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigned first,
+                     unsigned size) {
     for (unsigned piece; size; size -= piece, first += piece, place.address += piece) {
-        piece = contiguous_bytes(place, size);
-        Bytes bytes = memory_bytes(wave, place, lane, piece, false);
+        piece = access_contiguous(wave, place, size);
+        Bytes bytes = emu_memory_bytes(wave, place, lane, piece, false);
         uint8_t *value = (uint8_t *)data->words[VALUE] + first;
         uint8_t *twin = (uint8_t *)data->words[TWIN] + first;
         copy_bytes(value, bytes.value, bytes.size);
@@ -53,20 +48,21 @@ static void store_bytes(Wave *wave, Bytes bytes, unsigned lane, const uint8_t *v
         copy_bytes(bytes.twin, twin, bytes.size);
     else if (wave->machine->checks & EMU_CHECK_UNDEFINED_STORES &&
              memcmp(value, twin, bytes.size) != 0)
-        wave_fault(wave, lane, "a value that was never written reaches memory");
+        emu_wave_fault(wave, lane, "a value that was never written reaches memory");
 }
 
-void access_store(Wave *wave, Place place, unsigned lane, const Data *data, unsigned first,
-                  unsigned size) {
+void emu_access_store(Wave *wave, Place place, unsigned lane, const Data *data, unsigned first,
+                      unsigned size) {
     Place start = place;
     for (unsigned piece, rest = size; rest; rest -= piece, first += piece, place.address += piece) {
-        piece = contiguous_bytes(place, rest);
-        store_bytes(wave, memory_bytes(wave, place, lane, piece, true), lane,
+        piece = access_contiguous(wave, place, rest);
+        store_bytes(wave, emu_memory_bytes(wave, place, lane, piece, true), lane,
                     (const uint8_t *)data->words[VALUE] + first,
                     (const uint8_t *)data->words[TWIN] + first);
     }
     bool by_lds_unit = place.space == SPACE_LDS && !wave->step->access.to_lds;
-    waits_note_store(wave, start, size, by_lds_unit ? QUEUE_LDS : access_queue(wave, wave->step));
+    emu_waits_note_store(wave, start, size,
+                         by_lds_unit ? QUEUE_LDS : emu_access_queue(wave, wave->step));
 }
 
 static uint32_t add_halves(Element element, uint32_t a, uint32_t b) {
@@ -143,21 +139,21 @@ static uint64_t combine(Access access, uint64_t old, uint64_t operand, uint64_t 
     return operand;
 }
 
-Data access_atomic(Wave *wave, Access access, Place place, unsigned lane, const Data *data) {
+Data emu_access_atomic(Wave *wave, Access access, Place place, unsigned lane, const Data *data) {
     unsigned size = access.size;
     if (place.address % size)
-        wave_fault(wave, lane, "the address of an atomic operation is misaligned");
+        emu_wave_fault(wave, lane, "the address of an atomic operation is misaligned");
     if (place.space == SPACE_PRIVATE && size > 4)
-        wave_fault(wave, lane, "a 64-bit atomic operation cannot reach private memory");
+        emu_wave_fault(wave, lane, "a 64-bit atomic operation cannot reach private memory");
     Data old = {0}, updated;
-    access_load(wave, place, lane, &old, 0, size);
+    emu_access_load(wave, place, lane, &old, 0, size);
     for (Copy copy = VALUE; copy <= TWIN; copy++) {
         uint64_t result = combine(access, load_little_endian(old.words[copy], size),
                                   load_little_endian(data->words[copy], size),
                                   load_little_endian(data->words[copy] + size / 4, size));
         memcpy(updated.words[copy], &result, sizeof result);
     }
-    access_store(wave, place, lane, &updated, 0, size);
+    emu_access_store(wave, place, lane, &updated, 0, size);
     return old;
 }
 
@@ -173,7 +169,7 @@ static uint32_t extend(const Wave *wave, Access access, uint32_t loaded, uint32_
     return access.high ? (old & 0xffff) | loaded << 16 : (old & 0xffff0000) | (loaded & 0xffff);
 }
 
-void access_deliver(Wave *wave, const Step *step, unsigned lane, Data *data) {
+void emu_access_deliver(Wave *wave, const Step *step, unsigned lane, Data *data) {
     Access access = step->access;
     IsaOperand result = step->inst.operands[0];
     if (!access.to_lds && !step->inst.def_count)
@@ -183,8 +179,8 @@ void access_deliver(Wave *wave, const Step *step, unsigned lane, Data *data) {
         data->words[copy][0] =
             extend(wave, access, data->words[copy][0], vgpr ? vgpr_get(vgpr, lane, copy) : 0);
     if (!vgpr) {
-        uint32_t address = (wave_m0(wave) & 0xffff) + step->inst.mods.offset + 4 * lane;
-        access_store(wave, (Place){address, SPACE_LDS}, lane, data, 0, 4);
+        uint32_t address = (emu_wave_m0(wave) & 0xffff) + step->inst.mods.offset + 4 * lane;
+        emu_access_store(wave, (Place){address, SPACE_LDS}, lane, data, 0, 4);
         return;
     }
     unsigned dwords = result.dwords - !!(step->inst.mods.flags & (INST_TFE | INST_LWE));

@@ -126,7 +126,7 @@ static void plan_result(const Machine *machine, const Step *step, LanePlan *plan
 }
 
 static const LanePlan *plan_create(const Machine *machine, const Step *step) {
-    LaneOp op = lane_op_find(step->inst.op);
+    LaneOp op = emu_lane_op_find(step->inst.op);
     if (!op.kernel)
         return NULL;
     LanePlan *plan = NEW(machine->arena, LanePlan);
@@ -161,9 +161,9 @@ static const uint32_t *read_words(Evaluation *run, unsigned index, unsigned dwor
         IsaType type = run->step->info->slots[run->step->inst.def_count + index].type;
         if (is_mixed(run->step))
             type = run->plan->sources[0][index].type;
-        uint64_t value = scalar_read(run->wave, operand, type, run->copy);
+        uint64_t value = emu_scalar_read(run->wave, operand, type, run->copy);
         if (operand.reg < SCALAR_REGISTERS || operand.reg >= REG_VCCZ) {
-            uint64_t differs = value ^ scalar_read(run->wave, operand, type, TWIN);
+            uint64_t differs = value ^ emu_scalar_read(run->wave, operand, type, TWIN);
             run->undefined |=
                 type == ISA_MASK ? differs & run->lanes : (uint32_t)(differs >> 32 * dword);
         }
@@ -375,7 +375,7 @@ static void route_lanes(Evaluation *run) {
     uint64_t readable =
         mods->flags & INST_FETCH_INACTIVE ? run->wave->machine->all_lanes : run->lanes;
     for (unsigned lane = 0; lane < run->count; lane++) {
-        unsigned from = cross_lane_source(mods, lane);
+        unsigned from = emu_cross_lane_source(mods, lane);
         bool valid = from != NO_LANE && readable >> from & 1;
         run->from[lane] = valid ? from : NO_LANE;
         if (!eight && !(mods->dpp.row_mask >> lane / 16 & mods->dpp.bank_mask >> lane / 4 % 4 &
@@ -406,8 +406,8 @@ static void compute(const Wave *wave, const Step *step, Outcome *outcome) {
         compute_copy(&run, outcome);
 }
 
-void vgpr_write(const Machine *machine, Vgpr *vgpr, uint64_t mask, const uint32_t *values,
-                const uint32_t *twins) {
+void emu_vgpr_write(const Machine *machine, Vgpr *vgpr, uint64_t mask, const uint32_t *values,
+                    const uint32_t *twins) {
     if (twins) {
         for_each_lane (lane, mask)
             vgpr_set(vgpr, lane, values[lane], twins[lane]);
@@ -425,13 +425,13 @@ static void commit(Wave *wave, const Step *step, const Outcome *outcome) {
     const IsaOperand *operands = step->inst.operands;
     unsigned mask_result = step->plan->mask_result;
     for (unsigned dword = 0; mask_result != 0 && dword < operands[0].dwords; dword++)
-        vgpr_write(wave->machine, wave_vgpr(wave, operands[0].reg) + dword, outcome->lanes,
-                   outcome->words[VALUE][dword],
-                   outcome->has_twin ? outcome->words[TWIN][dword] : NULL);
+        emu_vgpr_write(wave->machine, wave_vgpr(wave, operands[0].reg) + dword, outcome->lanes,
+                       outcome->words[VALUE][dword],
+                       outcome->has_twin ? outcome->words[TWIN][dword] : NULL);
     if (mask_result != NO_RESULT)
-        scalar_write(wave, operands[mask_result], outcome->mask);
+        emu_scalar_write(wave, operands[mask_result], outcome->mask);
     if (step->info->flags & ISA_WRITES_EXEC)
-        scalar_write(wave, (IsaOperand){REG_EXEC, wave->machine->lanes / 32, 0}, outcome->mask);
+        emu_scalar_write(wave, (IsaOperand){REG_EXEC, wave->machine->lanes / 32, 0}, outcome->mask);
 }
 
 static void execute_direct(Wave *wave, const Step *step) {
@@ -452,16 +452,16 @@ static void execute_displaced(Wave *wave, const Step *step, const uint32_t offse
             continue;
         unsigned first = operand->reg >= REG_AGPR0 ? REG_AGPR0 : REG_VGPR0;
         if (offsets[i] >= BANK_SIZE - (operand->reg - first))
-            wave_fault(wave, NO_LANE, "the register index %u is out of range", offsets[i]);
+            emu_wave_fault(wave, NO_LANE, "the register index %u is out of range", offsets[i]);
         operand->reg += offsets[i];
-        wave_check_registers(wave, *operand);
-        waits_check_operand(wave, *operand);
+        emu_wave_check_registers(wave, *operand);
+        emu_waits_check_operand(wave, *operand);
     }
     execute_direct(wave, &moved);
 }
 
 static void execute_relative(Wave *wave, const Step *step) {
-    uint32_t index = wave_exec(wave) ? wave_m0(wave) : 0, op = step->inst.op;
+    uint32_t index = wave_exec(wave) ? emu_wave_m0(wave) : 0, op = step->inst.op;
     uint32_t offsets[4] = {op == V_MOVRELD_B32 ? 0 : index, 0, 0, op == V_MOVRELS_B32 ? 0 : index};
     if (op == V_MOVRELSD_2_B32) {
         offsets[0] = index & 0x3ff;
@@ -476,8 +476,8 @@ static void execute(Wave *wave, const Step *step) {
         return;
     }
     uint32_t m0 = wave->sgprs[VALUE][REG_M0], offsets[4];
-    wave_require_defined(wave, (m0 ^ wave->sgprs[TWIN][REG_M0]) & 0xff && wave_exec(wave),
-                         "the register index");
+    emu_wave_require_defined(wave, (m0 ^ wave->sgprs[TWIN][REG_M0]) & 0xff && wave_exec(wave),
+                             "the register index");
     for (unsigned i = 0; i < 4; i++)
         offsets[i] = m0 >> (12 + i) & 1 ? m0 & 0xff : 0;
     execute_displaced(wave, step, offsets);
@@ -506,7 +506,7 @@ static void prepare_dual(Machine *machine, Step *step) {
     step->execute = execute_dual;
 }
 
-void vector_prepare(Machine *machine, Step *step) {
+void emu_vector_prepare(Machine *machine, Step *step) {
     if (step->inst.mods.encoding == ENC_DUAL) {
         prepare_dual(machine, step);
         return;

@@ -37,14 +37,14 @@ struct Scoreboard {
     VEC(Store) stores;
 };
 
-Scoreboard *waits_create(Machine *machine) {
+Scoreboard *emu_waits_create(Machine *machine) {
     Scoreboard *board = NEW(machine->arena, Scoreboard);
     board->registers = NEW_ARRAY(machine->arena, Pending,
                                  SCALAR_REGISTERS + machine->kernel.vgprs + machine->kernel.agprs);
     return board;
 }
 
-const QueueCounts *waits_counts(const Wave *wave) {
+const QueueCounts *emu_waits_counts(const Wave *wave) {
     return &wave->scoreboard->counts;
 }
 
@@ -66,7 +66,8 @@ static void deliver_scalar(Wave *wave, ScalarLoad load) {
         uint32_t *words = &wave->sgprs[copy][load.result.reg];
         for (unsigned dword = load.bytes.size / 4; dword < load.result.dwords; dword++)
             words[dword] = copy == VALUE ? garbage(dword) : ~garbage(dword);
-        memcpy(words, load.bytes.value, load.bytes.size);
+        memcpy(words, copy == TWIN && load.bytes.twin ? load.bytes.twin : load.bytes.value,
+               load.bytes.size);
     }
 }
 
@@ -107,14 +108,14 @@ static void wait_for_lgkm(Wave *wave, unsigned outstanding) {
     board->scalar_loads.count = 0;
 }
 
-void waits_finish(Wave *wave) {
+void emu_waits_finish(Wave *wave) {
     Scoreboard *board = wave->scoreboard;
     memcpy(board->counts.completed, board->counts.issued, sizeof board->counts.issued);
     board->scalar_loads.count = board->stores.count = 0;
     release_registers(board);
 }
 
-void waits_execute(Wave *wave, const Step *step) {
+void emu_waits_execute(Wave *wave, const Step *step) {
     Scoreboard *board = wave->scoreboard;
     unsigned field = step->inst.mods.offset & 0xffff, op = step->inst.op;
     if (op == S_WAITCNT && target_has(&wave->machine->target, FEATURE_VOPD)) {
@@ -126,7 +127,7 @@ void waits_execute(Wave *wave, const Step *step) {
     } else {
         bool all = op == S_WAIT_IDLE;
         unsigned count =
-            all ? 0 : field + scalar_read_defined(wave, *step_source(step, 0), "a count");
+            all ? 0 : field + emu_scalar_read_defined(wave, *step_source(step, 0), "a count");
         if (all || op == S_WAITCNT_VMCNT)
             wait_for(board, QUEUE_MEMORY, count);
         if (all || op == S_WAITCNT_VSCNT)
@@ -144,8 +145,8 @@ static _Noreturn void fault_pending(const Wave *wave, unsigned reg, const Step *
                                     const char *use) {
     char bank = reg >= REG_AGPR0 ? 'a' : reg >= REG_VGPR0 ? 'v' : 's';
     unsigned number = reg - (reg >= REG_AGPR0 ? REG_AGPR0 : reg >= REG_VGPR0 ? REG_VGPR0 : 0);
-    wave_fault(wave, NO_LANE, "%c%u is %s before the wait for %s", bank, number, use,
-               step_describe(wave->machine, load));
+    emu_wave_fault(wave, NO_LANE, "%c%u is %s before the wait for %s", bank, number, use,
+                   emu_step_describe(wave->machine, load));
 }
 
 static void check_ready(const Wave *wave, IsaOperand operand, const char *use) {
@@ -157,15 +158,16 @@ static void check_ready(const Wave *wave, IsaOperand operand, const char *use) {
             fault_pending(wave, operand.reg + dword, pending[dword].load, use);
 }
 
-void waits_check_operand(const Wave *wave, IsaOperand operand) {
+void emu_waits_check_operand(const Wave *wave, IsaOperand operand) {
     check_ready(wave, operand, "used");
 }
 
-void waits_check(const Wave *wave, const Step *step) {
+void emu_waits_check(const Wave *wave, const Step *step) {
     if (!wave->scoreboard->loading.count)
         return;
     const IsaInst *inst = &step->inst;
-    /* A vector load may follow another to its register, if they return in order: see waits_issue.
+    /* A vector load may follow another to its register, if they return in order: see
+     * emu_waits_issue.
      */
     bool queued = step->unit == UNIT_LDS || step->unit == UNIT_MEMORY;
     unsigned end = inst->operand_count - (queued && step->info->flags & ISA_TIED);
@@ -187,7 +189,7 @@ static bool returns_in_order(const Wave *wave, const Pending *pending, unsigned 
            !target_has(&wave->machine->target, FEATURE_STORE_COUNTER);
 }
 
-void waits_issue(Wave *wave, unsigned queues) {
+void emu_waits_issue(Wave *wave, unsigned queues) {
     Scoreboard *board = wave->scoreboard;
     const IsaInst *inst = &wave->step->inst;
     for_each_lane (queue, queues) {
@@ -211,7 +213,7 @@ void waits_issue(Wave *wave, unsigned queues) {
     }
 }
 
-void waits_issue_scalar(Wave *wave, IsaOperand result, Bytes bytes) {
+void emu_waits_issue_scalar(Wave *wave, IsaOperand result, Bytes bytes) {
     if (!is_tracked(result))
         return;
     if (wave->machine->checks & EMU_CHECK_WAITS)
@@ -234,7 +236,7 @@ static void unsettle(Machine *machine, Store store) {
     }
 }
 
-void waits_note_store(Wave *wave, Place place, unsigned size, Queue queue) {
+void emu_waits_note_store(Wave *wave, Place place, unsigned size, Queue queue) {
     Machine *machine = wave->machine;
     Scoreboard *board = wave->scoreboard;
     /* The waves of one compute unit see each other's global stores in order. */
@@ -256,14 +258,14 @@ void waits_note_store(Wave *wave, Place place, unsigned size, Queue queue) {
     }
 }
 
-void waits_reach_barrier(Wave *wave) {
+void emu_waits_reach_barrier(Wave *wave) {
     Scoreboard *board = wave->scoreboard;
     for (uint32_t i = 0; i < board->stores.count; i++)
         unsettle(wave->machine, board->stores.at[i]);
     board->stores.count = 0;
 }
 
-void waits_check_place(const Wave *wave, Place place, unsigned lane, unsigned size) {
+void emu_waits_check_place(const Wave *wave, Place place, unsigned lane, unsigned size) {
     const Machine *machine = wave->machine;
     uint64_t end = place.address + size;
     for (uint64_t address = place.address & ~UINT64_C(3); address < end; address += 4) {
@@ -276,7 +278,7 @@ void waits_check_place(const Wave *wave, Place place, unsigned lane, unsigned si
         const Wave *writer = &machine->waves[store->wave];
         if (!ordered && store->number > writer->scoreboard->counts.completed[store->queue] &&
             (store->step->access.to_lds || writer->barriers_passed > store->barriers_passed))
-            wave_fault(wave, lane, "memory is accessed before wave %u waits for %s", store->wave,
-                       step_describe(machine, store->step));
+            emu_wave_fault(wave, lane, "memory is accessed before wave %u waits for %s",
+                           store->wave, emu_step_describe(machine, store->step));
     }
 }

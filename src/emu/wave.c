@@ -4,7 +4,7 @@
 
 #include "emu/machine.h"
 
-enum { LONGEST_TURN_SHIFT = 10, TRACED_LANES = 4 };
+enum { LONGEST_TURN_SHIFT = 10, TURN_IN_ORDER = 1 << 18, TRACED_LANES = 4 };
 
 static void flush_trace(Machine *machine) {
     if (machine->trace.length)
@@ -12,21 +12,21 @@ static void flush_trace(Machine *machine) {
     machine->trace.length = 0;
 }
 
-void wave_fault(const Wave *wave, unsigned lane, const char *format, ...) {
+void emu_wave_fault(const Wave *wave, unsigned lane, const char *format, ...) {
     FORMAT_MESSAGE(cause, format);
     Machine *machine = wave->machine;
     flush_trace(machine);
     machine->run->faulted = true;
     Str lane_text = lane == NO_LANE ? STR("") : str_format(machine->arena, ", lane %u", lane);
     fail(machine->context, "%s\n  in %s\n  workgroup (%u, %u, %u), wave %u%.*s", cause,
-         wave->step ? step_describe(machine, wave->step) : "the launch", machine->group[0],
+         wave->step ? emu_step_describe(machine, wave->step) : "the launch", machine->group[0],
          machine->group[1], machine->group[2], wave->index, STR_ARG(lane_text));
 }
 
-void wave_require_defined(const Wave *wave, uint64_t lanes, const char *what) {
+void emu_wave_require_defined(const Wave *wave, uint64_t lanes, const char *what) {
     if (lanes && wave->machine->checks & EMU_CHECK_UNDEFINED)
-        wave_fault(wave, lanes == UINT64_MAX ? NO_LANE : trailing_zeros(lanes),
-                   "a value that was never written reaches %s", what);
+        emu_wave_fault(wave, lanes == UINT64_MAX ? NO_LANE : trailing_zeros(lanes),
+                       "a value that was never written reaches %s", what);
 }
 
 static void trace_word(Buffer *out, uint32_t value, uint32_t twin) {
@@ -74,11 +74,11 @@ static _Noreturn void fault_at_limit(const Wave *wave) {
     uint64_t limit = machine->run->step_limit;
     for (unsigned i = 0; i < machine->wave_count; i++)
         if (machine->waves[i].state == WAVE_AT_BARRIER)
-            wave_fault(wave, NO_LANE,
-                       "the barrier of wave %u does not complete within the limit of %" PRIu64
-                       " steps",
-                       i, limit);
-    wave_fault(wave, NO_LANE, "the limit of %" PRIu64 " steps is reached", limit);
+            emu_wave_fault(wave, NO_LANE,
+                           "the barrier of wave %u does not complete within the limit of %" PRIu64
+                           " steps",
+                           i, limit);
+    emu_wave_fault(wave, NO_LANE, "the limit of %" PRIu64 " steps is reached", limit);
 }
 
 static void take_turn(Wave *wave, uint64_t length) {
@@ -89,17 +89,17 @@ static void take_turn(Wave *wave, uint64_t length) {
         const Step *step =
             offset < code_bytes && offset % 4 == 0 ? machine->steps[offset / 4] : NULL;
         if (!step)
-            step = step_decode(wave);
+            step = emu_step_decode(wave);
         wave->step = step;
         if (++machine->executed > machine->run->step_limit)
             fault_at_limit(wave);
-        waits_check(wave, step);
+        emu_waits_check(wave, step);
         if (machine->checks & EMU_CHECK_HAZARDS)
-            hazards_check(wave, step);
+            emu_hazards_check(wave, step);
         wave->pc += step->size;
         step->execute(wave, step);
         if (machine->timing)
-            cycles_step(wave, step);
+            emu_cycles_step(wave, step);
         if (machine->run->trace)
             trace(wave, step);
     }
@@ -115,7 +115,7 @@ static uint64_t next_random(Machine *machine) {
 static bool release_barrier(Machine *machine) {
     bool released = false;
     if (machine->timing)
-        cycles_synchronize(machine);
+        emu_cycles_synchronize(machine);
     for (unsigned i = 0; i < machine->wave_count; i++) {
         Wave *wave = &machine->waves[i];
         if (wave->state == WAVE_AT_BARRIER) {
@@ -127,7 +127,7 @@ static bool release_barrier(Machine *machine) {
     return released;
 }
 
-void workgroup_run(Machine *machine) {
+void emu_workgroup_run(Machine *machine) {
     do {
         for (unsigned idle = 0, next = 0; idle < machine->wave_count;) {
             Wave *wave = &machine->waves[next];
@@ -137,9 +137,11 @@ void workgroup_run(Machine *machine) {
                 continue;
             }
             uint64_t random = next_random(machine);
-            take_turn(wave, 1 + (random >> 32 & low_bits(random % LONGEST_TURN_SHIFT)));
+            bool in_order = !machine->run->seed;
+            take_turn(wave, in_order ? TURN_IN_ORDER
+                                     : 1 + (random >> 32 & low_bits(random % LONGEST_TURN_SHIFT)));
             idle = 0;
-            next = (random >> 16) % machine->wave_count;
+            next = (in_order ? next + 1 : random >> 16) % machine->wave_count;
         }
     } while (release_barrier(machine));
     flush_trace(machine);

@@ -26,11 +26,12 @@ static const char usage[] =
     "Options:\n"
     "  --lds BYTES      dynamic LDS\n"
     "  --offset X,Y,Z   OpenCL's global offset\n"
-    "  --seed N         how the waves of a workgroup interleave\n"
+    "  --seed N         how the waves of a workgroup interleave (1); with 0, they run in order\n"
     "  --steps N        the most wave-instructions to run (200000000)\n"
     "  --no-check LIST  of waits, barriers, hazards, undefined, undefined-stores, all\n"
     "  --trace          show each instruction and its results\n"
     "  --coverage       count the instructions that ran, and the share of the code\n"
+    "  --open-memory    repeat each buffer without bounds, and list what is stored\n"
     "  --cycles         estimate the run time\n";
 
 typedef struct Command {
@@ -61,7 +62,8 @@ static bool parse_option(Command *command, char ***words) {
     char *name = **words + strspn(**words, "-"), *value = strchr(name, '=');
     if (value)
         *value++ = '\0';
-    bool reports = !strcmp(name, "cycles") || !strcmp(name, "coverage");
+    bool reports =
+        !strcmp(name, "cycles") || !strcmp(name, "coverage") || !strcmp(name, "open-memory");
     command->reports |= reports;
     if (reports || !strcmp(name, "trace"))
         return !wavec_options_set(command->options, name, value ? value : "1");

@@ -11,7 +11,6 @@ from pathlib import Path
 
 BUILD = Path(os.environ.get("WAVEC_BUILD", Path(__file__).resolve().parents[3] / "build"))
 FAULT = 3
-UNDEFINED_STORE = "never written reaches memory"
 
 
 @dataclass(frozen=True)
@@ -49,37 +48,46 @@ class CompileError(Exception):
 
 def argument_address(index: int) -> int:
     """As wavec_argument_address."""
-    return (5 + index << 33) + (1 << 32) - 256
+    return (1 << 45) + (5 + index << 33) + (1 << 32) - 256
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split("error: ", 1)[-1].split())[:400]
 
 
+def command_line(dispatch: Dispatch, folder: Path) -> list[str]:
+    """What follows the object for wavec-run. Writes each buffer to a file named by its index."""
+    words = [dispatch.kernel, "--grid", ",".join(map(str, dispatch.grid)),
+             "--block", ",".join(map(str, dispatch.block)), *dispatch.options]
+    kind = "in" if "--open-memory" in dispatch.options else "inout"
+    for index, argument in enumerate(dispatch.arguments):
+        if isinstance(argument, str):
+            words.append(argument)
+            continue
+        path = folder / str(index)
+        if isinstance(argument, Buffer):
+            path.write_bytes(argument.data)
+            words.append(f"{'extra:' * argument.extra}{kind}:{path}")
+        elif 0 < len(argument) <= 64:
+            words.append("u8:" + ",".join(map(str, argument)))
+        else:
+            path.write_bytes(argument)
+            words.append(f"bytes:{path}")
+    return words
+
+
 def run(code: bytes, dispatch: Dispatch, *options: str) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="wavec-run-") as folder:
-        command = [str(BUILD / "wavec-run"), "-", dispatch.kernel, "--coverage",
-                   "--grid", ",".join(map(str, dispatch.grid)),
-                   "--block", ",".join(map(str, dispatch.block)), *dispatch.options, *options]
-        paths = {}
-        for index, argument in enumerate(dispatch.arguments):
-            if isinstance(argument, Buffer):
-                paths[index] = Path(folder, str(index))
-                paths[index].write_bytes(argument.data)
-                command.append(f"{'extra:' * argument.extra}inout:{paths[index]}")
-            elif isinstance(argument, bytes):
-                command.append("u8:" + ",".join(map(str, argument)) if argument
-                               else f"bytes:{os.devnull}")
-            else:
-                command.append(argument)
+        command = [str(BUILD / "wavec-run"), "-", *command_line(dispatch, Path(folder)),
+                   "--coverage", *options]
         done = subprocess.run(command, input=code, capture_output=True, check=False)
-        counts = {name: int(count) for name, count in
-                  (line.split() for line in done.stdout.decode().splitlines())}
-        message = done.stderr.decode(errors="replace")
-        if "--trace" not in options:
-            message = one_line(message or f"exit status {done.returncode}" * bool(done.returncode))
-        return Outcome(done.returncode, message,
-                       {index: path.read_bytes() for index, path in paths.items()}, counts)
+        buffers = {index: Path(folder, str(index)).read_bytes()
+                   for index, argument in enumerate(dispatch.arguments)
+                   if isinstance(argument, Buffer)}
+    lines = (line.rsplit(" ", 1) for line in done.stdout.decode(errors="replace").splitlines())
+    message = done.stderr.decode(errors="replace") or f"exit status {done.returncode}"
+    return Outcome(done.returncode, one_line(message) if done.returncode else "", buffers,
+                   {name: int(count, 0) for name, count in lines})
 
 
 def compile_with(compiler: str, source: Path | bytes, *flags: str) -> bytes:

@@ -1,0 +1,214 @@
+#!/usr/bin/env python3
+"""Runs wavec's and llc's objects on the same made-up arguments, and compares what they store.
+
+The input is a corpus folder, or a table of LLVM cases (file, triple, cpu, mattr). Cases are compiled
+for HSA, with a harness for each plain function. A run counts only if it stores something.
+"""
+
+import argparse
+import hashlib
+import re
+import shlex
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from wavetest import compare, harness, inputs, irtext, metadata, programs
+from wavetest.irtext import Function, Module
+from wavetest.programs import CompileError, Dispatch
+
+CASE_CPUS = r"gfx9(0[0-9a-c]|42)|gfx110\d"
+GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b", re.M)
+STRICT_FAULTS = re.compile(r"a hazard|before the wait|before wave|illegal|descriptor|not implement")
+FAILURES = ("differs", "wavec faults", "wavec fails", "llc faults")
+
+
+@dataclass
+class Job:
+    name: str
+    group: str
+    path: Path
+    cpu: str
+    features: str | None  # None for a file of a corpus
+
+
+@dataclass
+class Verdict:
+    kind: str  # "equal", "not run", or one of FAILURES
+    function: str = ""
+    detail: str = ""
+    executed: int = 0
+    total: int = 0
+
+
+@dataclass
+class Subject:
+    """A function, in both objects."""
+
+    options: argparse.Namespace
+    theirs: bytes
+    ours: bytes
+    kinds: list[str]
+    inexact: bool
+
+    def attempt(self, dispatch: Dispatch) -> tuple[Verdict, int]:
+        """Also gives the map of our instructions that ran."""
+        steps = self.options.steps
+        theirs = programs.run(self.theirs, dispatch, "--seed=0", f"--steps={steps}")
+        expected = compare.stored_words(theirs.counts)
+        if STRICT_FAULTS.search(theirs.message):
+            return Verdict("llc faults", detail=theirs.message), 0
+        if theirs.status or all(word >> 32 for word in expected.values()):
+            reason = re.sub(r"\b(0x\w+|-?\d+)\b|'.*?'", "_", theirs.message.split(" in '")[0])
+            return Verdict("not run", detail=reason or "it stores nothing"), 0
+        ours = theirs if self.ours is self.theirs else programs.run(
+            self.ours, dispatch, "--seed=0", f"--steps={10 * steps}")
+        if ours.status:
+            return Verdict("wavec faults", detail=ours.message), 0
+        if found := compare.differences(expected, compare.stored_words(ours.counts), self.kinds, self.inexact):
+            shuffled = programs.run(self.theirs, dispatch, f"--steps={steps}")
+            if compare.stored_words(shuffled.counts) != expected:
+                return Verdict("not run", detail="its waves race"), 0
+            return Verdict("differs", detail=f"{len(found)} of {len(expected)} words; {found[0]}"), 0
+        return Verdict("equal", total=ours.counts["code-total"]), ours.counts["code-map"]
+
+    def judge(self, dispatches: Iterator[Dispatch]) -> Verdict:
+        best, covered, equal_runs = Verdict("not run"), 0, 0
+        for dispatch in dispatches:
+            verdict, ran = self.attempt(dispatch)
+            if verdict.kind in FAILURES:
+                if self.options.keep:
+                    self.keep(dispatch)
+                return verdict
+            covered |= ran
+            equal_runs += verdict.kind == "equal"
+            if verdict.total > best.total or not (best.total or best.detail):
+                best = verdict
+            best.executed = min(covered.bit_count(), best.total)
+            if equal_runs >= 2 and best.executed >= 0.8 * best.total:
+                break
+        return best
+
+    def keep(self, dispatch: Dispatch) -> None:
+        folder = self.options.keep / dispatch.kernel[:80]
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "llc.o").write_bytes(self.theirs)
+        (folder / "wavec.o").write_bytes(self.ours)
+        words = shlex.join(programs.command_line(dispatch, folder.resolve()))
+        (folder / "run").write_text(f'# usage: sh run OBJECT [OPTION...]\n{programs.BUILD}/wavec-run "$@" --seed=0 {words}\n')
+
+
+def cached_llc(cache: Path | None, text: bytes, flags: list[str]) -> bytes:
+    if not cache:
+        return programs.compile_with("llc", text, *flags)
+    path = cache / f"{hashlib.sha256(text + ' '.join(flags).encode()).hexdigest()[:24]}.o"
+    if not path.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(programs.compile_with("llc", text, *flags))
+    return path.read_bytes()
+
+
+def spread(functions: list[Function], count: int) -> list[Function]:
+    return functions[::-(-len(functions) // count) or 1]
+
+
+def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
+    printed = subprocess.run(["opt-22", "-S", "-mtriple=amdgcn-amd-amdhsa", "-o", "-"], check=False,
+                             input=job.path.read_bytes(), capture_output=True, encoding=None)
+    module = Module(printed.stdout.decode("latin-1"))
+    if printed.returncode or GRAPHICS.search(module.text):
+        return [Verdict("not run", detail="invalid IR" if printed.returncode else "graphics")]
+    functions = [f for f in module.functions if f.is_kernel or job.features is not None]
+    chosen = [f for f in spread(functions, options.functions) if re.search(options.function, f.name)]
+    refused: dict[str, str] = {}
+    compiler = "llc"
+    try:
+        if job.features is None:
+            ours = theirs = programs.corpus_object(options, compiler, job.path)
+        else:
+            plain = [f for f in spread(functions, options.functions) if not f.is_kernel]
+            text, refused = harness.add_harnesses(module, plain)
+            flags = [f"-mcpu={job.cpu}", f"-mattr={job.features}", "-O3"]
+            ours = theirs = cached_llc(options.llc_objects, text.encode("latin-1"), flags)
+        compiler = "wavec"
+        if not options.llc_only:
+            ours = (programs.corpus_object(options, compiler, job.path) if job.features is None else
+                    programs.compile_with(compiler, text.encode("latin-1"), *flags, *options.flag))
+    except CompileError as error:
+        return [Verdict("not run", detail="llc fails") if compiler == "llc" else Verdict("wavec fails", detail=str(error))]
+    kernels, verdicts = metadata.kernels(theirs), []
+    for function in chosen:
+        name = harness.PREFIX * (not function.is_kernel) + function.name.strip('"')
+        code = module.text if re.search(r"call [^@\n]*@(?!llvm)", function.body) else function.prefix + function.parameter_text + function.body
+        subject = Subject(options, theirs, ours, compare.float_kinds(code), bool(compare.INEXACT.search(code)))
+        try:
+            if name not in kernels:
+                raise irtext.Unsupported(refused.get(function.name, "llc emits no kernel"))
+            verdict = subject.judge(
+                inputs.kernel_dispatch(module, function, kernels[name], job.cpu, style) if function.is_kernel
+                else inputs.harness_dispatch(module, function, name, style) for style in inputs.STYLES)
+        except irtext.Unsupported as error:
+            verdict = Verdict("not run", detail=str(error))
+        verdict.function = function.name
+        verdicts.append(verdict)
+    return verdicts
+
+
+def find_jobs(options: argparse.Namespace) -> list[Job]:
+    if options.corpus.is_dir():
+        return [Job(programs.corpus_name(path), "/".join(path.parts[-3:-1]), path, path.parts[-3], None)
+                for path in programs.corpus_files(options)]
+    jobs = []
+    for line in options.corpus.read_text().splitlines()[1:]:
+        file, _, cpu, features = line.split("\t")
+        name = f"{file} {cpu} {features}".strip()
+        if re.fullmatch("|".join(options.cpu or [CASE_CPUS]), cpu) and re.search(options.only, name):
+            jobs.append(Job(name, "cases", options.corpus.parent / file, cpu, features))
+    return jobs[::options.every]
+
+
+def summarize(group: str, files: list[list[Verdict]]) -> None:
+    verdicts = [verdict for file in files for verdict in file]
+    counts = Counter(verdict.kind for verdict in verdicts)
+    kinds = [{verdict.kind for verdict in file} for file in files]
+    equal_files = sum("equal" in found and found <= {"equal", "not run"} for found in kinds)
+    shares = [verdict.executed / verdict.total for verdict in verdicts if verdict.total]
+    print(f"{group}: {equal_files} of {len(files)} files and {counts['equal']} of {len(verdicts)} functions "
+          f"run equal; {sum(shares) / max(len(shares), 1):.0%} of a function's instructions run")
+    reasons = Counter(verdict.detail if verdict.kind == "not run" else verdict.kind.upper()
+                      for verdict in verdicts if verdict.kind != "equal")
+    for reason, count in reasons.most_common():
+        print(f"  {count:5} {reason}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    programs.add_corpus_options(parser)
+    parser.add_argument("--functions", type=int, default=12, help="the most to run of each file")
+    parser.add_argument("--function", default="", help="a regular expression for their names")
+    parser.add_argument("--steps", type=int, default=500000, help="the step limit of llc's code")
+    parser.add_argument("--keep", type=Path, help="a folder for the files of each failure")
+    parser.add_argument("--llc-only", action="store_true", help="check only the emulator")
+    parser.add_argument("--verbose", action="store_true", help="also list what does not run")
+    options = parser.parse_args()
+    jobs = find_jobs(options)
+    groups = defaultdict(list)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for job, verdicts in zip(jobs, pool.map(partial(judge_file, options), jobs)):
+            groups[job.group].append(verdicts)
+            for verdict in verdicts:
+                if verdict.kind in FAILURES or (options.verbose and verdict.kind != "equal"):
+                    print(f"{verdict.kind}: {job.name} @{verdict.function[:80]}: {verdict.detail}", flush=True)
+    for group, files in groups.items():
+        summarize(group, files)
+    kinds = {verdict.kind for files in groups.values() for file in files for verdict in file}
+    return 0 if "equal" in kinds and kinds.isdisjoint(FAILURES) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

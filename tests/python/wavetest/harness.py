@@ -1,0 +1,86 @@
+"""Kernels that call plain functions, so that the emulator can run them.
+
+A harness takes a record of arguments for each lane, memory for results, and some LDS. Pointers to
+LDS and private memory are its own; it copies the private bytes in and out.
+"""
+
+import re
+
+from wavetest import irtext
+from wavetest.irtext import Function, Module, Parameter, Type
+
+PREFIX = "harness."
+LANE_BYTES = 4096
+PRIVATE_BYTES = 256
+LOCAL_BYTES = 256
+PRIVATE_POINTER, LOCAL_POINTER = "ptr addrspace(5)", "ptr addrspace(3)"
+GLOBAL = "ptr addrspace(1)"
+KEPT_ATTRIBUTES = r"denormal-fp-math(?:-f32)?|target-features|target-cpu"
+
+
+def record_type(parameters: list[Parameter]) -> Type:
+    members = [parameter.type for parameter in parameters]
+    return irtext.structure("{" + ", ".join(member.text for member in members) + "}", members)
+
+
+def mode_attributes(module: Module, function: Function) -> str:
+    """The float mode and the processor features, which caller and callee must share."""
+    group = re.search(r"\) [^()]*?(#\d+)", function.parameter_text)
+    listed = re.search(rf"^attributes {group[1]} = (.*)", module.text, re.M) if group else None
+    return " ".join(re.findall(rf'"(?:{KEPT_ATTRIBUTES})"="[^"]*"', listed[1] if listed else ""))
+
+
+def copy(to: str, source: str) -> list[str]:
+    """Both are typed pointers."""
+    value = f"%copy.{to.split('%')[-1]}"
+    return [f"{value} = load volatile <{PRIVATE_BYTES // 4} x i32>, {source}, align 4",
+            f"store volatile <{PRIVATE_BYTES // 4} x i32> {value}, {to}, align 4"]
+
+
+def kernel_for(module: Module, function: Function) -> str:
+    parameters, result = module.parameters(function), module.result(function)
+    convention = re.search(r"\b(\w+cc|amdgpu_\w+|cc ?\d+)\b", function.prefix)
+    if convention and convention[0] not in ("ccc", "fastcc", "coldcc", "amdgpu_gfx"):
+        raise irtext.Unsupported("a graphics calling convention")
+    record = record_type(parameters).text
+    before = ["%lane = call i32 @llvm.amdgcn.workitem.id.x()",
+              f"%out = getelementptr [{LANE_BYTES} x i8], {GLOBAL} %results, i32 %lane"]
+    after, arguments = [], []
+    for index, parameter in enumerate(parameters):
+        name, text = f"%a{index}", parameter.type.text
+        lane = "0" if "inreg" in parameter.attributes else "%lane"
+        if text == PRIVATE_POINTER:
+            if parameter.pointee and parameter.pointee.size > PRIVATE_BYTES:
+                raise irtext.Unsupported("a huge parameter")
+            before += [f"{name} = alloca [{PRIVATE_BYTES} x i8], align 64, addrspace(5)",
+                       f"{name}.home = getelementptr [{PRIVATE_BYTES} x i8], {GLOBAL} %out, i32 {index % 8 + 8}",
+                       *copy(f"{text} {name}", f"{GLOBAL} {name}.home")]
+            after += copy(f"{GLOBAL} {name}.home", f"{text} {name}")
+        elif text == LOCAL_POINTER:
+            before += [f"{name} = getelementptr [{LOCAL_BYTES} x i8], {text} %local, i32 {lane}"]
+        else:
+            before += [f"{name}.at = getelementptr {record}, {GLOBAL} %records, i32 {lane}, i32 {index}",
+                       f"{name} = load {text}, {GLOBAL} {name}.at, align 1"]
+        arguments.append(f"{text}{parameter.attributes} {name}")
+    extension = " ".join(re.findall(r"\b(?:signext|zeroext|inreg)\b", function.prefix))
+    call = (f"call {convention[0] if convention else ''} {extension} {result.text} "
+            f"@{function.name}({', '.join(arguments)}) noinline")
+    if result.leaves:
+        after.append(f"store {result.text} %result, {GLOBAL} %out, align 4")
+    lines = [*before, f"%result = {call}" if result.text != "void" else call, *after, "ret void"]
+    return (f'define amdgpu_kernel void @"{PREFIX}{function.name.strip(chr(34))}"({GLOBAL} %records, '
+            f'{GLOBAL} %results, {LOCAL_POINTER} %local) "amdgpu-flat-work-group-size"="1,64" '
+            f"{mode_attributes(module, function)} {{\n  " + "\n  ".join(lines) + "\n}\n")
+
+
+def add_harnesses(module: Module, functions: list[Function]) -> tuple[str, dict[str, str]]:
+    """The module's text with a kernel for each function, and why some of them have none."""
+    text, refused = module.text, {}
+    for function in functions:
+        try:
+            text += kernel_for(module, function)
+        except irtext.Unsupported as error:
+            refused[function.name] = str(error)
+    if not re.search(r"^declare .*@llvm\.amdgcn\.workitem\.id\.x\(", text, re.M):
+        text += "declare i32 @llvm.amdgcn.workitem.id.x()\n"
+    return text, refused
