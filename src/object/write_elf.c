@@ -219,7 +219,15 @@ static void write_section_header(Buffer *file, const SectionHeader *header) {
     buffer_little_endian(file, header->entry_size, 8);
 }
 
+static bool may_be_on(IdSetting setting) {
+    return setting == ID_ANY || setting == ID_ON;
+}
+
+/* Only HSA tells "any" from "on"; the other systems have a bit for each feature. */
 static uint32_t header_flags(const Target *target) {
+    if (target->os != OS_HSA)
+        return target->processor->elf_machine | (uint32_t)may_be_on(target->xnack) << 8 |
+               (uint32_t)may_be_on(target->sramecc) << 9;
     return target->processor->elf_machine | (uint32_t)target->xnack << 8 |
            (uint32_t)target->sramecc << 10 | (uint32_t)target->processor->generic_version << 24;
 }

@@ -99,9 +99,9 @@ static Inst *packed_ids(Lowering *lowering, InputSet wanted) {
         return ids;
     lowering->info->entry.enabled |= wanted;
     unsigned bits = workitem_id_bits(lowering->function, 0);
-    InputSet enabled = lowering->target->os == OS_HSA
-                           ? lowering->info->inputs
-                           : abi_allowed_inputs(lowering->function->attributes);
+    InputSet enabled = lowering->info->inputs;
+    if (lowering->target->os != OS_HSA)
+        enabled |= abi_allowed_inputs(lowering->function->attributes);
     for (unsigned i = 1; i < 3; i++)
         if (enabled >> (INPUT_WORKITEM_X + i) && workitem_id_bits(lowering->function, i))
             bits = i * WORKITEM_ID_BITS + workitem_id_bits(lowering->function, i);

@@ -101,7 +101,8 @@ static void scan_call(Scan *scan, const Inst *inst) {
     if (callee && first_sight(scan, callee->function->global))
         vec_push(scan->module->arena, &info->callees, callee);
     if (!callee || !abi_is_exact(callee->function->global))
-        info->inputs |= abi_call_allowed_inputs(inst);
+        info->inputs |=
+            abi_call_allowed_inputs(inst) & abi_allowed_inputs(info->function->attributes);
     if (inst->call->type->variadic)
         info->inputs |= input_bit(INPUT_FLAT_SCRATCH);
     info->calls_unknown |= !callee;
@@ -196,7 +197,10 @@ static void close_cycle(Sorter *sorter, AbiFunction *root) {
     AbiFunction *member = root;
     do {
         member->is_recursive |= member->next_in_cycle != member;
-        member->inputs = inputs & abi_allowed_inputs(member->function->attributes);
+        member->inputs = inputs;
+        /* Optimizers rule out the x ids of kernels that read them, since those always exist. */
+        if (!function_is_kernel(member->function))
+            member->inputs &= abi_allowed_inputs(member->function->attributes);
         member->lowest = UINT32_MAX;
         member = member->next_in_cycle;
     } while (member != root);
