@@ -94,7 +94,8 @@ static Inst *is_whole(Legalizer *l, Inst *x) {
 static Inst *real_power(Legalizer *l, Inst *x, Inst *y, uint32_t flags) {
     enum { CLASS_FINITE_NEGATIVE = 0x18 };
     Inst *power = power_of_magnitude(l, x, y, flags);
-    Inst *half_fraction = real_op1(l, OP_FRACT, real_op_const(l, OP_FMUL, y, 0.5));
+    Inst *half_fraction =
+        real_op1(l, OP_FRACT, real_op_const(l, OP_FMUL, real_op1(l, OP_FABS, y), 0.5));
     power = negated_if_odd(l, power, x, real_compare_const(l, FCMP_OEQ, half_fraction, 0.5));
     if (flags & FLAG_NNAN)
         return power;

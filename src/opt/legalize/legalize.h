@@ -26,7 +26,6 @@ typedef struct Legalizer {
     Function *function;
     const Inst *source;    /* the instruction at hand */
     uint32_t strict;       /* its FLAG_STRICT, which every float operation inherits */
-    uint32_t depth;        /* within an aggregate type */
     uint32_t source_count; /* ids below this are source values */
     Inst **values;         /* by source id */
     struct Survey *survey;
@@ -139,9 +138,6 @@ Inst *legal_filled(Legalizer *l, const Type *type, bool undefined);
 void legal_scatter(Legalizer *l, const Type *type, Inst *value, Shape shape);
 /* The inverse; advances `*parts`. */
 Inst *legal_gather(Legalizer *l, const Type *type, Inst ***parts, Shape shape);
-/* Brackets a step into the members of an aggregate, so that recursion stays shallow. */
-void legal_enter(Legalizer *l, const Type *aggregate);
-void legal_leave(Legalizer *l);
 
 /* ---- survey.c: how values are used, found out the first time that someone asks ---- */
 

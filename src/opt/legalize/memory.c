@@ -156,7 +156,6 @@ static Inst *transfer(Legalizer *l, const Access *access, const Type *type, Inst
         store_value(l, access, type, value);
         return value;
     }
-    legal_enter(l, type);
     Inst **members = legal_array(l, type->count);
     for (uint32_t i = 0; i < type->count; i++) {
         Access member = *access;
@@ -164,7 +163,6 @@ static Inst *transfer(Legalizer *l, const Access *access, const Type *type, Inst
         member.mem.align = align_at(access, type_member_offset(type, i));
         members[i] = transfer(l, &member, type_member(type, i), value ? value->args[i] : NULL);
     }
-    legal_leave(l);
     return legal_list(l, (uint32_t)type->count, members);
 }
 

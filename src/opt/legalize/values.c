@@ -1,8 +1,7 @@
 /* The forms that source values take (see legalize.h), and the conversions between them. Nothing is
- * cached: a conversion is built where it is needed, and value numbering finds the repeats. */
+ * cached: a conversion is built where it is needed, and value numbering finds the repeats. The
+ * readers bound how deeply types nest, and with that the recursion here. */
 #include "opt/legalize/legalize.h"
-
-enum { DEEPEST_AGGREGATE = 128, MOST_MEMBERS = 1 << 20 };
 
 static Inst *new_record(Legalizer *l, unsigned form, uint32_t count, Inst **items) {
     Inst *record = NEW(l->function->scratch, Inst);
@@ -265,29 +264,17 @@ Inst *legal_pack(Legalizer *l, const Type *type, Inst *value) {
 
 /* ---- Constants ---- */
 
-void legal_enter(Legalizer *l, const Type *aggregate) {
-    if (++l->depth > DEEPEST_AGGREGATE || aggregate->count > MOST_MEMBERS ||
-        aggregate->size > 16 * MOST_MEMBERS)
-        ir_fail(l->function, l->source, "a value is too large or too deeply nested");
-}
-
-void legal_leave(Legalizer *l) {
-    l->depth--;
-}
-
 static Inst *filled_scalar(Legalizer *l, const Type *type, bool undefined) {
     return undefined ? ir_undef(l->function, type) : ir_const(l->function, type, 0);
 }
 
 Inst *legal_filled(Legalizer *l, const Type *type, bool undefined) {
     if (type->kind == KIND_VECTOR || type_is_aggregate(type)) {
-        legal_enter(l, type);
         Inst **items = legal_array(l, type->count);
         for (uint32_t i = 0; i < type->count; i++)
             items[i] = i && type_member(type, i) == type_member(type, i - 1)
                            ? items[i - 1]
                            : legal_filled(l, type_member(type, i), undefined);
-        legal_leave(l);
         return legal_list(l, (uint32_t)type->count, items);
     }
     if (!type->bits)
@@ -320,11 +307,9 @@ static Inst *constant_form(Legalizer *l, Inst *constant) {
     case OP_ZERO:
         return legal_filled(l, constant->type, constant->op == OP_UNDEF);
     case OP_AGGREGATE: {
-        legal_enter(l, constant->type);
         Inst **items = legal_array(l, constant->arg_count);
         for (uint32_t i = 0; i < constant->arg_count; i++)
             items[i] = legal_arg(l, constant, i);
-        legal_leave(l);
         return legal_list(l, constant->arg_count, items);
     }
     case OP_GLOBAL:
@@ -363,10 +348,8 @@ void legal_scatter(Legalizer *l, const Type *type, Inst *value, Shape shape) {
         for (unsigned i = 0; i < type->count; i++)
             legal_scatter(l, type->element, legal_lane(l, type, value, i), shape);
     } else if (type_is_aggregate(type)) {
-        legal_enter(l, type);
         for (unsigned i = 0; i < type->count; i++)
             legal_scatter(l, type_member(type, i), value->args[i], shape);
-        legal_leave(l);
     } else {
         vec_push(scratch, &l->parts, value);
     }

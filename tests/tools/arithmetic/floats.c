@@ -13,7 +13,8 @@
     "  %r = extractvalue {$T, " second "} %s, " index
 #define CLASS(mask) "  %r = call $R @llvm.is.fpclass.$t($T %a, i32 " mask ")"
 #define ONE_OVER(flags, value)                                                                     \
-    "  %one = uitofp $C splat (i1 true) to $T\n  %r = fdiv " flags " $T %one, " value
+    "  %true = fcmp true $T %a, %a\n  %one = uitofp $C %true to $T\n  %r = fdiv " flags            \
+    " $T %one, " value
 
 /* Tolerances in ulps for half, bfloat, float, double and fp128; 0 is correctly rounded. */
 #define NONE (-1)

@@ -201,7 +201,11 @@ static bool run_batch(Run *run, Sampler *sampler, uint64_t first, unsigned items
     }
     wavec_argument arguments[] = {{WAVEC_ARGUMENT_BUFFER, in, items * 3 * size},
                                   {WAVEC_ARGUMENT_BUFFER, out, items * size}};
-    wavec_dispatch dispatch = {"k", {items}, {test->uniform ? 1 : 64}, 0, arguments, 2};
+    wavec_dispatch dispatch = {.kernel = "k",
+                               .grid = {items},
+                               .block = {test->uniform ? 1 : 64},
+                               .arguments = arguments,
+                               .argument_count = 2};
     size_t object_size;
     const void *object = wavec_result_data(run->object, &object_size);
     wavec_result *result = wavec_run(NULL, "kernel", object, object_size, &dispatch);
