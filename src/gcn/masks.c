@@ -73,7 +73,7 @@ static Effect effect_of(const Target *target, const CodeInst *code) {
             effect.reads = either(effect.reads, source_scalars(operand));
     }
     uint32_t flags = isa_info(inst->op)->flags;
-    if (flags & (ISA_READS_EXEC | ISA_SIDE_EFFECT))
+    if ((flags & ISA_READS_EXEC) || (flags & (ISA_SIDE_EFFECT | ISA_BRANCH)) == ISA_SIDE_EFFECT)
         effect.reads = either(effect.reads, exec);
     if (flags & ISA_READS_VCC)
         effect.reads = either(effect.reads, scalars_of(REG_VCC, 2));

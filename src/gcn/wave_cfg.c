@@ -67,7 +67,7 @@ static MBlock *add_side_edge(Wave *wave, MBlock *from, MBlock *to) {
     return middle;
 }
 
-static MOperand saved_lanes(Wave *wave, uint32_t index) {
+static void save_lanes(Wave *wave, uint32_t index) {
     Site *site = &wave->sites[index];
     if (site->saved.kind == OPERAND_NONE) {
         const Target *target = wave->function->target;
@@ -81,13 +81,14 @@ static MOperand saved_lanes(Wave *wave, uint32_t index) {
         else
             vec_push(wave->function->arena, &site->block->insts, save);
     }
-    return site->saved;
 }
 
-/* The lanes that take one side of a divergent branch. */
+/* The lanes that take one side of a divergent branch. In the gate after it, EXEC is still whole. */
 static void emit_side(Wave *wave, MBlock *where, MOperand result, uint32_t branch, bool taken) {
     const Target *target = wave->function->target;
-    MOperand saved = saved_lanes(wave, branch);
+    MOperand saved = wave->sites[branch].saved;
+    if (saved.kind == OPERAND_NONE)
+        saved = operand_exec(target);
     MOperand condition = wave->sites[branch].terminator->operands[0];
     MBuilder builder = at_end(wave, where);
     MIR_EMIT(&builder, taken ? MASK_OP(target, S_AND) : MASK_OP(target, S_AND_NOT1), 1, result,
@@ -150,7 +151,8 @@ static void contribute(Wave *wave, MBlock *where, const MBlock *pred, const MBlo
     if (wave->sites[pred->index].terminator->op == M_BRANCH_MASK) {
         branch = pred;
     } else if (wave->steps[pred->index].source == LANES_SPLIT && !pred->insts.count &&
-               pred->succs.count == 1) {
+               pred->succs.count == 1 &&
+               wave->sites[pred->preds.at[0]->index].saved.kind != OPERAND_NONE) {
         branch = pred->preds.at[0];
     }
     for (uint32_t i = 0; i <= site->phi_count; i++) {
@@ -193,7 +195,6 @@ static void leave_block(Wave *wave, uint32_t index, uint32_t edge) {
     } else if (site->terminator->op == M_BRANCH_MASK) {
         MBlock *gate = wave->sites[index + 1].gate;
         CHECK(wave->function->context, MIN(succs[0]->index, succs[1]->index) == index + 1);
-        saved_lanes(wave, index);
         contribute(wave, gate, block, succs[succs[0]->index == index + 1], 0);
         add_edge(wave, block, gate);
     } else {
@@ -261,8 +262,9 @@ static void build_graph(Wave *wave) {
             edges[function->blocks.at[b]->preds.at[i]->index] = i;
     }
     for (uint32_t b = 0; b < count; b++)
-        if (wave->steps[b].source == LANES_RESTORED)
-            saved_lanes(wave, wave->steps[b].anchor);
+        if (wave->steps[b].source == LANES_RESTORED ||
+            (wave->steps[b].source == LANES_SPLIT && wave->steps[b].anchor + 1 != b))
+            save_lanes(wave, wave->steps[b].anchor);
     for (uint32_t b = 0; b < count; b++) {
         if (wave->sites[b].gate)
             build_gate(wave, b);

@@ -24,6 +24,7 @@ struct GraphBuilder {
     Arena *arena;
     uint32_t *numbers; /* by the function's unit: `first_number` plus its index in this block */
     uint32_t first_number;
+    uint32_t *replaces; /* by temporary: the loop's phi that takes it over the back edge, or 0 */
     VEC(Node) nodes;
     U32Vec preds, marks, starts;
     VEC(Use) uses;
@@ -38,6 +39,11 @@ GraphBuilder *schedule_graph_builder(MFunction *function) {
     builder->arena = function->scratch;
     builder->numbers = NEW_ARRAY(builder->arena, uint32_t, function->liveness->unit_count);
     builder->first_number = 1;
+    builder->replaces = NEW_ARRAY(builder->arena, uint32_t, function->temps.count);
+    for (uint32_t i = 0; i < function->loops.count; i++)
+        for (MInst **phi = function->loops.at[i]->header->insts.at; (*phi)->op == M_PHI; phi++)
+            if ((*phi)->operands[2].kind == OPERAND_TEMP)
+                builder->replaces[(*phi)->operands[2].value] = (*phi)->operands[0].value;
     return builder;
 }
 
@@ -100,12 +106,30 @@ static uint32_t unit_index(GraphBuilder *builder, uint32_t unit) {
     return builder->numbers[unit] - builder->first_number;
 }
 
+/* A result that is to take over a value's register stays behind that value's earlier users, or it
+ * would need a copy. Only the first such result is held back, which keeps this linear. */
+static void follow_users(GraphBuilder *builder, uint32_t node, uint32_t first_unit) {
+    uint32_t number = builder->numbers[first_unit];
+    Unit *unit =
+        number >= builder->first_number ? &builder->units.at[number - builder->first_number] : NULL;
+    if (!unit || unit->is_replaced)
+        return;
+    unit->is_replaced = true;
+    for (uint32_t at = unit->last_use; at; at = builder->uses.at[at - 1].previous)
+        depend(builder, node, builder->uses.at[at - 1].node + 1);
+}
+
 static void add_values(GraphBuilder *builder, uint32_t node, const MInst *inst) {
+    const Liveness *liveness = builder->function->liveness;
     for (uint32_t i = inst->operand_count; i--;) {
         MOperand operand = inst->operands[i];
         if (operand.kind != OPERAND_TEMP)
             continue;
-        uint32_t first = live_unit(builder->function->liveness, operand);
+        uint32_t first = live_unit(liveness, operand);
+        if (operand.flags & OPERAND_TIED)
+            follow_users(builder, node, first);
+        if (i < inst->def_count && builder->replaces[operand.value])
+            follow_users(builder, node, liveness->first_unit[builder->replaces[operand.value]]);
         for (uint32_t dword = 0; dword < operand.dwords; dword++) {
             uint32_t index = unit_index(builder, first + dword);
             Unit *unit = &builder->units.at[index];

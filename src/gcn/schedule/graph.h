@@ -34,7 +34,7 @@ typedef struct Unit {
     uint32_t last_use;  /* in Graph.uses, plus 1 */
     uint32_t use_count; /* nodes; and one more if it lives on */
     uint8_t file;
-    bool lives_on;
+    bool lives_on, is_replaced;
 } Unit;
 
 typedef struct Use {
