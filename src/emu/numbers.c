@@ -163,7 +163,9 @@ double number_cosine(double turns) {
 }
 
 double number_estimate(double value) {
-    return isnormal(value) ? double_from_bits(double_bits(value) & ~low_bits(28)) : value;
+    /* An inexact result stays so: the division sequence needs that for 1 / (1 - 2^-53). */
+    uint64_t bits = double_bits(value), dropped = bits & low_bits(28);
+    return isnormal(value) ? double_from_bits((bits - dropped) | (dropped != 0)) : value;
 }
 
 static int exponent_field(double value, FloatShape shape) {
