@@ -230,10 +230,14 @@ static void run_function(Run *run, Function *function, MFunction *machine) {
         }
         after_pass(run, i, function, machine);
     }
-    if (!run->dumps)
+    if (!run->dumps) {
         emit_function(machine);
-    else if (machine)
+    } else if (machine) {
         mir_print(machine, &run->machine_dump);
+        function->blocks.count = 0;
+        ir_insert(ir_new_block(function), NULL,
+                  ir_new(function, OP_UNREACHABLE, &type_void, 0, NULL));
+    }
     end_timing(run, TIME_EMIT);
 }
 
