@@ -476,6 +476,61 @@ static void reconcile_edge(Assigner *assigner, const MBlock *block, uint32_t edg
     block_add_last(function, pred, take_moves(scan, vec_last(&pred->insts)->location));
 }
 
+/* Marks the locations that a successor needs from the end of its only predecessor. */
+static void mark_live_in(Assigner *assigner, const MBlock *block, bool wave, uint32_t mark) {
+    Scan *scan = &assigner->scan;
+    const U32Vec *in = &scan->liveness->blocks[block->index].in;
+    for (uint32_t i = 0; i < in->count; i++)
+        if (class_follows_wave(scan->liveness->unit_class[in->at[i]]) == wave)
+            scan->owner[scan->location[in->at[i]]] = mark;
+}
+
+/* Whether the moves of one graph that make up a side of a branch can run before the branch. */
+static bool can_hoist(Assigner *assigner, const MBlock *side, const MBlock *branch, bool wave) {
+    enum { MAX_MOVES = 8 };
+    const Scan *scan = &assigner->scan;
+    const MBlockVec *succs = wave ? &branch->wave_succs : &branch->succs;
+    const MBlock *other = succs->at[succs->at[0] == side];
+    const MBlock *next = (wave ? &side->wave_succs : &side->succs)->at[0];
+    const MInst *move = side->insts.at[0];
+    bool repeats = next->index <= side->index;
+    if (assigner->allocation->hoisted[other->index] ||
+        (!repeats && (move->def_count > MAX_MOVES || next->loop != branch->loop)))
+        return false;
+    recall_exit(assigner, branch, wave);
+    mark_live_in(assigner, other, wave, 1);
+    bool harmless = true;
+    for (uint32_t i = 0; i < move->operand_count; i++) {
+        MOperand operand = move->operands[i];
+        bool is_scalar = operand.reg < REG_M0;
+        bool is_vector = region_allows(&scan->regions[CLASS_VGPR], operand.reg);
+        if (operand.kind != OPERAND_CONST)
+            harmless &= (wave ? is_scalar : is_vector) &&
+                        (i >= move->def_count || !scan->owner[operand.reg]);
+    }
+    mark_live_in(assigner, other, wave, 0);
+    return harmless;
+}
+
+/* A side of a branch that holds only moves costs a jump or a change of EXEC, unless they run before
+ * the branch, where they must not overwrite what the other side needs. */
+static void choose_hoists(Assigner *assigner) {
+    MFunction *function = assigner->scan.function;
+    MBlock **hoisted = NEW_ARRAY(function->arena, MBlock *, function->blocks.count);
+    assigner->allocation->hoisted = hoisted;
+    for (uint32_t i = 1; i < function->blocks.count; i++) {
+        const MBlock *side = function->blocks.at[i];
+        if (side->insts.count != 2 || side->insts.at[0]->op != M_MOVE || !side->wave_succs.count)
+            continue;
+        bool wave = side->insts.at[0]->operands[0].reg < REG_VGPR0;
+        const MBlockVec *preds = wave ? &side->wave_preds : &side->preds;
+        if (preds->count == 1 && (wave || side->succs.count) &&
+            (wave ? &preds->at[0]->wave_succs : &preds->at[0]->succs)->count == 2 &&
+            can_hoist(assigner, side, preds->at[0], wave))
+            hoisted[i] = preds->at[0];
+    }
+}
+
 void assign_registers(MFunction *function) {
     Arena *scratch = function->scratch;
     Allocation *allocation = function->allocation;
@@ -504,4 +559,5 @@ void assign_registers(MFunction *function) {
              edge++)
             reconcile_edge(&assigner, block, edge, true);
     }
+    choose_hoists(&assigner);
 }

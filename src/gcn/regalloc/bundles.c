@@ -9,7 +9,8 @@
 
 enum {
     MAX_DEPTH = 6,
-    PRIORITY_TIED = MAX_DEPTH + 1,
+    SIZE_PRIORITIES = 3,
+    PRIORITY_TIED = (MAX_DEPTH + 1) * SIZE_PRIORITIES,
     MAX_STEPS = 2048, /* of one interference test */
     MAX_GROWN_WIDTH = 8,
     MAX_CLAUSE_SOURCES = 32
@@ -50,8 +51,10 @@ static void add_affinity(Ranger *ranger, unsigned priority, MOperand first, MOpe
              (Affinity){{first.value, first.offset}, {second.value, second.offset}});
 }
 
-static unsigned block_priority(const MBlock *block) {
-    return MIN(block_loop_depth(block), MAX_DEPTH);
+/* Of a copy of this many dwords in the block. */
+static unsigned copy_priority(const MBlock *block, unsigned dwords) {
+    return MIN(block_loop_depth(block), MAX_DEPTH) * SIZE_PRIORITIES +
+           MIN(dwords, SIZE_PRIORITIES) - 1;
 }
 
 static bool same_class(const Ranger *ranger, MOperand first, MOperand second) {
@@ -108,15 +111,16 @@ static void range_copy(Ranger *ranger, const MBlock *block, const MInst *inst) {
     uint32_t written = ranger->position + 1;
     DwordCursor results = {inst->operands, 0}, sources = {inst->operands + inst->def_count, 0};
     while (results.operand < inst->operands + inst->def_count) {
-        bool begins_pair = !results.offset || !sources.offset;
+        bool begins_run = !results.offset || !sources.offset;
+        unsigned run = MIN(results.operand->dwords, sources.operand->dwords);
         MOperand result = cursor_next(target, &results), source = cursor_next(target, &sources);
         if (source.kind == OPERAND_TEMP)
             extend(ranger, source, written);
         if (same_class(ranger, result, source)) {
             uint32_t *value = ranger->plan->value;
             value[live_unit(ranger->liveness, result)] = value[live_unit(ranger->liveness, source)];
-            if (begins_pair)
-                add_affinity(ranger, block_priority(block), result, source);
+            if (begins_run)
+                add_affinity(ranger, copy_priority(block, run), result, source);
         }
         if (result.kind == OPERAND_TEMP)
             define(ranger, result, written, written);
@@ -220,7 +224,8 @@ static void range_phi(Ranger *ranger, const MBlock *block, const MInst *phi) {
     define(ranger, result, ranger->position, ranger->position);
     for (uint32_t i = 0; i < preds->count; i++)
         if (same_class(ranger, result, phi->operands[i + 1]))
-            add_affinity(ranger, block_priority(preds->at[i]), result, phi->operands[i + 1]);
+            add_affinity(ranger, copy_priority(preds->at[i], result.dwords), result,
+                         phi->operands[i + 1]);
 }
 
 static void range_block(Ranger *ranger, const MBlock *block) {

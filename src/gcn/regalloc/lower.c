@@ -265,6 +265,16 @@ static void lower_block(Lowering *lowering, MBlock *block) {
     lower_note_registers(lowering, code, 0);
 }
 
+static void hoist_moves(MFunction *function) {
+    for (uint32_t i = 0; i < function->blocks.count; i++) {
+        MInstVec *insts = &function->blocks.at[i]->insts;
+        if (!function->allocation->hoisted[i])
+            continue;
+        block_add_last(function, function->allocation->hoisted[i], insts->at[0]);
+        memmove((void *)insts->at, (const void *)(insts->at + 1), --insts->count * sizeof(MInst *));
+    }
+}
+
 void lower_to_code(MFunction *function) {
     Allocation *allocation = function->allocation;
     uint32_t locations = allocation->regions[CLASS_STACK].first + allocation->stack_slots;
@@ -280,6 +290,7 @@ void lower_to_code(MFunction *function) {
         bitset_add(lowering.taken.words, allocation->lane_vgprs.at[i]);
     for (unsigned word = 0; word < REG_SET_WORDS; word++)
         lowering.taken.words[word] |= allocation->regions[CLASS_WHOLE].allowed.words[word];
+    hoist_moves(function);
     frame_place_slots(&lowering);
     for (uint32_t i = 0; i < function->blocks.count; i++)
         lower_block(&lowering, function->blocks.at[i]);

@@ -54,9 +54,9 @@ static void forward_results(Preparer *preparer, const MInst *inst) {
     }
 }
 
-static void copy_source(Preparer *preparer, const MInst *inst, MOperand *source, const Temp *like) {
+/* Makes a source read a copy of itself, which is like `shape` and goes before `inst`. */
+static void copy_source(Preparer *preparer, const MInst *inst, MOperand *source, Temp shape) {
     MFunction *function = preparer->function;
-    Temp shape = *like;
     MOperand copy = mir_new_temp(function, shape.bank, source->dwords), plain = *source;
     mir_temp(function, copy)->flags = shape.flags;
     plain.flags = plain.mods = 0;
@@ -79,7 +79,7 @@ static void settle_tie(Preparer *preparer, MInst *inst, MOperand *source) {
         return;
     }
     if (source->kind != OPERAND_TEMP)
-        copy_source(preparer, inst, source, mir_temp(preparer->function, *result));
+        copy_source(preparer, inst, source, *mir_temp(preparer->function, *result));
     if (source->flags & OPERAND_FIXED)
         *result = operand_fixed(*result, source->reg);
     if (result->flags & OPERAND_FIXED) {
@@ -98,7 +98,7 @@ static void settle_constraints(Preparer *preparer, MInst *inst) {
             continue;
         const Temp *temp = mir_temp(function, *source);
         if (source->offset % class_alignment(function->target, temp_class(temp), source->dwords))
-            copy_source(preparer, inst, source, temp);
+            copy_source(preparer, inst, source, *temp);
     }
     /* A replay reads the address again, after part of the result may have arrived. */
     if (target_has(function->target, FEATURE_XNACK) && !mir_is_pseudo(inst->op) &&
@@ -117,6 +117,25 @@ static void rewrite_inst(Preparer *preparer, MInst *inst, bool keeps_name) {
         return;
     }
     vec_push(function->scratch, &preparer->insts, inst);
+}
+
+/* A glued run that begins by changing EXEC must not have ordinary vectors moved, stored or reloaded
+ * within it, so it reads whole-wave copies of them. */
+static void isolate_run(Preparer *preparer, const MInstVec *insts, uint32_t head) {
+    for (uint32_t i = head + 1; i < insts->count && (insts->at[i]->flags & MINST_GLUED); i++) {
+        MInst *inst = insts->at[i];
+        if (inst->def_count && inst->operands[0].kind == OPERAND_REG &&
+            inst->operands[0].reg == REG_EXEC)
+            return;
+        for (uint32_t k = inst->def_count; k < inst->operand_count; k++) {
+            MOperand *source = &inst->operands[k];
+            resolve(preparer, source);
+            if (source->kind == OPERAND_TEMP &&
+                operand_class(preparer->function, *source) == CLASS_VGPR)
+                copy_source(preparer, insts->at[head], source,
+                            (Temp){.bank = BANK_VGPR, .flags = TEMP_WHOLE_WAVE});
+        }
+    }
 }
 
 /* Whether all that a block does is to put a few constants or scalars into VGPRs. */
@@ -188,8 +207,11 @@ static void rewrite_block(Preparer *preparer, MBlock *block) {
             rewrite_inst(preparer, phi, true);
         }
     }
-    for (uint32_t i = phis; i < block->insts.count; i++)
+    for (uint32_t i = phis; i < block->insts.count; i++) {
+        if (mir_op_flags(block->insts.at[i]->op) & ISA_WRITES_EXEC)
+            isolate_run(preparer, &block->insts, i);
         rewrite_inst(preparer, block->insts.at[i], false);
+    }
     block_replace_insts(function, block, 0, &preparer->insts);
 }
 

@@ -74,6 +74,7 @@ typedef struct Allocation {
     PlacementVec *entries; /* by block: its live units, with the results of its phis */
     RegSet occupied;       /* by any value at any time */
     uint32_t stack_slots;
+    MBlock **hoisted; /* by block: the branch before which its only move is to run, or NULL */
 } Allocation;
 
 static inline RegClass temp_class(const Temp *temp) {
