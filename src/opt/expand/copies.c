@@ -16,7 +16,11 @@ typedef struct Copy {
     bool overlaps;
 } Copy;
 
-static const Type *piece_type(Builder *builder, uint64_t size) {
+uint64_t expand_piece_size(uint64_t left) {
+    return left >= 4 ? MIN(left & ~UINT64_C(3), PIECE) : MIN(left, 2);
+}
+
+const Type *expand_piece_type(Builder *builder, uint64_t size) {
     TypeTable *types = &builder->function->module->types;
     return size <= 4 ? type_int(types, size * 8) : type_vector(types, &type_i32, size / 4);
 }
@@ -32,7 +36,7 @@ static MemAccess piece_access(const MemAccess *whole, uint64_t size, uint64_t mu
 
 static Inst *fetch_piece(Builder *builder, const Copy *copy, Inst *offset, uint64_t size,
                          uint64_t multiple) {
-    const Type *type = piece_type(builder, size);
+    const Type *type = expand_piece_type(builder, size);
     if (copy->from) {
         MemAccess mem = piece_access(&copy->mem[1], size, multiple);
         return build_load(builder, type, expand_pointer_add(builder, copy->from, offset), &mem);
@@ -59,8 +63,7 @@ static void copy_unrolled(Builder *builder, const Copy *copy, uint64_t begin, ui
     while (begin < end) {
         uint32_t count = 0;
         for (uint64_t at = begin; at < end && count < limit;) {
-            uint64_t left = end - at;
-            uint64_t size = left >= 4 ? MIN(left & ~UINT64_C(3), PIECE) : MIN(left, 2);
+            uint64_t size = expand_piece_size(end - at);
             pieces[count++] =
                 fetch_piece(builder, copy, length_constant(builder, copy, at), size, at);
             at += size;

@@ -57,18 +57,28 @@ void expand_repeat_while(const Repeat *repeat, Inst *condition, Inst *next) {
     ir_set_arg(repeat->carried, 1, next);
 }
 
+/* The type with integers in place of its pointers. */
+static const Type *without_pointers(Builder *builder, const Type *type) {
+    TypeTable *types = &builder->function->module->types;
+    if (type_scalar(type)->kind != KIND_POINTER)
+        return type;
+    const Type *integer = type_int(types, type_scalar(type)->bits);
+    return type->kind == KIND_VECTOR ? type_vector(types, integer, type->count) : integer;
+}
+
+static Inst *convert(Builder *builder, Op op, const Type *type, Inst *value) {
+    return type == value->type ? value : build_unary(builder, op, type, value);
+}
+
 Inst *expand_to_bits(Builder *builder, Inst *value) {
-    if (value->type->kind == KIND_INT)
-        return value;
-    const Type *type = type_int(&builder->function->module->types, value->type->bits);
-    return build_unary(builder, value->type->kind == KIND_POINTER ? OP_PTRTOINT : OP_BITCAST, type,
-                       value);
+    value = convert(builder, OP_PTRTOINT, without_pointers(builder, value->type), value);
+    return convert(builder, OP_BITCAST,
+                   type_int(&builder->function->module->types, value->type->bits), value);
 }
 
 Inst *expand_from_bits(Builder *builder, const Type *type, Inst *bits) {
-    if (type == bits->type)
-        return bits;
-    return build_unary(builder, type->kind == KIND_POINTER ? OP_INTTOPTR : OP_BITCAST, type, bits);
+    return convert(builder, OP_INTTOPTR, type,
+                   convert(builder, OP_BITCAST, without_pointers(builder, type), bits));
 }
 
 Inst *expand_resize(Builder *builder, const Type *type, Inst *integer) {
@@ -136,12 +146,14 @@ static Survey survey_function(Function *function) {
     Survey survey = {0};
     for_each_block (block, function) {
         for_each_inst (inst, block) {
+            survey.has_buffer_pointers |=
+                inst->op == OP_ADDRSPACECAST && is_buffer_pointer(inst->type);
             if (!op_is(inst->op, OPF_MEMORY | OPF_TERMINATOR))
                 continue;
             if (expansion_of(inst))
                 vec_push(function->scratch, &survey.expanded, inst);
             survey.has_allocas |= inst->op == OP_ALLOCA;
-            if (op_is(inst->op, OPF_OPAQUE))
+            if (op_is(inst->op, OPF_OPAQUE) && inst->op != OP_LOAD_TO_LDS)
                 continue;
             for (uint32_t i = 0; i < MIN(inst->arg_count, 2); i++) {
                 const Type *type = ir_arg(inst, i)->type;
@@ -166,6 +178,8 @@ void expand_operations(Function *function) {
         if (inst->block)
             expansion_of(inst)(function, inst);
     }
+    if (survey.has_buffer_pointers)
+        expand_buffer_pointers(function);
     if (optimizes && survey.has_allocas) {
         cfg_analyze(function);
         expand_promote_allocas(function);

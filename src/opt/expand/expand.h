@@ -24,7 +24,7 @@ typedef struct Repeat {
 Repeat expand_repeat(Builder *builder, Inst *first);
 void expand_repeat_while(const Repeat *repeat, Inst *condition, Inst *next);
 
-/* Between a scalar or a vector of numbers, and the integer of its width. */
+/* Between a scalar or a vector, and the integer of its width. */
 Inst *expand_to_bits(Builder *builder, Inst *value);
 Inst *expand_from_bits(Builder *builder, const Type *type, Inst *bits);
 /* Truncates or extends with zeros. */
@@ -33,6 +33,10 @@ Inst *expand_resize(Builder *builder, const Type *type, Inst *integer);
 Inst *expand_pointer_add(Builder *builder, Inst *pointer, Inst *offset);
 Inst *expand_operation(Builder *builder, Op op, const Type *type, uint32_t count,
                        Inst *const *args);
+
+/* The bytes of the next access of up to 16, where `left` remain; and the type to move them in. */
+uint64_t expand_piece_size(uint64_t left);
+const Type *expand_piece_type(Builder *builder, uint64_t size);
 
 /* These replace the instruction, where it needs that. */
 void expand_switch(Function *function, Inst *inst);
@@ -43,6 +47,8 @@ void expand_atomic(Function *function, Inst *inst);
 /* These work on a whole function whose blocks are analyzed (ir/cfg.h), and leave dead code. */
 void expand_infer_spaces(Function *function);
 void expand_promote_allocas(Function *function);
+
+/* After the expansions above, which may leave accesses through such pointers. */
 void expand_buffer_pointers(Function *function);
 
 #endif

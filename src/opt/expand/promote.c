@@ -79,8 +79,7 @@ static void note_access(Promotion *promotion, Inst *access, const Pointer *point
         pointer->is_indexed || pointer->offset || (slot->whole_type && slot->whole_type != type);
     slot->whole_type = type;
     slot->is_indexed |= pointer->is_indexed;
-    slot->is_irregular |= !type->bits || type->bits > MAX_VECTOR_DWORDS * 32 ||
-                          (type->kind == KIND_VECTOR && type->element->kind == KIND_POINTER);
+    slot->is_irregular |= !type->bits || type->bits > MAX_VECTOR_DWORDS * 32;
     if (pointer->is_indexed)
         slot->is_irregular |=
             access->mem->align < MIN(size, 4) || size > slot->dwords * UINT64_C(4);

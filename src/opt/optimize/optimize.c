@@ -1,0 +1,106 @@
+/* The order of the optimizer's steps, and the one that simplifies every instruction again.
+ *
+ * Each step runs once and is linear. The input has usually been through LLVM's optimizer, so the
+ * work is what legalization exposes and what depends on divergence.
+ */
+#include "opt/optimize/optimize.h"
+#include "opt/passes.h"
+
+typedef struct Sweep {
+    Builder builder;
+    WordMap invariant_loads; /* by address and size */
+    bool has_constant_branch;
+} Sweep;
+
+/* An argument from later in the order has not been visited, but what is known of it still holds. */
+static Inst *simplify_phi(Inst *phi) {
+    Inst *only = NULL;
+    bool several = false;
+    bool undefined = false;
+    uint8_t high_zeros = UINT8_MAX;
+    uint8_t sign_bits = UINT8_MAX;
+    uint8_t low_zeros = UINT8_MAX;
+    for (uint32_t i = 0; i < phi->arg_count; i++) {
+        Inst *arg = ir_arg(phi, i);
+        if (arg == phi)
+            continue;
+        const Inst *step = match_other_operand(arg, OP_ADD, phi);
+        high_zeros = MIN(high_zeros, arg->high_zeros);
+        sign_bits = MIN(sign_bits, arg->sign_bits);
+        low_zeros = MIN(low_zeros, step ? step->low_zeros : arg->low_zeros);
+        undefined |= arg->op == OP_UNDEF;
+        if (arg->op != OP_UNDEF) {
+            several |= only && only != arg;
+            only = arg;
+        }
+    }
+    if (!only)
+        return ir_arg(phi, 0);
+    if (!several && (!undefined || !only->block ||
+                     (only->block != phi->block && block_dominates(only->block, phi->block))))
+        return only;
+    phi->high_zeros = MAX(phi->high_zeros, high_zeros);
+    phi->sign_bits = MAX(phi->sign_bits, sign_bits);
+    phi->low_zeros = MAX(phi->low_zeros, low_zeros);
+    return phi;
+}
+
+static Inst *number_load(Sweep *sweep, Inst *load) {
+    uint64_t key = (uint64_t)ir_arg(load, 0)->id << 32 | load->mem->size << 1 |
+                   !!(load->mem->flags & MEM_SIGN_EXTEND);
+    void **slot = word_map_slot(sweep->builder.function->scratch, &sweep->invariant_loads, key);
+    Inst *earlier = *slot;
+    if (earlier && earlier->type == load->type && earlier->mem->space == load->mem->space &&
+        block_dominates(earlier->block, load->block))
+        return earlier;
+    return *slot = load;
+}
+
+static Inst *simplify_instruction(Sweep *sweep, Inst *inst) {
+    if (inst->op == OP_PHI)
+        return simplify_phi(inst);
+    sweep->builder.before = inst;
+    sweep->builder.location = inst->location;
+    Inst *value = simplify_existing(&sweep->builder, inst);
+    if (inst->op == OP_BRANCH)
+        sweep->has_constant_branch |= ir_arg(inst, 0)->op == OP_CONST;
+    if (inst->op == OP_LOAD && (inst->mem->flags & MEM_INVARIANT) && mem_is_simple(inst->mem))
+        return number_load(sweep, inst);
+    return value;
+}
+
+/* Returns whether a branch has become constant. */
+static bool optimize_simplify(Function *function) {
+    Sweep sweep = {.builder = builder_at_end(function, NULL)};
+    uint32_t first_id = function->value_count;
+    for_each_block (block, function)
+        for_each_inst (inst, block)
+            first_id = MIN(first_id, inst->id);
+    simplifier_attach_to_existing(&sweep.builder, first_id);
+    for_each_block (block, function) {
+        sweep.builder.block = block;
+        for_each_inst (inst, block) {
+            if (inst->uses || ir_has_effect(inst))
+                ir_replace(inst, simplify_instruction(&sweep, inst));
+            else
+                ir_remove(inst);
+        }
+    }
+    ir_remove_dead(function);
+    return sweep.has_constant_branch;
+}
+
+void optimize(Function *function) {
+    optimize_branches(function);
+    optimize_atomics(function);
+    optimize_phis(function);
+    optimize_demanded_bits(function);
+    optimize_addresses(function);
+    if (optimize_simplify(function)) {
+        optimize_branches(function);
+        optimize_simplify(function);
+    }
+    optimize_merge_accesses(function);
+    optimize_combine(function);
+    optimize_placement(function);
+}

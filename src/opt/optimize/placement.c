@@ -1,0 +1,131 @@
+/* Moves pure instructions out of loops, and down to the block that dominates their uses, as far as
+ * registers allow.
+ *
+ * There is no liveness yet, so each move is judged by the ranges that it makes longer and shorter.
+ * A loop may gain a few registers by hoisting; sinking must not cost any.
+ */
+#include "opt/optimize/optimize.h"
+
+enum {
+    VECTOR_WEIGHT = 4, /* of a vector register, where a scalar one has 1 */
+    HOISTING_BUDGET = 8 * VECTOR_WEIGHT,
+    MAX_CLIMB = 64
+};
+
+static int weight_of(const Inst *value) {
+    if (!value->block)
+        return 0;
+    if (value->type == &type_i1)
+        return 2;
+    return (int)optimize_dwords(value) * (ir_is_divergent(value) ? VECTOR_WEIGHT : 1);
+}
+
+static bool is_speculatable(const Inst *inst) {
+    if (inst->op == OP_LOAD)
+        return (inst->mem->flags & MEM_SPECULATABLE) && (inst->mem->flags & MEM_INVARIANT);
+    return optimize_is_pure(inst) && inst->op != OP_GETPC;
+}
+
+/* The outermost loop that defines none of the arguments, or NULL. */
+static const Loop *invariant_loop(const Inst *inst) {
+    const Loop *outermost = NULL;
+    for (const Loop *loop = inst->block->loop; loop; loop = loop->parent) {
+        for (uint32_t i = 0; i < inst->arg_count; i++)
+            if (ir_arg(inst, i)->block && loop_contains(loop, ir_arg(inst, i)->block))
+                return outermost;
+        outermost = loop;
+    }
+    return outermost;
+}
+
+static int hoisting_cost(const Inst *inst) {
+    /* An offset will be folded into its access wherever it stands. */
+    bool is_offset =
+        inst->op == OP_ADD && inst->type == &type_i64 && ir_arg(inst, 1)->op == OP_CONST;
+    if (is_offset || (optimize_is_free(inst) && inst->op != OP_CONCAT))
+        return 0;
+    int cost = weight_of(inst);
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        cost -= ir_arg(inst, i)->uses == 1 ? weight_of(ir_arg(inst, i)) : 0;
+    return cost;
+}
+
+static void hoist(Function *function) {
+    int *spent = NEW_ARRAY(function->scratch, int, function->loops.count);
+    for_each_block (block, function) {
+        for (Inst *inst = block->loop ? block->first : NULL, *next; inst; inst = next) {
+            next = inst->next;
+            const Loop *loop = is_speculatable(inst) ? invariant_loop(inst) : NULL;
+            int cost = loop ? hoisting_cost(inst) : 0;
+            if (!loop || (cost > 0 && spent[loop->index] + cost > HOISTING_BUDGET))
+                continue;
+            spent[loop->index] += cost;
+            ir_unlink(inst);
+            ir_insert(loop_preheader(loop), loop_preheader(loop)->last, inst);
+        }
+    }
+}
+
+/* Where the uses of a value that have been seen so far are. */
+typedef struct Uses {
+    Block *dominator;
+    uint32_t last; /* the index of the latest block */
+} Uses;
+
+static void note_use(Uses *uses, const Inst *value, Block *block) {
+    if (!value->block)
+        return;
+    Uses *own = &uses[value->id];
+    Block *common = own->dominator && block != value->block ? own->dominator : block;
+    for (unsigned steps = 0; !block_dominates(common, block); steps++)
+        common = steps < MAX_CLIMB ? common->dominator : value->block;
+    own->dominator = common;
+    own->last = MAX(own->last, block->index);
+}
+
+static Block *sinking_target(const Uses *uses, const Inst *inst) {
+    Block *target = uses[inst->id].dominator;
+    const Loop *home = inst->block->loop;
+    bool is_invariant =
+        inst->op == OP_LOAD && optimize_is_scalar_load(inst) && (inst->mem->flags & MEM_INVARIANT);
+    if (!target || target == inst->block || !(is_invariant || is_speculatable(inst)) ||
+        !loop_contains(home, target))
+        return NULL;
+    while (target->loop != home)
+        target = loop_preheader(target->loop);
+    int cost = 0;
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        cost += uses[ir_arg(inst, i)->id].last < target->index ? weight_of(ir_arg(inst, i)) : 0;
+    return target != inst->block && cost <= weight_of(inst) ? target : NULL;
+}
+
+static void sink(Function *function) {
+    Uses *uses = NEW_ARRAY(function->scratch, Uses, function->value_count);
+    Inst **starts = NEW_RAW(function->scratch, Inst *, function->blocks.count);
+    for_each_block (block, function) {
+        for_each_phi (phi, block)
+            for (uint32_t i = 0; i < phi->arg_count; i++)
+                note_use(uses, ir_arg(phi, i), block->preds.at[i]);
+    }
+    for (uint32_t index = function->blocks.count; index--;) {
+        Block *block = function->blocks.at[index];
+        for (Inst *inst = block->last, *previous; inst && inst->op != OP_PHI; inst = previous) {
+            previous = inst->prev;
+            Block *target = sinking_target(uses, inst);
+            if (target) {
+                ir_unlink(inst);
+                ir_insert(target, starts[target->index], inst);
+            }
+            starts[inst->block->index] = inst;
+            for (uint32_t i = 0; i < inst->arg_count; i++)
+                note_use(uses, ir_arg(inst, i), inst->block);
+        }
+    }
+}
+
+void optimize_placement(Function *function) {
+    if (function->loops.count)
+        hoist(function);
+    if (function->blocks.count > 1)
+        sink(function);
+}
