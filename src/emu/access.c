@@ -158,6 +158,29 @@ static void lds_count_lanes(Wave *wave, const Step *step) {
     emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
+/* ds_ordered_count adds or swaps the first active lane's value. Waves already start in order. */
+static void gds_count_in_order(Wave *wave, const Step *step) {
+    uint64_t exec = wave_exec(wave);
+    unsigned fields = step->inst.mods.offset, first = trailing_zeros(exec);
+    if (exec) {
+        Access access = {.size = 4, .atomic = fields >> 12 & 1 ? ATOMIC_SWAP : ATOMIC_ADD};
+        Place place = {(emu_wave_m0(wave) >> 16) + (fields & 0xfc), SPACE_GDS};
+        Data value = emu_access_read_registers(wave, *step_source(step, 0), first);
+        Data old = emu_access_atomic(wave, access, place, first, &value);
+        for_each_lane (lane, exec)
+            emu_access_deliver(wave, step, lane, &old);
+    }
+    emu_waits_issue(wave, 1 << QUEUE_LDS);
+}
+
+/* Workgroups run one after another, so global wave synchronization could never complete. It is
+ * counted for waits, but does not block. */
+static void gds_synchronize(Wave *wave, const Step *step) {
+    (void)step;
+    emu_wave_m0(wave);
+    emu_waits_issue(wave, 1 << QUEUE_LDS);
+}
+
 /* ---- Flat, global and scratch ---- */
 
 static void check_flat_scratch(const Wave *wave, unsigned lane) {
@@ -244,6 +267,11 @@ void emu_access_prepare(Step *step) {
     unsigned op = step->inst.op;
     if (step->info->format == FMT_IMAGE) {
         emu_image_prepare(step);
+        return;
+    }
+    if (op == DS_ORDERED_COUNT || str_starts_with(str_of(step->info->name), "ds_gws_")) {
+        step->access.size = 4;
+        step->execute = op == DS_ORDERED_COUNT ? gds_count_in_order : gds_synchronize;
         return;
     }
     if (!(access.size || access.components) || !(access.loads || access.stores || access.atomic) ||

@@ -52,8 +52,9 @@ typedef enum NumberFormat {
 } NumberFormat;
 
 typedef struct TexelFormat {
-    uint8_t channels, bits, number; /* no channels in an unbound resource */
-    uint16_t selectors;             /* three bits for each component */
+    uint8_t widths[MAX_ACCESS_DWORDS]; /* of the channels, in bits; all 0 in an unbound resource */
+    uint8_t number;
+    uint16_t selectors; /* three bits for each component */
 } TexelFormat;
 
 /* `code` is the data format plus 16 times the number format, or the unified format of RDNA. */
@@ -66,7 +67,7 @@ Data texel_pack(TexelFormat format, const Data *texel);
 Data texel_unpack(TexelFormat format, const Data *packed);
 
 static inline unsigned texel_bytes(TexelFormat format) {
-    return format.channels * format.bits / 8U;
+    return (format.widths[0] + format.widths[1] + format.widths[2] + format.widths[3]) / 8U;
 }
 
 static inline bool texel_is_integer(TexelFormat format) {

@@ -233,7 +233,8 @@ struct Machine {
     uint8_t *lds[2];
     uint8_t *gds; /* NULL until it is used */
     uint32_t lds_bytes, private_bytes;
-    Step **steps; /* by dword of the image */
+    const LoadedSymbol *last_function; /* where the last instruction was decoded */
+    Step **steps;                      /* by dword of the image */
 
     uint32_t grid[3], block[3], group[3];
     Wave *waves;

@@ -2,14 +2,14 @@
  *
  * Each buffer argument is a pattern that repeats through its whole window of addresses, and the
  * first one also fills the addresses of no window. Pages appear when they are touched, and keep
- * track of undefined values. The report lists each dword that a store reached, and those that
- * changed in local arguments and in the object's variables.
+ * track of undefined values. The report lists each dword that a store reached, in the last
+ * workgroup's LDS too, and those that changed in local arguments and in the object's variables.
  */
 #include <inttypes.h>
 
 #include "emu/machine.h"
 
-enum { MAX_PAGES = 1 << 17 };
+enum { MAX_PAGES = 1 << 17, LOCAL_PATTERN_SHIFT = 1000 };
 
 typedef struct Page {
     uint64_t address, stored; /* a bit for each dword */
@@ -68,8 +68,8 @@ Bytes emu_open_memory_bytes(Wave *wave, uint64_t address, unsigned size, bool wr
 void emu_open_memory_fill_lds(const Machine *machine) {
     for (uint32_t i = 0; i < machine->locals.count; i++)
         for (Copy copy = VALUE; copy <= TWIN; copy++)
-            fill(machine, machine->lds[copy] + machine->locals.at[i].offset, 0,
-                 machine->locals.at[i].size);
+            fill(machine, machine->lds[copy] + machine->locals.at[i].offset,
+                 i * LOCAL_PATTERN_SHIFT, machine->locals.at[i].size);
 }
 
 /* The number is the value, with the mask of its undefined bits above it. */
@@ -97,10 +97,14 @@ void emu_open_memory_report(const Machine *machine, Buffer *out) {
             report_word(out, STR(""), page->address + 4 * dword, page->bytes[VALUE] + 4 * dword,
                         page->bytes[TWIN] + 4 * dword, 4);
     }
+    uint32_t own_lds = machine->locals.count ? machine->kernel.lds_bytes : machine->lds_bytes;
+    for (uint32_t at = 0; at + 4 <= own_lds; at += 4)
+        if (machine->lds[VALUE][at] == machine->lds[TWIN][at])
+            report_word(out, STR("lds"), at, machine->lds[VALUE] + at, machine->lds[TWIN] + at, 4);
     for (uint32_t i = 0; i < machine->locals.count; i++) {
         LocalArgument local = machine->locals.at[i];
         uint8_t *initial = NEW_RAW(machine->arena, uint8_t, local.size);
-        fill(machine, initial, 0, local.size);
+        fill(machine, initial, i * LOCAL_PATTERN_SHIFT, local.size);
         report_changes(out, str_format(machine->arena, "local%u", i), initial,
                        (Bytes){machine->lds[VALUE] + local.offset,
                                machine->lds[TWIN] + local.offset, local.size});

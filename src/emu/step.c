@@ -84,6 +84,19 @@ static unsigned decode_at(const Machine *machine, uint64_t offset, IsaInst *inst
     return isa_decode(&machine->target, words, count, inst) * sizeof *words;
 }
 
+/* Assembly may leave out the sizes of its symbols; then nothing is known. */
+static void check_within_function(const Wave *wave, uint64_t offset) {
+    Machine *machine = wave->machine;
+    const LoadedSymbol *last = machine->last_function, *kernel = machine->kernel.code;
+    if (!kernel || !kernel->size || (last && offset - last->offset < last->size))
+        return;
+    machine->last_function = emu_memory_symbol(machine, offset);
+    if (!machine->last_function && wave->step &&
+        wave->step->address + wave->step->size == wave->pc &&
+        emu_memory_symbol(machine, offset - wave->step->size))
+        emu_wave_fault(wave, NO_LANE, "the wave runs past the end of its function");
+}
+
 Step *emu_step_decode(Wave *wave) {
     Machine *machine = wave->machine;
     uint64_t offset = wave->pc - region_address(REGION_IMAGE);
@@ -93,6 +106,7 @@ Step *emu_step_decode(Wave *wave) {
             emu_wave_fault(wave, NO_LANE, "the symbol '%.*s' is undefined", STR_ARG(symbol->name));
         emu_wave_fault(wave, NO_LANE, "there is no code at address 0x%" PRIx64, wave->pc);
     }
+    check_within_function(wave, offset);
     Step *step = NEW(machine->arena, Step);
     step->address = wave->pc;
     step->size = decode_at(machine, offset, &step->inst);

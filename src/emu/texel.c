@@ -1,71 +1,109 @@
-/* The formats of typed buffers and images: those whose channels have 8, 16 or 32 bits each. */
+/* The uncompressed colour formats of typed buffers and images. */
 #include "emu/access.h"
 #include "emu/numbers.h"
 
 enum { SELECT_ONE = 1, SELECT_FIRST_CHANNEL = 4 };
 
-typedef struct Layout {
-    uint8_t channels, bits;
-    uint8_t code;    /* gfx9's data format */
-    uint8_t unified; /* RDNA 3's format for the first number format that the layout has */
-} Layout;
+/* Sets of number formats. */
+enum {
+    FLOATS = 1 << NUMBER_FLOAT,
+    INTEGERS = 1 << NUMBER_UINT | 1 << NUMBER_SINT,
+    NORMALIZED = 1 << NUMBER_UNORM | 1 << NUMBER_SNORM,
+    FIXED = NORMALIZED | 1 << NUMBER_USCALED | 1 << NUMBER_SSCALED | INTEGERS
+};
 
-static const Layout layouts[] = {{1, 8, 1, 1},    {1, 16, 2, 7},  {2, 8, 3, 14},   {1, 32, 4, 20},
-                                 {2, 16, 5, 23},  {4, 8, 10, 42}, {2, 32, 11, 48}, {4, 16, 12, 51},
-                                 {3, 32, 13, 58}, {4, 32, 14, 61}};
+/* gfx9's data formats, from 1 on. RDNA 3 numbers their number formats in a row, in this order. */
+static const struct {
+    uint8_t widths[MAX_ACCESS_DWORDS], numbers;
+} layouts[] = {{{8}, FIXED},
+               {{16}, FIXED | FLOATS},
+               {{8, 8}, FIXED},
+               {{32}, INTEGERS | FLOATS},
+               {{16, 16}, FIXED | FLOATS},
+               {{11, 11, 10}, FLOATS},
+               {{10, 11, 11}, FLOATS},
+               {{2, 10, 10, 10}, NORMALIZED | INTEGERS},
+               {{10, 10, 10, 2}, FIXED},
+               {{8, 8, 8, 8}, FIXED},
+               {{32, 32}, INTEGERS | FLOATS},
+               {{16, 16, 16, 16}, FIXED | FLOATS},
+               {{32, 32, 32}, INTEGERS | FLOATS},
+               {{32, 32, 32, 32}, INTEGERS | FLOATS}};
 
 TexelFormat texel_format(const Wave *wave, unsigned code, unsigned selectors) {
     bool unified = target_has(&wave->machine->target, FEATURE_WORKGROUP_PROCESSOR);
+    TexelFormat format = {.number = code / 16, .selectors = selectors};
+    unsigned layout = unified ? COUNT_OF(layouts) : code % 16 - 1;
     if (!(unified ? code : code % 16))
         return (TexelFormat){0};
-    for (unsigned i = 0; i < COUNT_OF(layouts); i++) {
-        Layout layout = layouts[i];
-        unsigned first = layout.bits == 32 ? NUMBER_UINT : NUMBER_UNORM, number = code / 16;
-        if (unified) {
-            number = code - layout.unified + first;
-            if (code < layout.unified || number > NUMBER_SINT + (layout.bits > 8U))
-                continue;
-            number = number > NUMBER_SINT ? NUMBER_FLOAT : number;
-        }
-        if (unified || layout.code == code % 16)
-            return (TexelFormat){layout.channels, layout.bits, number, selectors};
-    }
-    emu_wave_fault(wave, NO_LANE, "the emulator does not implement the format %u", code);
+    for (unsigned i = 0, next = 1; unified && i < COUNT_OF(layouts); i++)
+        for_each_lane (number, layouts[i].numbers)
+            if (next++ == code) {
+                layout = i;
+                format.number = number;
+            }
+    if (layout >= COUNT_OF(layouts))
+        emu_wave_fault(wave, NO_LANE, "the resource has the unknown format %u", code);
+    memcpy(format.widths, layouts[layout].widths, sizeof format.widths);
+    return format;
 }
 
-static bool is_signed(TexelFormat format) {
-    return format.number % 2;
+/* Floats of 10 and 11 bits are halves without a sign and without their last bits. */
+static bool is_short_float(unsigned width) {
+    return width == 10 || width == 11;
 }
 
-static uint32_t decode_channel(TexelFormat format, uint32_t bits) {
-    int64_t number = is_signed(format) ? sign_extend(bits, format.bits) : bits;
-    switch (format.number) {
+static uint32_t decode_channel(NumberFormat kind, unsigned width, uint32_t bits) {
+    bool is_signed = kind % 2;
+    int64_t number = is_signed ? sign_extend(bits, width) : bits;
+    switch (kind) {
     case NUMBER_UNORM:
     case NUMBER_SNORM:
-        return float_bits(
-            fmaxf((float)number / (float)low_bits(format.bits - is_signed(format)), -1));
+        return float_bits(fmaxf((float)number / (float)low_bits(width - is_signed), -1));
     case NUMBER_USCALED:
     case NUMBER_SSCALED:
         return float_bits((float)number);
     case NUMBER_FLOAT:
-        return format.bits == 16 ? number_widen_half(bits) : bits;
+        bits <<= is_short_float(width) ? 15 - width : 0;
+        return width < 32 ? number_widen_half(bits) : bits;
+    default:
+        return number;
     }
-    return number;
 }
 
-static uint32_t encode_channel(TexelFormat format, uint32_t word) {
-    switch (format.number) {
+static uint32_t encode_channel(NumberFormat kind, unsigned width, uint32_t word) {
+    bool is_signed = kind % 2;
+    switch (kind) {
     case NUMBER_UNORM:
     case NUMBER_SNORM:
-        return number_to_normalized(float_from_bits(word), format.bits, is_signed(format));
+        return number_to_normalized(float_from_bits(word), width, is_signed);
     case NUMBER_USCALED:
     case NUMBER_SSCALED:
-        return number_to_integer(float_from_bits(word), format.bits, is_signed(format));
+        return number_to_integer(float_from_bits(word), width, is_signed);
     case NUMBER_FLOAT:
-        return format.bits == 16 ? number_narrow_half(word, ROUND_NEAREST) : word;
+        if (is_short_float(width))
+            return word >> 31 ? 0 : number_narrow_half(word, ROUND_TO_ZERO) >> (15 - width);
+        return width < 32 ? number_narrow_half(word, ROUND_NEAREST) : word;
+    default:
+        return number_saturate(is_signed ? sign_extend(word, 32) : word, width, is_signed);
     }
-    int64_t number = is_signed(format) ? sign_extend(word, 32) : word;
-    return number_saturate(number, format.bits, is_signed(format));
+}
+
+typedef struct Channel {
+    unsigned dword, shift, width; /* no width if a component is not a channel */
+} Channel;
+
+static unsigned selector_of(TexelFormat format, unsigned component) {
+    return format.selectors >> 3 * component & 7;
+}
+
+static Channel find_channel(TexelFormat format, unsigned component) {
+    unsigned index = selector_of(format, component) - SELECT_FIRST_CHANNEL, first = 0;
+    if (index >= MAX_ACCESS_DWORDS)
+        return (Channel){0};
+    for (unsigned i = 0; i < index; i++)
+        first += format.widths[i];
+    return (Channel){first / 32, first % 32, format.widths[index]};
 }
 
 Data texel_load(Wave *wave, TexelFormat format, const Place *place, unsigned lane) {
@@ -74,16 +112,15 @@ Data texel_load(Wave *wave, TexelFormat format, const Place *place, unsigned lan
         emu_access_load(wave, *place, lane, &raw, 0, texel_bytes(format));
     uint32_t one = texel_is_integer(format) ? 1 : float_bits(1);
     for (unsigned i = 0; i < MAX_ACCESS_DWORDS; i++) {
-        unsigned selector = format.selectors >> 3 * i & 7, size = format.bits / 8;
-        unsigned channel = selector - SELECT_FIRST_CHANNEL;
-        for (Copy copy = VALUE; copy <= TWIN; copy++) {
-            const uint8_t *bytes = (const uint8_t *)raw.words[copy];
-            if (channel < format.channels)
-                texel.words[copy][i] =
-                    decode_channel(format, load_little_endian(bytes + channel * size, size));
-            else if (selector == SELECT_ONE || (channel == 3 && place))
+        Channel channel = find_channel(format, i);
+        unsigned selector = selector_of(format, i);
+        for (Copy copy = VALUE; copy <= TWIN; copy++)
+            if (channel.width)
+                texel.words[copy][i] = decode_channel(
+                    format.number, channel.width,
+                    raw.words[copy][channel.dword] >> channel.shift & low_bits(channel.width));
+            else if (selector == SELECT_ONE || (selector == SELECT_FIRST_CHANNEL + 3 && place))
                 texel.words[copy][i] = one;
-        }
     }
     return texel;
 }
@@ -91,10 +128,12 @@ Data texel_load(Wave *wave, TexelFormat format, const Place *place, unsigned lan
 void texel_store(Wave *wave, TexelFormat format, Place place, unsigned lane, const Data *texel) {
     Data raw = {0};
     for (unsigned i = MAX_ACCESS_DWORDS; i--;) {
-        unsigned channel = (format.selectors >> 3 * i & 7) - SELECT_FIRST_CHANNEL;
-        for (Copy copy = VALUE; channel < format.channels && copy <= TWIN; copy++) {
-            uint32_t bits = encode_channel(format, texel->words[copy][i]);
-            memcpy((uint8_t *)raw.words[copy] + channel * format.bits / 8, &bits, format.bits / 8);
+        Channel channel = find_channel(format, i);
+        for (Copy copy = VALUE; channel.width && copy <= TWIN; copy++) {
+            uint32_t bits = encode_channel(format.number, channel.width, texel->words[copy][i]);
+            uint32_t *word = &raw.words[copy][channel.dword], mask = low_bits(channel.width)
+                                                                     << channel.shift;
+            *word = (*word & ~mask) | (bits << channel.shift & mask);
         }
     }
     emu_access_store(wave, place, lane, &raw, 0, texel_bytes(format));
@@ -113,12 +152,11 @@ Data texel_pack(TexelFormat format, const Data *texel) {
 }
 
 Data texel_unpack(TexelFormat format, const Data *packed) {
-    TexelFormat halves = {.bits = 16,
-                          .number = texel_is_integer(format) ? format.number : NUMBER_FLOAT};
+    NumberFormat kind = texel_is_integer(format) ? format.number : NUMBER_FLOAT;
     Data texel;
     for (Copy copy = VALUE; copy <= TWIN; copy++)
         for (unsigned i = 0; i < MAX_ACCESS_DWORDS; i++)
             texel.words[copy][i] =
-                decode_channel(halves, packed->words[copy][i / 2] >> 16 * (i % 2) & 0xffff);
+                decode_channel(kind, 16, packed->words[copy][i / 2] >> 16 * (i % 2) & 0xffff);
     return texel;
 }

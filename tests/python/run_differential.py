@@ -55,12 +55,16 @@ class Subject:
     ours: bytes
     kinds: list[str]
     inexact: bool
+    with_lds: bool
+
+    def stored(self, outcome: programs.Outcome) -> compare.Words:
+        return compare.stored_words(outcome.counts, self.with_lds)
 
     def attempt(self, dispatch: Dispatch) -> tuple[Verdict, int]:
         """Also gives the map of our instructions that ran."""
         steps = self.options.steps
         theirs = programs.run(self.theirs, dispatch, "--seed=0", f"--steps={steps}")
-        expected = compare.stored_words(theirs.counts)
+        expected = self.stored(theirs)
         if STRICT_FAULTS.search(theirs.message):
             return Verdict("llc faults", detail=theirs.message), 0
         if theirs.status or all(word >> 32 for word in expected.values()):
@@ -70,9 +74,9 @@ class Subject:
             self.ours, dispatch, "--seed=0", f"--steps={10 * steps}")
         if ours.status:
             return Verdict("wavec faults", detail=ours.message), 0
-        if found := compare.differences(expected, compare.stored_words(ours.counts), self.kinds, self.inexact):
+        if found := compare.differences(expected, self.stored(ours), self.kinds, self.inexact):
             shuffled = programs.run(self.theirs, dispatch, f"--steps={steps}")
-            if compare.stored_words(shuffled.counts) != expected:
+            if self.stored(shuffled) != expected:
                 return Verdict("not run", detail="its waves race"), 0
             return Verdict("differs", detail=f"{len(found)} of {len(expected)} words; {found[0]}"), 0
         return Verdict("equal", total=ours.counts["code-total"]), ours.counts["code-map"]
@@ -140,12 +144,13 @@ def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
             ours = (programs.corpus_object(options, compiler, job.path) if job.features is None else
                     programs.compile_with(compiler, text.encode("latin-1"), *flags, *options.flag))
     except CompileError as error:
-        return [Verdict("not run", detail="llc fails") if compiler == "llc" else Verdict("wavec fails", detail=str(error))]
+        return [Verdict("not run", str(error), "llc fails") if compiler == "llc" else Verdict("wavec fails", detail=str(error))]
     kernels, verdicts = metadata.kernels(theirs), []
+    with_lds = job.features is not None and compare.has_one_lds_layout(module.text)
     for function in chosen:
         name = harness.PREFIX * (not function.is_kernel) + function.name.strip('"')
         code = module.text if re.search(r"call [^@\n]*@(?!llvm)", function.body) else function.prefix + function.parameter_text + function.body
-        subject = Subject(options, theirs, ours, compare.float_kinds(code), bool(compare.INEXACT.search(code)))
+        subject = Subject(options, theirs, ours, compare.float_kinds(code), bool(compare.INEXACT.search(code)), with_lds)
         try:
             if name not in kernels:
                 raise irtext.Unsupported(refused.get(function.name, "llc emits no kernel"))
@@ -203,7 +208,7 @@ def main() -> int:
             groups[job.group].append(verdicts)
             for verdict in verdicts:
                 if verdict.kind in FAILURES or (options.verbose and verdict.kind != "equal"):
-                    print(f"{verdict.kind}: {job.name} @{verdict.function[:80]}: {verdict.detail}", flush=True)
+                    print(f"{verdict.kind}: {job.name} @{verdict.function[:120]}: {verdict.detail}", flush=True)
     for group, files in groups.items():
         summarize(group, files)
     kinds = {verdict.kind for files in groups.values() for file in files for verdict in file}

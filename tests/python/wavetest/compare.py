@@ -11,8 +11,14 @@ INEXACT = re.compile(r"\b(?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf)\b|fpma
 TOLERANCES = {"f16": 4e-3, "bf16": 2e-2, "f32": 1e-3, "f64": 1e-6}
 
 
-def stored_words(counts: dict[str, int]) -> Words:
-    return {name: value for name, value in counts.items() if name[0] == "@"}
+def stored_words(counts: dict[str, int], with_lds: bool) -> Words:
+    return {name: value for name, value in counts.items()
+            if name[0] == "@" and (with_lds or not name.startswith("@lds+"))}
+
+
+def has_one_lds_layout(text: str) -> bool:
+    """Each compiler orders LDS variables as it likes, and may add some for allocas."""
+    return len(re.findall(r"^@.* addrspace\(3\) global", text, re.M)) < 2 and " alloca " not in text
 
 
 def float_kinds(text: str) -> list[str]:

@@ -4,13 +4,17 @@ A harness takes a record of arguments for each lane, memory for results, and som
 LDS and private memory are its own; it copies the private bytes in and out.
 """
 
+import contextlib
+import itertools
 import re
+from functools import partial
 
 from wavetest import irtext
 from wavetest.irtext import Function, Module, Parameter, Type
 
 PREFIX = "harness."
 LANE_BYTES = 4096
+STUB_ADDRESS = 1 << 36
 PRIVATE_BYTES = 256
 LOCAL_BYTES = 256
 PRIVATE_POINTER, LOCAL_POINTER = "ptr addrspace(5)", "ptr addrspace(3)"
@@ -73,9 +77,45 @@ def kernel_for(module: Module, function: Function) -> str:
             f"{mode_attributes(module, function)} {{\n  " + "\n  ".join(lines) + "\n}\n")
 
 
+def stub(module: Module, declaration: re.Match[str]) -> str:
+    """A body that stores the arguments, for a function that the module only declares."""
+    function = Function(declaration[2], declaration[1], declaration[3], "")
+    try:
+        parameters, result = module.parameters(function), module.result(function)
+    except irtext.Unsupported:
+        return declaration[0]
+    lines = [f"store volatile {parameter.type.text} %a{index}, {GLOBAL} "
+             f"inttoptr (i64 {STUB_ADDRESS + LANE_BYTES * index} to {GLOBAL}), align 4"
+             for index, parameter in enumerate(parameters)
+             if parameter.type.leaves and not parameter.type.text.startswith("ptr")]
+    lines.append("ret void" if result.text == "void" else f"ret {result.text} zeroinitializer")
+    listed = ", ".join(f"{p.type.text}{p.attributes} %a{i}" for i, p in enumerate(parameters))
+    prefix = re.sub(r"\bextern_weak\b|!\w+ !\d+", "", function.prefix)
+    return f"define {prefix}@{function.name}({listed}) noinline {{\n  " + "\n  ".join(lines) + "\n}"
+
+
+def close_module(module: Module) -> str:
+    """Defines what the module only declares, and makes its undefined addresses real ones."""
+    text = re.sub(rf"^declare ([^@\n]*)@(?!llvm\.)({irtext.NAME})\((.*)", partial(stub, module),
+                  module.text, flags=re.M)
+
+    def define(match: re.Match[str]) -> str:
+        with contextlib.suppress(irtext.Unsupported):
+            kind = module.read_type(match[3]).text
+            return f"{match[1]}{match[2]}{kind} zeroinitializer{match[3][len(kind):]}"
+        return match[0]
+
+    text = re.sub(r"^(@\S+ = )external (.*addrspace\([14]\) (?:global|constant) )(.*)", define, text,
+                  flags=re.M)
+    addresses = itertools.count(STUB_ADDRESS + (1 << 24), LANE_BYTES)
+    return re.sub(r"^( .*\b(?:load|store|atomicrmw|cmpxchg)\b.* (ptr(?: addrspace\([14]\))?)) (?:undef|poison|null)\b",
+                  lambda match: f"{match[1]} inttoptr (i64 {next(addresses)} to {match[2]})", text,
+                  flags=re.M)
+
+
 def add_harnesses(module: Module, functions: list[Function]) -> tuple[str, dict[str, str]]:
     """The module's text with a kernel for each function, and why some of them have none."""
-    text, refused = module.text, {}
+    text, refused = close_module(module), {}
     for function in functions:
         try:
             text += kernel_for(module, function)

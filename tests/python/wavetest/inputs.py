@@ -15,7 +15,7 @@ from wavetest.programs import Argument, Buffer, Dispatch
 
 PATTERN_BYTES = 8 * 509
 POINTER_SPACING = 1 << 22
-LOCAL_BYTES = 4096
+LDS_BYTES = 65536
 IMAGE_SIZE = 24
 OPENCL_KINDS = {"char": "i8", "short": "i16", "int": "i32", "long": "i64", **irtext.FLOAT_KINDS}
 
@@ -77,6 +77,7 @@ class Maker:
         self.source = random.Random(f"{function.name} {style}")
         self.arguments: list[Argument] = [Buffer(pattern(style, self.kind, 0), extra=True)]
         self.pointers = 0
+        self.local_bytes = 0
 
     def pointer(self) -> int:
         self.pointers += 1
@@ -113,7 +114,7 @@ class Maker:
         elif kind == "sampler":
             self.arguments.append(Buffer(struct.pack("<4I", 0o222 | 1 << 15, 0, 0, 0)))
         elif kind == "dynamic_shared_pointer":
-            self.arguments.append(f"local:{LOCAL_BYTES}")
+            self.arguments.append(f"local:{self.local_bytes}")
         elif kind == "global_buffer" and described[".size"] == 8:
             self.add_buffer(type_name)
         else:
@@ -126,6 +127,10 @@ def kernel_dispatch(module: Module, function: Function, kernel: dict[str, Any], 
     maker = Maker(style, function)
     described = [entry for entry in kernel.get(".args", []) if not entry[".value_kind"].startswith("hidden_")]
     parameters = [p for p in module.parameters(function) if "amdgpu-hidden-argument" not in p.attributes]
+    # Half of the free LDS is shared out, since the other compiler may need more for itself.
+    locals_count = sum(entry[".value_kind"] == "dynamic_shared_pointer" for entry in described)
+    free = (LDS_BYTES - kernel[".group_segment_fixed_size"]) // 2
+    maker.local_bytes = free // max(locals_count, 1) // 256 * 256
     for parameter, entry in zip(parameters, described):
         maker.add_parameter(parameter, entry, cpu)
     # A HIP kernel states its workgroup size only as a limit.
@@ -135,7 +140,7 @@ def kernel_dispatch(module: Module, function: Function, kernel: dict[str, Any], 
     if block == [64] and kernel.get(".language") and "workitem.id.y" in function.body:
         block = [8, 8]
     return Dispatch(kernel[".name"], [block[0] * style.workgroups, *block[1:]], block,
-                    maker.arguments, ["--open-memory"])
+                    maker.arguments, ["--open-memory", f"--lds={0 if locals_count else free}"])
 
 
 def harness_dispatch(module: Module, function: Function, name: str, style: Style) -> Dispatch:
