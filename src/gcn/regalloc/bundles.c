@@ -26,7 +26,7 @@ typedef struct Ranger {
     MFunction *function;
     const Liveness *liveness;
     uint32_t *heads; /* by unit: its segments */
-    uint32_t position;
+    uint32_t position, block_start;
     uint32_t lane_end; /* of the last block that has lanes */
     AffinityVec affinities[PRIORITY_TIED + 1];
 
@@ -88,7 +88,20 @@ static void define(Ranger *ranger, MOperand result, uint32_t start, uint32_t end
         open_segment(ranger, unit, start, end);
 }
 
+/* To write where an unused part of a load is still to arrive would take a wait. */
+static void hold_unused_parts(Ranger *ranger, uint32_t temp, uint32_t end) {
+    const uint32_t *first_unit = ranger->liveness->first_unit;
+    ranger->plan->bundles[temp].flags &= (uint8_t)~BUNDLE_IN_FLIGHT;
+    for (uint32_t unit = first_unit[temp]; unit < first_unit[temp + 1]; unit++) {
+        Segment *segment = head_segment(ranger, unit);
+        if (!segment->next && segment->start >= ranger->block_start)
+            segment->end = MAX(segment->end, end);
+    }
+}
+
 static void extend(Ranger *ranger, MOperand source, uint32_t end) {
+    if (ranger->plan->bundles[source.value].flags & BUNDLE_IN_FLIGHT)
+        hold_unused_parts(ranger, source.value, ranger->position);
     uint32_t first = live_unit(ranger->liveness, source);
     for (uint32_t unit = first; unit < first + source.dwords; unit++) {
         Segment *segment = head_segment(ranger, unit);
@@ -131,7 +144,9 @@ static void range_copy(Ranger *ranger, const MBlock *block, const MInst *inst) {
 static void note_encodings(Ranger *ranger, const MInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     Bundle *bundles = ranger->plan->bundles;
-    if (info->format == FMT_VOPC || info->format == FMT_VOP2) {
+    if ((info->flags & ISA_LOADS) && inst->def_count && inst->operands[0].kind == OPERAND_TEMP) {
+        bundles[inst->operands[0].value].flags |= BUNDLE_IN_FLIGHT;
+    } else if (info->format == FMT_VOPC || info->format == FMT_VOP2) {
         for (uint32_t i = 0; i < inst->operand_count && i < COUNT_OF(info->slots); i++)
             if (info->slots[i].type == ISA_MASK && inst->operands[i].kind == OPERAND_TEMP)
                 bundles[inst->operands[i].value].flags |= BUNDLE_LIKES_VCC;
@@ -231,6 +246,7 @@ static void range_phi(Ranger *ranger, const MBlock *block, const MInst *phi) {
 static void range_block(Ranger *ranger, const MBlock *block) {
     const LiveBlock *live = &ranger->liveness->blocks[block->index];
     uint32_t start = ranger->position, phis = block_phi_count(block);
+    ranger->block_start = start;
     bool replays = target_has(ranger->function->target, FEATURE_XNACK);
     for (uint32_t i = 0; i < live->in.count; i++) {
         uint32_t unit = live->in.at[i];
@@ -341,7 +357,7 @@ static void try_merge(Plan *plan, Bundle *outer, Bundle *inner, unsigned shift) 
         outer->hint = (uint16_t)(inner->hint - shift);
     if (!outer->partner && width == inner->width)
         outer->partner = inner->partner;
-    outer->flags |= inner->flags | BUNDLE_MERGED;
+    outer->flags |= inner->flags;
     inner->parent = outer->parent;
     inner->offset = (int16_t)shift;
 }

@@ -16,7 +16,7 @@ typedef struct Segment {
     uint32_t next;
 } Segment;
 
-enum { BUNDLE_LIKES_VCC = 1, BUNDLE_MERGED = 2 };
+enum { BUNDLE_LIKES_VCC = 1, BUNDLE_IN_FLIGHT = 2 /* a load that nothing has waited for */ };
 
 /* Temporaries that should overlap at fixed offsets. There is one for each temporary; but for
  * `parent` and `offset`, only a root's fields count. */
