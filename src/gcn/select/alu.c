@@ -147,7 +147,7 @@ static MOperand constant_in(Selector *s, Bank bank, uint64_t bits, unsigned dwor
 
 /* An inline constant, else a literal, else a register. */
 static MOperand encode_constant(Selector *s, const IsaSlot *slot, uint64_t bits, unsigned dwords,
-                                uint8_t *mods) {
+                                bool may_splat, uint8_t *mods) {
     IsaType type = slot->type == ISA_MASK ? (dwords == 2 ? ISA_B64 : ISA_B32) : slot->type;
     if (type == ISA_B16 || type == ISA_F16 || type == ISA_BF16)
         bits = (uint16_t)bits;
@@ -156,7 +156,7 @@ static MOperand encode_constant(Selector *s, const IsaSlot *slot, uint64_t bits,
                          .kind = OPERAND_CONST,
                          .dwords = (uint8_t)dwords};
     if (slot->accepts & ACCEPT_INLINE) {
-        if ((*mods & MOD_SEL_HI) && is_packed(type))
+        if ((*mods & MOD_SEL_HI) && is_packed(type) && may_splat)
             constant.reg = (uint16_t)inline_splat(s, bits, type);
         if (constant.reg != REG_LITERAL)
             *mods &= ~MOD_SEL_HI;
@@ -226,7 +226,8 @@ static void place_source(Selector *s, Draft *draft, uint32_t index, MOperand sou
         if ((info->traits & TRAIT_MIXED) && !(mods & MOD_SEL_HI))
             source = encode_mixed_float(s, draft->bits[index], &mods);
         else
-            source = encode_constant(s, slot, draft->bits[index], dwords, &mods);
+            source = encode_constant(s, slot, draft->bits[index], dwords, !(info->flags & ISA_DOT),
+                                     &mods);
     } else if (source.kind != OPERAND_REG || !(slot->accepts & ACCEPT_SGPR)) {
         source = select_in(s, bank_for(s, slot, source), source);
     }

@@ -10,14 +10,13 @@ enum { POLICY_GLC = 1, POLICY_SLC = 2, POLICY_DLC = 4, POLICY_SC1 = 16 };
 enum { RESULT, ADDRESS, DESCRIPTOR, SCALAR_OFFSET, DATA, BUFFER_OPERANDS };
 
 typedef struct Access {
-    MOperand operands[BUFFER_OPERANDS];
+    MOperand operands[BUFFER_OPERANDS + 1];
     IsaMods mods;
 } Access;
 
 void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy) {
-    unsigned op =
-        inst->op == M_MERGE_LOAD ? inst->operands[inst->operand_count - 1].value : inst->op;
-    bool is_atomic = (isa_info(op)->flags & ISA_OPTIONAL_RESULT) != 0;
+    bool is_atomic =
+        op_is(s->inst->op, OPF_READS) && op_is(s->inst->op, OPF_WRITES) && s->inst->type->bits;
     MemAccess *mem = NEW(s->machine->arena, MemAccess);
     *mem = (MemAccess){.size = 16, .align = 1, .space = SPACE_BUFFER_RESOURCE};
     mem->flags = policy & POLICY_VOLATILE ? MEM_VOLATILE : 0;
@@ -209,7 +208,9 @@ MInst *intrinsic_emit_atomic(Selector *s, unsigned op, uint32_t count, MOperand 
         return select_emit(s, op, 0, count - 1, operands + 1);
     operands[0] = mir_new_temp(s->machine, BANK_VGPR, operands[data_index].dwords);
     operands[data_index].flags |= OPERAND_TIED;
-    MInst *inst = select_emit(s, op, 1, count, operands);
+    bool compares = operands[0].dwords > select_dwords(s, s->inst->type);
+    operands[count] = operand_const(s->target, (int32_t)op, 1);
+    MInst *inst = select_emit(s, compares ? M_COMPARE_SWAP : op, 1, count + compares, operands);
     inst->mods.flags |= INST_GLC;
     select_define(s, select_part(s, operands[0], 0, select_dwords(s, s->inst->type)));
     return inst;

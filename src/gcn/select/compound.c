@@ -13,6 +13,10 @@ void select_fix_last_source(Selector *s, MOperand result, unsigned reg) {
     *source = operand_fixed(*source, reg);
 }
 
+static void define_both(Selector *s, const MInst *inst) {
+    select_define_fields(s, (MOperand[]){select_result(inst, 0), select_result(inst, 1)}, 2);
+}
+
 /* ---- Carries ---- */
 
 MOperand select_carry_chain(Selector *s, unsigned first, unsigned second, MOperand a, MOperand b) {
@@ -233,10 +237,8 @@ static void select_div_scale(Selector *s) {
     unsigned op = ir_arg(s->inst, 0)->type->bits == 64 ? V_DIV_SCALE_F64 : V_DIV_SCALE_F32;
     if (ir_arg(s->inst, 0)->type->bits == 16)
         select_unsupported(s);
-    const MInst *inst = ALU_INST(s, op, select_arg(s, select_immediate(s, 2) ? 0 : 1),
-                                 select_arg(s, 1), select_arg(s, 0));
-    MOperand fields[] = {select_result(inst, 0), select_result(inst, 1)};
-    select_define_fields(s, fields, 2);
+    define_both(s, ALU_INST(s, op, select_arg(s, select_immediate(s, 2) ? 0 : 1), select_arg(s, 1),
+                            select_arg(s, 0)));
 }
 
 /* `mode` is 3 to keep single-precision denormals, 0 to flush them. */
@@ -288,6 +290,10 @@ bool select_compound(Selector *s) {
     case OP_ADD_CARRY:
     case OP_SUB_BORROW:
         select_carry(s);
+        return true;
+    case OP_MAD_CARRY:
+        define_both(
+            s, ALU_INST(s, V_MAD_U64_U32, select_arg(s, 0), select_arg(s, 1), select_arg(s, 2)));
         return true;
     case OP_INDEX_READ:
     case OP_INDEX_WRITE:

@@ -209,7 +209,7 @@ static Image decode_image(Selector *s, unsigned family) {
 
 void intrinsic_image(Selector *s, unsigned op) {
     Image image = decode_image(s, op);
-    MOperand operands[3 + MAX_SEPARATE_ADDRESSES];
+    MOperand operands[4 + MAX_SEPARATE_ADDRESSES];
     bool samples = image.descriptor + 5 == s->inst->arg_count;
     operands[1] = select_in(s, BANK_SGPR, select_arg(s, image.descriptor));
     operands[2] =

@@ -38,7 +38,8 @@ unsigned intrinsic_matrix_opcode(const Selector *s);
 
 /* Gives a buffer or image instruction its `mem`, and the cache bits of an intrinsic's argument. */
 void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy);
-/* Emits a buffer or image atomic from its sources, and defines the result if there is a use. */
+/* Emits a buffer or image atomic from its sources, and defines the result if there is a use. The
+ * operands need room for one more. */
 MInst *intrinsic_emit_atomic(Selector *s, unsigned op, uint32_t count, MOperand *operands,
                              uint32_t data_index);
 /* Defines the current struct of data and status. */

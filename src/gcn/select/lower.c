@@ -27,10 +27,10 @@ static void lower_index(MFunction *function, const MInst *inst, CodeVec *code) {
     CODE_APPEND(arena, code, moves[to.reg >= REG_VGPR0][writes], 1, to, from);
 }
 
-static void lower_merge(MFunction *function, const MInst *inst, CodeVec *code) {
-    uint32_t count = inst->operand_count - 2;
-    CodeInst *real =
-        code_append(function->arena, code, inst->operands[count + 1].value, 0, 0, NULL);
+static void lower_wrapped(MFunction *function, const MInst *inst, CodeVec *code) {
+    uint32_t last = inst->operand_count - 1;
+    uint32_t count = last - (inst->op == M_MERGE_LOAD);
+    CodeInst *real = code_append(function->arena, code, inst->operands[last].value, 0, 0, NULL);
     real->inst.def_count = 1;
     real->inst.operand_count = (uint8_t)count;
     real->inst.mods = inst->mods;
@@ -39,12 +39,14 @@ static void lower_merge(MFunction *function, const MInst *inst, CodeVec *code) {
         const MOperand *operand = &inst->operands[i];
         real->inst.operands[i] = (IsaOperand){operand->reg, operand->dwords, operand->mods};
     }
+    if (inst->op == M_COMPARE_SWAP)
+        real->inst.operands[0].dwords /= 2;
 }
 
 void select_lower_pseudo(MFunction *function, const MInst *inst, CodeVec *code) {
     uint32_t first = code->count;
-    if (inst->op == M_MERGE_LOAD) {
-        lower_merge(function, inst, code);
+    if (inst->op == M_MERGE_LOAD || inst->op == M_COMPARE_SWAP) {
+        lower_wrapped(function, inst, code);
     } else {
         CHECK(function->context, inst->op == M_INDEX_READ || inst->op == M_INDEX_WRITE);
         lower_index(function, inst, code);

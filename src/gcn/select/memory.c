@@ -212,7 +212,7 @@ static Address flat_address(Selector *s, const Inst *address) {
     int64_t offset;
     const Inst *base = split_offset(wide_address(s, address), &offset);
     if (!base || offset < 0 || offset >= FLAT_OFFSET_LIMIT ||
-        !(address->flags & (FLAG_NSW | FLAG_EXACT))) {
+        !(address->flags & (FLAG_NSW | FLAG_NUW | FLAG_EXACT))) {
         base = address;
         offset = 0;
     }

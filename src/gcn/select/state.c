@@ -30,7 +30,9 @@ void intrinsic_control(Selector *s, unsigned op) {
         select_set_m0(s, select_arg(s, count));
     if (op == S_SENDMSG_RTN_B32 && s->inst->type->bits != 32)
         op = S_SENDMSG_RTN_B64;
-    const MInst *inst = emit_control(s, op, count ? select_immediate(s, 0) : 0);
+    uint64_t field = count ? select_immediate(s, 0) : 0;
+    const MInst *inst =
+        emit_control(s, op, isa_info(op)->format == FMT_SOP1 ? field & 0xff : field);
     if (inst->def_count && 32U * inst->operands[0].dwords != s->inst->type->bits)
         select_unsupported(s);
     if (inst->def_count)
