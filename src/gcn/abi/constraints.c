@@ -85,15 +85,18 @@ static Str between_braces(Str code) {
     return str_split(&code, '}');
 }
 
-/* Names such as "memory" say nothing new. */
+/* The text may refer to a clobbered register. Names such as "memory" say nothing new. */
 static void add_clobber(Statement *statement, Str code) {
     const Target *target = statement->lowering->target;
-    AsmOperand named = {0};
-    if (!parse_register(target, between_braces(code), &named) ||
-        (named.reg >= REG_AGPR0 && !target_has(target, FEATURE_AGPRS)) ||
+    AsmOperand named = {.tie = -1};
+    if (!parse_register(target, between_braces(code), &named))
+        return;
+    named.dwords = MAX(named.dwords, 1);
+    vec_push(statement->function->arena, &statement->operands, named);
+    if ((named.reg >= REG_AGPR0 && !target_has(target, FEATURE_AGPRS)) ||
         !abi_is_allocatable(target, named.reg))
         return;
-    for (unsigned i = 0; i < MAX(named.dwords, 1U); i++)
+    for (unsigned i = 0; i < named.dwords; i++)
         bitset_add(statement->clobbers->words, named.reg + i);
 }
 

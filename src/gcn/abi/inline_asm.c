@@ -42,8 +42,11 @@ bool abi_asm_is_self_contained(const Inst *statement) {
 
 /* Such a register is set just before the statement, or read just after it. */
 static bool is_unallocated(const MFunction *function, const AsmOperand *operand) {
-    return operand->reg != REG_NONE && (!abi_is_allocatable(function->target, operand->reg) ||
-                                        bitset_has(function->reserved.words, operand->reg));
+    for (unsigned i = 0; operand->reg != REG_NONE && i < operand->dwords; i++)
+        if (!abi_is_allocatable(function->target, operand->reg + i) ||
+            bitset_has(function->reserved.words, operand->reg + i))
+            return true;
+    return false;
 }
 
 static MOperand constant(const MBuilder *builder, int32_t value, unsigned dwords) {
@@ -85,17 +88,17 @@ static MOperand read_unallocated(MBuilder *builder, const AsmOperand *operand) {
     MFunction *function = builder->function;
     MOperand value = operand->is_boolean ? mir_new_mask(function)
                                          : mir_new_temp(function, BANK_SGPR, operand->dwords);
-    if (value.dwords > 2)
-        ir_fail_at(function->function, builder->location,
-                   "inline assembly cannot give a result in the scratch descriptor");
     if (operand->reg == REG_SCC)
         glue(MIR_EMIT(builder, value.dwords == 2 ? S_CSELECT_B64 : S_CSELECT_B32, 1, value,
                       constant(builder, operand->is_boolean ? -1 : 1, value.dwords),
                       constant(builder, 0, value.dwords)),
              true);
     else
-        glue(MIR_EMIT(builder, value.dwords == 2 ? S_MOV_B64 : S_MOV_B32, 1, value,
-                      operand_reg(operand->reg, value.dwords)),
+        glue(MIR_EMIT(builder,
+                      value.dwords > 2    ? M_COPY
+                      : value.dwords == 2 ? S_MOV_B64
+                                          : S_MOV_B32,
+                      1, value, operand_reg(operand->reg, value.dwords)),
              true);
     return value;
 }
@@ -127,9 +130,14 @@ static MOperand result_value(MBuilder *builder, const AsmOperand *operand, MOper
 static const MCall *describe_statement(MFunction *function, const Inst *inst) {
     MCall *call = NEW(function->arena, MCall);
     call->info = inst->call;
+    const AbiCall *abi = inst->call->abi;
+    call->clobbers = *abi->clobbers;
+    for (const AsmOperand *at = abi->operands; at != abi->operands + abi->operand_count; at++)
+        for (unsigned i = 0; at->is_register && i < at->dwords && is_unallocated(function, at); i++)
+            if (abi_is_allocatable(function->target, at->reg + i))
+                bitset_add(call->clobbers.words, at->reg + i);
     for (unsigned i = 0; i < REG_SET_WORDS; i++)
-        call->clobbers.words[i] =
-            inst->call->abi->clobbers->words[i] & ~function->reserved.words[i];
+        call->clobbers.words[i] &= ~function->reserved.words[i];
     return call;
 }
 
@@ -210,6 +218,8 @@ static void print_operand(Expansion *expansion, const AsmOperand *operand, Str m
         if (operand->is_16_bit && operand->bank == BANK_VGPR && operand->reg == REG_NONE &&
             target_has(target, FEATURE_TRUE16))
             buffer_text(out, ".l");
+    } else if (operand->reg != REG_NONE) {
+        print_register(out, target, operand->reg, operand->dwords);
     } else if (operand->symbol) {
         emit_symbol_reference(expansion->function->function->module, operand->symbol, out);
     } else if (str_is(modifier, "n")) {

@@ -97,6 +97,10 @@ void abi_lay_out_allocas(Lowering *lowering);
 /* constraints.c */
 void abi_lower_asm_statement(Lowering *lowering, Inst *inst);
 
+/* discard.c: a feature that the function asks for and the processor lacks; empty if none. */
+Str abi_missing_feature(const Function *function);
+/* printf.c */
+void abi_rewrite_printf(Module *module);
 /* constructors.c */
 void abi_add_constructor_kernels(Module *module);
 

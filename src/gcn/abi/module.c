@@ -4,6 +4,9 @@
  */
 #include "gcn/abi/lower.h"
 
+/* Optimizers rule these out even for kernels that read them. */
+enum { ALWAYS_IN_KERNELS = 1 << INPUT_WORKGROUP_X | 1 << INPUT_WORKITEM_X };
+
 typedef struct Scan {
     Module *module;
     AbiFunction *info;
@@ -100,12 +103,13 @@ static void scan_call(Scan *scan, const Inst *inst) {
         ir_fail(info->function, inst, "a kernel cannot be called");
     if (callee && first_sight(scan, callee->function->global))
         vec_push(scan->module->arena, &info->callees, callee);
+    InputSet given = abi_allowed_inputs(info->function->attributes) | ALWAYS_IN_KERNELS;
     if (!callee || !abi_is_exact(callee->function->global))
-        info->inputs |=
-            abi_call_allowed_inputs(inst) & abi_allowed_inputs(info->function->attributes);
+        info->inputs |= abi_call_allowed_inputs(inst) & given;
     if (inst->call->type->variadic)
         info->inputs |= input_bit(INPUT_FLAT_SCRATCH);
-    info->calls_unknown |= !callee;
+    info->calls_unknown |= !callee && !(target->op == OP_GLOBAL &&
+                                        scan->module->abi->is_discarded[target->global->index]);
     scan_args(scan, inst, callee != NULL);
 }
 
@@ -198,7 +202,6 @@ static void close_cycle(Sorter *sorter, AbiFunction *root) {
     do {
         member->is_recursive |= member->next_in_cycle != member;
         member->inputs = inputs;
-        /* Optimizers rule out the x ids of kernels that read them, since those always exist. */
         if (!function_is_kernel(member->function))
             member->inputs &= abi_allowed_inputs(member->function->attributes);
         member->lowest = UINT32_MAX;
@@ -255,22 +258,41 @@ static void inherit_occupancy(const FunctionVec *order) {
     }
 }
 
-FunctionVec abi_prepare_module(Module *module) {
-    abi_add_constructor_kernels(module);
-    name_unnamed_globals(module);
-    Abi *abi = module->abi = NEW(module->arena, Abi);
-    abi->functions = NEW_ARRAY(module->arena, AbiFunction *, module->globals.count);
-    abi->needs_assembler = module->assembly.length > 0;
+static FunctionVec choose_functions(Module *module) {
+    Abi *abi = module->abi;
     FunctionVec functions = {0};
+    const Attributes *supported = NULL;
     for (uint32_t i = 0; i < module->globals.count; i++) {
         const Global *global = module->globals.at[i];
         Function *function = global->function;
         if (!function || !function->blocks.count || global->linkage == LINKAGE_AVAILABLE_EXTERNALLY)
             continue;
+        Str missing = function->attributes == supported ? (Str){0} : abi_missing_feature(function);
+        if (missing.length) {
+            if (function_is_kernel(function))
+                warn(module->context,
+                     "the kernel '%.*s' is left out: it needs %.*s, which %s lacks",
+                     STR_ARG(global->name), STR_ARG(missing), module->target.processor->name);
+            abi->is_discarded[i] = true;
+            continue;
+        }
+        supported = function->attributes;
         abi->functions[i] = NEW(module->arena, AbiFunction);
         abi->functions[i]->function = function;
         vec_push(module->scratch, &functions, function);
     }
+    return functions;
+}
+
+FunctionVec abi_prepare_module(Module *module) {
+    abi_rewrite_printf(module);
+    abi_add_constructor_kernels(module);
+    name_unnamed_globals(module);
+    Abi *abi = module->abi = NEW(module->arena, Abi);
+    abi->functions = NEW_ARRAY(module->arena, AbiFunction *, module->globals.count);
+    abi->is_discarded = NEW_ARRAY(module->arena, bool, module->globals.count);
+    abi->needs_assembler = module->assembly.length > 0;
+    FunctionVec functions = choose_functions(module);
     scan_module(module, &functions);
     FunctionVec order = sort_functions(module, &functions);
     abi_lay_out_lds(module, &order);

@@ -153,6 +153,8 @@ static MOperand select_address(MBuilder *builder, const Global *global) {
         .size = 8, .align = 8, .flags = MEM_INVARIANT | MEM_SPECULATABLE, .space = SPACE_CONSTANT};
     MFunction *function = builder->function;
     unsigned os = function->target->os;
+    if (function->function->module->abi->is_discarded[global->index])
+        return mir_copy(builder, BANK_SGPR, operand_const(function->target, 0, 2));
     if (os != OS_MESA && os != OS_PAL && !may_be_preempted(global))
         return relocated(builder, global, RELOC_REL32_LO, 2);
     MOperand result = mir_new_temp(function, BANK_SGPR, 2);

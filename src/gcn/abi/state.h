@@ -77,7 +77,7 @@ typedef struct Usage {
 } Usage;
 
 typedef struct AsmOperand {
-    const Global *symbol; /* one that is no register is this, or else `value` */
+    const Global *symbol; /* one that passes no value is this, a clobbered `reg`, or `value` */
     int64_t value;
     bool is_register, is_output, is_early, is_16_bit, is_boolean;
     uint8_t bank;
@@ -134,6 +134,7 @@ struct AbiFunction {
 
 typedef struct Abi {
     AbiFunction **functions; /* by the global's index; NULL unless it is compiled */
+    bool *is_discarded;      /* likewise; see discard.c */
     uint32_t *lds_addresses; /* likewise, for the function that is being lowered */
     bool uses_agprs;
     bool needs_assembler; /* some assembly text means something only within the whole module */

@@ -70,9 +70,40 @@ static Section data_section(const Output *output, const Global *global, const St
     return section;
 }
 
+static void emit_unplaced(Output *output, Str name, uint16_t special, uint64_t size,
+                          uint32_t align) {
+    if (output->object) {
+        ObjectSymbol *symbol = object_symbol(output->object, name);
+        symbol->special = special;
+        symbol->value = align;
+        symbol->size = size;
+        return;
+    }
+    buffer_text(&output->text, special == SYMBOL_COMMON ? "\t.comm\t" : "\t.amdgpu_lds\t");
+    output_print_name(&output->text, name);
+    buffer_printf(&output->text, ",%llu,%u\n", (unsigned long long)size, align);
+}
+
+/* Each kernel has its own address for the variable, so only a linker that lays out LDS can help. */
+static void declare_lds(Output *output, const Global *variable) {
+    if (output->names[variable->index].at)
+        return;
+    Str name = output_name(output, variable);
+    uint32_t align = MAX(variable->align, variable->type->align);
+    if (output->object)
+        object_symbol(output->object, name)->binding = SYMBOL_GLOBAL;
+    output_type(output, name, SYMBOL_OBJECT);
+    emit_unplaced(output, name, SYMBOL_IN_LDS, variable->type->size, MAX(align, 1));
+}
+
 static void emit_address(Output *output, const Global *global, const DataAddress *address) {
-    if (abi_in_data_share(address->target) || (address->size != 4 && address->size != 8) ||
-        (address->minus && address->minus != global))
+    if (output->module->abi->is_discarded[address->target->index]) {
+        output_zeros(output, address->size);
+        return;
+    }
+    if (abi_in_data_share(address->target))
+        declare_lds(output, address->target);
+    if ((address->size != 4 && address->size != 8) || (address->minus && address->minus != global))
         fail(output->module->context,
              "the initializer of '%.*s' uses the address of '%.*s' in a way that no relocation can",
              STR_ARG(global->name), STR_ARG(address->target->name));
@@ -97,19 +128,6 @@ static void emit_contents(Output *output, const Global *global) {
     }
 }
 
-static void emit_common(Output *output, Str name, uint64_t size, uint32_t align) {
-    if (output->object) {
-        ObjectSymbol *symbol = object_symbol(output->object, name);
-        symbol->special = SYMBOL_COMMON;
-        symbol->value = align;
-        symbol->size = size;
-        return;
-    }
-    buffer_text(&output->text, "\t.comm\t");
-    output_print_name(&output->text, name);
-    buffer_printf(&output->text, ",%llu,%u\n", (unsigned long long)size, align);
-}
-
 static void emit_variable(Output *output, const Global *global, const StrMap *writable) {
     enum { WIDEST_ACCESS = 16 };
     uint64_t size = global->type->size;
@@ -119,7 +137,7 @@ static void emit_variable(Output *output, const Global *global, const StrMap *wr
     Str name = output_name(output, global);
     output_type(output, name, SYMBOL_OBJECT);
     if (global->linkage == LINKAGE_COMMON) {
-        emit_common(output, name, MAX(size, 1), align);
+        emit_unplaced(output, name, SYMBOL_COMMON, MAX(size, 1), align);
         return;
     }
     output_switch(output, data_section(output, global, writable));
