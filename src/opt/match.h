@@ -43,6 +43,12 @@ static inline bool match_sum(const Inst *value) {
     return value->op == OP_ADD || (value->op == OP_OR && (value->flags & FLAG_EXACT));
 }
 
+/* Whether it has one `mem`, for the address that is its first argument. */
+static inline bool match_access(const Inst *inst) {
+    return inst->op == OP_LOAD || inst->op == OP_STORE || inst->op == OP_ATOMIC ||
+           inst->op == OP_CMPXCHG;
+}
+
 static inline bool match_not_negative(const Inst *value) {
     return value->high_zeros > 0;
 }

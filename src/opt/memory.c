@@ -5,6 +5,7 @@
  * forward as a bit mask, in one sweep: a loop's header gets all that the loop writes.
  */
 #include "ir/cfg.h"
+#include "opt/match.h"
 #include "opt/passes.h"
 
 enum {
@@ -99,11 +100,6 @@ static bool find_origins(Analysis *analysis, const InstVec *pointers) {
     return false;
 }
 
-static bool is_access(const Inst *inst) {
-    return inst->op == OP_LOAD || inst->op == OP_STORE || inst->op == OP_ATOMIC ||
-           inst->op == OP_CMPXCHG;
-}
-
 static void describe_access(Analysis *analysis, const Inst *inst, bool settled) {
     MemAccess *mem = inst->mem;
     Origin origin = origin_of(analysis, ir_arg(inst, 0));
@@ -123,7 +119,7 @@ static uint64_t objects_of(const MemAccess *mem) {
 /* The objects in global memory that an instruction may write, or make another's writes to visible.
  * Work-groups run the same code, so what a barrier shows is on a path to it anyway. */
 static uint64_t objects_written(const Inst *inst) {
-    if (is_access(inst) || inst->op == OP_FENCE) {
+    if (match_access(inst) || inst->op == OP_FENCE) {
         const MemAccess *mem = inst->mem;
         bool acquires = mem->ordering >= ORDER_ACQUIRE && mem->ordering != ORDER_RELEASE;
         bool is_global =
@@ -181,7 +177,7 @@ void analyze_memory(Function *function) {
     }
     bool settled = find_origins(&analysis, &pointers);
     for (uint32_t i = 0; i < effects.count; i++)
-        if (is_access(effects.at[i]))
+        if (match_access(effects.at[i]))
             describe_access(&analysis, effects.at[i], settled);
     if (function_is_kernel(function))
         find_unclobbered_loads(function, &effects);

@@ -36,7 +36,7 @@ read:
 }
 
 ; Each lane overwrites one byte, and reads the dword at byte 2.
-; BYTES: arg0: {{(0x)?}}55443322 {{(0x)?}}55443322 {{(0x)?}}554433ee {{(0x)?}}5544ee22 {{(0x)?}}55ee3322 {{(0x)?}}ee443322 {{(0x)?}}55443322 {{(0x)?}}55443322
+; BYTES: arg0: 55443322 55443322 554433ee 5544ee22 55ee3322 ee443322 55443322 55443322
 define amdgpu_kernel void @bytes(ptr addrspace(1) %out) {
   %buffer = alloca [8 x i8], align 8, addrspace(5)
   store i64 u0x7766554433221100, ptr addrspace(5) %buffer
@@ -50,7 +50,7 @@ define amdgpu_kernel void @bytes(ptr addrspace(1) %out) {
   ret void
 }
 
-; PIECES: arg0: {{(0x)?}}3f80000011111111 {{(0x)?}}3f80002222111111
+; PIECES: arg0: 3f80000011111111 3f80002222111111
 define amdgpu_kernel void @pieces(ptr addrspace(1) %out) {
   %buffer = alloca [12 x i8], align 8, addrspace(5)
   call void @llvm.memset.p5.i32(ptr addrspace(5) %buffer, i8 17, i32 12, i1 false)

@@ -8,6 +8,7 @@
 #include "ir/cfg.h"
 #include "opt/match.h"
 #include "opt/simplify.h"
+#include "support/floats.h"
 #include "unit/expect.h"
 
 enum { STEPS = 24, INPUTS = 8, SAMPLES = 6, MAX_FOLDS = 256 };
@@ -290,6 +291,12 @@ static void run_rare_folds(Context *context, void *argument) {
     EXPECT(build_slice(builder, &type_i16, both, 0) == half);
     EXPECT(build_slice(builder, &type_i16, both, 16) == build_slice(builder, &type_i16, x, 0));
     EXPECT(build_select(builder, build_compare(builder, ICMP_EQ, x, both), x, both) == both);
+    Inst *scaled = x;
+    for (unsigned i = 0; i < 2; i++) {
+        Inst *factors[] = {scaled, ir_const(function, &type_i32, float_bits(3))};
+        scaled = build(builder, &(Recipe){OP_FMUL, FLAG_REASSOC, &type_i32, 0, 2, factors});
+    }
+    EXPECT(ir_arg(scaled, 0) == x && ir_is_const(ir_arg(scaled, 1), float_bits(9)));
     Inst *byte = build_shift(builder, OP_LSHR, x, 24);
     Inst *small = build_compare(builder, ICMP_SLT, build_slice(builder, &type_i16, byte, 0),
                                 ir_const(function, &type_i16, 9));

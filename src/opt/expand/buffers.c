@@ -5,6 +5,7 @@
  * no ordering of their own, so fences stand around the atomic ones.
  */
 #include "opt/expand/expand.h"
+#include "opt/match.h"
 
 enum { OFFSET_BITS = 32, POLICY_STREAMING = 2, MAX_NESTING = 64 };
 static const uint32_t policy_volatile = UINT32_C(1) << 31;
@@ -194,8 +195,7 @@ static bool is_fat(const Type *type) {
 void expand_buffer_pointers(Function *function) {
     for_each_block (block, function) {
         for_each_inst (inst, block) {
-            bool is_access = inst->op == OP_LOAD || inst->op == OP_STORE || inst->op == OP_ATOMIC ||
-                             inst->op == OP_CMPXCHG;
+            bool is_access = match_access(inst);
             if (is_access && is_fat(ir_arg(inst, 0)->type))
                 rewrite_access(function, inst);
             else if (inst->op == OP_LOAD_TO_LDS && is_fat(ir_arg(inst, 0)->type))

@@ -6,6 +6,7 @@
  */
 #include "opt/expand/expand.h"
 #include "ir/cfg.h"
+#include "opt/match.h"
 #include "opt/passes.h"
 
 /* Ends the builder's block at its place, and moves the builder to the rest. */
@@ -165,6 +166,23 @@ static Survey survey_function(Function *function) {
     return survey;
 }
 
+/* A flat pointer reaches a kernel's stack only if the kernel makes such a pointer. */
+static void rule_out_private(Function *function) {
+    InstVec accesses = {0};
+    for_each_block (block, function) {
+        for_each_inst (inst, block) {
+            bool casts = inst->op == OP_ADDRSPACECAST || inst->op == OP_CAST_NONNULL;
+            if (inst->op == OP_CALL || inst->op == OP_ASM ||
+                (casts && type_scalar(ir_arg(inst, 0)->type)->space == SPACE_PRIVATE))
+                return;
+            if (match_access(inst) && inst->mem->space == SPACE_FLAT)
+                vec_push(function->scratch, &accesses, inst);
+        }
+    }
+    for (uint32_t i = 0; i < accesses.count; i++)
+        accesses.at[i]->mem->flags |= MEM_NOT_PRIVATE;
+}
+
 void expand_operations(Function *function) {
     bool optimizes = function->module->options.level > 0;
     Survey survey = survey_function(function);
@@ -172,6 +190,8 @@ void expand_operations(Function *function) {
         cfg_analyze(function);
         expand_infer_spaces(function);
         ir_remove_dead(function);
+        if (function_is_kernel(function))
+            rule_out_private(function);
     }
     while (survey.expanded.count) {
         Inst *inst = vec_pop(&survey.expanded);

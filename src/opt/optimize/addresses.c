@@ -205,7 +205,7 @@ static bool follow(Function *function, Inst *access, const Family *family, const
         (upwards_only && distance < 0))
         return false;
     uint64_t offset;
-    if (match_const_op(address, OP_ADD, &offset) &&
+    if (!upwards_only && match_const_op(address, OP_ADD, &offset) &&
         (ir_arg(address, 0) == family->address ||
          (family->address->op == OP_ADD && ir_arg(address, 0) == ir_arg(family->address, 0))))
         return true;
@@ -239,7 +239,6 @@ void optimize_addresses(Function *function) {
     WordMap families = {0};
     for_each_block (block, function)
         for_each_inst (inst, block)
-            if (inst->op == OP_LOAD || inst->op == OP_STORE || inst->op == OP_ATOMIC ||
-                inst->op == OP_CMPXCHG)
+            if (match_access(inst))
                 improve_address(function, &families, inst);
 }

@@ -166,6 +166,20 @@ static Inst *bit_field(Builder *builder, const Inst *inst) {
     return NULL;
 }
 
+/* Selecting a value or 0 by one bit is an and with that bit, spread. */
+static Inst *mask_by_bit(Builder *builder, const Inst *select) {
+    const Inst *test = ir_arg(select, 0);
+    uint64_t zero;
+    uint64_t bit;
+    if (!match_const_op(test, OP_ICMP, &zero) || zero || test->imm > ICMP_NE || test->uses > 1 ||
+        !match_const_op(ir_arg(test, 0), OP_AND, &bit) || !is_power_of_two(bit) ||
+        ir_arg(test, 0)->type != &type_i32 ||
+        !ir_is_const(ir_arg(select, test->imm == ICMP_EQ ? 1 : 2), 0) || !ir_is_divergent(select))
+        return NULL;
+    Inst *mask = build_field(builder, OP_SBFE, ir_arg(ir_arg(test, 0), 0), trailing_zeros(bit), 1);
+    return build_binary(builder, OP_AND, mask, ir_arg(select, test->imm == ICMP_EQ ? 2 : 1));
+}
+
 static Inst *signed_load(const Inst *field) {
     Inst *load = ir_arg(field, 0);
     if (load->op != OP_LOAD || load->uses > 1 || load->mem->size > 2 ||
@@ -193,6 +207,8 @@ static Inst *combine_dword(Builder *builder, Inst *inst) {
         return ir_is_divergent(inst) ? multiply_24(builder, inst) : NULL;
     case OP_SBFE:
         return signed_load(inst);
+    case OP_SELECT:
+        return mask_by_bit(builder, inst);
     default:
         return NULL;
     }

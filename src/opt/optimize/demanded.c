@@ -286,15 +286,11 @@ static void forget(Inst *inst, bool is_read_whole) {
         inst->high_zeros = inst->sign_bits = inst->low_zeros = 0;
 }
 
-typedef struct Replacement {
-    Inst *old, *value;
-} Replacement;
-
 void optimize_demanded_bits(Function *function) {
     Demands demands = {function, NEW_ARRAY(function->scratch, uint64_t, function->value_count)};
     find_demands(&demands);
     uint64_t *changed = NEW_ARRAY(function->scratch, uint64_t, bitset_words(function->value_count));
-    VEC(Replacement) replacements = {0};
+    OptimizeReplacements replacements = {0};
     for_each_block (block, function) {
         for_each_inst (inst, block) {
             uint64_t read = demands.bits[inst->id];
@@ -307,11 +303,10 @@ void optimize_demanded_bits(Function *function) {
             Builder builder = builder_before(function, inst);
             Inst *value = cheaper_value(&builder, inst, read);
             if (value)
-                vec_push(function->scratch, &replacements, (Replacement){inst, value});
+                vec_push(function->scratch, &replacements, (OptimizeReplacement){inst, value});
             if (value || changes)
                 bitset_add(changed, inst->id);
         }
     }
-    for (uint32_t i = 0; i < replacements.count; i++)
-        ir_replace(replacements.at[i].old, replacements.at[i].value);
+    optimize_replace_all(&replacements);
 }

@@ -192,6 +192,13 @@ static uint32_t size_for(const Group *group, uint32_t length, uint32_t used, uin
     return is_safe && (size - used) * 4 <= size + (parts > 2 ? size / 2 : 0) ? size : 0;
 }
 
+/* A part that is not aligned like this in the whole would have to be copied out of it. */
+static uint32_t register_alignment(const Merger *merger, const Group *group, uint32_t size) {
+    if (group->is_scalar)
+        return size > 8 ? 16 : size;
+    return MIN(size, target_has(merger->function->target, FEATURE_ALIGNED_VGPRS) ? 8U : 4U);
+}
+
 /* Joins as many members as it can from `first` on, and returns how many that was. */
 static uint32_t join_run(Merger *merger, Group *group, uint32_t first) {
     Member *members = &group->members[first];
@@ -204,7 +211,7 @@ static uint32_t join_run(Merger *merger, Group *group, uint32_t first) {
     for (uint32_t i = 0; first + i < group->count; i++) {
         uint64_t at = (uint64_t)members[i].offset - (uint64_t)members->offset;
         uint32_t size = members[i].size;
-        if (at >= widest || at + size > widest || at % MIN(size, 4) ||
+        if (at >= widest || at + size > widest || at % register_alignment(merger, group, size) ||
             (group->is_store && (at != length || size == 1)))
             break;
         uint32_t end = MAX(length, (uint32_t)at + size);
@@ -339,7 +346,8 @@ static bool overlaps(const Group *group, int64_t offset, uint32_t size) {
 
 /* Later loads would move up over the access, and the group's stores down over it. */
 static bool conflicts(const Group *group, const Inst *access, Inst *base, int64_t offset) {
-    if (!group->is_store && (access->op == OP_LOAD || (group->mem.flags & MEM_INVARIANT)))
+    if (!group->is_store && ((access->op == OP_LOAD && mem_is_simple(access->mem)) ||
+                             (group->mem.flags & MEM_INVARIANT)))
         return false;
     if ((access->mem->flags & MEM_INVARIANT) || !mem_may_alias(&group->mem, access->mem))
         return false;
@@ -387,18 +395,19 @@ static void add_member(Merger *merger, Inst *access, Inst *base, Member member) 
 }
 
 static void visit(Merger *merger, Inst *inst, uint32_t position) {
-    bool is_plain = (inst->op == OP_LOAD || inst->op == OP_STORE) && mem_is_simple(inst->mem) &&
-                    inst->mem->space != SPACE_REGION;
+    /* A relaxed atomic or a volatile access orders only what it may touch. */
+    bool is_access = match_access(inst);
+    bool is_unordered = is_access && inst->mem->ordering <= ORDER_MONOTONIC;
     int64_t offset = 0;
-    Inst *base = is_plain ? split_address(ir_arg(inst, 0), &offset) : NULL;
-    bool only_reads = !op_is(inst->op, OPF_WRITES | OPF_EFFECT) && inst->op != OP_LOAD;
+    Inst *base = is_unordered ? split_address(ir_arg(inst, 0), &offset) : NULL;
+    bool only_reads = !op_is(inst->op, OPF_WRITES | OPF_EFFECT) && !is_access;
     for (uint32_t i = merger->open; i--;) {
         const Group *group = merger->groups[i];
-        if (is_plain ? conflicts(group, inst, base, offset)
-                     : group->is_store || !(only_reads || (group->mem.flags & MEM_INVARIANT)))
+        if (is_unordered ? conflicts(group, inst, base, offset)
+                         : group->is_store || !(only_reads || (group->mem.flags & MEM_INVARIANT)))
             close_group(merger, i);
     }
-    if (is_plain)
+    if (is_unordered && mem_is_simple(inst->mem) && inst->mem->space != SPACE_REGION)
         add_member(merger, inst, base, (Member){inst, offset, inst->mem->size, position});
 }
 

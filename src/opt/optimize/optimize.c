@@ -56,6 +56,29 @@ static Inst *number_load(Sweep *sweep, Inst *load) {
     return *slot = load;
 }
 
+/* The scalar unit loads only dwords. The aligned one around a constant byte is constant too. */
+static Inst *widen_load(Sweep *sweep, const Inst *load) {
+    Builder *builder = &sweep->builder;
+    MemAccess mem = *load->mem;
+    Inst *address = ir_arg(load, 0);
+    uint64_t offset = 0;
+    Inst *base = match_const_op(address, OP_ADD, &offset) ? ir_arg(address, 0) : address;
+    uint32_t skipped = mem.align >= 4 ? 0 : offset % 4;
+    if (mem.size >= 4 || mem.space != SPACE_CONSTANT || ir_is_divergent(load) ||
+        (mem.align < 4 && base->low_zeros < 2) || skipped + mem.size > 4)
+        return NULL;
+    Op extract = mem.flags & MEM_SIGN_EXTEND ? OP_SBFE : OP_UBFE;
+    mem.flags &= ~MEM_SIGN_EXTEND;
+    mem.size = 4;
+    mem.align = MAX(mem.align, 4);
+    address = optimize_offset(builder, base, (int64_t)(offset - skipped), FLAG_NUW);
+    Inst *dword = number_load(sweep, build_load(builder, &type_i32, address, &mem));
+    Inst *field =
+        build_field(builder, extract, dword, skipped * UINT64_C(8), load->mem->size * UINT64_C(8));
+    optimize_inherit_facts(field, load->type == &type_i32 ? load : field);
+    return build_slice(builder, load->type, field, 0);
+}
+
 static Inst *simplify_instruction(Sweep *sweep, Inst *inst) {
     if (inst->op == OP_PHI)
         return simplify_phi(inst);
@@ -65,7 +88,7 @@ static Inst *simplify_instruction(Sweep *sweep, Inst *inst) {
     if (inst->op == OP_BRANCH)
         sweep->has_constant_branch |= ir_arg(inst, 0)->op == OP_CONST;
     if (inst->op == OP_LOAD && (inst->mem->flags & MEM_INVARIANT) && mem_is_simple(inst->mem))
-        return number_load(sweep, inst);
+        return (value = widen_load(sweep, inst)) ? value : number_load(sweep, inst);
     return value;
 }
 
@@ -96,6 +119,7 @@ void optimize(Function *function) {
     optimize_phis(function);
     optimize_demanded_bits(function);
     optimize_addresses(function);
+    optimize_strides(function);
     if (optimize_simplify(function)) {
         optimize_branches(function);
         optimize_simplify(function);

@@ -11,6 +11,7 @@ void optimize_branches(Function *function);
 void optimize_phis(Function *function);
 void optimize_demanded_bits(Function *function);
 void optimize_addresses(Function *function);
+void optimize_strides(Function *function);
 void optimize_atomics(Function *function);
 
 /* These come after it, since it would undo some of their work, and need exact use counts. */
@@ -21,6 +22,17 @@ void optimize_placement(Function *function);
 /* For optimize_combine: one permute or funnel shift in place of a tree that moves bytes, or NULL.
  */
 Inst *optimize_permute(Builder *builder, Inst *root);
+
+/* For a step that must see the old values until it ends. */
+typedef struct OptimizeReplacement {
+    Inst *old, *value;
+} OptimizeReplacement;
+typedef VEC(OptimizeReplacement) OptimizeReplacements;
+
+static inline void optimize_replace_all(const OptimizeReplacements *replacements) {
+    for (uint32_t i = 0; i < replacements->count; i++)
+        ir_replace(replacements->at[i].old, replacements->at[i].value);
+}
 
 static inline bool optimize_is_pure(const Inst *inst) {
     return !op_is(inst->op, OPF_IMPURE) && inst->op != OP_PHI && !(inst->flags & FLAG_STRICT);

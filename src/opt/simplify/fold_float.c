@@ -1,4 +1,5 @@
-/* Folds of float operations. They keep every result but the sign and payload of a NaN. */
+/* Folds of float operations. Without fast-math flags they keep every result but the sign and
+ * payload of a NaN. */
 #include "opt/simplify/fold.h"
 
 enum { CANONICAL_DEPTH = 4 };
@@ -123,6 +124,15 @@ static Inst *fold_float_product(Node *node) {
         Inst *negated = build_unary(node->builder, OP_FNEG, node->type, b);
         return FOLDED(NEGATED_OPERANDS,
                       node_rebuild(node, node->op, ir_arg(a, 0), negated, node->c));
+    }
+    uint64_t inner;
+    if (b->op == OP_CONST && match_const_op(a, OP_FMUL, &inner) &&
+        (node->flags & a->flags & FLAG_REASSOC)) {
+        Inst *factor = build_binary_const(node->builder, OP_FMUL, b, inner);
+        uint64_t magnitude = factor->imm & (sign_bit(node->width) - 1);
+        if (factor->op == OP_CONST && magnitude && magnitude < infinity_bits(node->width))
+            return FOLDED(FLOAT_FACTORS,
+                          node_rebuild(node, node->op, ir_arg(a, 0), factor, node->c));
     }
     bool by_one = ir_is_const(b, one_bits(node->width));
     if (node->op == OP_FMUL) {
