@@ -54,6 +54,8 @@ static void apply(Context *context, EmuRun *run, const Setting *setting) {
         run->coverage = read_number(context, setting);
     else if (str_is(name, "open-memory"))
         run->open_memory = read_number(context, setting);
+    else if (str_is(name, "races"))
+        run->races = read_number(context, setting);
     else if (str_is(name, "no-check"))
         run->checks &= ~read_checks(context, str_of(setting->value));
     else

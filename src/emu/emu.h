@@ -19,7 +19,7 @@ typedef struct EmuRun {
     const wavec_dispatch *dispatch;
     uint64_t seed, step_limit;
     unsigned checks;
-    bool trace, cycles, coverage, open_memory;
+    bool trace, cycles, coverage, open_memory, races;
 
     bool faulted; /* the error was the kernel's */
     Buffer report;

@@ -54,6 +54,9 @@ typedef struct Bytes {
 
 /* Faults unless the lane may touch the bytes. A private access must lie within one dword. */
 Bytes emu_memory_bytes(Wave *wave, Place place, unsigned lane, unsigned size, bool writes);
+/* `stored` is NULL for a load. */
+void emu_races_check(const Wave *wave, Place place, unsigned lane, Bytes bytes,
+                     const uint8_t *stored);
 /* The place that a flat address names. */
 Place emu_memory_flat_place(uint64_t address);
 /* Where the wave's private memory lies in the global address space. */
@@ -244,6 +247,8 @@ struct Machine {
     WordMap unsettled;                 /* stores that other waves may not see yet, by dword */
     bool has_matrices;                 /* some decoded instruction is one */
     Timing *timing;                    /* NULL unless cycles are counted */
+    WordMap shadows; /* who has touched each dword in this interval between barriers */
+    uint64_t interval;
     Buffer trace;
 };
 

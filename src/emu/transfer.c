@@ -30,6 +30,8 @@ void emu_access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigne
     for (unsigned piece; size; size -= piece, first += piece, place.address += piece) {
         piece = access_contiguous(wave, place, size);
         Bytes bytes = emu_memory_bytes(wave, place, lane, piece, false);
+        if (wave->machine->run->races)
+            emu_races_check(wave, place, lane, bytes, NULL);
         uint8_t *value = (uint8_t *)data->words[VALUE] + first;
         uint8_t *twin = (uint8_t *)data->words[TWIN] + first;
         copy_bytes(value, bytes.value, bytes.size);
@@ -41,8 +43,11 @@ void emu_access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigne
     }
 }
 
-static void store_bytes(Wave *wave, Bytes bytes, unsigned lane, const uint8_t *value,
+static void store_piece(Wave *wave, Place place, unsigned lane, unsigned size, const uint8_t *value,
                         const uint8_t *twin) {
+    Bytes bytes = emu_memory_bytes(wave, place, lane, size, true);
+    if (wave->machine->run->races)
+        emu_races_check(wave, place, lane, bytes, value);
     copy_bytes(bytes.value, value, bytes.size);
     if (bytes.twin)
         copy_bytes(bytes.twin, twin, bytes.size);
@@ -56,8 +61,7 @@ void emu_access_store(Wave *wave, Place place, unsigned lane, const Data *data, 
     Place start = place;
     for (unsigned piece, rest = size; rest; rest -= piece, first += piece, place.address += piece) {
         piece = access_contiguous(wave, place, rest);
-        store_bytes(wave, emu_memory_bytes(wave, place, lane, piece, true), lane,
-                    (const uint8_t *)data->words[VALUE] + first,
+        store_piece(wave, place, lane, piece, (const uint8_t *)data->words[VALUE] + first,
                     (const uint8_t *)data->words[TWIN] + first);
     }
     bool by_lds_unit = place.space == SPACE_LDS && !wave->step->access.to_lds;

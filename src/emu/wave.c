@@ -114,6 +114,7 @@ static uint64_t next_random(Machine *machine) {
  * goes on. */
 static bool release_barrier(Machine *machine) {
     bool released = false;
+    machine->interval++;
     if (machine->timing)
         emu_cycles_synchronize(machine);
     for (unsigned i = 0; i < machine->wave_count; i++) {

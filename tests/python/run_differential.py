@@ -14,7 +14,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from wavetest.programs import CompileError, Dispatch
 CASE_CPUS = r"gfx9(0[0-9a-c]|42)|gfx110\d"
 GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b", re.M)
 STRICT_FAULTS = re.compile(r"a hazard|before the wait|before wave|illegal|descriptor|not implement")
+STORES_NOTHING = "it stores nothing"
 FAILURES = ("differs", "wavec faults", "wavec fails", "llc faults")
 
 
@@ -47,14 +48,18 @@ class Verdict:
 
 
 @dataclass
+class Objects:
+    theirs: bytes
+    ours: bytes
+
+
+@dataclass
 class Subject:
     """A function, in both objects."""
 
     options: argparse.Namespace
-    theirs: bytes
-    ours: bytes
-    kinds: list[str]
-    inexact: bool
+    objects: Objects
+    code: str  # its IR, and that of what it may call
     with_lds: bool
 
     def stored(self, outcome: programs.Outcome) -> compare.Words:
@@ -63,31 +68,39 @@ class Subject:
     def attempt(self, dispatch: Dispatch) -> tuple[Verdict, int]:
         """Also gives the map of our instructions that ran."""
         steps = self.options.steps
-        theirs = programs.run(self.theirs, dispatch, "--seed=0", f"--steps={steps}")
+        # llc can drop a fence's wait at the head of a loop; without fences, nobody owes one.
+        lenient = ["--seed=0", "--no-check=barriers"]
+        theirs = programs.run(self.objects.theirs, dispatch, *lenient, f"--steps={steps}")
         expected = self.stored(theirs)
-        if STRICT_FAULTS.search(theirs.message):
+        if STRICT_FAULTS.search(theirs.message) and not re.search(r"\basm\b", self.code):
             return Verdict("llc faults", detail=theirs.message), 0
         if theirs.status or all(word >> 32 for word in expected.values()):
             reason = re.sub(r"\b(0x\w+|-?\d+)\b|'.*?'", "_", theirs.message.split(" in '")[0])
-            return Verdict("not run", detail=reason or "it stores nothing"), 0
-        ours = theirs if self.ours is self.theirs else programs.run(
-            self.ours, dispatch, "--seed=0", f"--steps={10 * steps}")
+            return Verdict("not run", detail=reason or STORES_NOTHING), 0
+        ours = theirs if self.options.llc_only else programs.run(
+            self.objects.ours, dispatch, *lenient[:1 if " fence " in self.code else 2],
+            f"--steps={10 * steps}")
+        found = [] if ours.status else compare.differences(expected, self.stored(ours), self.code)
+        if not ours.status and not found:
+            return Verdict("equal", total=ours.counts["code-total"]), ours.counts["code-map"]
+        if not STRICT_FAULTS.search(ours.message) and programs.run(
+                self.objects.theirs, dispatch, *lenient, "--races").status:
+            if dispatch.grid != [1]:
+                verdict, ran = self.attempt(replace(dispatch, grid=[1]))
+                if verdict.kind != "not run":
+                    return verdict, ran
+            return Verdict("not run", detail="it has a data race"), 0
+        if self.options.keep:
+            self.keep(dispatch)
         if ours.status:
             return Verdict("wavec faults", detail=ours.message), 0
-        if found := compare.differences(expected, self.stored(ours), self.kinds, self.inexact):
-            shuffled = programs.run(self.theirs, dispatch, f"--steps={steps}")
-            if self.stored(shuffled) != expected:
-                return Verdict("not run", detail="its waves race"), 0
-            return Verdict("differs", detail=f"{len(found)} of {len(expected)} words; {found[0]}"), 0
-        return Verdict("equal", total=ours.counts["code-total"]), ours.counts["code-map"]
+        return Verdict("differs", detail=f"{len(found)} of {len(expected)} words; {found[0]}"), 0
 
     def judge(self, dispatches: Iterator[Dispatch]) -> Verdict:
         best, covered, equal_runs = Verdict("not run"), 0, 0
         for dispatch in dispatches:
             verdict, ran = self.attempt(dispatch)
             if verdict.kind in FAILURES:
-                if self.options.keep:
-                    self.keep(dispatch)
                 return verdict
             covered |= ran
             equal_runs += verdict.kind == "equal"
@@ -101,8 +114,8 @@ class Subject:
     def keep(self, dispatch: Dispatch) -> None:
         folder = self.options.keep / dispatch.kernel[:80]
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "llc.o").write_bytes(self.theirs)
-        (folder / "wavec.o").write_bytes(self.ours)
+        (folder / "llc.o").write_bytes(self.objects.theirs)
+        (folder / "wavec.o").write_bytes(self.objects.ours)
         words = shlex.join(programs.command_line(dispatch, folder.resolve()))
         (folder / "run").write_text(f'# usage: sh run OBJECT [OPTION...]\n{programs.BUILD}/wavec-run "$@" --seed=0 {words}\n')
 
@@ -121,46 +134,64 @@ def spread(functions: list[Function], count: int) -> list[Function]:
     return functions[::-(-len(functions) // count) or 1]
 
 
+def compile_both(options: argparse.Namespace, job: Job, text: str | None) -> Objects:
+    """Of the job's file, or of a text made from it."""
+    if text is None:
+        theirs = programs.corpus_object(options, "llc", job.path)
+        return Objects(theirs, theirs if options.llc_only
+                       else programs.corpus_object(options, "wavec", job.path))
+    source, flags = text.encode("latin-1"), [f"-mcpu={job.cpu}", f"-mattr={job.features or ''}", "-O3"]
+    theirs = cached_llc(options.llc_objects, source, flags)
+    return Objects(theirs, theirs if options.llc_only
+                   else programs.compile_with("wavec", source, *flags, *options.flag))
+
+
+def judge_function(options: argparse.Namespace, job: Job, module: Module, function: Function,
+                   objects: Objects) -> Verdict:
+    is_case = job.features is not None
+    name = harness.PREFIX * (not function.is_kernel) + function.name.strip('"')
+    kernel = metadata.kernels(objects.theirs).get(name)
+    subject = Subject(options, objects, module.reachable_text(function),
+                      is_case and compare.has_one_lds_layout(module.text))
+    try:
+        if not kernel and not function.is_kernel:
+            harness.kernel_for(module, function)
+        if not kernel:
+            raise irtext.Unsupported("llc emits no kernel")
+        verdict = subject.judge(
+            inputs.kernel_dispatch(module, function, kernel, job.cpu, style) if function.is_kernel
+            else inputs.harness_dispatch(module, function, name, style)
+            for style in (inputs.CASE_STYLES if is_case else inputs.STYLES))
+    except irtext.Unsupported as error:
+        verdict = Verdict("not run", detail=str(error))
+    return replace(verdict, function=function.name)
+
+
 def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
     printed = subprocess.run(["opt-22", "-S", "-mtriple=amdgcn-amd-amdhsa", "-o", "-"], check=False,
-                             input=job.path.read_bytes(), capture_output=True, encoding=None)
+                             input=job.path.read_bytes(), capture_output=True)
     module = Module(printed.stdout.decode("latin-1"))
     if printed.returncode or GRAPHICS.search(module.text):
         return [Verdict("not run", detail="invalid IR" if printed.returncode else "graphics")]
-    functions = [f for f in module.functions if f.is_kernel or job.features is not None]
-    chosen = [f for f in spread(functions, options.functions) if re.search(options.function, f.name)]
-    refused: dict[str, str] = {}
-    compiler = "llc"
+    is_case = job.features is not None
+    chosen = spread([f for f in module.functions if (f.is_kernel or is_case) and not f.is_empty],
+                    options.functions)
+    text = harness.add_harnesses(module, [f for f in chosen if not f.is_kernel]) if is_case else None
+    chosen = [function for function in chosen if re.search(options.function, function.name)]
+    if not chosen:
+        return [Verdict("not run", detail="it has no code")]
     try:
-        if job.features is None:
-            ours = theirs = programs.corpus_object(options, compiler, job.path)
-        else:
-            plain = [f for f in spread(functions, options.functions) if not f.is_kernel]
-            text, refused = harness.add_harnesses(module, plain)
-            flags = [f"-mcpu={job.cpu}", f"-mattr={job.features}", "-O3"]
-            ours = theirs = cached_llc(options.llc_objects, text.encode("latin-1"), flags)
-        compiler = "wavec"
-        if not options.llc_only:
-            ours = (programs.corpus_object(options, compiler, job.path) if job.features is None else
-                    programs.compile_with(compiler, text.encode("latin-1"), *flags, *options.flag))
+        objects = compile_both(options, job, text)
+        verdicts = [judge_function(options, job, module, f, objects) for f in chosen]
+        silent = [i for i, verdict in enumerate(verdicts) if verdict.detail == STORES_NOTHING]
+        if silent and options.observe and not is_case:
+            objects = compile_both(options, job, harness.observe_comparisons(module.text))
+            for i in silent:
+                verdicts[i] = judge_function(options, job, module, chosen[i], objects)
     except CompileError as error:
-        return [Verdict("not run", str(error), "llc fails") if compiler == "llc" else Verdict("wavec fails", detail=str(error))]
-    kernels, verdicts = metadata.kernels(theirs), []
-    with_lds = job.features is not None and compare.has_one_lds_layout(module.text)
-    for function in chosen:
-        name = harness.PREFIX * (not function.is_kernel) + function.name.strip('"')
-        code = module.text if re.search(r"call [^@\n]*@(?!llvm)", function.body) else function.prefix + function.parameter_text + function.body
-        subject = Subject(options, theirs, ours, compare.float_kinds(code), bool(compare.INEXACT.search(code)), with_lds)
-        try:
-            if name not in kernels:
-                raise irtext.Unsupported(refused.get(function.name, "llc emits no kernel"))
-            verdict = subject.judge(
-                inputs.kernel_dispatch(module, function, kernels[name], job.cpu, style) if function.is_kernel
-                else inputs.harness_dispatch(module, function, name, style) for style in inputs.STYLES)
-        except irtext.Unsupported as error:
-            verdict = Verdict("not run", detail=str(error))
-        verdict.function = function.name
-        verdicts.append(verdict)
+        if str(error).startswith("llc"):
+            return [Verdict("not run", str(error), "llc fails")]
+        return [Verdict("wavec fails", detail=str(error))]
     return verdicts
 
 
@@ -198,6 +229,8 @@ def main() -> int:
     parser.add_argument("--function", default="", help="a regular expression for their names")
     parser.add_argument("--steps", type=int, default=500000, help="the step limit of llc's code")
     parser.add_argument("--keep", type=Path, help="a folder for the files of each failure")
+    parser.add_argument("--observe", action="store_true",
+                        help="make kernels that store nothing store the values that they compare")
     parser.add_argument("--llc-only", action="store_true", help="check only the emulator")
     parser.add_argument("--verbose", action="store_true", help="also list what does not run")
     options = parser.parse_args()

@@ -29,6 +29,7 @@ static const char usage[] =
     "  --seed N         how the waves of a workgroup interleave (1); with 0, they run in order\n"
     "  --steps N        the most wave-instructions to run (200000000)\n"
     "  --no-check LIST  of waits, barriers, hazards, undefined, undefined-stores, all\n"
+    "  --races          also fault on a data race within a workgroup\n"
     "  --trace          show each instruction and its results\n"
     "  --coverage       count the instructions that ran, and the share of the code\n"
     "  --open-memory    repeat each buffer without bounds, and list what is stored\n"
@@ -65,7 +66,7 @@ static bool parse_option(Command *command, char ***words) {
     bool reports =
         !strcmp(name, "cycles") || !strcmp(name, "coverage") || !strcmp(name, "open-memory");
     command->reports |= reports;
-    if (reports || !strcmp(name, "trace"))
+    if (reports || !strcmp(name, "trace") || !strcmp(name, "races"))
         return !wavec_options_set(command->options, name, value ? value : "1");
     if (!value && !(*words)[1])
         return complain("the option '%s' lacks its value", name);

@@ -113,14 +113,21 @@ def close_module(module: Module) -> str:
                   flags=re.M)
 
 
-def add_harnesses(module: Module, functions: list[Function]) -> tuple[str, dict[str, str]]:
-    """The module's text with a kernel for each function, and why some of them have none."""
-    text, refused = close_module(module), {}
+def observe_comparisons(text: str) -> str:
+    """A search stores only what it finds. This makes it store each value that it tests."""
+    addresses = itertools.count(STUB_ADDRESS, 4)
+    return re.sub(r"^  %\S+ = icmp (?:eq|ne) (i32 %[\w.]+), %.*",
+                  lambda match: f"{match[0]}\n  store volatile {match[1]}, {GLOBAL} "
+                                f"inttoptr (i64 {next(addresses)} to {GLOBAL})",
+                  re.sub(r" memory\([^)]*\)", "", text), flags=re.M)
+
+
+def add_harnesses(module: Module, functions: list[Function]) -> str:
+    """The module's text, with a kernel for each function that can have one."""
+    text = close_module(module)
     for function in functions:
-        try:
+        with contextlib.suppress(irtext.Unsupported):
             text += kernel_for(module, function)
-        except irtext.Unsupported as error:
-            refused[function.name] = str(error)
     if not re.search(r"^declare .*@llvm\.amdgcn\.workitem\.id\.x\(", text, re.M):
         text += "declare i32 @llvm.amdgcn.workitem.id.x()\n"
-    return text, refused
+    return text

@@ -31,9 +31,10 @@ class Style:
     lanes: int
 
 
-STYLES = [Style((16,), 8, False, 2, 64), Style((), 0, True, 1, 64),
+STYLES = [Style((16,), 8, False, 2, 64), Style((1, 8, 32), 0, True, 1, 64),
           Style((0, 1, 1, 2, 3, 4), 3, True, 1, 64), Style((1, 64, 128, 200), 32, False, 2, 64),
           Style((1,), 2, False, 1, 1), Style((0, 1, 5, 24, 37), 100, True, 1, 64)]
+CASE_STYLES = [STYLES[5], Style((), 0, True, 1, 64), *STYLES[2:5]]
 
 
 def make_number(source: random.Random, style: Style, kind: str, bits: int, limit: int) -> int:

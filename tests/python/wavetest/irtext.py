@@ -48,6 +48,10 @@ class Function:
     def is_kernel(self) -> bool:
         return "amdgpu_kernel" in self.prefix or "spir_kernel" in self.prefix
 
+    @property
+    def is_empty(self) -> bool:
+        return bool(re.fullmatch(r"\s*(\S+:\s*)?ret void\s*", self.body))
+
 
 def round_up(value: int, alignment: int) -> int:
     return -(-value // alignment) * alignment
@@ -148,6 +152,20 @@ class Module:
             pointee = re.search(r"\b(?:byref|byval|sret)\((.*)", attributes)
             found.append(Parameter(kind, attributes, self.read_type(pointee[1]) if pointee else None))
         return found
+
+    def reachable_text(self, function: Function) -> str:
+        """The text of the function, of those that it names, and of their attributes."""
+        by_name = {other.name: other for other in self.functions}
+        found, seen = [function], {function.name}
+        for known in found:
+            for name in re.findall(rf"@({NAME})", known.body):
+                if name in by_name and name not in seen:
+                    seen.add(name)
+                    found.append(by_name[name])
+        text = "\n".join(f.prefix + f.parameter_text + f.body for f in found)
+        groups = set(re.findall(r"#\d+", text))
+        return text + "".join(line for group, line in re.findall(r"^attributes (#\d+)(.*)", self.text, re.M)
+                              if group in groups)
 
     def result(self, function: Function) -> Type:
         start = TYPE_START.search(function.prefix)

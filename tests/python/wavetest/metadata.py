@@ -3,6 +3,7 @@
 import io
 import struct
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 NOTE_SECTION = 7
@@ -45,6 +46,7 @@ def read_value(stream: io.BytesIO) -> Any:
     return {0xC0: None, 0xC2: False, 0xC3: True}[tag]
 
 
+@lru_cache(maxsize=2)
 def kernels(code: bytes) -> dict[str, dict[str, Any]]:
     """The entries of amdhsa.kernels, by name."""
     found = {}

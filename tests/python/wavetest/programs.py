@@ -90,11 +90,11 @@ def run(code: bytes, dispatch: Dispatch, *options: str) -> Outcome:
                    {name: int(count, 0) for name, count in lines})
 
 
-def compile_with(compiler: str, source: Path | bytes, *flags: str) -> bytes:
+def compile_with(compiler: str, source: Path | bytes, *flags: str, output: str = "obj") -> bytes:
     """`compiler` is "wavec" or "llc"; `source` is a file, or IR itself."""
     program = str(BUILD / "wavec") if compiler == "wavec" else "llc-22"
     text = source if isinstance(source, bytes) else None
-    command = [program, "-filetype=obj", *flags, "-" if text else str(source), "-o", "-"]
+    command = [program, f"-filetype={output}", *flags, "-" if text else str(source), "-o", "-"]
     try:
         done = subprocess.run(command, input=text, capture_output=True, check=False, timeout=300)
     except subprocess.TimeoutExpired as error:
