@@ -149,7 +149,7 @@ Inst *arith_wave_reduction(Builder *b, const Recipe *lane) {
     const Reduction *reduction = find_reduction(b, lane);
     Inst *x = lane->args[0], *yes = ir_const(b->function, &type_i1, 1);
     bool is_uniform = x->op == OP_CONST || (x->op == OP_PARAM && function_is_kernel(b->function));
-    if (is_uniform && reduction->idempotent)
+    if (x->op == OP_UNDEF || (is_uniform && reduction->idempotent))
         return x;
     Inst *start =
         reduction->idempotent ? arith_unary(b, OP_READFIRSTLANE, x) : ir_zero(b->function, x->type);

@@ -193,7 +193,40 @@ static Inst *on_vectors(Legalizer *l, Operation *operation) {
     return by_lanes(l, operation, vectors, (uint32_t)type->count);
 }
 
-Inst *legal_elementwise(Legalizer *l) {
+/* The minimum or maximum that a select of 16-bit vectors spells out, or OP_COUNT. */
+static Op selected_extreme(const Inst *select) {
+    const Inst *test = ir_arg(select, 0), *a = ir_arg(select, 1), *b = ir_arg(select, 2);
+    if (test->op != OP_ICMP || test->imm < ICMP_UGT || type_scalar(select->type) != &type_i16)
+        return OP_COUNT;
+    bool in_order = ir_arg(test, 0) == a && ir_arg(test, 1) == b;
+    if (!in_order && (ir_arg(test, 0) != b || ir_arg(test, 1) != a))
+        return OP_COUNT;
+    static const uint16_t extremes[] = {OP_UMAX, OP_UMIN, OP_SMAX, OP_SMIN};
+    return extremes[(test->imm - ICMP_UGT) / 2 ^ !in_order];
+}
+
+static bool is_negative_zero(const Inst *value) {
+    uint32_t count = value->op == OP_AGGREGATE ? value->arg_count : 1;
+    for (uint32_t i = 0; i < count; i++) {
+        const Inst *lane = value->op == OP_AGGREGATE ? ir_arg(value, i) : value;
+        if (lane->type->bits > 64 || !ir_is_const(lane, UINT64_C(1) << (lane->type->bits - 1)))
+            return false;
+    }
+    return true;
+}
+
+/* An operation that does the same with all arguments but the first, or OP_COUNT. */
+static Op shorter_spelling(const Legalizer *l, const Inst *source) {
+    if (source->op == OP_SELECT)
+        return selected_extreme(source);
+    if (source->op != OP_FSUB || l->strict || !is_negative_zero(ir_arg(source, 0)))
+        return OP_COUNT;
+    const FloatMode *mode = &l->function->mode;
+    bool may_flush = mode->flush_f32 || mode->dynamic_f32 || mode->flush_f16_f64;
+    return may_flush ? OP_COUNT : OP_FNEG;
+}
+
+static Inst *apply(Legalizer *l) {
     const Inst *source = l->source;
     const Type *type = source->type;
     Operation operation = {
@@ -206,4 +239,19 @@ Inst *legal_elementwise(Legalizer *l) {
     if (type->kind == KIND_STRUCT)
         type = type->fields[0];
     return type->kind == KIND_VECTOR ? on_vectors(l, &operation) : legal_scalar(l, &operation);
+}
+
+Inst *legal_elementwise(Legalizer *l) {
+    const Inst *source = l->source;
+    Op shorter = shorter_spelling(l, source);
+    if (shorter == OP_COUNT)
+        return apply(l);
+    Inst respelled = *source;
+    respelled.op = (uint16_t)shorter;
+    respelled.args++;
+    respelled.arg_count--;
+    l->source = &respelled;
+    Inst *value = apply(l);
+    l->source = source;
+    return value;
 }

@@ -140,6 +140,11 @@ static Inst *funnel(Legalizer *l, Op op, Number high, Number low, Number given) 
     if (amount->op == OP_CONST)
         return number_op(l, OP_OR, kept, number_op_const(l, away, other, bits - (int)amount->imm))
             .at;
+    if (high.at == low.at && is_power_of_two(bits)) {
+        Number back = number_op(l, OP_SUB, number_const(l, bits, 0), given);
+        back = number_resize(l, (Number){funnel_amount(l, back), 32}, bits, EXTEND_ZERO);
+        return number_op(l, OP_OR, kept, number_op(l, away, other, back)).at;
+    }
     /* The other part moves by 1 to `bits` places, so in two steps. */
     Number rest = {legal_op2(l, OP_SUB, legal_i32(l, bits - 1), amount), 32};
     other = number_op_const(l, away, other, 1);
@@ -161,6 +166,11 @@ static Number checked_unsigned(Legalizer *l, Op op, Number a, Number b, Inst **o
 
 static Number checked_signed(Legalizer *l, Op op, Number a, Number b, Inst **overflow) {
     Number result = number_op(l, op, a, b);
+    if ((a.bits == 16 || a.bits == 32) && ir_is_divergent(result.at)) {
+        Inst *clamped = legal_op2(l, op == OP_ADD ? OP_SADD_SAT : OP_SSUB_SAT, a.at, b.at);
+        *overflow = legal_compare(l, ICMP_NE, result.at, clamped);
+        return result;
+    }
     Inst *went_down = number_compare(l, ICMP_SLT, result, a);
     Inst *should = number_compare_const(l, op == OP_ADD ? ICMP_SLT : ICMP_SGT, b, 0);
     *overflow = legal_op2(l, OP_XOR, went_down, should);
@@ -198,10 +208,11 @@ static Inst *with_overflow(Legalizer *l, Op op, Number a, Number b) {
     return legal_list_of_two(l, result.at, overflow);
 }
 
-/* The signed extreme on the side of `a`. */
-static Number signed_limit(Legalizer *l, Number a) {
+/* The signed extreme on the side of `a`, or on the opposite one. */
+static Number signed_limit(Legalizer *l, Number a, bool opposite) {
     Number sign = number_resize(l, (Number){number_sign(l, a), 32}, a.bits, EXTEND_SIGN);
-    return number_op(l, OP_XOR, sign, number_mask(l, a.bits, a.bits - 1));
+    Number largest = number_mask(l, a.bits, a.bits - 1);
+    return number_op(l, OP_XOR, sign, opposite ? number_op_const(l, OP_XOR, largest, -1) : largest);
 }
 
 static Inst *saturate_in_word(Legalizer *l, Op op, Number a, Number b) {
@@ -224,7 +235,7 @@ static Inst *saturate(Legalizer *l, Op op, Number a, Number b) {
     Inst *overflow;
     if (op == OP_SADD_SAT || op == OP_SSUB_SAT) {
         Number result = checked_signed(l, plain, a, b, &overflow);
-        return number_select(l, overflow, signed_limit(l, a), result).at;
+        return number_select(l, overflow, signed_limit(l, result, true), result).at;
     }
     Number result = checked_unsigned(l, plain, a, b, &overflow);
     return number_select(l, overflow, number_const(l, a.bits, plain == OP_ADD ? -1 : 0), result).at;
@@ -234,7 +245,7 @@ static Inst *shift_saturating(Legalizer *l, bool is_signed, Number a, Number b) 
     Number result = number_op(l, OP_SHL, a, b);
     Inst *lost =
         number_compare(l, ICMP_NE, number_op(l, is_signed ? OP_ASHR : OP_LSHR, result, b), a);
-    Number limit = is_signed ? signed_limit(l, a) : number_const(l, a.bits, -1);
+    Number limit = is_signed ? signed_limit(l, a, false) : number_const(l, a.bits, -1);
     return number_select(l, lost, limit, result).at;
 }
 

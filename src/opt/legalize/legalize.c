@@ -180,6 +180,11 @@ Inst *legal_scalar(Legalizer *l, const Operation *operation) {
 
 static Inst *lower(Legalizer *l, Inst *source) {
     switch (source->op) {
+    case OP_ADD:
+    case OP_ICMP: {
+        Inst *special = source->op == OP_ADD ? legal_special_sum(l) : legal_carry_of_sum(l);
+        return special ? special : legal_elementwise(l);
+    }
     case OP_PHI:
         return phi_value(l, source);
     case OP_AGGREGATE:

@@ -202,6 +202,9 @@ Inst *legal_widen_address(Legalizer *l, Inst *address);
 /* ---- Whole instructions, taken from l->source ---- */
 
 Inst *legal_elementwise(Legalizer *l);
+/* These two give NULL unless an add, or an icmp that looks for its carry, has a special form. */
+Inst *legal_special_sum(Legalizer *l);
+Inst *legal_carry_of_sum(Legalizer *l);
 Inst *legal_vector(Legalizer *l);
 Inst *legal_reduction(Legalizer *l);
 /* Whether a dynamic index into this vector uses OP_INDEX_READ or OP_INDEX_WRITE. */

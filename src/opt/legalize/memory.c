@@ -127,6 +127,13 @@ static Inst *load_value(Legalizer *l, const Access *access, const Type *type) {
     return type->bits > 32 ? packed : legal_from_words(l, type->bits, &packed);
 }
 
+static Inst *bytes_of(Legalizer *l, Inst *packed, uint32_t offset, uint32_t size) {
+    if (packed->type == &type_i16 && !offset)
+        return packed;
+    Inst *words = legal_span(l, packed, offset / 4, (size + 3) / 4);
+    return legal_op_const(l, OP_LSHR, words, offset % 4 * 8);
+}
+
 static void store_value(Legalizer *l, const Access *access, const Type *type, Inst *value) {
     uint32_t bytes = (uint32_t)type_store_size(type);
     Inst *packed = legal_pack(l, type, value);
@@ -136,10 +143,9 @@ static void store_value(Legalizer *l, const Access *access, const Type *type, In
                 .at;
     for (uint32_t offset = 0, size; offset < bytes; offset += size) {
         size = piece_size(l, access, offset, bytes - offset);
-        Inst *piece = packed;
-        if (type->bits != 16 || offset)
-            piece = legal_span(l, packed, offset / 4, (size + 3) / 4);
-        piece = legal_op_const(l, OP_LSHR, piece, offset % 4 * 8);
+        Inst *piece = value->op == FORM_LIST && size * 8 == type->element->bits && size < 4
+                          ? value->args[offset / size]
+                          : bytes_of(l, packed, offset, size);
         MemAccess mem = piece_access(access, offset, size);
         if (piece->op != OP_UNDEF || !mem_is_simple(&mem))
             build_store(&l->builder, address_at(l, access, offset), piece, &mem);

@@ -8,6 +8,7 @@
 #define CALL3(name) "  %r = call $T @llvm." name ".$t($T %a, $T %b, $T %c)"
 #define ROTATE(name) "  %r = call $T @llvm." name ".$t($T %a, $T %a, $T %b)"
 #define ORDER(name) "  %r = call $R @llvm." name ".$r.$t($T %a, $T %b)"
+#define PLUS_CARRY(test) "  %t = icmp " test "\n  %k = zext $C %t to $T\n  %r = add $T %s, %k"
 #define CHECKED(name, member)                                                                      \
     "  %s = call {$T, $C} @llvm." name ".with.overflow.$t($T %a, $T %b)\n"                         \
     "  %r = extractvalue {$T, $C} %s, " member
@@ -25,6 +26,14 @@
     ROW(sub, PLAIN("sub"), 2, 0, true, a - b)                                                      \
     ROW(mul, PLAIN("mul"), 2, 0, true, a *b)                                                       \
     ROW(mul_add, "  %p = mul $T %a, %b\n  %r = add $T %p, %c", 3, 0, true, a *b + c)               \
+    ROW(carry, "  %s = add $T %a, %b\n" PLUS_CARRY("ult $T %s, %b"), 2, 0, true,                   \
+        a + b + (b > all - a))                                                                     \
+    ROW(mul_carry, "  %p = mul $T %a, %b\n  %s = add $T %c, %p\n" PLUS_CARRY("ule $T %c, %s"), 3,  \
+        0, true, a *b + c + (c <= all - (a * b & all)))                                            \
+    ROW(limbs,                                                                                     \
+        "  %t = icmp ult $T %c, %a\n  %k = zext $C %t to $T\n  %s = add $T %a, %k\n  %r = add $T " \
+        "%b, %s",                                                                                  \
+        3, 0, true, a + b + (c < a))                                                               \
     ROW(xor, PLAIN("xor"), 2, 0, true, a ^ b)                                                      \
     ROW(shl, PLAIN("shl"), 2, 0, b < n, a << b)                                                    \
     ROW(lshr, PLAIN("lshr"), 2, 0, b < n, a >> b)                                                  \
@@ -38,6 +47,10 @@
     ROW(sge, PLAIN("icmp sge"), 2, 1, true, x >= y)                                                \
     ROW(ucmp, ORDER("ucmp"), 2, 8, true, (a > b) - (a < b))                                        \
     ROW(scmp, ORDER("scmp"), 2, 64, true, (x > y) - (x < y))                                       \
+    ROW(select_less, "  %t = icmp sle $T %a, %b\n  %r = select $C %t, $T %a, $T %b", 2, 0, true,   \
+        x <= y ? a : b)                                                                            \
+    ROW(select_other, "  %t = icmp ugt $T %a, %b\n  %r = select $C %t, $T %b, $T %a", 2, 0, true,  \
+        a > b ? b : a)                                                                             \
     ROW(umin, CALL2("umin"), 2, 0, true, a < b ? a : b)                                            \
     ROW(umax, CALL2("umax"), 2, 0, true, a > b ? a : b)                                            \
     ROW(smin, CALL2("smin"), 2, 0, true, x < y ? a : b)                                            \
@@ -154,10 +167,14 @@ static Case integer_case(unsigned row, unsigned bits) {
 static const unsigned widths[] = {1, 8, 16, 24, 32, 48, 64, 128, 65, 3,
                                   2, 5, 12, 17, 31, 33, 63, 80,  96, 127};
 
+static bool exists(unsigned row, unsigned bits) {
+    return row == ROW_bswap ? bits % 16 == 0 : bits > 1 || row < ROW_carry || row > ROW_limbs;
+}
+
 static void check_rows(Session *session, unsigned first, unsigned end) {
     for (unsigned i = 0; i < (session->full ? COUNT_OF(widths) : 10); i++)
         for (unsigned row = first; row < end; row++)
-            if (row != ROW_bswap || widths[i] % 16 == 0)
+            if (exists(row, widths[i]))
                 run_case(session, integer_case(row, widths[i]));
 }
 
@@ -174,7 +191,8 @@ static void check_extended(Session *session, unsigned row) {
 
 void check_integers(Session *session) {
     check_rows(session, ROW_add, ROW_COUNT);
-    check_extended(session, ROW_mul_add);
+    for (unsigned row = ROW_mul_add; row <= ROW_limbs; row++)
+        check_extended(session, row);
     check_extended(session, ROW_smin);
     check_extended(session, ROW_umax);
 }

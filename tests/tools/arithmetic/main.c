@@ -43,6 +43,7 @@ static bool take_option(Session *session, const char *word) {
 int main(int count, char **words) {
     Session session = {.cpu = "gfx942", .features = "", .level = "3"};
     unsigned chosen = 0;
+    setvbuf(stdout, NULL, _IOLBF, 0);
     for (int i = 1; i < count; i++) {
         unsigned group = 0;
         while (group < COUNT_OF(groups) && strcmp(words[i], groups[group].name) != 0)
@@ -61,7 +62,6 @@ int main(int count, char **words) {
         printf("%s -O%s, after %s: %llu kernels, %llu results, %llu kernels failed\n", session.cpu,
                session.level, groups[group].name, (unsigned long long)session.cases,
                (unsigned long long)session.samples, (unsigned long long)session.failures);
-        fflush(stdout);
     }
     return session.failures || !session.samples;
 }
