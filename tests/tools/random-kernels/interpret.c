@@ -1,0 +1,775 @@
+/* Runs a kernel as the reader leaves it, sharing nothing with the passes. It fails on any program
+ * whose results the language leaves open, so that shrinking cannot drift into one.
+ *
+ * A wave runs in lockstep, always at the earliest block of the text at which a lane waits. For the
+ * generator's structured code that is the maximal convergence that cross-lane operations expect.
+ * A pointer is an object's number, from 1, above a 32-bit offset. */
+#include "case.h"
+#include "scalars.h"
+
+enum { MOST_LANES = 64, MOST_LEAVES = 128, MOST_STEPS = 200000, MOST_CALL_DEPTH = 16 };
+enum { NOBODY = 0, SEVERAL = UINT16_MAX };
+
+/* Who has touched a byte of LDS since the last barrier. Work-items count from 1. */
+typedef struct Visitors {
+    uint16_t writer, reader;
+} Visitors;
+
+typedef struct Object {
+    uint8_t *bytes;
+    bool *undefined;
+    Visitors *visitors;
+    uint32_t size, align;
+    bool is_read_only;
+} Object;
+
+typedef struct Machine {
+    Arena *arena;
+    const Settings *settings;
+    VEC(Object) objects;
+    uint32_t *object_of; /* by global */
+    uint32_t first_variable, end_of_variables;
+    uint16_t counter_uses[COUNTER_BYTES]; /* the operation and size that each byte has seen */
+    uint32_t group, steps;
+} Machine;
+
+/* A call of a function by a wave. Its values are rows of a cell for each lane, a row per leaf. */
+typedef struct Frame {
+    Machine *machine;
+    const Function *function;
+    uint32_t first_item, lanes, depth;
+    Cell **values;     /* by id */
+    Cell **phi_inputs; /* by id: what each lane brings along its edge */
+    uint64_t *waiting; /* by block */
+    uint64_t active, alive;
+    const Inst *at;
+    Cell *result;
+} Frame;
+
+#define for_each_lane(lane, f)                                                                     \
+    for (uint64_t rest_ = (f)->active, lane; rest_ && (lane = trailing_zeros(rest_), true);        \
+         rest_ &= rest_ - 1)
+
+static _Noreturn void undefined(const Frame *f, const char *what) {
+    ir_fail(f->function, f->at, "%s", what);
+}
+
+static uint32_t leaf_count(const Frame *f, const Type *type) {
+    uint64_t count = type->kind == KIND_VECTOR ? type->count : type->bits > 0;
+    for (uint32_t i = 0; type_is_aggregate(type) && i < type->count && count <= MOST_LEAVES; i++)
+        count += leaf_count(f, type_member(type, i));
+    if (count > MOST_LEAVES || type_scalar(type)->bits > 128)
+        undefined(f, "a value is too large for the interpreter");
+    return (uint32_t)count;
+}
+
+static Cell *new_rows(const Frame *f, const Type *type) {
+    return NEW_RAW(f->machine->arena, Cell, leaf_count(f, type) * f->lanes);
+}
+
+static Bits pointer_to(uint32_t object) {
+    return (Bits)(object + 1) << 32;
+}
+
+static void fill_constant(const Frame *f, const Inst *value, Cell *rows) {
+    if (value->op == OP_AGGREGATE) {
+        for (uint32_t i = 0; i < value->arg_count; i++) {
+            fill_constant(f, ir_arg(value, i), rows);
+            rows += leaf_count(f, ir_arg(value, i)->type) * f->lanes;
+        }
+        return;
+    }
+    Cell cell = {.poison = value->op == OP_UNDEF};
+    if (value->op == OP_CONST)
+        cell.bits = (Bits)ir_const_word(value, 1) << 64 | ir_const_word(value, 0);
+    else if (value->op == OP_GLOBAL)
+        cell.bits = pointer_to(f->machine->object_of[value->global->index]);
+    for (uint32_t i = leaf_count(f, value->type) * f->lanes; i--;)
+        rows[i] = cell;
+}
+
+static Cell *rows_of(const Frame *f, const Inst *value) {
+    Cell **rows = &f->values[value->id];
+    if (!*rows) {
+        *rows = new_rows(f, value->type);
+        if (!value->block && value->op != OP_PARAM)
+            fill_constant(f, value, *rows);
+    }
+    return *rows;
+}
+
+static Cell *operand(const Frame *f, uint32_t index) {
+    return rows_of(f, ir_arg(f->at, index));
+}
+
+static Bits defined(const Frame *f, Cell cell) {
+    if (cell.poison)
+        undefined(f, "a value that is not defined decides what happens");
+    return cell.bits;
+}
+
+static void copy_rows(const Frame *f, Cell *to, const Cell *from, uint32_t count) {
+    for (uint32_t row = 0; row < count * f->lanes; row += f->lanes)
+        for_each_lane (lane, f)
+            to[row + lane] = from[row + lane];
+}
+
+/* ---- Memory ---- */
+
+static uint32_t add_object(Machine *m, uint64_t size, uint32_t align) {
+    if (size > 1 << 16)
+        fail(m->arena->context, "an object is too large for the interpreter");
+    Object object = {.bytes = NEW_RAW(m->arena, uint8_t, size),
+                     .undefined = memset(NEW_RAW(m->arena, bool, size), true, size),
+                     .size = (uint32_t)size,
+                     .align = align};
+    vec_push(m->arena, &m->objects, object);
+    return m->objects.count - 1;
+}
+
+typedef struct Place {
+    uint8_t *bytes;
+    bool *undefined; /* NULL in a buffer */
+    uint32_t object, offset;
+} Place;
+
+static void note_visit(const Frame *f, Visitors *visitors, uint16_t item, bool writes) {
+    if ((visitors->writer != NOBODY && visitors->writer != item) ||
+        (writes && visitors->reader != NOBODY && visitors->reader != item))
+        undefined(f, "work-items race for LDS");
+    if (writes)
+        visitors->writer = item;
+    else
+        visitors->reader = visitors->reader == NOBODY || visitors->reader == item ? item : SEVERAL;
+}
+
+static Place locate(const Frame *f, uint64_t lane, Cell pointer, uint64_t size, uint32_t align,
+                    bool writes) {
+    const Machine *m = f->machine;
+    uint32_t index = (uint32_t)(defined(f, pointer) >> 32) - 1;
+    uint32_t offset = (uint32_t)pointer.bits;
+    uint32_t item = f->first_item + (uint32_t)lane;
+    if (index >= m->objects.count || offset + size > m->objects.at[index].size)
+        undefined(f, "an access is out of bounds");
+    const Object *object = &m->objects.at[index];
+    uint64_t own = (uint64_t)(m->group * m->settings->block + item) * m->settings->stride;
+    if (offset % align || align > object->align || (writes && object->is_read_only) ||
+        (index == BUFFER_OUT && (offset < own || offset + size > own + m->settings->stride)) ||
+        (index == BUFFER_COUNTERS && f->at->op != OP_ATOMIC))
+        undefined(f, "an access is misaligned, or to memory that is not the work-item's");
+    for (uint32_t i = 0; object->visitors && i < size; i++)
+        note_visit(f, &object->visitors[offset + i], (uint16_t)(item + 1), writes);
+    return (Place){object->bytes + offset, object->undefined ? object->undefined + offset : NULL,
+                   index, offset};
+}
+
+static Cell load_cell(Place place, uint32_t offset, uint32_t size) {
+    Bits bits = 0;
+    memcpy(&bits, place.bytes + offset, size);
+    return (Cell){bits, place.undefined && memchr(place.undefined + offset, true, size)};
+}
+
+static void store_cell(const Frame *f, Place place, uint32_t offset, uint32_t size, Cell cell) {
+    Bits bits = place.undefined ? cell.bits : defined(f, cell);
+    memcpy(place.bytes + offset, &bits, size);
+    if (place.undefined)
+        memset(place.undefined + offset, cell.poison, size);
+}
+
+static uint32_t element_size(const Frame *f, const Type *type) {
+    const Type *element = type_scalar(type);
+    if (!element->bits || element->bits % 8 || element->kind == KIND_POINTER)
+        undefined(f, "the interpreter's memory holds only numbers of whole bytes");
+    return element->bits / 8;
+}
+
+static void load_or_store(const Frame *f) {
+    bool stores = f->at->op == OP_STORE;
+    const Inst *value = stores ? ir_arg(f->at, 1) : f->at;
+    uint32_t size = element_size(f, value->type);
+    uint32_t count = leaf_count(f, value->type);
+    const Cell *pointers = operand(f, 0);
+    Cell *rows = rows_of(f, value);
+    for_each_lane (lane, f) {
+        Place place = locate(f, lane, pointers[lane], size * count, f->at->mem->align, stores);
+        for (uint32_t i = 0; i < count; i++) {
+            Cell *cell = &rows[i * f->lanes + lane];
+            if (stores)
+                store_cell(f, place, i * size, size,
+                           (Cell){cell->bits,
+                                  cell->poison || scalar_is_nan(type_scalar(value->type), cell->bits)});
+            else
+                *cell = load_cell(place, i * size, size);
+        }
+    }
+}
+
+static void copy_or_set(const Frame *f) {
+    bool sets = f->at->op == OP_MEMSET;
+    for_each_lane (lane, f) {
+        uint32_t size = (uint32_t)MIN(defined(f, operand(f, 2)[lane]), INT32_MAX);
+        Cell source = operand(f, 1)[lane];
+        Place to = locate(f, lane, operand(f, 0)[lane], size, f->at->mem[0].align, true);
+        Place from = sets ? to : locate(f, lane, source, size, f->at->mem[1].align, false);
+        bool descends = from.object == to.object && from.offset < to.offset;
+        if (f->at->op == OP_MEMCPY && from.object == to.object && from.offset != to.offset &&
+            MAX(from.offset, to.offset) - MIN(from.offset, to.offset) < size)
+            undefined(f, "the ends of a memcpy overlap");
+        for (uint32_t i = 0; i < size; i++) {
+            uint32_t at = descends ? size - 1 - i : i;
+            store_cell(f, to, at, 1, sets ? source : load_cell(from, at, 1));
+        }
+    }
+}
+
+static Cell atomic_result(const Frame *f, Cell old, Cell value) {
+    static const uint16_t ops[ATOMIC_OP_COUNT] = {
+        [ATOMIC_ADD] = OP_ADD,     [ATOMIC_SUB] = OP_SUB,     [ATOMIC_AND] = OP_AND,
+        [ATOMIC_OR] = OP_OR,       [ATOMIC_XOR] = OP_XOR,     [ATOMIC_MAX] = OP_SMAX,
+        [ATOMIC_MIN] = OP_SMIN,    [ATOMIC_UMAX] = OP_UMAX,   [ATOMIC_UMIN] = OP_UMIN,
+        [ATOMIC_FADD] = OP_FADD,   [ATOMIC_FSUB] = OP_FSUB,   [ATOMIC_FMAX] = OP_MAXNUM,
+        [ATOMIC_FMIN] = OP_MINNUM, [ATOMIC_USUB_SAT] = OP_USUB_SAT};
+    const Type *type = f->at->type;
+    Cell result = {.poison = old.poison || value.poison};
+    switch (f->at->mem->atomic) {
+    case ATOMIC_XCHG:
+        result = value;
+        break;
+    case ATOMIC_NAND:
+        result.bits = ~(old.bits & value.bits);
+        break;
+    case ATOMIC_UINC_WRAP:
+        result.bits = old.bits >= value.bits ? 0 : old.bits + 1;
+        break;
+    case ATOMIC_UDEC_WRAP:
+        result.bits = !old.bits || old.bits > value.bits ? value.bits : old.bits - 1;
+        break;
+    case ATOMIC_USUB_COND:
+        result.bits = old.bits >= value.bits ? old.bits - value.bits : old.bits;
+        break;
+    default:
+        result = scalar_evaluate(&(Operation){f->function, f->at, ops[f->at->mem->atomic], type, type},
+                                 old, value, (Cell){0});
+    }
+    result.poison |= scalar_is_nan(type, result.bits);
+    return result;
+}
+
+static void note_counter(const Frame *f, Place place, uint32_t size) {
+    unsigned atomic = f->at->mem->atomic;
+    uint16_t use = (uint16_t)(atomic << 8 | size);
+    for (uint32_t i = place.offset; i < place.offset + size; i++) {
+        uint16_t *seen = &f->machine->counter_uses[i];
+        if ((*seen && *seen != use) || atomic == ATOMIC_XCHG || atomic == ATOMIC_NAND ||
+            atomic > ATOMIC_UMIN)
+            undefined(f, "a counter depends on the order of its updates");
+        *seen = use;
+    }
+}
+
+static void update(const Frame *f, Cell *out) {
+    const Type *type = ir_arg(f->at, 1)->type;
+    uint32_t size = element_size(f, type);
+    if (type->kind == KIND_VECTOR)
+        undefined(f, "the interpreter lacks atomics on vectors");
+    for_each_lane (lane, f) {
+        Place place = locate(f, lane, operand(f, 0)[lane], size, f->at->mem->align, true);
+        Cell old = out[lane] = load_cell(place, 0, size);
+        Cell value = operand(f, 1)[lane];
+        if (f->at->op == OP_CMPXCHG) {
+            bool succeeds = defined(f, old) == defined(f, value);
+            out[f->lanes + lane] = (Cell){succeeds, false};
+            store_cell(f, place, 0, size, succeeds ? operand(f, 2)[lane] : old);
+            continue;
+        }
+        store_cell(f, place, 0, size, atomic_result(f, old, value));
+        if (place.object == BUFFER_COUNTERS) {
+            note_counter(f, place, size);
+            out[lane].poison = true;
+        }
+    }
+}
+
+static void add_offsets(const Frame *f, Cell *out) {
+    const Cell *pointers = operand(f, 0);
+    const Cell *offsets = operand(f, 1);
+    unsigned width = ir_arg(f->at, 1)->type->bits;
+    if (f->at->type->kind == KIND_VECTOR)
+        undefined(f, "the interpreter lacks vectors of pointers");
+    for_each_lane (lane, f) {
+        Cell base = pointers[lane];
+        uint32_t object = (uint32_t)(base.bits >> 32) - 1;
+        SignedBits step = bits_signed(offsets[lane].bits, width);
+        SignedBits offset = (uint32_t)base.bits + step;
+        bool is_inside = object < f->machine->objects.count && offset >= 0 &&
+                         offset <= f->machine->objects.at[object].size &&
+                         (step >= 0 || !(f->at->flags & FLAG_NUW));
+        out[lane] = (Cell){base.bits + (Bits)step, base.poison || offsets[lane].poison || !is_inside};
+    }
+}
+
+/* ---- Vectors and aggregates ---- */
+
+static void elementwise(const Frame *f, Cell *out) {
+    static const Cell zero;
+    const Inst *inst = f->at;
+    Operation operation = {f->function, inst, inst->op, type_scalar(ir_arg(inst, 0)->type),
+                           type_scalar(inst->type)};
+    for (uint32_t row = 0; row < leaf_count(f, inst->type) * f->lanes; row += f->lanes) {
+        const Cell *rows[3] = {0};
+        for (uint32_t i = 0; i < MIN(inst->arg_count, 3); i++)
+            rows[i] = operand(f, i) + (leaf_count(f, ir_arg(inst, i)->type) > 1 ? row : 0);
+        for_each_lane (lane, f)
+            out[row + lane] = scalar_evaluate(&operation, rows[0][lane],
+                                              rows[1] ? rows[1][lane] : zero,
+                                              rows[2] ? rows[2][lane] : zero);
+    }
+}
+
+static void with_overflow(const Frame *f, Cell *out) {
+    static const uint16_t ops[] = {OP_ADD, OP_SUB, OP_MUL};
+    unsigned kind = f->at->op - OP_UADD_OVERFLOW;
+    const Type *type = ir_arg(f->at, 0)->type;
+    const Type *element = type_scalar(type);
+    Operation operation = {f->function, f->at, ops[kind / 2], element, element};
+    uint32_t end = leaf_count(f, type) * f->lanes;
+    for (uint32_t row = 0; row < end; row += f->lanes) {
+        for_each_lane (lane, f) {
+            Cell a = operand(f, 0)[row + lane];
+            Cell b = operand(f, 1)[row + lane];
+            out[row + lane] = scalar_evaluate(&operation, a, b, (Cell){0});
+            out[end + row + lane] =
+                (Cell){scalar_overflows(operation.op, kind % 2, element->bits, a.bits, b.bits),
+                       a.poison || b.poison};
+        }
+    }
+}
+
+static void reduce(const Frame *f, Cell *out) {
+    static const uint16_t ops[] = {OP_ADD,  OP_MUL,  OP_AND,  OP_OR,   OP_XOR, OP_SMIN,
+                                   OP_SMAX, OP_UMIN, OP_UMAX, OP_FADD, OP_FMUL};
+    const Inst *inst = f->at;
+    Operation operation = {f->function, inst, ops[inst->op - OP_REDUCE_ADD], inst->type, inst->type};
+    const Cell *rows = operand(f, inst->arg_count - 1);
+    uint64_t count = ir_arg(inst, inst->arg_count - 1)->type->count;
+    for_each_lane (lane, f) {
+        out[lane] = operand(f, 0)[lane];
+        for (uint32_t i = inst->arg_count == 1; i < count; i++)
+            out[lane] = scalar_evaluate(&operation, out[lane], rows[i * f->lanes + lane], (Cell){0});
+    }
+}
+
+static void cast_bits(const Frame *f, Cell *out) {
+    const Type *from = type_scalar(ir_arg(f->at, 0)->type);
+    uint32_t width = type_scalar(f->at->type)->bits;
+    const Cell *rows = operand(f, 0);
+    for (uint32_t done = 0, step; done < f->at->type->bits; done += step) {
+        step = MIN(width - done % width, from->bits - done % from->bits);
+        for_each_lane (lane, f) {
+            Cell part = rows[done / from->bits * f->lanes + lane];
+            Cell *whole = &out[done / width * f->lanes + lane];
+            if (done % width == 0)
+                *whole = (Cell){0};
+            whole->bits |= (part.bits >> done % from->bits & bits_mask(step)) << done % width;
+            whole->poison |= part.poison || scalar_is_nan(from, part.bits);
+        }
+    }
+}
+
+static void index_vector(const Frame *f, Cell *out) {
+    bool inserts = f->at->op == OP_INSERT_ELEMENT;
+    uint32_t count = leaf_count(f, ir_arg(f->at, 0)->type);
+    const Cell *rows = operand(f, 0);
+    if (inserts)
+        copy_rows(f, out, rows, count);
+    for_each_lane (lane, f) {
+        Bits index = defined(f, operand(f, inserts ? 2 : 1)[lane]);
+        if (index >= count)
+            undefined(f, "an index is out of range");
+        if (inserts)
+            out[(size_t)index * f->lanes + lane] = operand(f, 1)[lane];
+        else
+            out[lane] = rows[(size_t)index * f->lanes + lane];
+    }
+}
+
+static void shuffle(const Frame *f, Cell *out) {
+    uint32_t count = leaf_count(f, ir_arg(f->at, 0)->type);
+    for (uint32_t i = 0; i < f->at->type->count; i++, out += f->lanes) {
+        uint32_t index = (uint32_t)MAX(f->at->mask[i], 0);
+        copy_rows(f, out, operand(f, index / count) + index % count * f->lanes, 1);
+        for_each_lane (lane, f)
+            out[lane].poison |= f->at->mask[i] < 0;
+    }
+}
+
+static void index_aggregate(const Frame *f, Cell *out) {
+    const Type *type = ir_arg(f->at, 0)->type;
+    uint32_t first = 0;
+    for (uint32_t i = 0; i < f->at->imm; i++)
+        first += leaf_count(f, type_member(type, i)) * f->lanes;
+    uint32_t count = leaf_count(f, type_member(type, f->at->imm));
+    if (f->at->op == OP_EXTRACT_VALUE) {
+        copy_rows(f, out, operand(f, 0) + first, count);
+    } else {
+        copy_rows(f, out, operand(f, 0), leaf_count(f, type));
+        copy_rows(f, out + first, operand(f, 1), count);
+    }
+}
+
+/* ---- Across lanes ---- */
+
+static bool is_active(const Frame *f, int64_t lane) {
+    return lane >= 0 && lane < MOST_LANES && (f->active >> lane & 1);
+}
+
+/* -1 if there is none. */
+static int64_t dpp_source(const Frame *f, int64_t lane, uint64_t control) {
+    int64_t row = lane & ~15;
+    int64_t distance = (int64_t)(control & 15);
+    if (control <= 0xff)
+        return (lane & ~3) | (int64_t)(control >> 2 * (lane & 3) & 3);
+    if (control > 0x100 && control <= 0x10f)
+        return (lane & 15) + distance < 16 ? lane + distance : -1;
+    if (control > 0x110 && control <= 0x11f)
+        return (lane & 15) >= distance ? lane - distance : -1;
+    if (control > 0x120 && control <= 0x12f)
+        return row | ((lane - distance) & 15);
+    if (control != 0x140 && control != 0x141)
+        undefined(f, "the interpreter lacks this DPP control");
+    return lane ^ (control == 0x140 ? 15 : 7);
+}
+
+static Cell move_dpp(const Frame *f, uint64_t lane, uint32_t row) {
+    const Inst *inst = f->at;
+    int64_t source = dpp_source(f, (int64_t)lane, ir_arg(inst, 2)->imm);
+    Cell old = operand(f, 0)[row + lane];
+    if (!(ir_arg(inst, 3)->imm >> lane / 16 & 1) || !(ir_arg(inst, 4)->imm >> lane / 4 % 4 & 1))
+        return old;
+    return is_active(f, source) ? operand(f, 1)[row + source] : ir_arg(inst, 5)->imm ? (Cell){0} : old;
+}
+
+static Cell read_lane(const Frame *f, uint64_t lane, uint32_t row) {
+    unsigned first = trailing_zeros(f->active);
+    bool permutes = f->at->op == OP_DS_BPERMUTE;
+    Bits source = permutes                         ? defined(f, operand(f, 0)[lane]) / 4
+                  : f->at->op == OP_READFIRSTLANE ? first
+                                                  : defined(f, operand(f, 1)[lane]);
+    if (!is_active(f, (int64_t)source) || (permutes && source / 32 != lane / 32) ||
+        (f->at->op == OP_READLANE && source != operand(f, 1)[first].bits))
+        undefined(f, "a lane that is read is inactive, out of reach or not uniform");
+    return operand(f, permutes)[row + (size_t)source];
+}
+
+static Cell combine_lanes(const Frame *f) {
+    Cell result = {0};
+    const Cell *values = operand(f, 0);
+    bool is_ballot = f->at->op == OP_BALLOT;
+    bool is_least = !is_ballot && str_starts_with(f->at->callee->name, "llvm.amdgcn.wave.reduce.umin");
+    if (!is_ballot && !is_least && !str_starts_with(f->at->callee->name, "llvm.amdgcn.wave.reduce.umax"))
+        undefined(f, "the interpreter lacks this reduction");
+    result.bits = is_least ? bits_mask(f->at->type->bits) : 0;
+    for_each_lane (lane, f) {
+        Bits value = defined(f, values[lane]);
+        result.bits = is_ballot  ? result.bits | value << lane
+                      : is_least ? MIN(result.bits, value)
+                                 : MAX(result.bits, value);
+    }
+    return result;
+}
+
+/* False if it is no such operation. */
+static bool per_lane_result(const Frame *f, uint64_t lane, uint32_t row, Cell *out) {
+    switch (f->at->op) {
+    case OP_WORKITEM_ID_X:
+        *out = (Cell){f->first_item + lane, false};
+        return true;
+    case OP_WORKGROUP_ID_X:
+        *out = (Cell){f->machine->group, false};
+        return true;
+    case OP_MBCNT_LO:
+    case OP_MBCNT_HI: {
+        uint64_t below = low_bits((unsigned)lane) >> (f->at->op == OP_MBCNT_HI ? 32 : 0);
+        unsigned count = population(below & (uint64_t)defined(f, operand(f, 0)[lane]));
+        *out = (Cell){(uint32_t)(count + defined(f, operand(f, 1)[lane])), false};
+        return true;
+    }
+    case OP_READFIRSTLANE:
+    case OP_READLANE:
+    case OP_DS_BPERMUTE:
+        *out = read_lane(f, lane, row);
+        return true;
+    case OP_UPDATE_DPP:
+        *out = move_dpp(f, lane, row);
+        return true;
+    case OP_ALLOCA: {
+        uint64_t size = (uint64_t)defined(f, operand(f, 0)[lane]);
+        *out = (Cell){pointer_to(add_object(f->machine, size, (uint32_t)f->at->imm)), false};
+        return true;
+    }
+    default:
+        return false;
+    }
+}
+
+/* ---- Control ---- */
+
+static bool run(Frame *f);
+
+static Frame begin_frame(Machine *m, const Function *function, uint32_t first_item, uint32_t lanes,
+                         uint64_t active) {
+    Frame f = {.machine = m,
+               .function = function,
+               .first_item = first_item,
+               .lanes = lanes,
+               .values = NEW_ARRAY(m->arena, Cell *, function->value_count),
+               .phi_inputs = NEW_ARRAY(m->arena, Cell *, function->value_count),
+               .waiting = NEW_ARRAY(m->arena, uint64_t, function->blocks.count),
+               .active = active,
+               .alive = active};
+    f.waiting[0] = active;
+    return f;
+}
+
+static const Function *callee_at(const Frame *f, Bits pointer) {
+    const Module *module = f->function->module;
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        const Function *callee = module->globals.at[i]->function;
+        if (callee && callee->blocks.count && pointer == pointer_to(f->machine->object_of[i]) &&
+            callee->type == f->at->call->type && callee->convention == f->at->call->convention &&
+            f->depth < MOST_CALL_DEPTH)
+            return callee;
+    }
+    undefined(f, "a call has no callee of its type, or is too deep");
+}
+
+static void call(const Frame *f, Cell *out) {
+    const Cell *targets = operand(f, 0);
+    for (uint64_t left = f->active; left;) {
+        Bits target = defined(f, targets[trailing_zeros(left)]);
+        uint64_t together = 0;
+        for_each_lane (lane, f)
+            together |= (uint64_t)(defined(f, targets[lane]) == target) << lane;
+        left &= ~together;
+        const Function *callee = callee_at(f, target);
+        Frame inner = begin_frame(f->machine, callee, f->first_item, f->lanes, together);
+        inner.depth = f->depth + 1;
+        inner.result = out;
+        for (uint32_t i = 0; i < callee->type->count; i++)
+            inner.values[callee->params[i]->id] = operand(f, i + 1);
+        if (!run(&inner))
+            undefined(&inner, "the interpreter has barriers only in kernels");
+    }
+}
+
+static void take_edge(Frame *f, uint32_t succ, uint64_t lanes) {
+    const Block *to = f->at->block->succs.at[succ];
+    uint32_t pred = ir_pred_index(f->at->block, succ);
+    f->waiting[to->index] |= lanes;
+    f->active = lanes;
+    for_each_phi (phi, to) {
+        if (!f->phi_inputs[phi->id])
+            f->phi_inputs[phi->id] = new_rows(f, phi->type);
+        copy_rows(f, f->phi_inputs[phi->id], rows_of(f, ir_arg(phi, pred)), leaf_count(f, phi->type));
+    }
+}
+
+static void terminate(Frame *f) {
+    const Inst *inst = f->at;
+    uint64_t left = f->active;
+    if (inst->op == OP_UNREACHABLE)
+        undefined(f, "'unreachable' is reached");
+    if (inst->op == OP_RETURN) {
+        if (inst->arg_count)
+            copy_rows(f, f->result, operand(f, 0), leaf_count(f, ir_arg(inst, 0)->type));
+        f->alive &= ~left;
+        return;
+    }
+    for (uint32_t succ = inst->block->succs.count; --succ && left;) {
+        const Cell *values = operand(f, 0);
+        Bits wanted = inst->op == OP_SWITCH ? operand(f, succ)->bits : 0;
+        uint64_t lanes = 0;
+        f->active = left;
+        for_each_lane (lane, f)
+            lanes |= (uint64_t)(defined(f, values[lane]) == wanted) << lane;
+        take_edge(f, succ, lanes);
+        left &= ~lanes;
+    }
+    take_edge(f, 0, left);
+}
+
+static void execute_other(const Frame *f, Cell *out) {
+    unsigned op = f->at->op;
+    if (op >= OP_UADD_OVERFLOW && op <= OP_SMUL_OVERFLOW) {
+        with_overflow(f, out);
+    } else if (op >= OP_REDUCE_ADD && op <= OP_REDUCE_FMUL) {
+        reduce(f, out);
+    } else if (op_is(op, OPF_ELEMENTWISE)) {
+        elementwise(f, out);
+    } else if (op == OP_BALLOT || op == OP_WAVE_REDUCE) {
+        Cell result = combine_lanes(f);
+        for_each_lane (lane, f)
+            out[lane] = result;
+    } else {
+        for (uint32_t i = 0; i < MAX(leaf_count(f, f->at->type), 1); i++)
+            for_each_lane (lane, f)
+                if (!per_lane_result(f, lane, i * f->lanes, &out[i * f->lanes + lane]))
+                    undefined(f, "the interpreter lacks this operation");
+    }
+}
+
+static void execute(const Frame *f) {
+    Cell *out = rows_of(f, f->at);
+    switch (f->at->op) {
+    case OP_PHI:
+        copy_rows(f, out, f->phi_inputs[f->at->id], leaf_count(f, f->at->type));
+        break;
+    case OP_LOAD:
+    case OP_STORE:
+        load_or_store(f);
+        break;
+    case OP_MEMCPY:
+    case OP_MEMMOVE:
+    case OP_MEMSET:
+        copy_or_set(f);
+        break;
+    case OP_ATOMIC:
+    case OP_CMPXCHG:
+        update(f, out);
+        break;
+    case OP_PTRADD:
+        add_offsets(f, out);
+        break;
+    case OP_BITCAST:
+        cast_bits(f, out);
+        break;
+    case OP_EXTRACT_ELEMENT:
+    case OP_INSERT_ELEMENT:
+        index_vector(f, out);
+        break;
+    case OP_SHUFFLE:
+        shuffle(f, out);
+        break;
+    case OP_EXTRACT_VALUE:
+    case OP_INSERT_VALUE:
+        index_aggregate(f, out);
+        break;
+    case OP_CALL:
+        call(f, out);
+        break;
+    case OP_FENCE:
+        break;
+    default:
+        execute_other(f, out);
+    }
+}
+
+static void enter_earliest_block(Frame *f) {
+    const Block *earliest = NULL;
+    for_each_block (block, f->function)
+        if (f->waiting[block->index] && (!earliest || block->last->location < earliest->last->location))
+            earliest = block;
+    CHECK(f->function->context, earliest);
+    f->active = f->waiting[earliest->index];
+    f->waiting[earliest->index] = 0;
+    f->at = earliest->first;
+}
+
+static bool is_fence(const Inst *inst) {
+    return inst && inst->op == OP_FENCE;
+}
+
+/* Until the function has returned (true), or is at a barrier. */
+static bool run(Frame *f) {
+    while (f->alive) {
+        if (!f->at || !f->at->next)
+            enter_earliest_block(f);
+        else
+            f->at = f->at->next;
+        if (++f->machine->steps > MOST_STEPS)
+            undefined(f, "the kernel runs too long");
+        if (f->at->op == OP_BARRIER) {
+            if (f->active != low_bits(f->lanes) || !is_fence(f->at->prev) || !is_fence(f->at->next))
+                undefined(f, "a barrier lacks work-items, or the fences around it");
+            return false;
+        }
+        if (f->at->next)
+            execute(f);
+        else
+            terminate(f);
+    }
+    return true;
+}
+
+/* ---- The launch ---- */
+
+static void add_variables(Machine *m, const Module *module) {
+    m->first_variable = m->objects.count;
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        const Global *global = module->globals.at[i];
+        m->object_of[i] = add_object(m, global->type->size, MAX(global->align, global->type->align));
+        Object *object = &vec_last(&m->objects);
+        if (global->space == SPACE_LOCAL) {
+            object->visitors = NEW_ARRAY(m->arena, Visitors, object->size);
+        } else if (global->data) {
+            object->bytes = (uint8_t *)global->data;
+            object->undefined = NULL;
+        }
+        object->is_read_only = global->space != SPACE_LOCAL;
+    }
+    m->end_of_variables = m->objects.count;
+}
+
+static void pass_arguments(const Frame *f, const Memory *memory) {
+    for (uint32_t i = 0; i < f->function->type->count; i++) {
+        const Inst *param = f->function->params[i];
+        Cell *rows = rows_of(f, param);
+        for (uint32_t leaf = 0; leaf < leaf_count(f, param->type); leaf++) {
+            Cell cell = {pointer_to(i), false};
+            if (i >= BUFFER_COUNT) {
+                uint32_t size = element_size(f, param->type);
+                cell = load_cell((Place){.bytes = (uint8_t *)memory->scalars[i - BUFFER_COUNT]},
+                                 leaf * size, size);
+            }
+            for_each_lane (lane, f)
+                rows[leaf * f->lanes + lane] = cell;
+        }
+    }
+}
+
+static void run_group(Machine *m, const Function *kernel, const Memory *memory) {
+    const Settings *settings = m->settings;
+    uint32_t count = (settings->block + settings->wave - 1) / settings->wave;
+    Frame *waves = NEW_RAW(m->arena, Frame, count);
+    add_variables(m, kernel->module);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t lanes = MIN(settings->wave, settings->block - i * settings->wave);
+        waves[i] = begin_frame(m, kernel, i * settings->wave, lanes, low_bits(lanes));
+        pass_arguments(&waves[i], memory);
+    }
+    for (bool done = false; !done;) {
+        done = run(&waves[0]);
+        for (uint32_t i = 1; i < count; i++)
+            if (run(&waves[i]) != done || (!done && waves[i].at != waves[0].at))
+                undefined(&waves[i], "the waves do not meet at one barrier");
+        for (uint32_t i = m->first_variable; i < m->end_of_variables; i++)
+            if (m->objects.at[i].visitors)
+                memset(m->objects.at[i].visitors, 0, m->objects.at[i].size * sizeof(Visitors));
+    }
+}
+
+void interpret(const Function *kernel, const Settings *settings, Memory *memory) {
+    Machine m = {.arena = arena_create(kernel->context), .settings = settings};
+    for (m.group = 0; m.group < settings->groups; m.group++) {
+        m.objects.count = m.objects.capacity = 0;
+        m.object_of = NEW_RAW(m.arena, uint32_t, kernel->module->globals.count);
+        for (unsigned i = 0; i < BUFFER_COUNT; i++)
+            vec_push(m.arena, &m.objects,
+                     (Object){.bytes = memory->buffers[i],
+                              .size = (uint32_t)memory->sizes[i],
+                              .align = 256,
+                              .is_read_only = i == BUFFER_IN});
+        run_group(&m, kernel, memory);
+        arena_reset(m.arena);
+    }
+}

@@ -1,0 +1,267 @@
+/* Tests the compiler on random kernels whose results an interpreter knows. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "case.h"
+#include "cli/files.h"
+
+static const char usage[] =
+    "usage: random-kernels [OPTION]... [FILE]...\n"
+    "Checks the kernels of a range of seeds, or the cases in the files. Exits with 1 if any fails.\n"
+    "  --first N, --count N  the seeds (from 1, and 100 of them)\n"
+    "  --mcpu NAME, --wave N, --O N, --sgprs N, --vgprs N\n"
+    "                        fix what otherwise varies with the seed; 0 registers is no stress\n"
+    "  --without LIST        leave features out; an unknown name lists them\n"
+    "  --keep FOLDER         write each failing case there, as SEED.ll\n"
+    "  --shrink N            shrink up to N failures, the first of each kind\n"
+    "  --print               print the cases instead of checking them\n"
+    "  --trace               print the emulator's trace\n"
+    "  --skip-pass LIST      pass this on to the compiler\n"
+    "  --compiler COMMAND    compile with llc, or another program that takes its options\n"
+    "  --seconds N           stop after this time\n";
+
+static const char *const verdict_names[] = {"passes", "invalid program", "compile error",
+                                            "fault",  "wrong result",    "crash"};
+
+enum { VARIES = UINT32_MAX };
+
+typedef struct Session {
+    Arena *arena, *scratch;
+    int argc;
+    char **argv;
+    Harness harness;
+    unsigned first, count, shrinks, seconds;
+    unsigned wave, level, sgprs, vgprs;
+    const char *processor, *without, *folder;
+    unsigned features_left_out;
+    bool prints;
+    VEC(const char *) files;
+    VEC(Outcome) kinds;
+    unsigned done, failures;
+    time_t start, last_progress;
+} Session;
+
+static void read_arguments(Session *s) {
+    const struct {
+        const char *name;
+        unsigned *number;
+        const char **text;
+        bool *flag;
+    } options[] = {{"--first", .number = &s->first},
+                   {"--count", .number = &s->count},
+                   {"--shrink", .number = &s->shrinks},
+                   {"--seconds", .number = &s->seconds},
+                   {"--wave", .number = &s->wave},
+                   {"--O", .number = &s->level},
+                   {"--sgprs", .number = &s->sgprs},
+                   {"--vgprs", .number = &s->vgprs},
+                   {"--mcpu", .text = &s->processor},
+                   {"--without", .text = &s->without},
+                   {"--keep", .text = &s->folder},
+                   {"--skip-pass", .text = &s->harness.skip_pass},
+                   {"--compiler", .text = &s->harness.compiler},
+                   {"--print", .flag = &s->prints},
+                   {"--trace", .flag = &s->harness.trace}};
+    for (int i = 1; i < s->argc; i++) {
+        size_t o = 0;
+        uint64_t number = 0;
+        while (o < COUNT_OF(options) && strcmp(options[o].name, s->argv[i]) != 0)
+            o++;
+        if (s->argv[i][0] != '-')
+            vec_push(s->arena, &s->files, s->argv[i]);
+        else if (o < COUNT_OF(options) && options[o].flag)
+            *options[o].flag = true;
+        else if (o == COUNT_OF(options) || ++i == s->argc)
+            fail(s->arena->context, "bad option\n%s", usage);
+        else if (options[o].text)
+            *options[o].text = s->argv[i];
+        else if (str_to_u64(str_of(s->argv[i]), &number) && number < VARIES)
+            *options[o].number = (unsigned)number;
+        else
+            fail(s->arena->context, "%s takes a number", options[o].name);
+    }
+    if (s->wave != VARIES && s->wave != 32 && s->wave != 64)
+        fail(s->arena->context, "--wave takes 32 or 64");
+    if (s->without)
+        s->features_left_out = generate_features(s->arena->context, str_of(s->without));
+}
+
+static void override(const Session *s, Settings *settings) {
+    if (s->processor)
+        snprintf(settings->processor, sizeof settings->processor, "%s", s->processor);
+    settings->wave = s->wave == VARIES ? settings->wave : s->wave;
+    settings->level = s->level == VARIES ? settings->level : s->level;
+    settings->sgprs = s->sgprs == VARIES ? settings->sgprs : s->sgprs;
+    settings->vgprs = s->vgprs == VARIES ? settings->vgprs : s->vgprs;
+}
+
+static Str generate_case(const Session *s, uint64_t seed, Settings *settings) {
+    static const char *const processors[] = {"gfx900", "gfx906",  "gfx908",  "gfx90a",
+                                             "gfx942", "gfx1100", "gfx1100", "gfx1100"};
+    uint64_t state = hash_mix(seed, 3);
+    const char *processor = processors[random_next(&state) % COUNT_OF(processors)];
+    processor = s->processor ? s->processor : processor;
+    uint64_t bits = random_next(&state);
+    bool has_wave32 = !str_starts_with(str_of(processor), "gfx9");
+    *settings = (Settings){.seed = seed,
+                           .wave = has_wave32 && bits % 3 ? 32 : 64,
+                           .level = (bits >> 8) % 4 ? 3 : 0,
+                           .sgprs = (bits >> 16) % 4 ? 0 : 12 + (unsigned)(bits >> 24) % 24,
+                           .vgprs = (bits >> 32) % 4 ? 0 : 4 + (unsigned)(bits >> 40) % 24};
+    snprintf(settings->processor, sizeof settings->processor, "%s", processor);
+    override(s, settings);
+    arena_reset(s->scratch);
+    return generate_kernel(s->scratch, settings, s->features_left_out);
+}
+
+static void describe(const Settings *settings, const Outcome *outcome) {
+    size_t length = strlen(outcome->message);
+    length -= length && outcome->message[length - 1] == '\n';
+    printf("seed %llu (%s, wave%u, -O%u, stress %u/%u): %s: %.*s\n", settings->seed,
+           settings->processor, settings->wave, settings->level, settings->sgprs, settings->vgprs,
+           verdict_names[outcome->verdict], (int)length, outcome->message);
+}
+
+static void report(Session *s, Settings *settings, Str kernel, Outcome *outcome) {
+    bool is_new = true;
+    for (uint32_t i = 0; i < s->kinds.count; i++)
+        is_new &= !outcomes_match(&s->kinds.at[i], outcome);
+    if (is_new)
+        vec_push(s->arena, &s->kinds, *outcome);
+    s->failures++;
+    bool shrinks = s->shrinks && (is_new || outcome->verdict == VERDICT_WRONG);
+    if (shrinks) {
+        s->shrinks--;
+        kernel = shrink_case(s->scratch, &s->harness, settings, kernel, outcome);
+    }
+    describe(settings, outcome);
+    Str text = case_text(s->scratch, settings, kernel);
+    if (s->folder)
+        write_file("random-kernels", str_format(s->scratch, "%s/%llu.ll", s->folder, settings->seed).at,
+                   text.at, text.length);
+    else if (shrinks)
+        fputs(text.at, stdout);
+    fflush(stdout);
+}
+
+static bool is_late(const Session *s) {
+    return s->seconds && time(NULL) - s->start >= s->seconds;
+}
+
+static void show_progress(Session *s) {
+    bool in_place = isatty(STDERR_FILENO);
+    time_t now = time(NULL);
+    if (now - s->last_progress < (in_place ? 1 : 30))
+        return;
+    s->last_progress = now;
+    fprintf(stderr, "%u of %u programs, %u failed%c", s->done, s->count, s->failures,
+            in_place ? '\r' : '\n');
+}
+
+/* A child sends a byte for each seed that passes, and stops at the first that does not. */
+static void run_until_failure(Session *s) {
+    int ends[2];
+    fflush(NULL);
+    pid_t child = pipe(ends) ? -1 : fork();
+    if (child < 0)
+        fail(s->arena->context, "cannot start a process");
+    if (!child) {
+        Outcome outcome = {0};
+        close(ends[0]);
+        for (; s->done < s->count && !is_late(s); s->done++) {
+            Settings settings;
+            Str kernel = generate_case(s, (uint64_t)s->first + s->done, &settings);
+            check_case(&s->harness, &settings, kernel, &outcome);
+            if (outcome.verdict != VERDICT_PASS || write(ends[1], "", 1) != 1)
+                break;
+        }
+        fflush(NULL);
+        _exit(0);
+    }
+    close(ends[1]);
+    for (char byte; read(ends[0], &byte, 1) == 1; s->done++)
+        show_progress(s);
+    close(ends[0]);
+    waitpid(child, NULL, 0);
+}
+
+static void run_seeds(Session *s) {
+    for (; s->done < s->count; s->done++) {
+        if (!s->prints)
+            run_until_failure(s);
+        if (s->done == s->count || is_late(s))
+            break;
+        Settings settings;
+        Outcome outcome;
+        Str kernel = generate_case(s, (uint64_t)s->first + s->done, &settings);
+        if (s->prints) {
+            fputs(case_text(s->scratch, &settings, kernel).at, stdout);
+            continue;
+        }
+        check_case_apart(&s->harness, &settings, kernel, &outcome);
+        if (outcome.verdict == VERDICT_PASS)
+            outcome = (Outcome){VERDICT_CRASH, "it failed after other seeds, but not alone"};
+        report(s, &settings, kernel, &outcome);
+    }
+}
+
+/* In this process unless it is to be shrunk, so that a debugger sees a crash. */
+static void run_file(Session *s, const char *path) {
+    char *data;
+    size_t size;
+    if (!read_file("random-kernels", path, &data, &size))
+        fail(s->arena->context, "cannot read a case");
+    Str kernel = str_copy(s->arena, (Str){data, size});
+    free(data);
+    Settings settings;
+    Outcome outcome;
+    if (!case_parse(&kernel, &settings))
+        fail(s->arena->context, "the first line of '%s' does not hold a case's settings", path);
+    override(s, &settings);
+    if (!s->shrinks)
+        s->harness.seconds = 0;
+    (s->shrinks ? check_case_apart : check_case)(&s->harness, &settings, kernel, &outcome);
+    if (outcome.verdict != VERDICT_PASS)
+        report(s, &settings, kernel, &outcome);
+    s->done++;
+}
+
+static void run_session(Context *context, void *argument) {
+    Session *s = argument;
+    s->arena = arena_create(context);
+    s->scratch = arena_create(context);
+    read_arguments(s);
+    s->start = s->last_progress = time(NULL);
+    for (uint32_t i = 0; i < s->files.count; i++)
+        run_file(s, s->files.at[i]);
+    if (!s->files.count)
+        run_seeds(s);
+    if (!s->prints)
+        printf("%u programs, %u failed\n", s->done, s->failures);
+}
+
+int main(int argc, char **argv) {
+    Context context = {.file = "random-kernels"};
+    Session session = {.argc = argc,
+                       .argv = argv,
+                       .harness.seconds = 20,
+                       .first = 1,
+                       .count = 100,
+                       .wave = VARIES,
+                       .level = VARIES,
+                       .sgprs = VARIES,
+                       .vgprs = VARIES};
+    if (argc == 2 && !strcmp(argv[1], "--help")) {
+        fputs(usage, stdout);
+        return 0;
+    }
+    bool ok = context_try(&context, run_session, &session);
+    if (context.messages)
+        fputs(context.messages, stderr);
+    free(context.messages);
+    context_release(&context);
+    return !ok ? 2 : session.failures != 0;
+}
