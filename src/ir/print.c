@@ -437,8 +437,8 @@ static void print_operation(Printer *p, const Inst *inst) {
     put(p, is_call ? "(" : " of (");
     print_operands(p, "", inst);
     put(p, ")");
-    bool as_declared = !callee || (callee->type->element == inst->type &&
-                                   callee->type->count == inst->arg_count);
+    bool as_declared =
+        !callee || (callee->type->element == inst->type && callee->type->count == inst->arg_count);
     for (uint32_t i = 0; callee && as_declared && i < inst->arg_count; i++)
         as_declared = operand(inst, i)->type == callee->type->fields[i];
     if (!as_declared)
@@ -604,11 +604,12 @@ static void print_function(Printer *p, const Function *function) {
         const Inst *param = function->params[i];
         print_type(p, i ? ", " : "", type->fields[i]);
         print_param_info(p, &function->param_info[i]);
-        if (param->op == OP_PARAM) {
-            print_known(p, " ", param);
-            put(p, ir_is_divergent(param) ? " divergent " : " ");
-            print_value(p, param);
-        }
+        print_known(p, " ", param);
+        put(p, ir_is_divergent(param) ? " divergent " : " ");
+        if (function->param_info[i].name.length)
+            print_name(p, "%", function->param_info[i].name);
+        else
+            buffer_printf(p->out, "%%%u", p->numbers[param->id] - 1);
     }
     put(p, !type->variadic ? ")" : type->count ? ", ...)" : "...)");
     if (global->space)
@@ -638,7 +639,10 @@ static void print_variable(Printer *p, const Global *global) {
         buffer_printf(p->out, " addrspace(%u)", global->space);
     put(p, global->is_externally_initialized ? " externally_initialized" : "");
     bool is_alias = global->kind == GLOBAL_ALIAS;
-    print_type(p, is_alias ? " alias " : global->is_constant ? " constant " : " global ",
+    print_type(p,
+               is_alias              ? " alias "
+               : global->is_constant ? " constant "
+                                     : " global ",
                global->type);
     if (global->data)
         print_string(p, " bytes ", (Str){(const char *)global->data, global->type->size});

@@ -236,8 +236,8 @@ static const char *memory_problem(const Inst *inst) {
 static const char *call_problem(const Inst *inst) {
     const Type *type = inst->call->type;
     uint32_t first = inst->op == OP_CALL;
-    if (inst->call->abi)
-        return NULL;
+    if (inst->call->abi || !inst->call->params) /* lowered, or read from a dump of that */
+        return REQUIRE(inst->arg_count >= first, wrong_count);
     if (inst->arg_count < first + type->count ||
         (!type->variadic && inst->arg_count > first + type->count))
         return "it has the wrong number of arguments";
@@ -383,8 +383,11 @@ const char *ir_generic_problem(const Function *function, const Inst *inst) {
     case OP_ASM:
         return call_problem(inst);
     case OP_RETURN:
-        return REQUIRE(inst->arg_count < 2 && function->type->element ==
-                                                  (inst->arg_count ? arg_type(inst, 0) : &type_void),
+        if (inst->imm) /* abi-lower has given it its registers */
+            return NULL;
+        return REQUIRE(inst->arg_count < 2 &&
+                           function->type->element ==
+                               (inst->arg_count ? arg_type(inst, 0) : &type_void),
                        "the value must have the function's result type");
     case OP_FENCE:
         return inst->arg_count ? wrong_count : access_problem(inst);
@@ -453,7 +456,8 @@ static const LegalRule legal_rules[OP_COUNT] = {
     [OP_LOAD] = {"?:?", 0},                 [OP_STORE] = {"v:??", 0},
     [OP_LOAD_PAIR] = {"?:i", 0},            [OP_STORE_PAIR] = {"v:iTT", W32 | W64},
     [OP_ATOMIC] = {"T:?T", W32 | W64},      [OP_CMPXCHG] = {"T:?TT", W32 | W64},
-    [OP_EXTRACT_VALUE] = {"?:?", 0},        [OP_FENCE] = {"v:", 0}};
+    [OP_EXTRACT_VALUE] = {"?:?", 0},        [OP_FENCE] = {"v:", 0},
+    [OP_MAD_CARRY] = {"?:iil", 0}};
 /* clang-format on */
 
 static unsigned width_class(const Type *type) {
@@ -538,7 +542,8 @@ const char *ir_legal_problem(const Inst *inst) {
         return phi_problem(inst);
     const LegalRule *rule = &legal_rules[inst->op];
     const Type *shared = NULL;
-    const char *problem = *rule->signature ? signature_problem(inst, rule->signature, &shared) : NULL;
+    const char *problem =
+        *rule->signature ? signature_problem(inst, rule->signature, &shared) : NULL;
     if (!problem && op_payload(inst->op) == PAYLOAD_ACCESS)
         problem = access_problem(inst);
     if (problem)

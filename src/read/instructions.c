@@ -368,7 +368,7 @@ Inst *reader_call(Reader *reader, CallSite *site) {
     ParamInfo *params = NEW_ARRAY(reader->arena, ParamInfo, site->count - first);
     for (uint32_t i = 0; i < MIN(attributes->count, site->count - first); i++)
         params[i] = attributes->params[i].info;
-    call->params = params;
+    call->params = site->is_lowered ? NULL : params;
     call->attributes = attributes->function;
     call->result = attributes->result.info;
     Inst *inst =

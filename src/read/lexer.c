@@ -20,7 +20,9 @@ static bool is_name_char(char c) {
 }
 
 static int hex_digit(char c) {
-    return is_digit(c) ? c - '0' : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
+    return is_digit(c)                              ? c - '0'
+           : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10
+                                                    : -1;
 }
 
 static char peek(const Lexer *lexer, size_t ahead) {
@@ -151,12 +153,15 @@ static void scan_bare(Lexer *lexer) {
             break;
     token->text = (Str){start, (size_t)(lexer->at - start)};
     is_number |= str_starts_with(token->text, "u0x") || str_starts_with(token->text, "s0x");
-    token->kind = is_number ? TOKEN_NUMBER : str_is(token->text, "...") ? TOKEN_ELLIPSIS : TOKEN_WORD;
+    token->kind = is_number                    ? TOKEN_NUMBER
+                  : str_is(token->text, "...") ? TOKEN_ELLIPSIS
+                                               : TOKEN_WORD;
 }
 
 void lexer_next(Lexer *lexer) {
     static const char sigils[] = "%@!#";
     static const uint8_t named[] = {TOKEN_LOCAL, TOKEN_GLOBAL, TOKEN_METADATA, TOKEN_GROUP};
+    lexer->consumed = lexer->at;
     skip_blanks(lexer);
     Token *token = &lexer->token;
     *token = (Token){.line = lexer->line, .column = (uint32_t)(lexer->at - lexer->line_start) + 1};
@@ -225,9 +230,9 @@ void lexer_expected(const Lexer *lexer, const char *what) {
     if (token->kind == TOKEN_STRING)
         reader_fail(lexer->reader, "expected %s, not a string", what);
     const char *sigil = token->kind >= TOKEN_WORD ? sigils[token->kind - TOKEN_WORD] : "";
-    reader_fail(lexer->reader, "expected %s, not '%s%.*s%s'", what, token->kind == '!' ? "!" : sigil,
-                (int)MIN(token->text.length, SHOWN), token->text.at,
-                token->kind == TOKEN_LABEL ? ":" : "");
+    reader_fail(lexer->reader, "expected %s, not '%s%.*s%s'", what,
+                token->kind == '!' ? "!" : sigil, (int)MIN(token->text.length, SHOWN),
+                token->text.at, token->kind == TOKEN_LABEL ? ":" : "");
 }
 
 const Spelling *lexer_accept_one_of(Lexer *lexer, const Spelling *list) {
@@ -359,7 +364,8 @@ static bool narrow(const Type *type, uint64_t *bits) {
     if (!isfinite(value)) {
         bool is_exact = !(*bits & low_bits(52 - fraction));
         uint64_t exponent = low_bits(type->bits - 1) & ~low_bits(fraction);
-        *bits = *bits >> 63 << (type->bits - 1) | exponent | (*bits & low_bits(52)) >> (52 - fraction);
+        *bits =
+            *bits >> 63 << (type->bits - 1) | exponent | (*bits & low_bits(52)) >> (52 - fraction);
         return is_exact;
     }
     if (type->kind == KIND_HALF) {

@@ -30,6 +30,7 @@ typedef struct Token {
 typedef struct Lexer {
     Reader *reader;
     const char *at, *end, *line_start;
+    const char *consumed; /* the end of the token before the current one */
     uint32_t line;
     Token token;
 } Lexer;

@@ -39,8 +39,8 @@ static Inst *parse_next_operand(Parser *p) {
 
 /* Takes a comma, unless what follows it annotates the instruction. */
 static bool accept_operand_comma(Parser *p) {
-    static const Spelling annotations[] = {{"align", 0}, {"addrspace", 0}, {"known", 0},
-                                           {"source", 0}, {"access", 0},   {"imm", 0},
+    static const Spelling annotations[] = {{"align", 0},  {"addrspace", 0}, {"known", 0},
+                                           {"source", 0}, {"access", 0},    {"imm", 0},
                                            {"", 0}};
     if (p->lexer.token.kind != ',')
         return false;
@@ -116,7 +116,12 @@ static Inst *parse_terminator(Parser *p, Op op) {
             vec_push(arena, &targets, parse_target(p, true));
         }
     }
-    return reader_terminator(p->reader, op, args.count, args.at, targets.count, targets.at);
+    if (op != OP_RETURN || !p->reader->is_dump)
+        return reader_terminator(p->reader, op, args.count, args.at, targets.count, targets.at);
+    /* What it may return depends on its `imm`, which is still to come. */
+    Inst *inst = reader_append(p->reader, op, &type_void, args.count, args.at);
+    p->reader->block = NULL;
+    return inst;
 }
 
 static Inst *parse_phi(Parser *p, unsigned flags) {
@@ -210,6 +215,7 @@ static Inst *parse_call(Parser *p, CallSite *site) {
     if (lexer->token.kind == '[')
         lexer_skip_group(lexer);
     if (p->reader->is_dump && lexer_accept_word(lexer, "declared")) {
+        site->is_lowered = true;
         site->info.type = parse_type(p);
         if (site->info.type->kind != KIND_FUNCTION)
             reader_fail(p->reader, "a callee must have a function type");
@@ -265,7 +271,8 @@ static Inst *parse_memory(Parser *p, Op op) {
         args[0] = parse_next_operand(p);
         count = 2;
     } else if (op != OP_FENCE) {
-        const Spelling *atomic = op == OP_ATOMIC ? lexer_accept_one_of(lexer, atomic_spellings) : NULL;
+        const Spelling *atomic =
+            op == OP_ATOMIC ? lexer_accept_one_of(lexer, atomic_spellings) : NULL;
         if (op == OP_ATOMIC && !atomic)
             lexer_expected(lexer, "an atomic operation");
         access.atomic = (uint8_t)(atomic ? atomic->value : 0);
@@ -544,6 +551,7 @@ void parse_body(Parser *p, Function *function, const Token *names) {
     lexer_blame(lexer, &lexer->token);
     reader_begin_function(reader, function);
     p->values = p->labels = (SymbolTable){.arena = reader->local};
+    p->compounds = (StrMap){0};
     p->next_number = 0;
     for (uint32_t i = 0; i < function->type->count; i++)
         define_value(p, names[i], function->params[i]);

@@ -392,7 +392,13 @@ Constant *parse_constant(Parser *p, const Type *type) {
         constant = parse_keyword_constant(p, type);
     }
     p->reader->depth--;
-    return constant;
+    if (!constant->count || !p->reader->function)
+        return constant;
+    Str text = {token.text.at, (size_t)(lexer->consumed - token.text.at)};
+    void **known = str_map_slot(p->reader->local, &p->compounds, text);
+    if (!*known || ((Constant *)*known)->type != type)
+        *known = constant;
+    return *known;
 }
 
 /* ---- Metadata ---- */

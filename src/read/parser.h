@@ -37,6 +37,7 @@ typedef struct Parser {
     StrMap attributes; /* to their Spellings */
     SymbolTable types, groups, globals, nodes;
     SymbolTable values, labels; /* of the current function */
+    StrMap compounds;           /* likewise: its aggregates and expressions, by their text */
     uint64_t next_number;
 } Parser;
 

@@ -261,8 +261,9 @@ static void complete_phi(Reader *reader, const PendingPhi *pending, Inst **from)
     for (uint32_t i = 0; i < phi->arg_count; i++) {
         Inst **slot = &from[pending->incoming[i].block->index];
         Inst *value = ir_resolve(pending->incoming[i].value);
-        fits &= !*slot || *slot == value || value->op == OP_AGGREGATE || value->type->bits > 64 ||
-                (reader->prologue && value->block == reader->prologue->block);
+        bool may_be_copy = value->op == OP_AGGREGATE || value->op == OP_GLOBAL ||
+                           (value->op == OP_CONST && value->type->bits > 64);
+        fits &= !*slot || *slot == value || may_be_copy;
         *slot = value;
     }
     /* A dump keeps its order of predecessors, and the verifier checks them. */

@@ -193,6 +193,7 @@ typedef struct CallSite {
     CallInfo info;    /* without its attributes */
     const Type *type; /* of the result */
     unsigned flags;
+    bool is_lowered; /* in a dump: the arguments no longer follow the callee's type */
     const AttributeList *attributes;
     Constant
         *target; /* an intrinsic or inline assembly; otherwise NULL, and args[0] is the callee */

@@ -96,7 +96,7 @@ static const Area *any_area(Generator *g, bool writes, unsigned size) {
 /* Sometimes one that is either of two, through a flat pointer. */
 static Area vary(Generator *g, const Area *area, bool writes) {
     Area result = *area;
-    if (!has(g, FEATURE_FLAT) || !one_in(g, 3))
+    if (!has(g, USE_FLAT) || !one_in(g, 3))
         return result;
     const Area *other = any_area(g, writes, area->size);
     result.base = to_flat(g, area->base);
@@ -111,8 +111,8 @@ static Area vary(Generator *g, const Area *area, bool writes) {
 static Value load_from(Generator *g, const Area *area, const Type *type) {
     Address address = address_for(g, area, type);
     const char *how = one_in(g, 16) ? "volatile " : "";
-    return without_nans(g, emit(g, type, "load $s$t, $w, align $u", how, type, address.pointer,
-                                address.align));
+    return without_nans(
+        g, emit(g, type, "load $s$t, $w, align $u", how, type, address.pointer, address.align));
 }
 
 Value load_input(Generator *g, const Type *type) {
@@ -133,15 +133,16 @@ static void access_memory(Generator *g) {
         assign(g, load_from(g, &area, type));
         return;
     }
-    Address first = count > 1 ? address_in(g, &area, count * size, type->align)
-                              : address_for(g, &area, type);
+    Address first =
+        count > 1 ? address_in(g, &area, count * size, type->align) : address_for(g, &area, type);
     for (unsigned i = 0; i < count; i++) {
         Value pointer = offset_by(g, first.pointer, i * size);
         if (writes)
-            emit(g, NULL, "store $w, $w, align $u", without_nans(g, expression(g, type, 1)), pointer,
-                 first.align);
+            emit(g, NULL, "store $w, $w, align $u", without_nans(g, expression(g, type, 1)),
+                 pointer, first.align);
         else
-            assign(g, without_nans(g, emit(g, type, "load $t, $w, align $u", type, pointer, first.align)));
+            assign(g, without_nans(
+                          g, emit(g, type, "load $t, $w, align $u", type, pointer, first.align)));
     }
 }
 
@@ -154,8 +155,8 @@ static void copy_memory(Generator *g) {
     Value length = one_in(g, 4) ? small_index(g, size + 1) : number(g, &type_i32, size);
     Address target = address_in(g, to, size, 1U << below(g, 5));
     if (one_in(g, 3)) {
-        emit(g, NULL, "call void @llvm.memset($t align $u $v, $w, $w, i1 false)", target.pointer.type,
-             target.align, target.pointer, expression(g, &type_i8, 0), length);
+        emit(g, NULL, "call void @llvm.memset($t align $u $v, $w, $w, i1 false)",
+             target.pointer.type, target.align, target.pointer, expression(g, &type_i8, 0), length);
         return;
     }
     Address source = address_in(g, from, size, 1U << below(g, 5));
@@ -173,21 +174,23 @@ static const char *synchronization(Generator *g) {
 
 /* Each operation has two counters of each width. */
 static void update_counter(Generator *g) {
-    static const char *const ops[] = {"add", "sub", "and", "or", "xor", "max", "min", "umax", "umin"};
-    const Type *type = has(g, FEATURE_WIDE) && one_in(g, 3) ? &type_i64 : &type_i32;
+    static const char *const ops[] = {"add", "sub", "and",  "or",  "xor",
+                                      "max", "min", "umax", "umin"};
+    const Type *type = has(g, USE_WIDE) && one_in(g, 3) ? &type_i64 : &type_i32;
     unsigned kind = below(g, COUNT_OF(ops));
     Value pointer = offset_by(g, (Value){pointer_in(g, SPACE_GLOBAL), "%counters", true},
                               kind * 24 + (type == &type_i64 ? 8 : 0));
     if (one_in(g, 3))
-        pointer = emit(g, pointer.type, "getelementptr $t, $w, $w", type, pointer, small_index(g, 2));
+        pointer =
+            emit(g, pointer.type, "getelementptr $t, $w, $w", type, pointer, small_index(g, 2));
     Value value = expression(g, type, 1);
     emit(g, type, "atomicrmw $s $w, $w $s", ops[kind], pointer, value, synchronization(g));
 }
 
 static void update_own_memory(Generator *g) {
     static const uint8_t ops[] = {
-        ATOMIC_XCHG, ATOMIC_ADD,  ATOMIC_SUB,       ATOMIC_AND,       ATOMIC_NAND,
-        ATOMIC_OR,   ATOMIC_XOR,  ATOMIC_MAX,       ATOMIC_MIN,       ATOMIC_UMAX,
+        ATOMIC_XCHG, ATOMIC_ADD,      ATOMIC_SUB,       ATOMIC_AND,       ATOMIC_NAND,
+        ATOMIC_OR,   ATOMIC_XOR,      ATOMIC_MAX,       ATOMIC_MIN,       ATOMIC_UMAX,
         ATOMIC_UMIN, ATOMIC_USUB_SAT, ATOMIC_UINC_WRAP, ATOMIC_UDEC_WRAP, ATOMIC_USUB_COND};
     const Area *found = any_area(g, true, 8);
     const Type *type = type_scalar(any_type(g));
@@ -203,7 +206,8 @@ static void update_own_memory(Generator *g) {
         static const char *const float_ops[] = {"fadd", "fsub", "fmax", "fmin"};
         value = emit(g, type, "uitofp $w to $t", small_index(g, 512), type);
         emit(g, NULL, "store $w, $w", number(g, type, 1 + below(g, 500)), pointer);
-        assign(g, emit(g, type, "atomicrmw $s $w, $w $s", ANY_OF(g, float_ops), pointer, value, order));
+        assign(g, emit(g, type, "atomicrmw $s $w, $w $s", ANY_OF(g, float_ops), pointer, value,
+                       order));
     } else if (one_in(g, 4)) {
         Value guess = one_in(g, 2) ? emit(g, type, "load atomic $t, $w monotonic, align $u", type,
                                           pointer, type->align)
@@ -213,8 +217,8 @@ static void update_own_memory(Generator *g) {
         assign(g, emit(g, type, "extractvalue $w, 0", pair));
         assign(g, emit(g, &type_i1, "extractvalue $w, 1", pair));
     } else {
-        assign(g, emit(g, type, "atomicrmw $s $w, $w $s", spelling_of(atomic_spellings, ANY_OF(g, ops)),
-                       pointer, value, order));
+        assign(g, emit(g, type, "atomicrmw $s $w, $w $s",
+                       spelling_of(atomic_spellings, ANY_OF(g, ops)), pointer, value, order));
     }
     assign(g, emit(g, type, "load $t, $w", type, pointer));
 }
@@ -242,7 +246,7 @@ static void add_area(Generator *g, Area area) {
 }
 
 static void fill(Generator *g, const Area *area) {
-    if (!area->element && (!has(g, FEATURE_COPIES) || one_in(g, 2))) {
+    if (!area->element && (!has(g, USE_COPIES) || one_in(g, 2))) {
         Value words = convert(g, expression(g, &type_i32, 0), type_vector(&g->types, &type_i32, 4));
         for (unsigned offset = 0; offset < area->size; offset += 16) {
             Value value = binary_number(g, "mul", words, offset * 0x1234567 + 1);
@@ -289,8 +293,9 @@ void add_kernel_areas(Generator *g) {
         g->settings->stride = AREA_BYTES;
         add_area(g, own);
     }
-    if (has(g, FEATURE_LDS)) {
-        append_text(g, &g->module, "@shared = internal addrspace(3) global [$u x i8] poison, align 16\n",
+    if (has(g, USE_LDS)) {
+        append_text(g, &g->module,
+                    "@shared = internal addrspace(3) global [$u x i8] poison, align 16\n",
                     g->settings->block * AREA_BYTES);
         g->shared = (Value){pointer_in(g, SPACE_LOCAL), "@shared", true};
         own.base = emit(g, g->shared.type, "getelementptr inbounds [$u x i8], $w, $w", AREA_BYTES,
@@ -324,7 +329,8 @@ static Value permute(Generator *g, Value value) {
     Value other = binary(g, "xor", own, small_index(g, 32));
     Value active = ballot(g, number(g, &type_i1, 1));
     Value shifted = binary(g, "lshr", active, convert(g, other, active.type));
-    Value source = emit(g, &type_i32, "select $w, $w, $w", convert(g, shifted, &type_i1), other, own);
+    Value source =
+        emit(g, &type_i32, "select $w, $w, $w", convert(g, shifted, &type_i1), other, own);
     return emit(g, &type_i32, "call i32 @llvm.amdgcn.ds.bpermute($w, $w)",
                 binary_number(g, "shl", source, 2), value);
 }
@@ -336,7 +342,8 @@ static Value move_dpp(Generator *g, Value value) {
                                    : 0x101 + 0x10 * (kind - 2) + below(g, 15);
     unsigned masks = one_in(g, 3) ? below(g, 256) : 255;
     Value old = one_in(g, 3) ? number(g, value.type, 0) : expression(g, value.type, 0);
-    Value result = emit(g, value.type, "call $t @llvm.amdgcn.update.dpp($w, $w, i32 $u, i32 $u, i32 $u, i1 $u)",
+    Value result = emit(g, value.type,
+                        "call $t @llvm.amdgcn.update.dpp($w, $w, i32 $u, i32 $u, i32 $u, i1 $u)",
                         value.type, old, value, control, masks & 15, masks >> 4, below(g, 2));
     result.is_uniform = false;
     return result;
@@ -368,7 +375,8 @@ static Value cross_lanes(Generator *g) {
     if (kind < 5) {
         Value mask = ballot(g, condition(g));
         if (kind < 4)
-            return kind == 2 ? mask : emit(g, mask.type, "call $t @llvm.ctpop($w)", mask.type, mask);
+            return kind == 2 ? mask
+                             : emit(g, mask.type, "call $t @llvm.ctpop($w)", mask.type, mask);
         Value high = convert(g, binary_number(g, "lshr", mask, g->settings->wave - 32), &type_i32);
         return lanes_below(g, convert(g, mask, &type_i32), high);
     }
@@ -396,7 +404,8 @@ static void call(Generator *g) {
     buffer_char(&arguments, '\0');
     Value target = {pointer_in(g, SPACE_FLAT), callee->name, true};
     if (callee->twin)
-        target = emit(g, target.type, "select $w, ptr $s, ptr $s", condition(g), callee->name, callee->twin);
+        target = emit(g, target.type, "select $w, ptr $s, ptr $s", condition(g), callee->name,
+                      callee->twin);
     Value result = emit(g, type->element, "call $t $v($s)", type->element, target, arguments.at);
     result.is_uniform = false;
     if (type->element->kind != KIND_STRUCT)
@@ -430,15 +439,15 @@ void simple_statement(Generator *g) {
     g->wants_uniform = one_in(g, 4);
     if (kind < 4)
         access_memory(g);
-    else if (kind == 4 && has(g, FEATURE_COPIES))
+    else if (kind == 4 && has(g, USE_COPIES))
         copy_memory(g);
-    else if (kind == 5 && has(g, FEATURE_ATOMICS) && in_kernel)
+    else if (kind == 5 && has(g, USE_ATOMICS) && in_kernel)
         update_counter(g);
-    else if ((kind == 6 || kind == 7) && has(g, FEATURE_ATOMICS))
+    else if ((kind == 6 || kind == 7) && has(g, USE_ATOMICS))
         update_own_memory(g);
     else if ((kind == 8 || kind == 9) && g->has_barriers && g->region.all_arrive)
         read_neighbours(g);
-    else if (kind >= 10 && kind <= 12 && has(g, FEATURE_LANES) && g->region.converges)
+    else if (kind >= 10 && kind <= 12 && has(g, USE_LANES) && g->region.converges)
         assign(g, cross_lanes(g));
     else if ((kind == 13 || kind == 14) && g->callees.count)
         call(g);

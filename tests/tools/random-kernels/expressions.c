@@ -94,7 +94,8 @@ static Value splat(Generator *g, const Type *type, const char *text) {
 
 static const char *integer_text(Generator *g, unsigned width, uint64_t high, uint64_t low) {
     if (width > 64)
-        return str_format(g->arena, "u0x%llx%016llx", (unsigned long long)(high & low_bits(width - 64)),
+        return str_format(g->arena, "u0x%llx%016llx",
+                          (unsigned long long)(high & low_bits(width - 64)),
                           (unsigned long long)low)
             .at;
     return str_format(g->arena, "%lld", (long long)sign_extend(low, width)).at;
@@ -116,14 +117,34 @@ Value number(Generator *g, const Type *type, uint64_t value) {
 }
 
 static const char *random_scalar(Generator *g, const Type *type) {
-    static const double floats[] = {0.0,   -0.0,    0.5,      -0.5,     1,       -1,
-                                    2,     -2,      4,        -4,       0.1,     3,
-                                    255,   65504,   0x1p-14,  0x1p-24,  0x1p-126, 0x1p-140,
-                                    1e30,  0x1p31,  -0x1p31,  __builtin_inf(),   -__builtin_inf()};
+    static const double floats[] = {0.0,
+                                    -0.0,
+                                    0.5,
+                                    -0.5,
+                                    1,
+                                    -1,
+                                    2,
+                                    -2,
+                                    4,
+                                    -4,
+                                    0.1,
+                                    3,
+                                    255,
+                                    65504,
+                                    0x1p-14,
+                                    0x1p-24,
+                                    0x1p-126,
+                                    0x1p-140,
+                                    1e30,
+                                    0x1p31,
+                                    -0x1p31,
+                                    __builtin_inf(),
+                                    -__builtin_inf()};
     uint64_t low = random_next(&g->random);
     uint64_t high = random_next(&g->random);
     if (type_is_float(type))
-        return float_text(g, type, one_in(g, 3) ? (double)(int32_t)low / 0x1p24 : ANY_OF(g, floats));
+        return float_text(g, type,
+                          one_in(g, 3) ? (double)(int32_t)low / 0x1p24 : ANY_OF(g, floats));
     unsigned bit = one_in(g, 2) ? below(g, type->bits) : MIN(8U << below(g, 3), type->bits - 1);
     unsigned __int128 value = (unsigned __int128)1 << bit;
     switch (below(g, 8)) {
@@ -154,7 +175,8 @@ static Value constant(Generator *g, const Type *type) {
         return splat(g, type, random_scalar(g, type_scalar(type)));
     Buffer text = {.arena = g->arena};
     for (unsigned i = 0; i < type->count; i++)
-        append_text(g, &text, "$s$t $s", i ? ", " : "<", type->element, random_scalar(g, type->element));
+        append_text(g, &text, "$s$t $s", i ? ", " : "<", type->element,
+                    random_scalar(g, type->element));
     buffer_bytes(&text, ">", 2);
     return (Value){type, text.at, true};
 }
@@ -208,7 +230,7 @@ static Value float_to_integer(Generator *g, Value value, const Type *type) {
     bool is_signed = one_in(g, 2);
     if (one_in(g, 2))
         return convert(g, reinterpret(g, value, integers_like(g, value.type)), type);
-    if (has(g, FEATURE_INTRINSICS) && width <= 64 && one_in(g, 2))
+    if (has(g, USE_INTRINSICS) && width <= 64 && one_in(g, 2))
         return call_unary(g, is_signed ? "fptosi.sat" : "fptoui.sat", type, value);
     Value magnitude = call_unary(g, "fabs", value.type, value);
     Value limit = number(g, value.type, UINT64_C(1) << MIN(width - is_signed, 63));
@@ -259,8 +281,9 @@ static Value vector_to_scalar(Generator *g, Value value) {
         "vector.reduce.or",   "vector.reduce.xor",  "vector.reduce.smin",
         "vector.reduce.smax", "vector.reduce.umin", "vector.reduce.umax"};
     const Type *element = value.type->element;
-    if (!has(g, FEATURE_INTRINSICS) || !one_in(g, 4))
-        return emit(g, element, "extractelement $w, $w", value, element_index(g, length_of(value.type)));
+    if (!has(g, USE_INTRINSICS) || !one_in(g, 4))
+        return emit(g, element, "extractelement $w, $w", value,
+                    element_index(g, length_of(value.type)));
     if (!is_float(element))
         return call_unary(g, ANY_OF(g, reductions), element, value);
     const char *name = one_in(g, 2) ? "vector.reduce.fadd" : "vector.reduce.fmul";
@@ -283,7 +306,8 @@ Value convert(Generator *g, Value value, const Type *type) {
     value = convert_elements(g, value, type->element);
     Value others = constant(g, type);
     value = emit(g, type, "insertelement $w, $w, i32 0", others, value);
-    return emit(g, type, "shufflevector $w, $t poison, <$u x i32> zeroinitializer", value, type, to);
+    return emit(g, type, "shufflevector $w, $t poison, <$u x i32> zeroinitializer", value, type,
+                to);
 }
 
 Value blend(Generator *g, Value a, Value b) {
@@ -299,8 +323,9 @@ static Value existing(Generator *g, const Type *type) {
     Value found = {0};
     for (unsigned i = 0; i < TRIES && found.type != type; i++) {
         unsigned span = one_in(g, 2) ? MIN(RECENT, g->pool.count) : g->pool.count;
-        Value value = g->variable_count && one_in(g, 2) ? g->variables[below(g, g->variable_count)]
-                                                        : g->pool.at[g->pool.count - 1 - below(g, span)];
+        Value value = g->variable_count && one_in(g, 2)
+                          ? g->variables[below(g, g->variable_count)]
+                          : g->pool.at[g->pool.count - 1 - below(g, span)];
         if (value.is_uniform || !g->wants_uniform)
             found = value;
     }
@@ -330,7 +355,7 @@ static Value comparison(Generator *g, const Type *shape, unsigned depth) {
     if (type->bits > 1024)
         type = shaped_like(g, &type_i32, shape);
     Value a = expression(g, type, depth);
-    if (is_float(type) && has(g, FEATURE_INTRINSICS) && one_in(g, 6)) {
+    if (is_float(type) && has(g, USE_INTRINSICS) && one_in(g, 6)) {
         unsigned classes = below(g, 1024);
         classes = (classes & ~1U) | (classes >> 1 & 1); /* both kinds of NaN, or neither */
         return call_binary(g, "is.fpclass", shaped_like(g, &type_i1, type), a,
@@ -340,9 +365,10 @@ static Value comparison(Generator *g, const Type *shape, unsigned depth) {
     if (!is_float(type) && predicate < 2 && !one_in(g, 4))
         a = binary_number(g, "and", a, 1 + below(g, 3));
     Value b = predicate < 2 && one_in(g, 2) ? number(g, type, 0) : operand(g, type, depth);
-    return emit(g, shaped_like(g, &type_i1, type), "$s $s $w, $v", is_float(type) ? "fcmp" : "icmp",
-                (is_float(type) ? float_predicate_spellings : int_predicate_spellings)[predicate].word,
-                a, b);
+    return emit(
+        g, shaped_like(g, &type_i1, type), "$s $s $w, $v", is_float(type) ? "fcmp" : "icmp",
+        (is_float(type) ? float_predicate_spellings : int_predicate_spellings)[predicate].word, a,
+        b);
 }
 
 Value condition(Generator *g) {
@@ -436,9 +462,9 @@ static Value integer_operation(Generator *g, const Type *type, unsigned depth) {
         return comparison(g, type, depth);
     Value a = expression(g, type, depth);
     unsigned kind = width < 3 ? 12 : below(g, 16);
-    if (kind == 0 && has(g, FEATURE_DIVISION) && type->bits <= 128)
+    if (kind == 0 && has(g, USE_DIVISION) && type->bits <= 128)
         return division(g, a, depth);
-    if (kind < 4 && has(g, FEATURE_INTRINSICS))
+    if (kind < 4 && has(g, USE_INTRINSICS))
         return integer_intrinsic(g, a, depth);
     Value b = kind < 7 ? shift_count(g, type, depth) : operand(g, type, depth);
     if (kind < 7)
@@ -455,13 +481,14 @@ static Value float_operation(Generator *g, const Type *type, unsigned depth) {
     static const char *const two[] = {"minnum",  "maxnum",  "minnum",     "maxnum",
                                       "minimum", "maximum", "minimumnum", "maximumnum"};
     bool is_bfloat = type_scalar(type) == &type_bfloat;
-    unsigned kind = has(g, FEATURE_INTRINSICS) ? below(g, 16) : 6 + below(g, 10);
+    unsigned kind = has(g, USE_INTRINSICS) ? below(g, 16) : 6 + below(g, 10);
     Value a = expression(g, type, depth);
     if (kind < 2)
         return call_unary(g, ANY_OF(g, one), type, a);
     if (kind == 2 && !is_bfloat) {
         Value exponent = existing(g, shaped_like(g, &type_i32, type));
-        return call_binary(g, "ldexp", type, a, binary_number(g, "ashr", exponent, 20 + below(g, 9)));
+        return call_binary(g, "ldexp", type, a,
+                           binary_number(g, "ashr", exponent, 20 + below(g, 9)));
     }
     if (kind == 6)
         return emit(g, type, "fneg $w", a);
@@ -470,7 +497,7 @@ static Value float_operation(Generator *g, const Type *type, unsigned depth) {
         return call_binary(g, "copysign", type, a, without_nans(g, b));
     if (kind < 6)
         return call_binary(g, ANY_OF(g, two), type, a, b);
-    if (kind == 7 && has(g, FEATURE_DIVISION) && !is_bfloat)
+    if (kind == 7 && has(g, USE_DIVISION) && !is_bfloat)
         return one_in(g, 3) ? call_unary(g, "sqrt", type, a) : binary(g, "fdiv", b, a);
     if (kind > 9 || is_bfloat)
         return binary(g, ANY_OF(g, ops), a, b);

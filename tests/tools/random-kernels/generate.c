@@ -61,8 +61,8 @@ static void write_labels(Generator *g, Buffer *out) {
         for_each_bit (i, &label->phis, 1) {
             append_text(g, out, "  $v = phi $t", label->phi_values[i], label->phi_values[i].type);
             for (unsigned e = 0; e < label->edges.count; e++)
-                append_text(g, out, "$s [ $v, %b$u ]", e ? "," : "", label->edges.at[e]->variables[i],
-                            label->edges.at[e]->from);
+                append_text(g, out, "$s [ $v, %b$u ]", e ? "," : "",
+                            label->edges.at[e]->variables[i], label->edges.at[e]->from);
             buffer_char(out, '\n');
         }
         buffer_bytes(out, label->text.at, label->text.length);
@@ -130,7 +130,8 @@ static void switch_statement(Generator *g) {
             append_text(g, &cases, " $w, label %b$u", number(g, type, first + i),
                         edge_to(g, arms[made++ % (count + 1)]));
     buffer_char(&cases, '\0');
-    emit(g, NULL, "switch $w, label %b$u [$s ]", value, edge_to(g, arms[below(g, count + 1)]), cases.at);
+    emit(g, NULL, "switch $w, label %b$u [$s ]", value, edge_to(g, arms[below(g, count + 1)]),
+         cases.at);
     for (unsigned i = 0; i < count; i++)
         arm(g, arms[i], arms[one_in(g, 4) ? i + 1 : count]);
     enter(g, arms[count], 0);
@@ -140,7 +141,8 @@ static void switch_statement(Generator *g) {
 static unsigned add_counter(Generator *g, Value start) {
     unsigned index = g->variable_count++;
     g->variables[index] = start;
-    g->uniform_variables = (g->uniform_variables & low_bits(index)) | (uint64_t)start.is_uniform << index;
+    g->uniform_variables = (g->uniform_variables & low_bits(index)) | (uint64_t)start.is_uniform
+                                                                          << index;
     return index;
 }
 
@@ -271,15 +273,15 @@ static void statement(Generator *g) {
     Region outside = g->region;
     bool may_nest = g->region.depth++ < DEEPEST && g->label_count < LABEL_LIMIT;
     unsigned kind = may_nest ? below(g, 20) : 20;
-    if (kind < 3 && has(g, FEATURE_BRANCHES))
+    if (kind < 3 && has(g, USE_BRANCHES))
         if_statement(g);
-    else if (kind >= 3 && kind < 5 && has(g, FEATURE_LOOPS))
+    else if (kind >= 3 && kind < 5 && has(g, USE_LOOPS))
         loop_statement(g);
-    else if (kind == 5 && has(g, FEATURE_SWITCHES))
+    else if (kind == 5 && has(g, USE_SWITCHES))
         switch_statement(g);
-    else if (kind == 6 && has(g, FEATURE_IRREDUCIBLE))
+    else if (kind == 6 && has(g, USE_IRREDUCIBLE))
         tangle(g);
-    else if (kind >= 7 && kind < (outside.next_round ? 11U : 8U) && has(g, FEATURE_EXITS) &&
+    else if (kind >= 7 && kind < (outside.next_round ? 11U : 8U) && has(g, USE_EXITS) &&
              !g->has_barriers)
         early_exit(g);
     else
@@ -310,7 +312,7 @@ static void begin_function(Generator *g, const Type *result) {
 static void body(Generator *g, unsigned variables, int fuel) {
     g->uniform_variables = random_next(&g->random);
     g->uniform_variables &= one_in(g, 4) ? UINT64_MAX : random_next(&g->random);
-    for (unsigned count = has(g, FEATURE_PRIVATE) ? below(g, 3) : 0; count--;)
+    for (unsigned count = has(g, USE_PRIVATE) ? below(g, 3) : 0; count--;)
         add_private_area(g);
     while (g->variable_count < variables) {
         const Type *type = any_type(g);
@@ -339,7 +341,7 @@ static const char *helper_function(Generator *g, const Type *type, const char *a
             vec_push(g->arena, &g->pool, parameter);
     }
     append_text(g, out, ") $s{\n", attributes);
-    unsigned variables = 1 + below(g, has(g, FEATURE_PRESSURE) ? 12 : 3);
+    unsigned variables = 1 + below(g, has(g, USE_PRESSURE) ? 12 : 3);
     body(g, variables, 1 + (int)below(g, 5));
     write_labels(g, out);
     return name;
@@ -351,7 +353,7 @@ static void add_callee(Generator *g) {
     for (unsigned i = 0; i < COUNT_OF(fields); i++)
         fields[i] = any_type(g);
     const Type *result = one_in(g, 3) ? type_struct(&g->types, fields + 9, 3, false) : any_type(g);
-    if (has(g, FEATURE_FLAT) && one_in(g, 2))
+    if (has(g, USE_FLAT) && one_in(g, 2))
         fields[1] = type_pointer(&g->types, SPACE_FLAT);
     unsigned count = 1 + below(g, one_in(g, 4) ? COUNT_OF(fields) : 3);
     Callee callee = {.type = type_function(&g->types, result, fields, count, false)};
@@ -367,13 +369,15 @@ static void kernel(Generator *g) {
     Settings *settings = g->settings;
     Buffer head = {.arena = g->arena};
     begin_function(g, NULL);
-    g->has_barriers = has(g, FEATURE_LDS) && !one_in(g, 3);
+    g->has_barriers = has(g, USE_LDS) && !one_in(g, 3);
     const char *alias = one_in(g, 2) ? "noalias " : "";
-    append_text(g, &head, "define amdgpu_kernel void @test(ptr addrspace(1) $s%out, "
-                "ptr addrspace(1) $s%in, ptr addrspace(1) %counters, i32 %choices", alias, alias);
+    append_text(g, &head,
+                "define amdgpu_kernel void @test(ptr addrspace(1) $s%out, "
+                "ptr addrspace(1) $s%in, ptr addrspace(1) %counters, i32 %choices",
+                alias, alias);
     for (unsigned i = 0, count = 1 + below(g, 4); i < count; i++) {
         Value parameter = {ANY_OF(g, scalars), str_format(g->arena, "%%p%u", i).at, true};
-        if (parameter.type->kind == KIND_VECTOR && !has(g, FEATURE_VECTORS))
+        if (parameter.type->kind == KIND_VECTOR && !has(g, USE_VECTORS))
             parameter.type = &type_i32;
         append_text(g, &head, ", $w", parameter);
         vec_push(g->arena, &g->pool, parameter);
@@ -381,12 +385,13 @@ static void kernel(Generator *g) {
     Value group = emit(g, &type_i32, "call i32 @llvm.amdgcn.workgroup.id.x()");
     Value index = binary(g, "add", binary_number(g, "mul", group, settings->block), g->item);
     vec_push(g->arena, &g->pool, group);
-    vec_push(g->arena, &g->pool, binary_number(g, "lshr", binary_number(g, "mul", index, 0x9e3779b1), 7));
+    vec_push(g->arena, &g->pool,
+             binary_number(g, "lshr", binary_number(g, "mul", index, 0x9e3779b1), 7));
     Label *entry = g->label;
     size_t own_at = entry->text.length;
     g->out = (Value){type_pointer(&g->types, SPACE_GLOBAL), "%own", false};
     add_kernel_areas(g);
-    unsigned variables = has(g, FEATURE_PRESSURE) ? 10 + below(g, 40) : 2 + below(g, 5);
+    unsigned variables = has(g, USE_PRESSURE) ? 10 + below(g, 40) : 2 + below(g, 5);
     body(g, variables, 2 + (int)below(g, one_in(g, 8) ? 50 : 16));
 
     /* Only now is it known how much each work-item writes. */
@@ -401,27 +406,28 @@ static void kernel(Generator *g) {
     if (one_in(g, 4))
         buffer_text(&g->module, ") {\n");
     else
-        append_text(g, &g->module, ") \"amdgpu-flat-work-group-size\"=\"1,$u\" {\n", settings->block);
+        append_text(g, &g->module, ") \"amdgpu-flat-work-group-size\"=\"1,$u\" {\n",
+                    settings->block);
     write_labels(g, &g->module);
 }
 
 static const Type *random_type(Generator *g) {
-    static const Type *const floats[] = {&type_float, &type_float,  &type_half,  &type_half,
+    static const Type *const floats[] = {&type_float,  &type_float,  &type_half,  &type_half,
                                          &type_double, &type_double, &type_bfloat};
     static const Type *const narrow[] = {&type_i1, &type_i8, &type_i16, &type_i16};
     static const unsigned lengths[] = {2, 2, 2, 3, 4, 4, 4, 5, 7, 8, 16, 1};
     const Type *type = &type_i32;
     unsigned kind = below(g, 8);
-    if (kind < 3 && has(g, FEATURE_FLOATS))
+    if (kind < 3 && has(g, USE_FLOATS))
         type = ANY_OF(g, floats);
-    else if (kind >= 2 && kind < 5 && has(g, FEATURE_NARROW))
+    else if (kind >= 2 && kind < 5 && has(g, USE_NARROW))
         type = ANY_OF(g, narrow);
-    else if (kind >= 4 && kind < 7 && has(g, FEATURE_WIDE))
+    else if (kind >= 4 && kind < 7 && has(g, USE_WIDE))
         type = one_in(g, 5) ? &type_i128 : &type_i64;
-    else if (kind >= 6 && has(g, FEATURE_ODD))
+    else if (kind >= 6 && has(g, USE_ODD))
         type = type_int(&g->types, 1 + below(g, one_in(g, 3) ? 128 : 64));
     unsigned length = ANY_OF(g, lengths);
-    if (has(g, FEATURE_VECTORS) && one_in(g, 2) && length * type->size <= 64)
+    if (has(g, USE_VECTORS) && one_in(g, 2) && length * type->size <= 64)
         type = type_vector(&g->types, type, length);
     return type;
 }
@@ -433,8 +439,8 @@ Str generate_kernel(Arena *arena, Settings *settings, unsigned without) {
                            .settings = settings,
                            .module = {.arena = arena}};
     Generator *g = &generator;
-    for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
-        unsigned odds = feature <= FEATURE_LOOPS ? 6 : feature >= FEATURE_CALLS ? 2 : 4;
+    for (unsigned feature = 0; feature < USE_COUNT; feature++) {
+        unsigned odds = feature <= USE_LOOPS ? 6 : feature >= USE_CALLS ? 2 : 4;
         g->features |= (unsigned)(below(g, 8) < odds) << feature;
     }
     g->features &= ~without;
@@ -445,7 +451,7 @@ Str generate_kernel(Arena *arena, Settings *settings, unsigned without) {
     g->palette_count = 1 + below(g, 5);
     for (unsigned i = 0; i < g->palette_count; i++)
         g->palette[i] = random_type(g);
-    for (unsigned count = has(g, FEATURE_CALLS) ? 1 + below(g, 2) : 0; count--;)
+    for (unsigned count = has(g, USE_CALLS) ? 1 + below(g, 2) : 0; count--;)
         add_callee(g);
     kernel(g);
     return (Str){g->module.at, g->module.length};
@@ -460,9 +466,9 @@ unsigned generate_features(Context *context, Str names) {
         Str name = str_split(&names, ',');
         Str rest = str_of(all + 1);
         unsigned feature = 0;
-        while (feature < FEATURE_COUNT && !str_equal(str_split(&rest, ' '), name))
+        while (feature < USE_COUNT && !str_equal(str_split(&rest, ' '), name))
             feature++;
-        if (feature == FEATURE_COUNT)
+        if (feature == USE_COUNT)
             fail(context, "there is no feature '%.*s'; the features are%s", STR_ARG(name), all);
         set |= 1U << feature;
     }

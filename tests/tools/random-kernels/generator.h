@@ -29,12 +29,12 @@
     X(CALLS, "calls")                                                                              \
     X(PRESSURE, "pressure")
 
-typedef enum Feature {
-#define X(name, text) FEATURE_##name,
+typedef enum Use {
+#define X(name, text) USE_##name,
     FEATURES(X)
 #undef X
-        FEATURE_COUNT
-} Feature;
+        USE_COUNT
+} Use;
 
 enum { MOST_VARIABLES = 64, MOST_TYPES = 8, MOST_AREAS = 8, AREA_BYTES = 64 };
 
@@ -119,7 +119,7 @@ static inline bool one_in(Generator *g, unsigned odds) {
     return !below(g, odds);
 }
 
-static inline bool has(const Generator *g, Feature feature) {
+static inline bool has(const Generator *g, Use feature) {
     return g->features >> feature & 1;
 }
 
