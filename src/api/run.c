@@ -15,6 +15,7 @@ static const struct {
 } check_names[] = {{"waits", EMU_CHECK_WAITS},
                    {"barriers", EMU_CHECK_BARRIERS},
                    {"hazards", EMU_CHECK_HAZARDS},
+                   {"replay", EMU_CHECK_REPLAY},
                    {"undefined", EMU_CHECK_UNDEFINED | EMU_CHECK_UNDEFINED_STORES},
                    {"undefined-stores", EMU_CHECK_UNDEFINED_STORES},
                    {"all", EMU_CHECK_ALL}};

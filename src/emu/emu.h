@@ -11,7 +11,8 @@ typedef enum EmuCheck {
     EMU_CHECK_UNDEFINED = 1 << 2,
     EMU_CHECK_UNDEFINED_STORES = 1 << 3,
     EMU_CHECK_BARRIERS = 1 << 4,
-    EMU_CHECK_ALL = (1 << 5) - 1
+    EMU_CHECK_REPLAY = 1 << 5,
+    EMU_CHECK_ALL = (1 << 6) - 1
 } EmuCheck;
 
 typedef struct EmuRun {

@@ -306,7 +306,7 @@ void emu_hazards_check(Wave *wave, const Step *step) {
     check_distances(wave, step);
     unsigned xnack = wave->machine->target.xnack;
     if ((step->unit == UNIT_SCALAR_MEMORY || step->unit == UNIT_MEMORY) &&
-        (xnack == ID_ON || xnack == ID_ANY))
+        (xnack == ID_ON || xnack == ID_ANY) && wave->machine->checks & EMU_CHECK_REPLAY)
         check_replay(wave, step);
     history->steps[history->count++ % HISTORY_SIZE] = step;
 }

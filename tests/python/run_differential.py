@@ -9,10 +9,9 @@ import argparse
 import hashlib
 import re
 import shlex
-import subprocess
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,6 +24,8 @@ from wavetest.programs import CompileError, Dispatch
 CASE_CPUS = r"gfx9(0[0-9a-c]|42)|gfx110\d"
 GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b", re.M)
 STRICT_FAULTS = re.compile(r"a hazard|before the wait|before wave|illegal|descriptor|not implement")
+EXPLANATIONS = Path(__file__).with_name("differences.txt")
+PINNED = "equal once nothing is left unspecified"
 STORES_NOTHING = "it stores nothing"
 FAILURES = ("differs", "wavec faults", "wavec fails", "llc faults")
 
@@ -68,8 +69,9 @@ class Subject:
     def attempt(self, dispatch: Dispatch) -> tuple[Verdict, int]:
         """Also gives the map of our instructions that ran."""
         steps = self.options.steps
-        # llc can drop a fence's wait at the head of a loop; without fences, nobody owes one.
-        lenient = ["--seed=0", "--no-check=barriers"]
+        # docs/emulator.md lists the two faults of llc's that these checks find.
+        lenient = ["--seed=0", "--no-check=barriers,replay"]
+        strict = ["--seed=0", *["--no-check=barriers"] * (" fence " not in self.code)]
         theirs = programs.run(self.objects.theirs, dispatch, *lenient, f"--steps={steps}")
         expected = self.stored(theirs)
         if STRICT_FAULTS.search(theirs.message) and not re.search(r"\basm\b", self.code):
@@ -78,7 +80,7 @@ class Subject:
             reason = re.sub(r"\b(0x\w+|-?\d+)\b|'.*?'", "_", theirs.message.split(" in '")[0])
             return Verdict("not run", detail=reason or STORES_NOTHING), 0
         ours = theirs if self.options.llc_only else programs.run(
-            self.objects.ours, dispatch, *lenient[:1 if " fence " in self.code else 2],
+            self.objects.ours, dispatch, *strict,
             f"--steps={10 * steps}")
         found = [] if ours.status else compare.differences(expected, self.stored(ours), self.code)
         if not ours.status and not found:
@@ -167,12 +169,22 @@ def judge_function(options: argparse.Namespace, job: Job, module: Module, functi
     return replace(verdict, function=function.name)
 
 
+def may_be_unspecified(verdict: Verdict) -> bool:
+    return verdict.kind == "differs" or (verdict.kind == "wavec faults" and "never written" in verdict.detail)
+
+
+def explained(job: Job, verdict: Verdict) -> Verdict:
+    for line in EXPLANATIONS.read_text().splitlines():
+        pattern, _, reason = line.partition("  # ")
+        if reason and verdict.kind in FAILURES and re.search(pattern.strip(), f"{job.name} @{verdict.function}"):
+            return Verdict("not run", verdict.function, f"explained: {reason}")
+    return verdict
+
+
 def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
-    printed = subprocess.run(["opt-22", "-S", "-mtriple=amdgcn-amd-amdhsa", "-o", "-"], check=False,
-                             input=job.path.read_bytes(), capture_output=True)
-    module = Module(printed.stdout.decode("latin-1"))
-    if printed.returncode or GRAPHICS.search(module.text):
-        return [Verdict("not run", detail="invalid IR" if printed.returncode else "graphics")]
+    module = Module(irtext.print_module(job.path.read_bytes()))
+    if not module.text or GRAPHICS.search(module.text):
+        return [Verdict("not run", detail="graphics" if module.text else "invalid IR")]
     is_case = job.features is not None
     chosen = spread([f for f in module.functions if (f.is_kernel or is_case) and not f.is_empty],
                     options.functions)
@@ -183,16 +195,23 @@ def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
     try:
         objects = compile_both(options, job, text)
         verdicts = [judge_function(options, job, module, f, objects) for f in chosen]
-        silent = [i for i, verdict in enumerate(verdicts) if verdict.detail == STORES_NOTHING]
-        if silent and options.observe and not is_case:
-            objects = compile_both(options, job, harness.observe_comparisons(module.text))
-            for i in silent:
-                verdicts[i] = judge_function(options, job, module, chosen[i], objects)
+
+        def retry(chooses: Callable[[Verdict], bool], changed: Callable[[str], str]) -> dict[int, Verdict]:
+            indices = [i for i, verdict in enumerate(verdicts) if chooses(verdict)]
+            again = compile_both(options, job, changed(text or module.text)) if indices else objects
+            return {i: judge_function(options, job, module, chosen[i], again) for i in indices}
+
+        if options.observe:
+            for i, verdict in retry(lambda v: v.detail == STORES_NOTHING, harness.observe_comparisons).items():
+                verdicts[i] = verdict
+        for i, verdict in retry(may_be_unspecified, harness.pin_down).items():
+            if verdict.kind == "equal":
+                verdicts[i] = replace(verdict, kind=PINNED, detail=verdicts[i].detail)
     except CompileError as error:
         if str(error).startswith("llc"):
             return [Verdict("not run", str(error), "llc fails")]
         return [Verdict("wavec fails", detail=str(error))]
-    return verdicts
+    return [explained(job, verdict) for verdict in verdicts]
 
 
 def find_jobs(options: argparse.Namespace) -> list[Job]:
@@ -212,11 +231,11 @@ def summarize(group: str, files: list[list[Verdict]]) -> None:
     verdicts = [verdict for file in files for verdict in file]
     counts = Counter(verdict.kind for verdict in verdicts)
     kinds = [{verdict.kind for verdict in file} for file in files]
-    equal_files = sum("equal" in found and found <= {"equal", "not run"} for found in kinds)
+    equal_files = sum(bool(found & {"equal", PINNED}) and found.isdisjoint(FAILURES) for found in kinds)
     shares = [verdict.executed / verdict.total for verdict in verdicts if verdict.total]
-    print(f"{group}: {equal_files} of {len(files)} files and {counts['equal']} of {len(verdicts)} functions "
+    print(f"{group}: {equal_files} of {len(files)} files and {counts['equal'] + counts[PINNED]} of {len(verdicts)} functions "
           f"run equal; {sum(shares) / max(len(shares), 1):.0%} of a function's instructions run")
-    reasons = Counter(verdict.detail if verdict.kind == "not run" else verdict.kind.upper()
+    reasons = Counter(verdict.detail if verdict.kind == "not run" else verdict.kind
                       for verdict in verdicts if verdict.kind != "equal")
     for reason, count in reasons.most_common():
         print(f"  {count:5} {reason}")

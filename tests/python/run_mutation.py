@@ -88,7 +88,7 @@ def mutate(options: argparse.Namespace, path: Path) -> list[tuple[str, str]]:
     """A verdict for each mutant, and where it differs."""
     cpu, lines = path.parts[-3], assembly(options, path)
     code, offsets = site_offsets(lines, cpu)
-    module = irtext.Module(subprocess.check_output(["llvm-dis-22", path, "-o", "-"]).decode("latin-1"))
+    module = irtext.Module(irtext.print_module(path.read_bytes()))
     found = next(find_run(code, module, cpu), None)
     if not found:
         return []

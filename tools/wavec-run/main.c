@@ -28,7 +28,7 @@ static const char usage[] =
     "  --offset X,Y,Z   OpenCL's global offset\n"
     "  --seed N         how the waves of a workgroup interleave (1); with 0, they run in order\n"
     "  --steps N        the most wave-instructions to run (200000000)\n"
-    "  --no-check LIST  of waits, barriers, hazards, undefined, undefined-stores, all\n"
+    "  --no-check LIST  of waits, barriers, hazards, replay, undefined, undefined-stores, all\n"
     "  --races          also fault on a data race within a workgroup\n"
     "  --trace          show each instruction and its results\n"
     "  --coverage       count the instructions that ran, and the share of the code\n"

@@ -122,6 +122,50 @@ def observe_comparisons(text: str) -> str:
                   re.sub(r" memory\([^)]*\)", "", text), flags=re.M)
 
 
+def define_operations(text: str) -> str:
+    """Gives a value to division by zero, and to shifts, indices and conversions out of range."""
+    names = (f"%pinned.{number}" for number in itertools.count())
+    integer = r"(i(\d+)|<\d+ x i(\d+)>)"
+
+    def bound(kind: str, value: int) -> str:
+        return f"{kind} splat ({kind.split()[-1][:-1]} {value})" if "<" in kind else f"{kind} {value}"
+
+    def limit(match: re.Match[str]) -> str:
+        head, operation, kind, bits, element_bits, operand = match.groups()
+        name = next(names)
+        if operation in ("shl", "lshr", "ashr"):
+            limited = f"urem {kind} {operand}, {bound(kind, int(bits or element_bits))[len(kind):]}"
+        else:
+            limited = f"call {kind} @llvm.umax({kind} {operand}, {bound(kind, 1)})"
+        return f"  {name} = {limited}\n{head}{name}"
+
+    def wrap_index(match: re.Match[str]) -> str:
+        name = next(names)
+        return f"  {name} = urem {match[3]} {match[4]}, {match[2]}\n{match[1]}{name}"
+
+    value = rf"%{irtext.NAME}"
+    text = re.sub(rf"^(  \S+ = (shl|[la]shr|[su]div|[su]rem) {integer} .*, )({value})", limit, text, flags=re.M)
+    text = re.sub(rf"^(  \S+ = (?:extract|insert)element <(\d+) x .*, (i\d\d) )({value})$", wrap_index, text, flags=re.M)
+    text = re.sub(r"(@llvm\.(?:ctlz|cttz|abs)\..*, i1) true", r"\1 false", text)
+    return re.sub(rf"= (fpto[su]i) (.*) to {integer}$", r"= call \3 @llvm.\1.sat(\2)", text, flags=re.M)
+
+
+def pin_down(text: str) -> str:
+    """Takes from the compilers the freedom that undefined operands and fast math give them."""
+    def pin(line: re.Match[str]) -> str:
+        code, mask = line[0], ""
+        if " = shufflevector " in code:
+            code, separator, mask = code.rpartition(" x i32> ")
+            mask = separator + re.sub(r"i32 (?:undef|poison)", "i32 0", mask)
+        return re.sub(r"(?<=[ \[])(?:undef|poison)\b", "zeroinitializer", code) + mask
+
+    text = re.sub(r"^  .*\b(?:undef|poison)\b.*", pin, text, flags=re.M)
+    text = re.sub(r' (?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf|nsw|nuw|exact|disjoint|nneg|samesign|'
+                  r'nofpclass\([^)]*\)|"[-\w]+-fp-math"="true")(?= |,|\))|, !(?:fpmath|range) !\d+', "", text)
+    text = re.sub(r"^declare .*@llvm\.fmuladd\..*", "", text, flags=re.M)
+    return irtext.print_module(define_operations(text.replace("@llvm.fmuladd.", "@llvm.fma.")).encode("latin-1"))
+
+
 def add_harnesses(module: Module, functions: list[Function]) -> str:
     """The module's text, with a kernel for each function that can have one."""
     text = close_module(module)

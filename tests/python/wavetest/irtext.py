@@ -1,6 +1,7 @@
 """Just enough of LLVM's text form to find functions and lay out their parameters."""
 
 import re
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -51,6 +52,12 @@ class Function:
     @property
     def is_empty(self) -> bool:
         return bool(re.fullmatch(r"\s*(\S+:\s*)?ret void\s*", self.body))
+
+
+def print_module(source: bytes) -> str:
+    """Text or bitcode as LLVM prints it for HSA, with intrinsics declared; empty if it is invalid."""
+    command = ["opt-22", "-S", "-mtriple=amdgcn-amd-amdhsa", "-o", "-"]
+    return subprocess.run(command, input=source, capture_output=True, check=False).stdout.decode("latin-1")
 
 
 def round_up(value: int, alignment: int) -> int:

@@ -94,6 +94,8 @@ def compile_with(compiler: str, source: Path | bytes, *flags: str, output: str =
     """`compiler` is "wavec" or "llc"; `source` is a file, or IR itself."""
     program = str(BUILD / "wavec") if compiler == "wavec" else "llc-22"
     text = source if isinstance(source, bytes) else None
+    if text == b"":
+        raise CompileError("llc: the module is invalid")
     command = [program, f"-filetype={output}", *flags, "-" if text else str(source), "-o", "-"]
     try:
         done = subprocess.run(command, input=text, capture_output=True, check=False, timeout=300)
