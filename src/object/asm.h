@@ -10,9 +10,6 @@ typedef struct Fragment {
     uint32_t size;
     const IsaInst *insts;
     uint32_t count;
-    /* It holds only instructions, labels that its own branches use, and data, so `bytes` can stand
-     * for it. Otherwise the module must be printed, and assembled as a whole. */
-    bool is_complete;
 } Fragment;
 
 /* `prelude` is the module's own assembly, which may define macros and symbols; its bytes are
@@ -25,7 +22,8 @@ Str asm_object(Arena *arena, const Target *target, unsigned version, Str text);
 /* The target id of the file's .amdgcn_target directive, as triple and processor; or false. */
 bool asm_find_target(Str text, Str *triple, Str *cpu);
 
-/* The code of an ELF object as assembly text. */
-Str asm_disassemble(Arena *arena, Str elf);
+/* The code of an ELF object as assembly text. `features` is as in -mattr: it gives the wave size of
+ * an object that has no kernel to tell it. */
+Str asm_disassemble(Arena *arena, Str elf, Str features);
 
 #endif
