@@ -316,6 +316,9 @@ static const char *check_particular(const Target *target, const IsaInst *inst) {
     if ((inst->op == V_DOT2ACC_F32_F16 || inst->op == V_PK_FMAC_F16) &&
         target->generation == GEN_GFX11)
         REQUIRE(!isa_is_long(isa_encoding(target, inst)), "the instruction has no long form");
+    /* There, and only for this instruction, a constant fills both halves. */
+    if (inst->op == V_PK_FMAC_F16 && target->generation == GEN_GFX11)
+        REQUIRE(!is_inline(operands[1].reg), "an inline constant is not allowed here");
     if ((inst->op == V_ALIGNBIT_B32 || inst->op == V_ALIGNBYTE_B32) &&
         operands[3].reg == REG_LITERAL)
         REQUIRE(inst->literal <= UINT16_MAX, "the shift count has 16 bits");

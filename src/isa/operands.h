@@ -22,8 +22,9 @@ static inline bool isa_is_scalar(unsigned reg) {
 }
 
 static inline bool isa_overlap(IsaOperand a, IsaOperand b) {
-    return (isa_is_scalar(a.reg) || isa_is_vector(a.reg)) && a.reg < b.reg + b.dwords &&
-           b.reg < a.reg + a.dwords;
+    return a.reg < b.reg + b.dwords && b.reg < a.reg + a.dwords &&
+           (isa_is_scalar(a.reg) || isa_is_vector(a.reg)) &&
+           (isa_is_scalar(b.reg) || isa_is_vector(b.reg));
 }
 
 static inline bool isa_has_literal(const IsaInst *inst) {

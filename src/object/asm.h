@@ -10,6 +10,7 @@ typedef struct Fragment {
     uint32_t size;
     const IsaInst *insts;
     uint32_t count;
+    bool is_complete; /* it names no symbol from outside, so its bytes are final */
 } Fragment;
 
 /* `prelude` is the module's own assembly, which may define macros and symbols; its bytes are

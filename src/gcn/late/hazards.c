@@ -10,7 +10,7 @@
 #include "isa/layout.h"
 #include "object/asm.h"
 
-enum { LONGEST_NOP = 8 };
+enum { LONGEST_NOP = 8, LARGEST_TUPLE = 32 };
 
 typedef struct BlockState {
     bool is_stale;
@@ -81,7 +81,7 @@ static void cure(Pass *pass, const CodeVec *code, uint32_t before, Conflict conf
         insert_depctr(pass, before, DEPCTR_VECTOR_RESULTS);
 }
 
-/* An indexed instruction may touch any register of its operands' banks from those on. */
+/* An indexed instruction may touch any register of the tuples that its operands start. */
 static const IsaInst *widen(Pass *pass, const IsaInst *inst, IsaInst *wide) {
     bool is_relative = late_is_indexed(inst);
     if (inst->op == S_SET_GPR_IDX_ON || inst->op == S_SET_GPR_IDX_OFF)
@@ -91,7 +91,7 @@ static const IsaInst *widen(Pass *pass, const IsaInst *inst, IsaInst *wide) {
     *wide = *inst;
     for (unsigned i = 0; i < wide->operand_count; i++)
         if (isa_is_vgpr(wide->operands[i].reg))
-            wide->operands[i].dwords = UINT8_MAX;
+            wide->operands[i].dwords = LARGEST_TUPLE;
     return wide;
 }
 

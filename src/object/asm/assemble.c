@@ -6,8 +6,8 @@ static void read_statement(Assembler *assembler) {
     while (asm_peek(assembler)) {
         bool is_quoted = *assembler->at == '"';
         Str word = is_quoted ? STR("") : asm_word(assembler);
-        if ((assembler->conditions.count || str_starts_with(word, ".")) && asm_peek(assembler) != ':' &&
-            asm_condition(assembler, word))
+        if ((assembler->conditions.count || str_starts_with(word, ".")) &&
+            asm_peek(assembler) != ':' && asm_condition(assembler, word))
             return;
         if (assembler->conditions.count && !vec_last(&assembler->conditions).is_active)
             return;
@@ -16,7 +16,8 @@ static void read_statement(Assembler *assembler) {
         uint64_t number;
         if (asm_accept(assembler, ':')) {
             bool is_number = !is_quoted && asm_is_digit(word.at[0]) && str_to_u64(word, &number);
-            asm_define_label(assembler, is_number ? asm_local_label(assembler, number, true) : asm_symbol(assembler, word));
+            asm_define_label(assembler, is_number ? asm_local_label(assembler, number, true)
+                                                  : asm_symbol(assembler, word));
             continue;
         }
         if (asm_accept(assembler, '='))
@@ -63,7 +64,8 @@ static bool is_temporary(const Symbol *symbol) {
 
 /* Whether no linker can put another definition in its place. */
 static bool is_near(const Fixup *fixup, const Symbol *symbol) {
-    return symbol->section == fixup->section && (!symbol->entry || symbol->entry->binding == SYMBOL_LOCAL);
+    return symbol->section == fixup->section &&
+           (!symbol->entry || symbol->entry->binding == SYMBOL_LOCAL);
 }
 
 static void add_relocation(Assembler *assembler, const Fixup *fixup, unsigned type, Value value) {
@@ -82,7 +84,8 @@ static void resolve_branch(Assembler *assembler, const Fixup *fixup, Value value
         return;
     }
     if (value.plus)
-        value.number = (int64_t)((uint64_t)value.number + value.plus->offset - fixup->offset - 4) / 4;
+        value.number =
+            (int64_t)((uint64_t)value.number + value.plus->offset - fixup->offset - 4) / 4;
     if (value.number < INT16_MIN || value.number > (value.plus ? INT16_MAX : UINT16_MAX))
         asm_fail(assembler, "the branch cannot reach so far");
     patch(fixup, (uint64_t)value.number);
@@ -96,7 +99,8 @@ static void resolve_value(Assembler *assembler, const Fixup *fixup, Value value)
     if (value.minus)
         value.number = (int64_t)((uint64_t)value.number + fixup->offset - value.minus->offset);
     if (value.plus && is_relative && !value.relocation && is_near(fixup, value.plus))
-        value = (Value){.number = (int64_t)((uint64_t)value.number + value.plus->offset - fixup->offset)};
+        value = (Value){.number =
+                            (int64_t)((uint64_t)value.number + value.plus->offset - fixup->offset)};
     if (!value.plus) {
         if (!asm_fits(value.number, fixup->size * 8U))
             asm_fail(assembler, "the value does not fit %u bits", fixup->size * 8U);
@@ -107,7 +111,11 @@ static void resolve_value(Assembler *assembler, const Fixup *fixup, Value value)
         asm_fail(assembler, "no relocation has %u bits", fixup->size * 8U);
     unsigned narrow = is_relative ? R_AMDGPU_REL32 : R_AMDGPU_ABS32;
     unsigned wide = is_relative ? R_AMDGPU_REL64 : R_AMDGPU_ABS64;
-    add_relocation(assembler, fixup, value.relocation ? value.relocation : fixup->size == 4 ? narrow : wide, value);
+    add_relocation(assembler, fixup,
+                   value.relocation   ? value.relocation
+                   : fixup->size == 4 ? narrow
+                                      : wide,
+                   value);
 }
 
 static void resolve(Assembler *assembler, const Fixup *fixup) {
@@ -125,14 +133,16 @@ static void resolve(Assembler *assembler, const Fixup *fixup) {
         asm_entry(assembler, fixup->symbol)->size = (uint64_t)value.number;
 }
 
-/* An assigned symbol is a number or an alias. One that is neither is left out, unless it is used. */
+/* An assigned symbol is a number or an alias. One that is neither is left out, unless it is used.
+ */
 static void export_assigned(Assembler *assembler, Symbol *symbol) {
     Value value;
     assembler->line = symbol->line;
     bool is_known = asm_evaluate(assembler, symbol->definition, true, &value) && !value.minus &&
                     (!value.plus || value.plus->section);
     if (!is_known && symbol->entry)
-        asm_fail(assembler, "the symbol '%.*s' is neither a number nor a place", STR_ARG(symbol->name));
+        asm_fail(assembler, "the symbol '%.*s' is neither a number nor a place",
+                 STR_ARG(symbol->name));
     if (!is_known || (is_temporary(symbol) && !symbol->entry))
         return;
     ObjectSymbol *entry = asm_entry(assembler, symbol);
@@ -171,14 +181,18 @@ Fragment *asm_fragment(Arena *arena, const Target *target, Str prelude, Str text
     assembler->section = section;
     assembler->fixups.count = 0;
     read_text(assembler, "inline assembly", text);
+    bool is_complete = true;
     for (uint32_t i = 0; i < assembler->fixups.count; i++) {
         const Fixup *fixup = &assembler->fixups.at[i];
         Value value;
         if (fixup->section == section && asm_evaluate(assembler, fixup->expression, false, &value))
             resolve(assembler, fixup);
+        else
+            is_complete = false;
     }
     Fragment *fragment = NEW(arena, Fragment);
     *fragment = (Fragment){(const uint8_t *)section->data.at, (uint32_t)section->data.length,
-                           assembler->insts.at, assembler->insts.count};
+                           assembler->insts.at, assembler->insts.count,
+                           is_complete && !section->relocations.count};
     return fragment;
 }

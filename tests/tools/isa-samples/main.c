@@ -2,12 +2,14 @@
  *
  *   isa-samples CPU FEATURES SAMPLES [refused]
  *
- * It fails unless decoding those bytes gives the same bytes and text again, and unless every row
- * has a sample. With "refused" it prints instead what isa_check refuses, and why. */
+ * It fails unless both decoding the bytes and assembling the text give the same bytes again, and
+ * unless every row has a sample. With "refused" it prints instead what isa_check refuses, and why.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "isa/layout.h"
+#include "object/asm.h"
 
 typedef struct Sampler {
     char **arguments;
@@ -16,6 +18,8 @@ typedef struct Sampler {
     uint64_t state;
     bool shows_refused;
     unsigned failures;
+    Str text;
+    const Fragment *fragment;
 } Sampler;
 
 static unsigned below(Sampler *sampler, unsigned limit) {
@@ -206,6 +210,12 @@ static void complain(Sampler *sampler, const char *problem, Str text, Str other)
     sampler->failures++;
 }
 
+static void assemble(Context *context, void *argument) {
+    Sampler *sampler = argument;
+    (void)context;
+    sampler->fragment = asm_fragment(sampler->arena, &sampler->target, STR(""), sampler->text);
+}
+
 static void show(Sampler *sampler, const IsaInst *inst, const char *problem) {
     uint32_t words[ISA_MAX_DWORDS], again[ISA_MAX_DWORDS];
     unsigned count = isa_encode(&sampler->target, inst, words);
@@ -223,6 +233,13 @@ static void show(Sampler *sampler, const IsaInst *inst, const char *problem) {
              isa_encode(&sampler->target, &decoded, again) != count ||
              memcmp(words, again, count * sizeof *words) != 0)
         complain(sampler, "decodes differently", text, text_of(sampler, &decoded));
+    sampler->text = text;
+    if (!context_try(sampler->arena->context, assemble, sampler))
+        complain(sampler, "does not assemble", text, STR(""));
+    else if (sampler->fragment->size != count * sizeof *words ||
+             memcmp(words, sampler->fragment->bytes, sampler->fragment->size) != 0)
+        complain(sampler, "assembles differently", text,
+                 text_of(sampler, sampler->fragment->insts));
 }
 
 static void run(Context *context, void *argument) {
