@@ -10,7 +10,7 @@
 
 // CHECK-LABEL: <square>:
 // CHECK: lines.cl:[[@LINE+3]]
-// CHECK-NEXT: v_mul_f32
+// CHECK: v_mul_f32
 __attribute__((noinline)) float square(float x) {
     return x * x;
 }

@@ -107,10 +107,7 @@ static void find_shared_variables(Layout *layout, AbiFunction *kernel) {
         for (uint32_t i = 0; info->calls_unknown && !unknown_seen && i < layout->order->count;
              i++) {
             AbiFunction *other = abi_function(layout->order->at[i]);
-            const Global *global = other->function->global;
-            bool is_local =
-                global->linkage == LINKAGE_INTERNAL || global->linkage == LINKAGE_PRIVATE;
-            if (other->is_address_taken || !is_local)
+            if (other->is_address_taken || !abi_is_local(other->function->global))
                 reach(layout, other);
         }
         unknown_seen |= info->calls_unknown;

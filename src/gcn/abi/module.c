@@ -148,6 +148,17 @@ static void scan_inst(Scan *scan, Inst *inst) {
     scan_args(scan, inst, 0);
 }
 
+/* Code that is compiled apart has half of a unified file for AGPRs, unless an attribute says none.
+ */
+static bool meets_foreign_agprs(const AbiFunction *info) {
+    const Function *function = info->function;
+    if (!info->calls_unknown && (function_is_kernel(function) || abi_is_local(function->global)))
+        return false;
+    uint32_t agprs[2] = {1, 0};
+    attribute_numbers(function, "amdgpu-agpr-alloc", agprs, 2);
+    return agprs[0] || agprs[1];
+}
+
 static void scan_module(Module *module, const FunctionVec *functions) {
     Scan scan = {module, .seen = NEW_ARRAY(module->scratch, uint32_t, module->globals.count)};
     for (uint32_t i = 0; i < functions->count; i++) {
@@ -155,6 +166,7 @@ static void scan_module(Module *module, const FunctionVec *functions) {
         for_each_block (block, functions->at[i])
             for_each_inst (inst, block)
                 scan_inst(&scan, inst);
+        module->abi->uses_agprs |= meets_foreign_agprs(scan.info);
     }
     for (uint32_t i = 0; i < module->globals.count; i++) {
         const Global *global = module->globals.at[i];

@@ -142,8 +142,7 @@ static MOperand relocated(MBuilder *builder, const Global *global, Relocation re
 }
 
 static bool may_be_preempted(const Global *global) {
-    return !global->is_dso_local && global->linkage != LINKAGE_INTERNAL &&
-           global->linkage != LINKAGE_PRIVATE &&
+    return !global->is_dso_local && !abi_is_local(global) &&
            (global->visibility == VISIBILITY_DEFAULT || global->linkage == LINKAGE_EXTERN_WEAK);
 }
 

@@ -147,6 +147,10 @@ static inline AbiFunction *abi_function(const Function *function) {
     return function->module->abi->functions[function->global->index];
 }
 
+static inline bool abi_is_local(const Global *global) {
+    return global->linkage == LINKAGE_INTERNAL || global->linkage == LINKAGE_PRIVATE;
+}
+
 static inline bool abi_in_data_share(const Global *global) {
     return global->space == SPACE_LOCAL || global->space == SPACE_REGION;
 }

@@ -25,8 +25,12 @@ static Usage unknown_usage(const MFunction *function) {
     unsigned vgprs =
         target_vgprs_for_waves(target, target_waves_for_workgroup(target, LARGEST_WORKGROUP));
     unsigned agprs = target_has(target, FEATURE_AGPRS) && abi->uses_agprs ? vgprs : 0;
-    if (agprs && target_has(target, FEATURE_UNIFIED_VGPRS))
-        vgprs = agprs = vgprs / 2;
+    if (agprs && target_has(target, FEATURE_UNIFIED_VGPRS)) {
+        agprs /= 2;
+        /* One that knows it needs no AGPRs has the whole budget in VGPRs. */
+        if (vgprs + agprs > function->vector_limit)
+            vgprs /= 2;
+    }
     Usage usage = {.registers = {target->processor->sgprs, (uint16_t)MIN(vgprs, BANK_REGISTERS),
                                  (uint16_t)agprs},
                    .uses_vcc = true,

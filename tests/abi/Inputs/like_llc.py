@@ -8,7 +8,7 @@ import re
 import subprocess
 import sys
 
-OF_THE_CODE = re.compile(r"\.[asv]gpr_(spill_)?count|_segment_fixed_size|NT_AMD")
+OF_THE_CODE = re.compile(r"\.[asv]gpr_(spill_)?count|_segment_fixed_size|uses_dynamic_stack|NT_AMD")
 
 
 def describe(compiler, source, stem, flags):

@@ -88,14 +88,14 @@ class Body:
 
 
 class Signature:
-    def __init__(self, rng):
+    def __init__(self, rng, has_inreg):
         self.params = []
         for _ in range(rng.choice([1, 3, 6, 14])):
             t, roll, attribute = random_type(rng), rng.random(), ""
             if t[0] == "scalar" and t[1] in ("i1", "i8", "i16") and roll < 0.6:
                 attribute = rng.choice(["signext", "zeroext"])
             elif t[0] == "scalar" and t[1] in ("i32", "i64", "float", "ptr") and roll < 0.4:
-                attribute = "inreg"
+                attribute = "inreg" if has_inreg else ""
             elif roll > 0.88:
                 attribute = "byval"
             self.params.append((t, attribute, rng.randrange(64) * 16))
@@ -158,9 +158,9 @@ def define(signatures, index):
     return f"define {signature.head(f'f{index}')} {{\n  {body.text()}\n}}\n", body.checks
 
 
-def generate(seed):
+def generate(seed, has_inreg):
     rng = random.Random(seed)
-    signatures = [Signature(rng) for _ in range(6)]
+    signatures = [Signature(rng, has_inreg) for _ in range(6)]
     table = "".join(f"\\{rng.randrange(256):02x}" for _ in range(TABLE_BYTES))
     common = f"""
 @table = internal addrspace(4) constant [{TABLE_BYTES} x i8] c"{table}", align 16
@@ -180,9 +180,7 @@ define internal void @count(ptr addrspace(1) %out, i1 %wrong) alwaysinline {{
     body = Body()
     for i in (0, 3):
         add_call(body, signatures[i], f"f{i}")
-    # llc sizes a kernel by its own module alone; this makes room for the other half.
-    room = 'call void asm sideeffect "", "~{v63},~{s101}"()'
-    halves[0] += (f"define amdgpu_kernel void @test(ptr addrspace(1) %out) {{\n  {room}\n"
+    halves[0] += (f"define amdgpu_kernel void @test(ptr addrspace(1) %out) {{\n  ;room\n"
                   f"  {body.text()}\n  ret void\n}}\n")
     return halves, (checks + body.checks) * LANES
 
@@ -190,16 +188,19 @@ define internal void @count(ptr addrspace(1) %out, i1 %wrong) alwaysinline {{
 def main():
     folder, seed, flags = sys.argv[1], int(sys.argv[2]), sys.argv[3:]
     os.makedirs(folder, exist_ok=True)
-    halves, checks = generate(seed)
-    most_vgprs = 127 if any(cpu in " ".join(flags) for cpu in ("gfx90a", "gfx942")) else 63
-    most_vgprs = 191 if "gfx11" in " ".join(flags) else most_vgprs
-    most_vgprs = 95 if "-mattr=+wavefrontsize64" in flags else most_vgprs
+    # With buffer scratch, llc's callers put inreg arguments over the scratch descriptor.
+    halves, checks = generate(seed, flags != ["-mcpu=gfx900"])
+    # llc sizes a kernel by its own module alone, so it is told to make room for the other half.
+    vgprs = 192 if flags[0] == "-mcpu=gfx1100" else 64
+    agprs = ",~{a63}" if flags[0] in ("-mcpu=gfx90a", "-mcpu=gfx942") else ""
+    room = f'call void asm sideeffect "", "~{{v{vgprs - 1}}},~{{s101}},~{{vcc}}{agprs}"()'
     for i, text in enumerate(halves):
-        with open(f"{folder}/{i}.ll", "w") as file:
-            file.write(text.replace("{v63}", f"{{v{most_vgprs}}}"))
-        for compiler in (["wavec", "-verify-machineinstrs"], ["llc"]):
+        for compiler, extra in ((["wavec", "-verify-machineinstrs"], ""), (["llc"], room)):
+            stem = f"{folder}/{compiler[0]}{i}"
+            with open(stem + ".ll", "w") as file:
+                file.write(text.replace(";room", extra))
             subprocess.run([*compiler, "-mtriple=amdgcn-amd-amdhsa", *flags, "-filetype=obj",
-                            f"{folder}/{i}.ll", "-o", f"{folder}/{compiler[0]}{i}.o"], check=True)
+                            stem + ".ll", "-o", stem + ".o"], check=True)
     for first, second in (("wavec", "wavec"), ("wavec", "llc"), ("llc", "wavec")):
         linked = f"{folder}/{first}-{second}.so"
         subprocess.run(["ld.lld", "-shared", f"{folder}/{first}0.o", f"{folder}/{second}1.o", "-o",
