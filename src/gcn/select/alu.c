@@ -116,10 +116,12 @@ static MOperand fold_packed(Selector *s, const Inst *value, unsigned type, uint8
     MOperand holder = select_value(s, low.holder);
     if (holder.dwords >= dwords)
         return select_part(s, holder, low.dword, dwords);
-    Shared *pair = select_shared(s, low.holder->id, 1 << 10, BANK_VGPR);
-    if (pair->operand.kind == OPERAND_NONE)
-        pair->operand = select_pair(s, holder, operand_undef(1));
-    return pair->operand;
+    MOperand pair = select_shared(s, low.holder->id, FORM_SPLAT, BANK_VGPR)->operand;
+    if (pair.kind == OPERAND_NONE) {
+        pair = select_pair(s, holder, operand_undef(1));
+        select_shared(s, low.holder->id, FORM_SPLAT, BANK_VGPR)->operand = pair;
+    }
+    return pair;
 }
 
 /* An inline constant for a packed source whose elements are equal, which then both read it. */
@@ -165,6 +167,10 @@ static MOperand encode_constant(Selector *s, const IsaSlot *slot, uint64_t bits,
     }
     if (constant.reg != REG_LITERAL)
         return constant;
+    if (type == ISA_PK_F32 && (uint32_t)bits == bits >> 32) {
+        *mods &= ~MOD_SEL_HI;
+        return select_pair(s, select_number((uint32_t)bits), operand_undef(1));
+    }
     /* How a literal widens to 64 bits depends on the instruction, unless its sign is clear. */
     bool fits =
         type == ISA_F64 ? !(uint32_t)bits : dwords == 1 || (type == ISA_B64 && !(bits >> 31));
@@ -331,6 +337,8 @@ static void legalize_vector(Selector *s, Draft *draft) {
     for (uint32_t i = draft->info->def_count; i < draft->count; i++)
         if (is_literal(draft->operands[i]))
             move_source(s, draft, i, BANK_SGPR);
+    if (literals > 1)
+        limit_bus(s, draft);
 }
 
 static void legalize_scalar(Selector *s, Draft *draft) {

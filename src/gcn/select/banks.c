@@ -84,11 +84,74 @@ static uint32_t args_that_want_scalar(const Inst *inst) {
     }
 }
 
+/* The arguments that an instruction would have to copy if they were scalar. */
+static uint32_t args_that_need_vgprs(const Inst *inst) {
+    switch (inst->op) {
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_LOAD_PAIR:
+    case OP_STORE_PAIR:
+    case OP_ATOMIC:
+    case OP_CMPXCHG:
+        return inst->mem->space == SPACE_LOCAL ? UINT32_MAX : UINT32_MAX - 1;
+    case OP_PHI:
+        return ir_is_divergent(inst) ? UINT32_MAX : 0;
+    case OP_CONCAT:
+        return inst->type->bits > 32 && !(inst->mark & MARK_MAY_BE_SCALAR) ? UINT32_MAX : 0;
+    default:
+        return 0;
+    }
+}
+
+/* A divergent user takes an i1 as a mask, which a scalar comparison has yet to become. */
+static void note_uses(const Inst *inst) {
+    uint32_t copied = args_that_need_vgprs(inst);
+    for (uint32_t i = 0; i < inst->arg_count; i++) {
+        Inst *arg = ir_arg(inst, i);
+        if (arg->type->bits == 1 ? !ir_is_divergent(inst) : !(copied >> (i & 31) & 1))
+            arg->mark |= MARK_MAY_BE_SCALAR;
+    }
+}
+
+/* Whether one vector instruction does the work of a scalar one and of the move after it. */
+static bool saves_move(const Selector *s, const Inst *inst) {
+    if ((inst->mark & (MARK_MAY_BE_SCALAR | MARK_WANTS_SCALAR)) || !s->machine->options->level)
+        return false;
+    switch (inst->op) {
+    case OP_ICMP:
+    case OP_ADD:
+    case OP_SUB:
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+    case OP_SHL:
+    case OP_LSHR:
+    case OP_ASHR:
+    case OP_SMIN:
+    case OP_SMAX:
+    case OP_UMIN:
+    case OP_UMAX:
+        break;
+    default:
+        return false;
+    }
+    const Inst *a = ir_arg(inst, 0);
+    const Inst *b = ir_arg(inst, 1);
+    bool is_inline =
+        b->op == OP_CONST && isa_inline_constant(s->target, b->imm, ISA_B32) != REG_LITERAL;
+    /* These are free as part of an address, or of the operation before. */
+    bool is_free =
+        inst->op == OP_ADD ? b->op == OP_CONST : inst->op == OP_XOR && ir_is_const(b, UINT32_MAX);
+    return a->type->bits == 32 && !is_free && (inst->op != OP_ICMP || a->op != OP_AND) &&
+           (is_inline || target_has(s->target, FEATURE_TWO_CONSTANT_BUS));
+}
+
 static void find_wishes(Banks *banks) {
     Selector *s = banks->selector;
     InstVec accumulators = {0};
-    for_each_block (block, s->function) {
-        for_each_inst (inst, block) {
+    for (uint32_t b = s->function->blocks.count; b--;) {
+        for_each_inst_reverse (inst, s->function->blocks.at[b]) {
+            note_uses(inst);
             for (uint32_t args = args_that_want_scalar(inst); args; args &= args - 1)
                 wish(banks, ir_arg(inst, trailing_zeros(args)), MARK_WANTS_SCALAR);
             if (is_matrix(inst))
@@ -124,7 +187,8 @@ static bool is_vector(const Selector *s, const Inst *inst, unsigned arg_marks) {
     bool follows_args = !(inst->mark & MARK_WANTS_SCALAR) || inst->op == OP_EXTRACT_VALUE ||
                         (inst->op == OP_SLICE && inst->imm % 32 == 0) || inst->type->bits == 1 ||
                         (inst->op == OP_PHI && inst->arg_count == 1);
-    return ((arg_marks & MARK_VECTOR) && follows_args) || !has_scalar_form(s, inst);
+    return ((arg_marks & MARK_VECTOR) && follows_args) || saves_move(s, inst) ||
+           !has_scalar_form(s, inst);
 }
 
 static unsigned bank_marks(const Banks *banks, const Inst *inst) {

@@ -88,8 +88,6 @@ typedef struct Address {
 } Address;
 
 enum { SMEM_OFFSET_MAX = (1 << 20) - 1, DS_OFFSET_MAX = 0xffff };
-/* Forms of Shared, beside those of operands.c. */
-enum { FORM_FAR_BASE = 1 << 11 };
 
 static unsigned size_row(unsigned size) {
     return size <= 2 ? size - 1 : size / 4 + 1;
@@ -352,9 +350,20 @@ static MInst *emit_access(Selector *s, unsigned op, MOperand result, const Addre
     return inst;
 }
 
+/* Where in an aligned dword a load starts, or -1 if that is unknown or a narrow one leaves it. */
+static int place_in_dword(const Inst *load) {
+    if (load->mem->align >= 4)
+        return 0;
+    int64_t offset;
+    const Inst *base = split_offset(ir_arg(load, 0), &offset);
+    bool is_known = base && base->low_zeros >= 2 && offset >= 0 && offset <= UINT32_MAX;
+    return is_known && (offset % 4 == 0 || offset % 4 + load->mem->size <= 4) ? (int)(offset % 4)
+                                                                              : -1;
+}
+
 bool select_load_is_scalar(const Inst *load) {
     const MemAccess *mem = load->mem;
-    if (ir_is_divergent(load) || mem->align < 4 || mem->ordering != ORDER_NONE)
+    if (ir_is_divergent(load) || mem->ordering != ORDER_NONE || place_in_dword(load) < 0)
         return false;
     if (mem->space == SPACE_CONSTANT || mem->space == SPACE_CONSTANT32)
         return true;
@@ -385,6 +394,8 @@ static MOperand scalar_load(Selector *s) {
     int64_t offset;
     const Inst *base = split_offset(address, &offset);
     MOperand index = operand_none();
+    int place = place_in_dword(s->inst);
+    offset -= place;
     if (!base || offset < 0 || offset > UINT32_MAX || offset % 4) {
         base = address;
         offset = 0;
@@ -408,7 +419,7 @@ static MOperand scalar_load(Selector *s) {
     if (mem->size >= 4)
         return result;
     return ALU(s, mem->flags & MEM_SIGN_EXTEND ? S_BFE_I32 : S_BFE_U32, result,
-               select_number(8 * mem->size << 16));
+               select_number(8 * mem->size << 16 | 8 * (uint32_t)place));
 }
 
 /* Beyond 16 bytes, which only a load that was meant for the scalar unit has. */

@@ -4,7 +4,7 @@
 
 /* How many generic instructions after its last use a copy is still worth its register. */
 enum { VECTOR_REACH = 96, SCALAR_REACH = 400 };
-enum { MAX_TUPLE = 32 };
+enum { MAX_TUPLE = 32, MAX_HOIST_STEPS = 8, MAX_HOISTED_DWORDS = 12 };
 
 MInst *select_emit(Selector *s, unsigned op, uint32_t def_count, uint32_t count,
                    const MOperand *operands) {
@@ -106,6 +106,96 @@ MOperand select_part(Selector *s, MOperand whole, unsigned offset, unsigned dwor
     return part;
 }
 
+/* ---- Sharing ---- */
+
+static Shared *find_entry(Selector *s, uint64_t key, uint32_t form, Bank bank) {
+    form = form << 2 | bank;
+    Shared *entry = &s->shared[hash_mix(form, key) >> 40 & (SHARED_COUNT - 1)];
+    uint32_t reach = bank == BANK_SGPR ? SCALAR_REACH : VECTOR_REACH;
+    if (!entry->block || entry->key != key || entry->form != form ||
+        s->position - entry->position > reach)
+        *entry = (Shared){.key = key, .form = form, .block = s->block, .operand = operand_none()};
+    entry->position = s->position;
+    return entry;
+}
+
+static bool is_available(const Selector *s, const Block *home) {
+    return block_dominates(home, s->block) && loop_contains(home->loop, s->block);
+}
+
+Shared *select_shared(Selector *s, uint64_t key, uint32_t form, Bank bank) {
+    Shared *entry = find_entry(s, key, form, bank);
+    if (!is_available(s, entry->block)) {
+        entry->block = s->block;
+        entry->operand = operand_none();
+    }
+    return entry;
+}
+
+void select_forget_shared(Selector *s) {
+    s->position += SCALAR_REACH + 1;
+}
+
+/* ---- Constants in registers ---- */
+
+/* The block for a scalar constant that is in `home` and that the current block needs too: one that
+ * dominates both, before their loops as long as those have registers to spare. NULL if it is far.
+ */
+static const Block *constant_home(Selector *s, const Block *home, unsigned dwords) {
+    for (unsigned steps = 0; !is_available(s, home); home = home->dominator)
+        if (++steps > MAX_HOIST_STEPS)
+            return NULL;
+    while (home->loop && s->hoisted_dwords[home->loop->index] + dwords <= MAX_HOISTED_DWORDS) {
+        s->hoisted_dwords[home->loop->index] += (uint8_t)dwords;
+        home = loop_preheader(home->loop);
+    }
+    return home;
+}
+
+/* Moves a definition to the end of an earlier block, and leaves an empty copy in its place. */
+static void hoist(Selector *s, MInst *def, const Block *home) {
+    MInstVec *insts = &s->machine->blocks.at[home->index]->insts;
+    MInst *moved = mir_new(s->machine, def->op, 1, def->operand_count, def->operands);
+    def->op = M_COPY;
+    def->def_count = def->operand_count = 0;
+    vec_push(s->machine->arena, insts, vec_last(insts));
+    insts->at[insts->count - 2] = moved;
+}
+
+static bool has_sources(const MInst *def, uint32_t count, const MOperand *sources) {
+    for (uint32_t i = 0; i < count && def->operand_count == count + 1; i++)
+        if (memcmp(&def->operands[i + 1], &sources[i], sizeof *sources) != 0)
+            return false;
+    return def->operand_count == count + 1;
+}
+
+/* A temporary of constant or undefined parts, which are operands[1] on. */
+static MOperand shared_constant(Selector *s, Bank bank, unsigned dwords, uint32_t count,
+                                MOperand *operands) {
+    uint64_t key = 0;
+    for (uint32_t i = 1; i < count; i++)
+        key = hash_mix(key + 1, operands[i].value);
+    Shared *entry = find_entry(s, key, FORM_CONSTANT | dwords, bank);
+    MInst *def =
+        entry->operand.kind == OPERAND_TEMP ? mir_temp(s->machine, entry->operand)->def : NULL;
+    def = def && has_sources(def, count - 1, operands + 1) ? def : NULL;
+    if (def && is_available(s, entry->block))
+        return entry->operand;
+    bool may_hoist = bank == BANK_SGPR && s->saved_exec.kind == OPERAND_NONE;
+    const Block *home = def && may_hoist ? constant_home(s, entry->block, dwords) : NULL;
+    if (!home) {
+        entry->operand = operands[0] = mir_new_temp(s->machine, bank, dwords);
+        def = mir_emit(&s->builder, count == 2 ? M_COPY : M_CONCAT, 1, count, operands);
+        home = may_hoist ? constant_home(s, s->block, dwords) : s->block;
+    }
+    if (home != s->block)
+        hoist(s, def, home);
+    entry->block = home;
+    return entry->operand;
+}
+
+/* ---- Tuples and moves ---- */
+
 static bool follows(MOperand first, MOperand second) {
     return first.kind == second.kind &&
            (first.kind == OPERAND_UNDEF ||
@@ -113,12 +203,14 @@ static bool follows(MOperand first, MOperand second) {
              first.offset + first.dwords == second.offset));
 }
 
-MOperand select_concat(Selector *s, Bank bank, uint32_t count, const MOperand *parts) {
+static MOperand join(Selector *s, Bank bank, uint32_t count, const MOperand *parts,
+                     bool may_share) {
     MOperand operands[MAX_TUPLE + 1];
     uint32_t filled = 1;
     unsigned dwords = 0;
     for (uint32_t i = 0; i < count; i++) {
         MOperand part = select_resolve(s, parts[i]);
+        may_share &= part.kind == OPERAND_CONST || part.kind == OPERAND_UNDEF;
         dwords += part.dwords;
         CHECK(s->machine->context, dwords <= MAX_TUPLE);
         if (bank == BANK_SGPR && part.kind == OPERAND_TEMP && !select_is_in(s, part, BANK_SGPR))
@@ -130,9 +222,15 @@ MOperand select_concat(Selector *s, Bank bank, uint32_t count, const MOperand *p
     }
     if (filled == 2)
         return operands[1];
+    if (may_share)
+        return shared_constant(s, bank, dwords, filled, operands);
     operands[0] = mir_new_temp(s->machine, bank, dwords);
     mir_emit(&s->builder, M_CONCAT, 1, filled, operands);
     return operands[0];
+}
+
+MOperand select_concat(Selector *s, Bank bank, uint32_t count, const MOperand *parts) {
+    return join(s, bank, count, parts, bank == BANK_SGPR);
 }
 
 MOperand select_pair(Selector *s, MOperand low, MOperand high) {
@@ -141,22 +239,6 @@ MOperand select_pair(Selector *s, MOperand low, MOperand high) {
     for (unsigned i = 0; i < 2; i++)
         is_vector |= parts[i].kind == OPERAND_TEMP && !select_is_in(s, parts[i], BANK_SGPR);
     return select_concat(s, is_vector ? BANK_VGPR : BANK_SGPR, 2, parts);
-}
-
-Shared *select_shared(Selector *s, uint64_t key, uint32_t form, Bank bank) {
-    form = form << 2 | bank;
-    Shared *entry = &s->shared[hash_mix(form, key) >> 40 & (SHARED_COUNT - 1)];
-    uint32_t reach = bank == BANK_SGPR ? SCALAR_REACH : VECTOR_REACH;
-    if (!entry->block || entry->key != key || entry->form != form ||
-        s->position - entry->position > reach || !block_dominates(entry->block, s->block) ||
-        !loop_contains(entry->block->loop, s->block))
-        *entry = (Shared){.key = key, .form = form, .block = s->block, .operand = operand_none()};
-    entry->position = s->position;
-    return entry;
-}
-
-void select_forget_shared(Selector *s) {
-    s->position += SCALAR_REACH + 1;
 }
 
 static bool is_aligned(const Selector *s, MOperand operand, Bank bank) {
@@ -176,7 +258,7 @@ MOperand select_move(Selector *s, Bank bank, MOperand operand) {
         MOperand parts[MAX_TUPLE];
         for (unsigned i = 0; i < operand.dwords; i++)
             parts[i] = select_part(s, operand, i, 1);
-        MOperand joined = select_concat(s, bank, operand.dwords, parts);
+        MOperand joined = join(s, bank, operand.dwords, parts, false);
         if (select_is_in(s, joined, bank) && is_aligned(s, joined, bank))
             return joined;
         operand = joined;
@@ -185,20 +267,17 @@ MOperand select_move(Selector *s, Bank bank, MOperand operand) {
 }
 
 MOperand select_in(Selector *s, Bank bank, MOperand operand) {
-    enum { FORM_CONSTANT = 1 << 8 };
-    uint64_t key;
-    uint32_t form = operand.dwords;
     operand = select_resolve(s, operand);
     if (select_is_in(s, operand, bank) && is_aligned(s, operand, bank))
         return operand;
-    if (operand.kind == OPERAND_UNDEF)
-        operand = operand.dwords > 2 ? operand : operand_const(s->target, 0, operand.dwords);
-    if (select_constant(s, operand, &key))
-        form |= FORM_CONSTANT;
-    else if (operand.kind == OPERAND_TEMP)
-        key = (uint64_t)operand.value << 8 | operand.offset;
-    else
+    if (operand.kind == OPERAND_UNDEF && operand.dwords <= 2)
+        operand = operand_const(s->target, 0, operand.dwords);
+    if (operand.kind == OPERAND_CONST)
+        return shared_constant(s, bank, operand.dwords, 2, (MOperand[]){operand, operand});
+    if (operand.kind != OPERAND_TEMP)
         return select_move(s, bank, operand);
+    uint64_t key = (uint64_t)operand.value << 8 | operand.offset;
+    uint32_t form = FORM_COPY | operand.dwords;
     Shared *entry = select_shared(s, key, form, bank);
     if (entry->operand.kind != OPERAND_NONE)
         return entry->operand;
@@ -214,19 +293,29 @@ MOperand select_in_vector(Selector *s, MOperand operand) {
     return select_in(s, stays ? BANK_AGPR : BANK_VGPR, operand);
 }
 
+/* ---- Booleans ---- */
+
 static bool is_lane_mask(const Selector *s, MOperand operand) {
     return operand.kind == OPERAND_TEMP && (mir_temp(s->machine, operand)->flags & TEMP_MASK);
 }
 
-/* Comparing again costs no more than testing the saved result, which then need not be saved. */
-static bool is_worth_repeating(const Selector *s, const Inst *compare) {
-    if (!compare || compare->op != OP_ICMP || select_is_vector(compare))
+/* Computing it again costs no more than testing the saved result, which then need not be saved. */
+static bool is_worth_repeating(const Selector *s, const Inst *value) {
+    if (!value || select_is_vector(value) ||
+        (value->op != OP_ICMP && value->op != OP_AND && value->op != OP_OR && value->op != OP_XOR))
         return false;
-    const Inst *a = ir_arg(compare, 0);
-    const Inst *b = ir_arg(compare, 1);
-    if (a->type->bits != 32 || select_is_vector(a) || select_is_vector(b))
-        return false;
-    return compare->block == s->block || b->op == OP_CONST;
+    if (value->uses == 1 && value->block == s->block)
+        return true;
+    const Inst *a = ir_arg(value, 0);
+    return a->type->bits == 32 && a->op != OP_AND &&
+           (value->block == s->block || ir_arg(value, 1)->op == OP_CONST);
+}
+
+static void repeat(Selector *s, const Inst *value) {
+    const Inst *user = s->inst;
+    s->inst = value;
+    select_by_rules(s, value);
+    s->inst = user;
 }
 
 void select_to_scc(Selector *s, MOperand condition) {
@@ -235,7 +324,7 @@ void select_to_scc(Selector *s, MOperand condition) {
     if (saved.kind == OPERAND_TEMP && saved.value == s->scc)
         return;
     if (is_worth_repeating(s, generic))
-        select_by_rules(s, generic);
+        repeat(s, generic);
     else if (is_lane_mask(s, saved))
         ALU(s, MASK_OP(s->target, S_AND), saved, operand_exec(s->target));
     else

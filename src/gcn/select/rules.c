@@ -20,6 +20,24 @@ GUARD(is_i24, const Inst *a) {
     return a->sign_bits > 8 || a->high_zeros > 8;
 }
 
+GUARD(is_vector, const Inst *a) {
+    return select_is_vector(a);
+}
+
+GUARD(is_scalar, const Inst *a) {
+    return !select_is_vector(a);
+}
+
+static bool takes_bus(const Selector *s, const Inst *a) {
+    return a->op == OP_CONST ? isa_inline_constant(s->target, a->imm, ISA_B32) == REG_LITERAL
+                             : !select_is_vector(a);
+}
+
+/* No vector instruction can read both. */
+GUARD(crowd_bus, const Inst *a, const Inst *b) {
+    return !target_has(s->target, FEATURE_TWO_CONSTANT_BUS) && takes_bus(s, a) && takes_bus(s, b);
+}
+
 GUARD(is_below, const Inst *constant, uint64_t limit) {
     return constant->imm < limit;
 }
@@ -80,8 +98,8 @@ GUARD(is_plain, const Inst *a) {
     return select_is_vector(a) && a->op != OP_FNEG && a->op != OP_FABS;
 }
 
-/* Never a signalling NaN, because arithmetic made it. */
-GUARD(is_quiet, const Inst *a) {
+/* Made by an instruction of its own, whose output modifiers mean what they should. */
+static bool is_arithmetic(const Inst *a) {
     switch (a->op) {
     case OP_FADD:
     case OP_FSUB:
@@ -110,7 +128,7 @@ static MInst *definition(const Selector *s, const Inst *value) {
 
 /* Whether the instruction that computes `a`, for one user alone, can take an output modifier. */
 static bool takes_modifier(const Selector *s, const Inst *a, uint32_t flags, uint8_t omod) {
-    if (a->uses != 1 || a->block != s->block || !guard_is_quiet(s, a))
+    if (a->uses != 1 || a->block != s->block || !is_arithmetic(a))
         return false;
     const MInst *def = definition(s, a);
     if (!def || mir_is_pseudo(def->op) || (def->mods.flags & INST_CLAMP) ||
@@ -191,6 +209,11 @@ static MOperand make_hi(Selector *s, MOperand a) {
 
 static MOperand make_pair(Selector *s, MOperand low, MOperand high) {
     return select_pair(s, low, high);
+}
+
+/* With an upper half that does not matter. */
+static MOperand make_widen(Selector *s, MOperand low) {
+    return select_pair(s, low, operand_undef(1));
 }
 
 static MOperand make_zext(Selector *s, MOperand half) {

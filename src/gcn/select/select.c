@@ -200,6 +200,7 @@ void select_counting_rules(MFunction *function, uint32_t *hits) {
     s->function = function->function;
     s->target = function->target;
     s->values = NEW_ARRAY(function->scratch, Value, s->function->value_count);
+    s->hoisted_dwords = NEW_ARRAY(function->scratch, uint8_t, s->function->loops.count);
     s->hits = hits;
     select_assign_banks(s);
     vec_reserve(function->arena, &function->temps,

@@ -18,7 +18,8 @@ enum {
     MARK_WANTS_SCALAR = 4,
     MARK_WANTS_ACCUMULATOR = 8,
     MARK_INACTIVE_LANES = 16, /* these two are whole_wave.c's */
-    MARK_IN_EXPRESSION = 32
+    MARK_IN_EXPRESSION = 32,
+    MARK_MAY_BE_SCALAR = 64 /* some user takes it as it is */
 };
 
 /* A further OperandKind: the generic value whose id is `value`. The instruction that takes it may
@@ -41,6 +42,8 @@ typedef struct Shared {
 } Shared;
 
 enum { SHARED_COUNT = 256 };
+/* What a Shared holds; the first two also have a number of dwords. */
+enum { FORM_COPY = 1 << 8, FORM_CONSTANT = 2 << 8, FORM_SPLAT = 3 << 8, FORM_FAR_BASE = 4 << 8 };
 
 /* The field of s_getreg and s_setreg. */
 #define HWREG(id, offset, size) ((id) | (offset) << 6 | ((size) - 1) << 11)
@@ -59,6 +62,7 @@ typedef struct Selector {
     uint32_t position;   /* counts the generic instructions */
     MOperand saved_exec; /* within a whole-wave expression */
     bool knows_used_dwords, knows_whole_wave, has_mode_changes;
+    uint8_t *hoisted_dwords; /* by loop: the constants that were put before it */
     uint32_t *hits;
     Shared shared[SHARED_COUNT];
 } Selector;

@@ -2,6 +2,8 @@
 #include "gcn/select/selector.h"
 
 static bool has_effect(const MInst *inst, uint32_t flags) {
+    if (inst->op == M_COPY && !inst->def_count)
+        return false;
     if (flags & (ISA_STORES | ISA_SIDE_EFFECT | ISA_BRANCH | ISA_WRITES_EXEC | ISA_WRITES_MODE))
         return true;
     if ((flags & ISA_LOADS) && inst->mem && !mem_is_simple(inst->mem))
