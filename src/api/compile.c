@@ -1,14 +1,17 @@
 /* wavec_compile: from named options and bytes to a run of the pipeline. */
 #include "api/objects.h"
 #include "api/pipeline.h"
+#include "object/asm.h"
 #include "read/read.h"
+
+enum { OLDEST = 4, NEWEST = 6 }; /* code object versions */
 
 typedef struct Job {
     const wavec_options *settings;
     const char *name;
     Str input, output;
-    Str triple, arch, cpu, features, file_type;
-    bool global_isel;
+    Str triple, arch, cpu, features, file_type, language;
+    bool global_isel, disassemble;
     Options options;
     PipelineRequest request;
 } Job;
@@ -31,8 +34,11 @@ static const Option option_table[] = {
     OPTION("mattr", OPTION_LIST, features, 0, 0),
     OPTION("O", OPTION_NUMBER, options.level, 0, 3),
     OPTION("filetype", OPTION_TEXT, file_type, 0, 0),
+    OPTION("x", OPTION_TEXT, language, 0, 0),
+    OPTION("disassemble", OPTION_SWITCH, disassemble, 0, 0),
     OPTION("verify-machineinstrs", OPTION_SWITCH, options.verify, 0, 0),
-    OPTION("amdhsa-code-object-version", OPTION_NUMBER, options.code_object_version, 4, 6),
+    OPTION("amdhsa-code-object-version", OPTION_NUMBER, options.code_object_version, OLDEST,
+           NEWEST),
     OPTION("amdgpu-kernarg-preload-count", OPTION_NUMBER, options.kernarg_preload_count, 0, 1024),
     OPTION("global-isel", OPTION_SWITCH, global_isel, 0, 0),
     OPTION("stress-sgprs", OPTION_NUMBER, options.stress_sgprs, 0, 128),
@@ -69,8 +75,8 @@ static void apply(Arena *arena, const Option *option, Str value, void *field) {
     }
 }
 
-static void read_options(Context *context, Job *job) {
-    Arena *arena = arena_create(context);
+static void read_options(Arena *arena, Job *job) {
+    Context *context = arena->context;
     for (const Setting *at = job->settings ? job->settings->first : NULL; at; at = at->next) {
         const Option *option = option_table;
         const Option *end = option_table + COUNT_OF(option_table);
@@ -86,20 +92,20 @@ static void read_options(Context *context, Job *job) {
         job->options.file_type = FILE_NULL;
     else if (!str_is(job->file_type, "asm"))
         fail(context, "-filetype takes asm, obj or null, not '%s'", job->file_type.at);
+    if (!str_is(job->language, "ir") && !str_is(job->language, "assembler"))
+        fail(context, "-x takes ir or assembler, not '%s'", job->language.at);
 }
 
 /* As in llc, -march replaces the first part of whichever triple there is. */
-static Str chosen_triple(const Job *job, Module *module) {
-    Str triple = job->triple.length ? job->triple : module->triple;
+static Str chosen_triple(Arena *arena, const Job *job, Str own) {
+    Str triple = job->triple.length ? job->triple : own;
     if (!job->arch.length)
         return triple;
     str_split(&triple, '-');
-    return str_format(module->arena, "%s%s%.*s", job->arch.at, triple.length ? "-" : "",
-                      STR_ARG(triple));
+    return str_format(arena, "%s%s%.*s", job->arch.at, triple.length ? "-" : "", STR_ARG(triple));
 }
 
 static unsigned code_object_version(const Module *module, unsigned requested) {
-    enum { OLDEST = 4, NEWEST = 6 };
     const Metadata *flag = module_flag(module, "amdhsa_code_object_version");
     if (!flag)
         return requested ? requested : NEWEST;
@@ -127,10 +133,22 @@ static Str take_machine_text(Str *input, uint32_t *line) {
     return (Str){0};
 }
 
-static void compile(Context *context, void *argument) {
-    Job *job = argument;
-    read_options(context, job);
-    context->file = job->name;
+static Str assemble(Arena *arena, const Job *job) {
+    if (job->options.file_type == FILE_ASSEMBLY)
+        fail(arena->context, "assembly becomes an object: give -filetype=obj");
+    Str triple = STR("amdgcn-amd-amdhsa");
+    Str cpu = {0};
+    asm_find_target(job->input, &triple, &cpu);
+    /* The file's target id may say more than the name of the same processor. */
+    if (job->cpu.length && !str_equal(job->cpu, str_split(&(Str){cpu.at, cpu.length}, ':')))
+        cpu = job->cpu;
+    Target target =
+        target_create(arena->context, chosen_triple(arena, job, triple), cpu, job->features);
+    unsigned version = job->options.code_object_version;
+    return asm_object(arena, &target, version ? version : NEWEST, job->input);
+}
+
+static Str compile_ir(Context *context, Job *job) {
     double start = job->request.time_passes ? pipeline_clock() : 0;
     uint32_t machine_line = 0;
     Str machine_text = take_machine_text(&job->input, &machine_line);
@@ -138,10 +156,24 @@ static void compile(Context *context, void *argument) {
     module->options = job->options;
     module->options.code_object_version =
         code_object_version(module, job->options.code_object_version);
-    module_configure(module, chosen_triple(job, module), job->cpu, job->features);
+    module_configure(module, chosen_triple(module->arena, job, module->triple), job->cpu,
+                     job->features);
     if (job->request.time_passes)
         job->request.read_seconds = pipeline_clock() - start;
-    job->output = pipeline_run(module, &job->request, machine_text, machine_line);
+    return pipeline_run(module, &job->request, machine_text, machine_line);
+}
+
+static void compile(Context *context, void *argument) {
+    Job *job = argument;
+    Arena *arena = arena_create(context);
+    read_options(arena, job);
+    context->file = job->name;
+    if (job->disassemble)
+        job->output = asm_disassemble(arena, job->input, job->features);
+    else if (str_is(job->language, "assembler"))
+        job->output = assemble(arena, job);
+    else
+        job->output = compile_ir(context, job);
     if (job->options.file_type == FILE_NULL)
         job->output.length = 0;
 }
@@ -153,6 +185,7 @@ wavec_result *wavec_compile(const wavec_options *options, const char *name, cons
                .name = name ? name : "<input>",
                .input = input ? (Str){input, size} : STR(""),
                .file_type = STR("asm"),
+               .language = STR("ir"),
                .options.level = 2};
     bool ok = context_try(&context, compile, &job);
     return result_finish(&context, ok ? WAVEC_OK : WAVEC_ERROR, ok ? job.output : (Str){0});

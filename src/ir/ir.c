@@ -23,11 +23,11 @@ Predicate predicate_swapped(Predicate predicate) {
     return (predicate & FCMP_UEQ) | (predicate & FCMP_OGT) << 1 | (predicate & FCMP_OLT) >> 1;
 }
 
-static unsigned memories_of(unsigned space) {
+static unsigned memories_of(const MemAccess *mem) {
     enum { GLOBAL = 1, REGION = 2, LOCAL = 4, PRIVATE = 8 };
-    switch (space) {
+    switch (mem->space) {
     case SPACE_FLAT:
-        return GLOBAL | LOCAL | PRIVATE;
+        return GLOBAL | LOCAL | (mem->flags & MEM_NOT_PRIVATE ? 0 : PRIVATE);
     case SPACE_REGION:
         return REGION;
     case SPACE_LOCAL:
@@ -40,7 +40,7 @@ static unsigned memories_of(unsigned space) {
 }
 
 bool mem_may_alias(const MemAccess *a, const MemAccess *b) {
-    if (!(memories_of(a->space) & memories_of(b->space)))
+    if (!(memories_of(a) & memories_of(b)))
         return false;
     if (a->object && b->object && a->object != b->object)
         return false;

@@ -20,6 +20,8 @@ static const Flag flags[] = {
     {"mattr", "+A,-B", "features to turn on and off, such as +wavefrontsize64"},
     {"O", "0..3", "as -O0 to -O3; all but 0 are the same, and the default"},
     {"filetype", "TYPE", "asm (the default), obj or null"},
+    {"x", "LANGUAGE", "ir, or assembler: the default for a .s file, which gives an object"},
+    {"disassemble", NULL, "write the code of an object as assembly; to stdout by default"},
     {"amdhsa-code-object-version", "N", "4, 5 or 6, unless the module says"},
     {"amdgpu-kernarg-preload-count", "N", "preload this many kernel arguments into registers"},
     {"global-isel", NULL, "accepted; there is only one selector"},
@@ -38,7 +40,7 @@ enum { FLAG_COUNT = sizeof flags / sizeof flags[0] };
 
 typedef struct Command {
     wavec_options *options;
-    const char *input, *output, *file_type;
+    const char *input, *output, *file_type, *language;
     bool dumps;
 } Command;
 
@@ -51,7 +53,7 @@ static Outcome usage_error(const char *problem, const char *word) {
 
 static Outcome print_help(void) {
     puts("usage: wavec [OPTION]... [INPUT]\n"
-         "Compiles LLVM text IR or bitcode, from INPUT or stdin, for an AMD GPU.\n"
+         "Compiles LLVM text IR, bitcode or assembly, from INPUT or stdin, for an AMD GPU.\n"
          "Options take one dash or two, and their value after = or a space.\n");
     for (size_t i = 0; i < FLAG_COUNT; i++) {
         int width = printf("  -%s %s", flags[i].name, flags[i].value ? flags[i].value : "");
@@ -81,6 +83,10 @@ static Outcome take_flag(Command *command, const char *name, const char *value) 
     }
     if (strcmp(name, "filetype") == 0)
         command->file_type = value;
+    if (strcmp(name, "x") == 0)
+        command->language = value;
+    if (strcmp(name, "disassemble") == 0 && !command->output)
+        command->output = "-";
     command->dumps |= strcmp(name, "stop-after") == 0 || strcmp(name, "run-pass") == 0;
     if (wavec_options_set(command->options, name, value) == WAVEC_OK)
         return GO_ON;
@@ -120,12 +126,30 @@ static Outcome parse(Command *command, char **words) {
     return outcome;
 }
 
-/* The input's name with its .ll or .bc replaced. The caller frees it. */
+static bool ends_with(const char *text, const char *ending) {
+    size_t length = strlen(text);
+    return length > strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
+}
+
+/* What the command line left open follows from the input's name. */
+static Outcome take_defaults(Command *command) {
+    if (!command->input)
+        command->input = "-";
+    if (!command->language &&
+        take_flag(command, "x", ends_with(command->input, ".s") ? "assembler" : "ir") == FAILED)
+        return FAILED;
+    if (command->file_type)
+        return GO_ON;
+    return take_flag(command, "filetype", strcmp(command->language, "ir") == 0 ? "asm" : "obj");
+}
+
+/* The input's name with its ending replaced. The caller frees it. */
 static char *default_output(const Command *command) {
     size_t length = strlen(command->input);
-    const char *ending = command->input + (length > 3 ? length - 3 : 0);
-    if (strcmp(ending, ".ll") == 0 || strcmp(ending, ".bc") == 0)
+    if (ends_with(command->input, ".ll") || ends_with(command->input, ".bc"))
         length -= 3;
+    else if (ends_with(command->input, ".s") && strcmp(command->file_type, "obj") == 0)
+        length -= 2;
     const char *suffix = strcmp(command->file_type, "obj") == 0 ? ".o" : ".s";
     char *name = malloc(length + sizeof ".wir");
     if (name)
@@ -151,8 +175,6 @@ static bool write_output(const Command *command, const wavec_result *result) {
 static Outcome compile(Command *command) {
     char *input;
     size_t size;
-    if (!command->input)
-        command->input = "-";
     if (!read_file("wavec", command->input, &input, &size))
         return FAILED;
     const char *name = strcmp(command->input, "-") == 0 ? "<stdin>" : command->input;
@@ -165,8 +187,10 @@ static Outcome compile(Command *command) {
 }
 
 int main(int count, char **words) {
-    Command command = {.options = wavec_options_new(), .file_type = "asm"};
+    Command command = {.options = wavec_options_new()};
     Outcome outcome = parse(&command, count ? words + 1 : words);
+    if (outcome == GO_ON)
+        outcome = take_defaults(&command);
     if (outcome == GO_ON)
         outcome = compile(&command);
     wavec_options_free(command.options);
