@@ -88,6 +88,8 @@ static Inst *remainder_by(Legalizer *l, Inst *word, unsigned divisor) {
 /* The amount modulo its width, as an i32. */
 static Inst *funnel_amount(Legalizer *l, Number amount) {
     unsigned bits = amount.bits;
+    if (amount.at->op == OP_CONST && bits <= 64)
+        return legal_i32(l, (uint32_t)((amount.at->imm & low_bits(bits)) % bits));
     if (is_power_of_two(bits))
         return legal_op_const(l, OP_AND, legal_word(l, amount.at, 0), bits - 1);
     Inst *whole = number_clean(l, amount, EXTEND_ZERO), *rest = NULL;
@@ -117,7 +119,9 @@ static Inst *funnel_right_constant(Legalizer *l, Number high, Number low, unsign
     unsigned count = low.bits / 32;
     Inst **words = legal_array(l, count + 1);
     for (unsigned i = 0, from = amount / 32; i <= count; i++, from++)
-        words[i] = legal_word(l, from < count ? low.at : high.at, from % count);
+        words[i] = i == count && low.at == high.at
+                       ? words[0]
+                       : legal_word(l, from < count ? low.at : high.at, from % count);
     for (unsigned i = 0; amount % 32 && i < count; i++)
         words[i] = legal_op3(l, OP_FSHR, words[i + 1], words[i], legal_i32(l, amount % 32));
     return legal_from_words(l, low.bits, words);

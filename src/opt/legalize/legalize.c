@@ -178,7 +178,36 @@ Inst *legal_scalar(Legalizer *l, const Operation *operation) {
     }
 }
 
+/* The commonest instructions, which only lose their types. */
+static bool is_legal_as_it_is(const Inst *source) {
+    switch (source->op) {
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+    case OP_SUB:
+        return source->type == &type_i32 || source->type == &type_i64;
+    case OP_ADD:
+        return source->type == &type_i32 && source->uses == 1;
+    case OP_MUL:
+    case OP_SHL:
+    case OP_LSHR:
+    case OP_ASHR:
+        return source->type == &type_i32;
+    case OP_FADD:
+    case OP_FMUL:
+        return source->type == &type_float || source->type == &type_double;
+    default:
+        return false;
+    }
+}
+
 static Inst *lower(Legalizer *l, Inst *source) {
+    if (is_legal_as_it_is(source)) {
+        Inst *args[] = {legal_arg(l, source, 0), legal_arg(l, source, 1)};
+        uint32_t flags =
+            source->flags & (FLAG_NUW | FLAG_NSW | FLAG_EXACT | FLAG_FAST | FLAG_STRICT);
+        return build(&l->builder, &(Recipe){source->op, flags, args[0]->type, 0, 2, args});
+    }
     switch (source->op) {
     case OP_ADD:
     case OP_ICMP: {

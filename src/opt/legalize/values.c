@@ -50,6 +50,10 @@ Inst *legal_word(Legalizer *l, Inst *packed, unsigned index) {
         packed = packed->args[index / stride];
         index %= stride;
     }
+    if (packed->type == &type_i32)
+        return packed;
+    if (packed->op == OP_CONCAT && packed->type == &type_i64)
+        return ir_arg(packed, index);
     if (packed->type == &type_i16)
         return legal_pair(l, packed, ir_undef(l->function, &type_i16));
     if (packed->type == &type_i1)
