@@ -3,7 +3,6 @@
 #include "gcn/schedule/graph.h"
 
 enum { MOST_OPEN_STORES = 16, MOST_OPEN_LOADS = 48 };
-enum { SCALAR_MEMORY_LATENCY = 96, LDS_LATENCY = 24, MEMORY_LATENCY = 160 };
 
 typedef enum Role {
     ROLE_FREE,

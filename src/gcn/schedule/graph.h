@@ -11,6 +11,17 @@ typedef struct Demand {
     int32_t dwords[DEMAND_COUNT];
 } Demand;
 
+static inline Demand demand_sum(Demand a, Demand b) {
+    return (Demand){{a.dwords[0] + b.dwords[0], a.dwords[1] + b.dwords[1]}};
+}
+
+static inline Demand demand_max(Demand a, Demand b) {
+    return (Demand){{MAX(a.dwords[0], b.dwords[0]), MAX(a.dwords[1], b.dwords[1])}};
+}
+
+/* In instructions. */
+enum { SCALAR_MEMORY_LATENCY = 96, LDS_LATENCY = 24, MEMORY_LATENCY = 160 };
+
 typedef enum NodeKind {
     NODE_ALU,
     NODE_LOAD,
@@ -56,14 +67,34 @@ typedef struct Graph {
     Demand peak;
 } Graph;
 
+#define for_each_pred(pred, graph, node)                                                           \
+    for (const uint32_t *pred = (graph)->preds + (graph)->nodes[node].first_pred,                  \
+                        *pred##_end = (graph)->preds + (graph)->nodes[(node) + 1].first_pred;      \
+         pred < pred##_end; pred++)
+#define for_each_use(use, graph, node)                                                             \
+    for (const Use *use = (graph)->uses + (graph)->nodes[node].first_use,                          \
+                   *use##_end = (graph)->uses + (graph)->nodes[(node) + 1].first_use;              \
+         use < use##_end; use++)
+
 typedef struct GraphBuilder GraphBuilder;
 
 GraphBuilder *schedule_graph_builder(MFunction *function);
 /* In the order of the block. */
 Graph schedule_graph(GraphBuilder *builder, MBlock *block);
 
-/* Each keeps `pressure` and `peak` up to date. `work` holds nothing afterwards. */
-void schedule_for_pressure(Graph *graph, Arena *work);
+/* Sets `pressure` and `peak` for the order. */
+void schedule_measure(Graph *graph, Arena *work);
+
+typedef enum PressureOrder {
+    ORDER_SUNK, /* these two improve the order that there is */
+    ORDER_LIFTED,
+    ORDER_BY_HEIGHT,
+    ORDER_BY_DEPTH,
+    PRESSURE_ORDER_COUNT
+} PressureOrder;
+
+/* The steps. Each keeps `pressure` up to date, and leaves `work` empty. */
+void schedule_for_pressure(Graph *graph, Arena *work, PressureOrder kind);
 void schedule_loads(Graph *graph, Arena *work, Demand budget);
 void schedule_stalls(Graph *graph, Arena *work, Demand budget);
 

@@ -4,34 +4,103 @@
  * attributes, fixes the occupancy. All blocks may then spend the registers of that occupancy on
  * starting loads early, and the registers that this took on filling short stalls.
  */
+#include <stdlib.h>
+
 #include "gcn/passes.h"
 #include "gcn/schedule/graph.h"
 
-/* Room that assignment needs beyond the pressure, for the gaps between aligned tuples. */
+typedef struct Scheduler {
+    MFunction *function;
+    Arena *work;
+    VEC(Graph) graphs;
+    Demand peak;
+    int32_t apart;  /* accumulators in a file of their own, which the occupancy counts apart */
+    unsigned limit; /* on the other vector registers */
+} Scheduler;
+
+/* The pressure that fits these registers, given the gaps between aligned tuples. */
 static int32_t less_slack(unsigned registers) {
     return (int32_t)(registers - 2 - registers / 32);
 }
 
-static Demand plan_occupancy(MFunction *function, Demand peak) {
-    const Target *target = function->target;
-    unsigned vectors = (unsigned)peak.dwords[DEMAND_VECTOR];
-    unsigned limit = function->limit[BANK_VGPR];
-    /* A separate file of accumulators limits the occupancy on its own. */
+static int32_t registers_for(const Scheduler *scheduler, unsigned waves) {
+    return (int32_t)MIN(scheduler->limit,
+                        target_vgprs_for_waves(scheduler->function->target, waves));
+}
+
+/* 0 if this pressure spills. */
+static unsigned waves_for(const Scheduler *scheduler, int32_t vectors) {
+    if (vectors - scheduler->apart > (int32_t)scheduler->limit)
+        return 0;
+    unsigned needed = (unsigned)MAX(MAX(vectors - scheduler->apart, scheduler->apart), 1);
+    unsigned waves = target_waves_for_vgprs(scheduler->function->target, needed);
+    return MAX(1, MIN(waves, scheduler->function->max_waves));
+}
+
+/* The most pressure that a block may keep without costing a wave. */
+static int32_t allowance(const Scheduler *scheduler) {
+    int32_t peak = scheduler->peak.dwords[DEMAND_VECTOR];
+    unsigned waves = MAX(1, waves_for(scheduler, peak));
+    int32_t fitting = less_slack((unsigned)registers_for(scheduler, waves)) + scheduler->apart;
+    return waves_for(scheduler, peak) ? MAX(peak, fitting) : fitting;
+}
+
+static void lower_pressure(Scheduler *scheduler, Graph *graph) {
+    Arena *scratch = scheduler->function->scratch;
+    for (unsigned kind = ORDER_LIFTED; kind < PRESSURE_ORDER_COUNT; kind++) {
+        int32_t peak = graph->peak.dwords[DEMAND_VECTOR];
+        if (peak <= allowance(scheduler))
+            break;
+        Graph other = *graph;
+        other.order = arena_copy(scratch, graph->order, graph->count * sizeof *graph->order);
+        other.pressure = NEW_RAW(scratch, Demand, graph->count + 1);
+        schedule_for_pressure(&other, scheduler->work, kind);
+        if (other.peak.dwords[DEMAND_VECTOR] < peak)
+            *graph = other;
+    }
+    scheduler->peak = demand_max(scheduler->peak, graph->peak);
+}
+
+static int by_falling_pressure(const void *a, const void *b) {
+    const Graph *x = a;
+    const Graph *y = b;
+    int32_t difference = y->peak.dwords[DEMAND_VECTOR] - x->peak.dwords[DEMAND_VECTOR];
+    return difference ? difference
+                      : (x->block->index > y->block->index) - (x->block->index < y->block->index);
+}
+
+static void build_graphs(Scheduler *scheduler) {
+    MFunction *function = scheduler->function;
+    GraphBuilder *builder = schedule_graph_builder(function);
     unsigned accumulators = 0;
-    for (uint32_t b = 0; b < function->blocks.count; b++)
-        accumulators = MAX(accumulators, function->liveness->blocks[b].peak.dwords[BANK_AGPR]);
-    bool separate = !target_has(target, FEATURE_UNIFIED_VGPRS);
-    if (separate)
-        vectors = MAX(vectors - MIN(vectors, accumulators), accumulators);
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        MBlock *block = function->blocks.at[b];
+        const uint32_t *dwords = function->liveness->blocks[b].peak.dwords;
+        accumulators = MAX(accumulators, dwords[BANK_AGPR]);
+        if (block->wave_only || block->insts.count < 3) {
+            Demand own = {
+                {(int32_t)dwords[BANK_SGPR], (int32_t)(dwords[BANK_VGPR] + dwords[BANK_AGPR])}};
+            scheduler->peak = demand_max(scheduler->peak, own);
+            continue;
+        }
+        vec_push(function->scratch, &scheduler->graphs, schedule_graph(builder, block));
+        schedule_for_pressure(&vec_last(&scheduler->graphs), scheduler->work, ORDER_SUNK);
+    }
+    scheduler->limit = function->limit[BANK_VGPR];
+    if (target_has(function->target, FEATURE_UNIFIED_VGPRS))
+        scheduler->limit = MIN(scheduler->limit + accumulators, function->vector_limit);
     else
-        limit = MIN(limit + accumulators, function->vector_limit);
-    unsigned waves = target_waves_for_vgprs(target, MIN(MAX(vectors, 1), limit));
-    waves = MAX(1, MIN(waves, function->max_waves));
+        scheduler->apart = (int32_t)accumulators;
+}
+
+static Demand plan_occupancy(Scheduler *scheduler) {
+    MFunction *function = scheduler->function;
+    unsigned waves = MAX(1, waves_for(scheduler, scheduler->peak.dwords[DEMAND_VECTOR]));
     function->planned_waves = (uint8_t)waves;
-    unsigned scalars = MIN(function->limit[BANK_SGPR], target_sgprs_for_waves(target, waves));
-    vectors = MIN(limit, target_vgprs_for_waves(target, waves));
+    unsigned scalars =
+        MIN(function->limit[BANK_SGPR], target_sgprs_for_waves(function->target, waves));
     return (Demand){{(int32_t)(scalars - scalars / 6),
-                     less_slack(vectors) + (int32_t)(separate ? accumulators : 0)}};
+                     less_slack((unsigned)registers_for(scheduler, waves)) + scheduler->apart}};
 }
 
 static void apply_order(MFunction *function, const Graph *graph, Arena *work) {
@@ -50,38 +119,24 @@ static void apply_order(MFunction *function, const Graph *graph, Arena *work) {
     arena_reset(work);
 }
 
-static void raise_peak(Demand *peak, Demand demand) {
-    for (unsigned file = 0; file < DEMAND_COUNT; file++)
-        peak->dwords[file] = MAX(peak->dwords[file], demand.dwords[file]);
-}
-
 void schedule(MFunction *function) {
-    Arena *work = arena_create(function->context);
-    GraphBuilder *builder = schedule_graph_builder(function);
-    VEC(Graph) graphs = {0};
-    Demand peak = {{0, 0}};
-    for (uint32_t b = 0; b < function->blocks.count; b++) {
-        MBlock *block = function->blocks.at[b];
-        const uint32_t *dwords = function->liveness->blocks[b].peak.dwords;
-        if (block->wave_only || block->insts.count < 3) {
-            raise_peak(&peak, (Demand){{(int32_t)dwords[BANK_SGPR],
-                                        (int32_t)(dwords[BANK_VGPR] + dwords[BANK_AGPR])}});
-            continue;
-        }
-        vec_push(function->scratch, &graphs, schedule_graph(builder, block));
-        schedule_for_pressure(&vec_last(&graphs), work);
-        raise_peak(&peak, vec_last(&graphs).peak);
+    Scheduler scheduler = {.function = function, .work = arena_create(function->context)};
+    build_graphs(&scheduler);
+    Graph *graphs = scheduler.graphs.at;
+    uint32_t count = scheduler.graphs.count;
+    if (count > 1)
+        qsort(graphs, count, sizeof *graphs, by_falling_pressure);
+    for (uint32_t i = 0; i < count; i++)
+        lower_pressure(&scheduler, &graphs[i]);
+    Demand budget = plan_occupancy(&scheduler);
+    for (uint32_t i = 0; i < count; i++) {
+        schedule_loads(&graphs[i], scheduler.work, budget);
+        scheduler.peak = demand_max(scheduler.peak, graphs[i].peak);
     }
-    Demand budget = plan_occupancy(function, peak);
-    for (uint32_t i = 0; i < graphs.count; i++) {
-        schedule_loads(&graphs.at[i], work, budget);
-        raise_peak(&peak, graphs.at[i].peak);
-    }
-    enum { SPARE_FOR_STALLS = 1 };
     budget.dwords[DEMAND_VECTOR] =
-        MIN(budget.dwords[DEMAND_VECTOR], peak.dwords[DEMAND_VECTOR] + SPARE_FOR_STALLS);
-    for (uint32_t i = 0; i < graphs.count; i++) {
-        schedule_stalls(&graphs.at[i], work, budget);
-        apply_order(function, &graphs.at[i], work);
+        MIN(budget.dwords[DEMAND_VECTOR], scheduler.peak.dwords[DEMAND_VECTOR] + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        schedule_stalls(&graphs[i], scheduler.work, budget);
+        apply_order(function, &graphs[i], scheduler.work);
     }
 }
