@@ -7,7 +7,7 @@
 ; The generated kernels take no buffer, so the last function of each traps unless the order was right.
 ; RUN: %on-each -- amdgcn.device.init --grid 1 --block 1
 ; RUN: %on-each -- amdgcn.device.fini --grid 1 --block 1
-; RUN: wavec-run %t.so amdgcn.device.init --grid 1 --block 1 --trace | grep -c s_swappc | FileCheck %s --check-prefix=CALLS
+; RUN: wavec-run %t.so amdgcn.device.init --grid 1 --block 1 --trace 2>&1 | grep -c s_swappc | FileCheck %s --check-prefix=CALLS
 ; CALLS: {{^4$}}
 
 @digits = addrspace(1) global i32 0

@@ -12,7 +12,7 @@ typedef struct Statement {
     Builder builder;
     VEC(AsmOperand) operands;
     InstVec args;
-    VEC(const Type *) results;
+    VEC(const Type *) types, results; /* of the outputs, and of their registers */
     InstVec destinations; /* of each result: its address, or NULL if the statement gives it */
     RegSet *clobbers;
     uint32_t next_arg, next_field;
@@ -190,7 +190,9 @@ static void check_register(Statement *statement, Str code, const Type *type, Asm
         bad_constraint(statement, code, "goes beyond the last register");
     operand->dwords = (uint16_t)dwords;
     operand->is_register = true;
-    operand->is_16_bit = type->bits == 16;
+    if (type->bits == 16 && operand->bank == BANK_VGPR && operand->reg == REG_NONE &&
+        target_has(target, FEATURE_TRUE16))
+        operand->half = 'l';
     operand->is_boolean = type->bits == 1;
 }
 
@@ -202,7 +204,24 @@ static void tie_to_output(Statement *statement, Str code, uint64_t number, AsmOp
     operand->bank = output->bank;
     operand->reg = output->reg;
     operand->dwords = output->dwords;
+    operand->half = output->half;
     operand->tie = (int32_t)output->place;
+}
+
+static void choose_named(Statement *statement, Str code, const Type *type, AsmOperand *operand) {
+    const Target *target = statement->lowering->target;
+    Str half = between_braces(code);
+    bool is_known = parse_register(target, str_split(&half, '.'), operand);
+    operand->bank = (uint8_t)abi_bank_of(operand->reg);
+    operand->half = half.length ? half.at[0] : 0;
+    if (!is_known || (half.length && (operand->bank != BANK_VGPR || type->bits != 16 ||
+                                      !(str_is(half, "l") || str_is(half, "h")))))
+        bad_constraint(statement, code, "names no register");
+    /* No instruction can name an AGPR that does not exist, so any register will hold the value. */
+    if (operand->bank == BANK_AGPR && !target_has(target, FEATURE_AGPRS)) {
+        operand->bank = BANK_VGPR;
+        operand->reg = REG_NONE;
+    }
 }
 
 /* Of several letters, one that takes the constant is best, and then the first bank. */
@@ -212,9 +231,7 @@ static void choose(Statement *statement, Str code, Inst *value, const Type *type
     if (str_to_u64(code, &number)) {
         tie_to_output(statement, code, number, operand);
     } else if (str_starts_with(code, "{")) {
-        if (!parse_register(statement->lowering->target, between_braces(code), operand))
-            bad_constraint(statement, code, "names no register");
-        operand->bank = (uint8_t)abi_bank_of(operand->reg);
+        choose_named(statement, code, type, operand);
     } else {
         operand->bank = BANK_COUNT;
         for (Str rest = code; rest.length;) {
@@ -261,6 +278,34 @@ static const Type *next_field(Statement *statement, Str code) {
     return type->kind == KIND_STRUCT ? type->fields[index] : type;
 }
 
+static Inst *in_high_half(Builder *builder, Inst *value) {
+    value = build_unary(builder, OP_BITCAST, &type_i16, value);
+    return build_binary_const(builder, OP_SHL, build_unary(builder, OP_ZEXT, &type_i32, value), 16);
+}
+
+/* An input whose registers are part of an earlier input's takes its place in that value. */
+static bool put_into_earlier(Statement *statement, const AsmOperand *operand, Inst *value) {
+    for (uint32_t i = 0; operand->reg != REG_NONE && i < statement->operands.count; i++) {
+        const AsmOperand *other = &statement->operands.at[i];
+        if (!other->is_register || other->is_output || other->reg > operand->reg ||
+            other->reg + other->dwords < operand->reg + operand->dwords)
+            continue;
+        Inst **whole = &statement->args.at[other->place];
+        InstVec parts = {0}, inner = {0};
+        abi_split(&statement->builder, *whole, ATTR_ZERO_EXT, &parts);
+        abi_split(&statement->builder, value, ATTR_ZERO_EXT, &inner);
+        if (parts.count != other->dwords || inner.count != operand->dwords || operand->tie >= 0 ||
+            operand->half || other->half)
+            ir_fail(statement->function, statement->inst,
+                    "two inputs of the inline assembly are in the same register");
+        for (uint32_t j = 0; j < inner.count; j++)
+            parts.at[operand->reg - other->reg + j] = inner.at[j];
+        *whole = abi_join(&statement->builder, (*whole)->type, parts.at);
+        return true;
+    }
+    return false;
+}
+
 static void add_operand(Statement *statement, Str code) {
     Arena *scratch = statement->function->scratch;
     AsmOperand operand = {.reg = REG_NONE, .tie = -1, .is_output = str_consume(&code, "=")};
@@ -276,13 +321,18 @@ static void add_operand(Statement *statement, Str code) {
     choose(statement, code, is_indirect ? NULL : value, type, &operand);
     if (operand.is_output) {
         operand.place = statement->results.count;
-        vec_push(scratch, &statement->results, type);
+        vec_push(scratch, &statement->types, type);
+        vec_push(scratch, &statement->results, operand.half == 'h' ? &type_i32 : type);
         vec_push(scratch, &statement->destinations, value);
     } else if (operand.is_register) {
+        if (is_indirect)
+            value = abi_load_memory(&statement->builder, type, value, 0, type->align);
+        if (operand.half == 'h')
+            value = in_high_half(&statement->builder, value);
         operand.place = statement->args.count;
-        vec_push(scratch, &statement->args,
-                 is_indirect ? abi_load_memory(&statement->builder, type, value, 0, type->align)
-                             : value);
+        operand.is_register = !put_into_earlier(statement, &operand, value);
+        if (operand.is_register)
+            vec_push(scratch, &statement->args, value);
     }
     vec_push(statement->function->arena, &statement->operands, operand);
 }
@@ -291,6 +341,8 @@ static void add_operand(Statement *statement, Str code) {
 static Inst *result_value(Statement *statement, const AbiCall *abi, Inst *lowered, uint32_t index) {
     Inst *value = build_extract_value(&statement->builder, lowered, index);
     const AsmOperand *output = abi_asm_output(abi, index);
+    if (output->half == 'h')
+        return abi_from_dwords(&statement->builder, statement->types.at[index], &value, 1, 16);
     if (output->bank != BANK_SGPR || output->is_boolean)
         return value;
     return build_unary(&statement->builder, OP_READFIRSTLANE, value->type, value);

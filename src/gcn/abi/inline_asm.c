@@ -215,9 +215,8 @@ static void print_operand(Expansion *expansion, const AsmOperand *operand, Str m
         MOperand value =
             inst->operands[operand->place + (operand->is_output ? 0 : inst->def_count)];
         print_register(out, target, value.reg, value.dwords);
-        if (operand->is_16_bit && operand->bank == BANK_VGPR && operand->reg == REG_NONE &&
-            target_has(target, FEATURE_TRUE16))
-            buffer_text(out, ".l");
+        if (operand->half)
+            buffer_printf(out, ".%c", operand->half);
     } else if (operand->reg != REG_NONE) {
         print_register(out, target, operand->reg, operand->dwords);
     } else if (operand->symbol) {

@@ -77,9 +77,10 @@ typedef struct Usage {
 } Usage;
 
 typedef struct AsmOperand {
-    const Global *symbol; /* one that passes no value is this, a clobbered `reg`, or `value` */
+    const Global *symbol; /* one that passes no value is this, a named `reg`, or `value` */
     int64_t value;
-    bool is_register, is_output, is_early, is_16_bit, is_boolean;
+    bool is_register, is_output, is_early, is_boolean;
+    char half; /* 'l' or 'h' if the text names half of a VGPR */
     uint8_t bank;
     uint16_t reg; /* REG_NONE if any of the bank will do */
     uint16_t dwords;

@@ -81,7 +81,8 @@ static void emit_unplaced(Output *output, Str name, uint16_t special, uint64_t s
     }
     buffer_text(&output->text, special == SYMBOL_COMMON ? "\t.comm\t" : "\t.amdgpu_lds\t");
     output_print_name(&output->text, name);
-    buffer_printf(&output->text, ",%llu,%u\n", (unsigned long long)size, align);
+    buffer_printf(&output->text, ",%llu,%u\n", (unsigned long long)size,
+                  special == SYMBOL_COMMON ? trailing_zeros(align) : align);
 }
 
 /* Each kernel has its own address for the variable, so only a linker that lays out LDS can help. */
