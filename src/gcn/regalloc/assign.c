@@ -7,12 +7,18 @@
  */
 #include "gcn/regalloc/scan.h"
 
+/* The units of one graph at the end of a block. An idle block may list more than are live. */
+typedef struct Exit {
+    const Placement *first;
+    uint32_t count;
+} Exit;
+
 typedef struct Assigner {
     Scan scan;
     Allocation *allocation;
     const uint32_t *deaths; /* after the next group */
     const uint32_t *group, *group_end;
-    uint16_t **exits; /* by block: the location of each live-out unit */
+    Exit *exits; /* for each block, of the lane graph and of the wave graph */
     MInstVec insts;
     U32Vec displaced;
 } Assigner;
@@ -327,11 +333,9 @@ static void assign_inst(Assigner *assigner, MInst *inst) {
 
 /* Sets the locations that the units of one graph have at the end of a block. */
 static void recall_exit(Assigner *assigner, const MBlock *block, bool wave) {
-    const Liveness *liveness = assigner->scan.liveness;
-    const U32Vec *out = &liveness->blocks[block->index].out;
-    for (uint32_t i = 0; i < out->count; i++)
-        if (class_follows_wave(liveness->unit_class[out->at[i]]) == wave)
-            assigner->scan.location[out->at[i]] = assigner->exits[block->index][i];
+    const Exit *exit = &assigner->exits[2 * block->index + wave];
+    for (const Placement *at = exit->first; at < exit->first + exit->count; at++)
+        assigner->scan.location[at->unit] = at->location;
 }
 
 static MOperand phi_source(const Scan *scan, const MInst *phi, uint32_t edge, unsigned dword) {
@@ -378,25 +382,16 @@ static void place_live_in(Assigner *assigner, const MBlock *block, uint32_t phis
         place_together(scan, displaced->at[i], 1);
 }
 
-static void enter_block(Assigner *assigner, const MBlock *block, uint32_t phis) {
-    Scan *scan = &assigner->scan;
-    Arena *arena = scan->function->arena;
+static void recall_entry(Assigner *assigner, const MBlock *block) {
     if (block->preds.count)
         recall_exit(assigner, block->preds.at[0], false);
     if (block->wave_preds.count)
         recall_exit(assigner, block->wave_preds.at[0], true);
-    begin_deaths(assigner);
-    for (uint32_t i = 0; i < phis; i++) {
-        const MInst *phi = block->insts.at[i];
-        uint32_t first = live_unit(scan->liveness, phi->operands[0]);
-        for (unsigned k = 0; k < phi->operands[0].dwords; k++)
-            if (phi->operands[1].kind == OPERAND_TEMP && !scan->dying[first + k])
-                scan->location[first + k] = phi_source(scan, phi, 0, k).reg;
-    }
-    place_live_in(assigner, block, phis);
-    end_deaths(assigner);
-    if (block->preds.count < 2 && block->wave_preds.count < 2 && !scan->function->options->verify)
-        return;
+}
+
+static void record_entry(Assigner *assigner, const MBlock *block, uint32_t phis) {
+    const Scan *scan = &assigner->scan;
+    Arena *arena = scan->function->arena;
     const U32Vec *in = &scan->liveness->blocks[block->index].in;
     PlacementVec *entry = &assigner->allocation->entries[block->index];
     vec_reserve(arena, entry, in->count + phis);
@@ -410,9 +405,58 @@ static void enter_block(Assigner *assigner, const MBlock *block, uint32_t phis) 
     }
 }
 
+static void enter_block(Assigner *assigner, const MBlock *block, uint32_t phis) {
+    Scan *scan = &assigner->scan;
+    recall_entry(assigner, block);
+    begin_deaths(assigner);
+    for (uint32_t i = 0; i < phis; i++) {
+        const MInst *phi = block->insts.at[i];
+        uint32_t first = live_unit(scan->liveness, phi->operands[0]);
+        for (unsigned k = 0; k < phi->operands[0].dwords; k++)
+            if (phi->operands[1].kind == OPERAND_TEMP && !scan->dying[first + k])
+                scan->location[first + k] = phi_source(scan, phi, 0, k).reg;
+    }
+    place_live_in(assigner, block, phis);
+    end_deaths(assigner);
+    if (block->preds.count > 1 || block->wave_preds.count > 1 || scan->function->options->verify)
+        record_entry(assigner, block, phis);
+}
+
+static void leave_block(Assigner *assigner, const MBlock *block) {
+    Scan *scan = &assigner->scan;
+    const U32Vec out = scan->liveness->blocks[block->index].out;
+    Placement *first = NEW_RAW(scan->function->scratch, Placement, out.count + 1);
+    Placement *lane_end = first, *wave_first = first + out.count;
+    for (uint32_t i = 0; i < out.count; i++) {
+        Placement placement = {out.at[i], scan->location[out.at[i]]};
+        bool wave = class_follows_wave(scan->liveness->unit_class[placement.unit]);
+        wave_first -= wave;
+        *(wave ? wave_first : lane_end) = placement;
+        lane_end += !wave;
+        scan->owner[placement.location] = 0;
+    }
+    uint32_t lanes = (uint32_t)(lane_end - first);
+    assigner->exits[2 * block->index] = (Exit){first, lanes};
+    assigner->exits[2 * block->index + 1] = (Exit){wave_first, out.count - lanes};
+}
+
+static void pass_idle_block(Assigner *assigner, const MBlock *block) {
+    Exit *exits = assigner->exits;
+    if (block->preds.count)
+        exits[2 * block->index] = exits[2 * block->preds.at[0]->index];
+    exits[2 * block->index + 1] = exits[2 * block->wave_preds.at[0]->index + 1];
+    if (assigner->scan.function->options->verify) {
+        recall_entry(assigner, block);
+        record_entry(assigner, block, 0);
+    }
+}
+
 static void assign_block(Assigner *assigner, MBlock *block) {
     Scan *scan = &assigner->scan;
-    MFunction *function = scan->function;
+    if (block_is_idle(block)) {
+        pass_idle_block(assigner, block);
+        return;
+    }
     uint32_t phis = block_phi_count(block);
     enter_block(assigner, block, phis);
     assigner->insts.count = 0;
@@ -423,19 +467,18 @@ static void assign_block(Assigner *assigner, MBlock *block) {
         end_deaths(assigner);
     }
     scan->position += POSITIONS_PER_INST;
-    block_replace_insts(function, block, phis, &assigner->insts);
-    const U32Vec *out = &scan->liveness->blocks[block->index].out;
-    uint16_t *exit = assigner->exits[block->index] =
-        NEW_RAW(function->scratch, uint16_t, out->count);
-    for (uint32_t i = 0; i < out->count; i++) {
-        exit[i] = scan->location[out->at[i]];
-        scan->owner[exit[i]] = 0;
-    }
+    block_replace_insts(scan->function, block, phis, &assigner->insts);
+    leave_block(assigner, block);
 }
 
 /* Units that share a location need one move at most. `owner` marks the locations that are done. */
 static void reconcile_live_in(Scan *scan, const PlacementVec *entry, uint32_t count, bool wave) {
-    for (unsigned pass = 0; pass < 3; pass++) {
+    uint32_t same = 0;
+    while (same < count &&
+           (scan->location[entry->at[same].unit] == entry->at[same].location ||
+            class_follows_wave(scan->liveness->unit_class[entry->at[same].unit]) != wave))
+        same++;
+    for (unsigned pass = 0; pass < 3 && same < count; pass++) {
         for (uint32_t i = 0; i < count; i++) {
             Placement placement = entry->at[i];
             uint32_t from = scan->location[placement.unit],
@@ -545,8 +588,8 @@ void assign_registers(MFunction *function) {
                  .next_owner = NEW_RAW(scratch, uint32_t, liveness->unit_count),
                  .dying = liveness->marks},
         .allocation = allocation,
-        .deaths = allocation->deaths.at + allocation->deaths.count,
-        .exits = NEW_RAW(scratch, uint16_t *, function->blocks.count)};
+        .deaths = allocation->deaths,
+        .exits = NEW_ARRAY(scratch, Exit, 2 * function->blocks.count)};
     memset(assigner.scan.location, 0xff, liveness->unit_count * sizeof(uint16_t));
     allocation->entries = NEW_ARRAY(function->arena, PlacementVec, function->blocks.count);
     for (uint32_t i = 0; i < function->blocks.count; i++)

@@ -29,6 +29,8 @@ static void shrink_to(Region *region, uint32_t count) {
 }
 
 static void cut_at(Region *region, uint32_t index) {
+    if (!index)
+        *region = (Region){.first = region->first, .end = region->first};
     while (region->end > region->first + index)
         remove_register(region, region->end - 1);
 }
@@ -43,33 +45,19 @@ static void hold_back(Region *region, const RegSet *avoided, unsigned count) {
     }
 }
 
-static void note_pins(Allocation *allocation, const MInst *inst) {
-    RegSet pinned = usage_pinned_by(inst);
-    for (unsigned word = 0; word < REG_SET_WORDS; word++) {
-        allocation->pinned.words[word] |= pinned.words[word];
-        if (inst_has_clobbers(inst))
-            allocation->clobbered.words[word] |= inst->call->clobbers.words[word];
-    }
-}
-
 void budget_begin(MFunction *function) {
     Allocation *allocation = function->allocation = NEW(function->arena, Allocation);
     for (unsigned bank = 0; bank < BANK_COUNT; bank++) {
         Region *region = &allocation->regions[bank];
         region->first = region->end = bank_first[bank];
-        for (uint32_t reg = region->first; reg < region->first + function->limit[bank]; reg++) {
-            if (bitset_has(function->reserved.words, reg))
-                continue;
-            bitset_add(region->allowed.words, reg);
-            region->count++;
-            region->end = reg + 1;
+        for (uint32_t index = 0; index < function->limit[bank]; index += 64) {
+            uint32_t word = (region->first + index) / 64;
+            uint64_t bits =
+                low_bits(function->limit[bank] - index) & ~function->reserved.words[word];
+            region->allowed.words[word] = bits;
+            region->count += population(bits);
+            region->end = bits ? word * 64 + 64 - leading_zeros(bits) : region->end;
         }
-    }
-    for (uint32_t b = 0; b < function->blocks.count; b++) {
-        const MInstVec *insts = &function->blocks.at[b]->insts;
-        for (uint32_t i = 0; i < insts->count; i++)
-            if (inst_pins_registers(insts->at[i]))
-                note_pins(allocation, insts->at[i]);
     }
 }
 

@@ -392,7 +392,8 @@ void plan_bundles(Plan *plan) {
     vec_reserve(scratch, &plan->segments, units + units / 4);
     vec_push(scratch, &plan->segments, (Segment){0});
     for (uint32_t i = 0; i < function->blocks.count; i++)
-        range_block(&ranger, function->blocks.at[i]);
+        if (!block_is_idle(function->blocks.at[i]))
+            range_block(&ranger, function->blocks.at[i]);
     plan->position_count = ranger.position + 1;
     for (uint32_t unit = 0; unit < units; unit++)
         plan->end[unit] = head_segment(&ranger, unit)->end;

@@ -132,29 +132,50 @@ void liveness_compute(MFunction *function) {
             walk_to_definition(&solver, unit);
 }
 
+void liveness_mark(const Liveness *liveness, U32Vec units, const uint8_t *groups, uint32_t *counts,
+                   unsigned group_count) {
+    /* Counting in the fields of one word keeps the loop free of dependent stores. */
+    enum { FIELD_BITS = 10, BATCH = (1 << FIELD_BITS) - 1 };
+    uint8_t *marks = liveness->marks;
+    for (uint32_t first = 0; first < units.count; first += BATCH) {
+        uint64_t fields = 0;
+        for (uint32_t i = first, end = MIN(first + BATCH, units.count); i < end; i++) {
+            fields += UINT64_C(1) << groups[units.at[i]] * FIELD_BITS;
+            marks[units.at[i]] = 1;
+        }
+        for (unsigned group = 0; group < group_count; group++)
+            counts[group] += (uint32_t)(fields >> group * FIELD_BITS) & BATCH;
+    }
+}
+
+void liveness_unmark(const Liveness *liveness, U32Vec units) {
+    uint8_t *marks = liveness->marks;
+    for (uint32_t i = 0; i < units.count; i++)
+        marks[units.at[i]] = 0;
+}
+
 static void raise_peak(Pressure *peak, const Pressure *now) {
     for (unsigned bank = 0; bank < BANK_COUNT; bank++)
         peak->dwords[bank] = MAX(peak->dwords[bank], now->dwords[bank]);
 }
 
-static void set_marks(const Liveness *liveness, MOperand operand, bool live, Pressure *now) {
+static inline void set_marks(const Liveness *liveness, MOperand operand, bool live, Pressure *now) {
     if (operand.kind != OPERAND_TEMP)
         return;
-    uint32_t first = live_unit(liveness, operand);
-    for (uint32_t unit = first; unit < first + operand.dwords; unit++) {
-        now->dwords[liveness->unit_bank[unit]] += (uint32_t)live - liveness->marks[unit];
-        liveness->marks[unit] = live;
+    uint32_t first = live_unit(liveness, operand), change = 0;
+    uint8_t *marks = liveness->marks + first;
+    for (unsigned i = 0; i < operand.dwords; i++) {
+        change += (uint32_t)live - marks[i];
+        marks[i] = live;
     }
+    now->dwords[liveness->unit_bank[first]] += change;
 }
 
 void liveness_measure(const MFunction *function, const MBlock *block) {
     const Liveness *liveness = function->liveness;
     LiveBlock *live = &liveness->blocks[block->index];
     Pressure now = {{0}};
-    for (uint32_t i = 0; i < live->out.count; i++) {
-        liveness->marks[live->out.at[i]] = 1;
-        now.dwords[liveness->unit_bank[live->out.at[i]]]++;
-    }
+    liveness_mark(liveness, live->out, liveness->unit_bank, now.dwords, BANK_COUNT);
     live->exit = live->peak = now;
     uint32_t phis = block_phi_count(block);
     for (uint32_t i = block->insts.count; i-- > phis;) {
@@ -170,14 +191,14 @@ void liveness_measure(const MFunction *function, const MBlock *block) {
     raise_peak(&live->peak, &now);
     for (uint32_t i = 0; i < phis; i++)
         set_marks(liveness, block->insts.at[i]->operands[0], false, &now);
-    for (uint32_t i = 0; i < live->in.count; i++)
-        liveness->marks[live->in.at[i]] = 0;
+    liveness_unmark(liveness, live->in);
 }
 
 static void compute_and_measure(MFunction *function) {
     liveness_compute(function);
     for (uint32_t i = 0; i < function->blocks.count; i++)
-        liveness_measure(function, function->blocks.at[i]);
+        if (!block_is_idle(function->blocks.at[i]))
+            liveness_measure(function, function->blocks.at[i]);
 }
 
 void analyze_liveness(MFunction *function) {

@@ -11,7 +11,7 @@ typedef struct Pressure {
 typedef struct LiveBlock {
     U32Vec in;  /* the units that are live before the phis, so without their results */
     U32Vec out; /* the units that are live at the end, with the sources of successors' phis */
-    Pressure entry, exit, peak; /* `entry` is after the phis */
+    Pressure entry, exit, peak; /* `entry` is after the phis; all zero in a mere edge */
 } LiveBlock;
 
 typedef struct Liveness {

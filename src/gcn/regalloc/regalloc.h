@@ -52,18 +52,18 @@ typedef struct Dword {
 
 typedef struct Allocation {
     Region regions[CLASS_COUNT];
-    RegSet pinned;       /* fixed or clobbered by some instruction */
-    RegSet clobbered;    /* by some call or assembly statement */
     U32Vec lane_vgprs;   /* they hold CLASS_LANE */
     uint32_t vgpr_share; /* the VGPRs below this one may be used, if only as spares */
 
     /* From measure_usage. */
+    RegSet pinned;    /* fixed or clobbered by some instruction */
+    RegSet clobbered; /* by some call or assembly statement */
     Usage usage;
     Usage *block_usage;
     uint16_t *pressure_at; /* by temporary: of its class, just after its definition */
-    /* Read from the back: for each block's phis, and then for each other instruction, the units
-     * that are dead after it, ended by 0. */
-    U32Vec deaths;
+    /* The end of a list that is read backwards. For the phis of each block that is not idle, and
+     * then for each other instruction, it has the units that are dead afterwards, and a 0. */
+    const uint32_t *deaths;
 
     /* From spilling: what each of its temporaries stands for. */
     uint32_t first_spill_temp;
@@ -88,7 +88,7 @@ static inline RegClass operand_class(const MFunction *function, MOperand operand
 }
 
 static inline bool class_follows_wave(unsigned class) {
-    return class == CLASS_SGPR || class == CLASS_WHOLE || class == CLASS_LANE;
+    return (1U << CLASS_SGPR | 1U << CLASS_WHOLE | 1U << CLASS_LANE) >> class & 1;
 }
 
 static inline const MBlockVec *class_preds(unsigned class, const MBlock *block) {
@@ -165,6 +165,12 @@ static inline uint32_t block_phi_count(const MBlock *block) {
     return count;
 }
 
+/* A mere edge, as many blocks are: it can be passed over, since it changes nothing. */
+static inline bool block_is_idle(const MBlock *block) {
+    return block->insts.count == 1 && block->wave_preds.count == 1 && block->wave_succs.count &&
+           block->preds.count <= 1 && block->succs.count <= 1;
+}
+
 /* Replaces all but the first `kept` instructions. */
 static inline void block_replace_insts(MFunction *function, MBlock *block, uint32_t kept,
                                        const MInstVec *insts) {
@@ -225,15 +231,17 @@ bool move_accumulators(MFunction *function);
 
 /* liveness.c */
 void liveness_compute(MFunction *function);
+/* Sets the marks of the units, and counts them by bank or by class. */
+void liveness_mark(const Liveness *liveness, U32Vec units, const uint8_t *groups, uint32_t *counts,
+                   unsigned group_count);
+void liveness_unmark(const Liveness *liveness, U32Vec units);
 
 /* usage.c */
-/* Sets OPERAND_KILL, and the allocation's `usage`, `block_usage` and `deaths`. */
+/* Sets OPERAND_KILL, and its fields of the allocation. */
 void measure_usage(MFunction *function);
 /* Adds, by class, the registers that an instruction needs beyond those of the values that are live
  * before it; or, if it pins registers, beyond those of the values that live through it. */
 void usage_add_needs(const MFunction *function, const MInst *inst, uint32_t needs[CLASS_COUNT]);
-/* Its clobbers and fixed operands. */
-RegSet usage_pinned_by(const MInst *inst);
 
 /* budget.c: divides the register files among the classes. */
 void budget_begin(MFunction *function);

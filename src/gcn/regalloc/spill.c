@@ -313,6 +313,7 @@ static void spill_inst(Spiller *spiller, MInst *inst) {
     MOperand *before = memcpy(spiller->before.at, inst->operands, count * sizeof(MOperand));
     MOperand *sources = before + inst->def_count, *end = before + count;
     uint32_t absent = count_units(spiller, sources, end, is_absent);
+    /* Fixed sources may repeat each other, so each of their dwords counts. */
     make_room(spiller, pins ? count_units(spiller, sources, end, is_used_later)
                             : absent + needs[spiller->class]);
     next_use_pass(&spiller->uses, inst);

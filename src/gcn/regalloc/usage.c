@@ -5,7 +5,7 @@
  */
 #include "gcn/regalloc/regalloc.h"
 
-RegSet usage_pinned_by(const MInst *inst) {
+static RegSet pinned_by(const MInst *inst) {
     RegSet pinned = inst_has_clobbers(inst) ? inst->call->clobbers : (RegSet){{0}};
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         MOperand operand = inst->operands[i];
@@ -17,7 +17,7 @@ RegSet usage_pinned_by(const MInst *inst) {
 }
 
 static void add_pinning_needs(const MFunction *function, const MInst *inst, uint32_t *needs) {
-    RegSet pinned = usage_pinned_by(inst);
+    RegSet pinned = pinned_by(inst);
     for (unsigned class = 0; class < REGISTER_CLASSES; class++) {
         const RegSet *allowed = &function->allocation->regions[class].allowed;
         for (unsigned word = 0; word < REG_SET_WORDS; word++)
@@ -72,7 +72,7 @@ void usage_add_needs(const MFunction *function, const MInst *inst, uint32_t need
 typedef struct Meter {
     MFunction *function;
     const Liveness *liveness;
-    U32Vec *deaths;
+    uint32_t *deaths; /* the end of the list so far */
     uint32_t live[CLASS_COUNT];
     Usage *usage;
 } Meter;
@@ -86,106 +86,132 @@ static void set_kill(MOperand *operand, bool dies) {
     operand->flags = (uint8_t)((operand->flags & ~OPERAND_KILL) | (dies ? OPERAND_KILL : 0));
 }
 
-static void pass_results(Meter *meter, MInst *inst) {
-    bool holds_dead = inst->op != M_PHI && !inst_is_free_copy(inst);
+/* `holds_dead` says whether the dwords that nothing reads take registers too. */
+static inline void pass_results(Meter *meter, MInst *inst, bool holds_dead) {
+    uint8_t *marks = meter->liveness->marks;
     for (uint32_t i = 0; i < inst->def_count; i++) {
         MOperand *result = &inst->operands[i];
         if (result->kind != OPERAND_TEMP)
             continue;
-        uint32_t first = live_unit(meter->liveness, *result), dead = 0;
-        for (uint32_t unit = first; unit < first + result->dwords; unit++) {
-            if (!meter->liveness->marks[unit]) {
-                vec_push(meter->function->arena, meter->deaths, unit);
-                dead++;
-            }
-            meter->liveness->marks[unit] = 0;
+        uint32_t first = live_unit(meter->liveness, *result), dwords = result->dwords, dead = 0;
+        for (uint32_t unit = first; unit < first + dwords; unit++) {
+            if (!marks[unit])
+                meter->deaths[dead++] = unit;
+            marks[unit] = 0;
         }
-        set_kill(result, dead == result->dwords);
+        meter->deaths += dead;
+        set_kill(result, dead == dwords);
         unsigned class = meter->liveness->unit_class[first];
-        uint32_t *peak = &meter->usage->peak[class];
         uint32_t pressure = meter->live[class] + (holds_dead ? dead : 0);
-        *peak = MAX(*peak, pressure);
+        meter->usage->peak[class] = MAX(meter->usage->peak[class], pressure);
         meter->function->allocation->pressure_at[result->value] = (uint16_t)pressure;
-        meter->live[class] -= result->dwords - dead;
+        meter->live[class] -= dwords - dead;
     }
 }
 
-static void pass_sources(Meter *meter, MInst *inst) {
+/* Returns whether a source is a tuple or is tied. */
+static bool pass_sources(Meter *meter, MInst *inst) {
     enum { LIVE_AFTER = 1, DIES_HERE = 2 };
     uint8_t *marks = meter->liveness->marks;
-    uint32_t first_death = meter->deaths->count;
-    for (uint32_t i = inst->def_count; i < inst->operand_count; i++) {
+    uint32_t *deaths = meter->deaths;
+    bool constrained = false;
+    for (uint32_t i = inst->def_count, count = inst->operand_count; i < count; i++) {
         MOperand *source = &inst->operands[i];
         if (source->kind != OPERAND_TEMP)
             continue;
-        uint32_t first = live_unit(meter->liveness, *source);
-        bool dies = true;
-        for (uint32_t unit = first; unit < first + source->dwords; unit++) {
-            dies &= marks[unit] != LIVE_AFTER;
-            if (marks[unit])
-                continue;
-            marks[unit] = DIES_HERE;
-            vec_push(meter->function->arena, meter->deaths, unit);
-            meter->live[meter->liveness->unit_class[unit]]++;
+        uint32_t first = live_unit(meter->liveness, *source), dwords = source->dwords;
+        unsigned seen = 0, dead = 0;
+        for (uint32_t unit = first; unit < first + dwords; unit++) {
+            unsigned mark = marks[unit];
+            deaths[dead] = unit;
+            dead += !mark;
+            seen |= mark;
+            marks[unit] = mark ? (uint8_t)mark : DIES_HERE;
         }
-        set_kill(source, dies);
+        deaths += dead;
+        meter->live[meter->liveness->unit_class[first]] += dead;
+        constrained |= dwords > 1 || (source->flags & (OPERAND_TIED | OPERAND_MAY_SHARE));
+        set_kill(source, !(seen & LIVE_AFTER));
     }
-    for (uint32_t i = first_death; i < meter->deaths->count; i++)
-        marks[meter->deaths->at[i]] = LIVE_AFTER;
+    for (const uint32_t *unit = meter->deaths; unit < deaths; unit++)
+        marks[*unit] = LIVE_AFTER;
+    meter->deaths = deaths;
+    return constrained;
 }
 
-static void pass_inst(Meter *meter, MInst *inst) {
+static void pass_pinning_inst(Meter *meter, MInst *inst) {
+    Allocation *allocation = meter->function->allocation;
     uint32_t demand[CLASS_COUNT];
-    bool pins = inst_pins_registers(inst);
-    vec_push(meter->function->arena, meter->deaths, 0);
-    pass_results(meter, inst);
-    if (pins)
-        memcpy(demand, meter->live, sizeof demand);
+    pass_results(meter, inst, true);
+    memcpy(demand, meter->live, sizeof demand);
     pass_sources(meter, inst);
-    if (pins) {
-        raise_all(meter->usage->peak, meter->live);
-        add_pinning_needs(meter->function, inst, demand);
-    } else {
-        memcpy(demand, meter->live, sizeof demand);
-        raise_all(meter->usage->peak, demand);
-        if (inst_is_copy(inst))
-            return;
-        add_plain_needs(meter->function, inst, demand);
-    }
+    add_pinning_needs(meter->function, inst, demand);
     raise_all(meter->usage->demand, demand);
+    RegSet pinned = pinned_by(inst);
+    for (unsigned word = 0; word < REG_SET_WORDS; word++) {
+        allocation->pinned.words[word] |= pinned.words[word];
+        if (inst_has_clobbers(inst))
+            allocation->clobbered.words[word] |= inst->call->clobbers.words[word];
+    }
+}
+
+static void pass_plain_inst(Meter *meter, MInst *inst) {
+    pass_results(meter, inst, !inst_is_copy(inst));
+    bool constrained = pass_sources(meter, inst);
+    if (inst_is_copy(inst))
+        return;
+    if (constrained || inst->def_count > 1) {
+        uint32_t demand[CLASS_COUNT];
+        memcpy(demand, meter->live, sizeof demand);
+        add_plain_needs(meter->function, inst, demand);
+        raise_all(meter->usage->demand, demand);
+    } else if (inst->def_count && inst->operands[0].kind == OPERAND_TEMP) {
+        RegClass class = operand_class(meter->function, inst->operands[0]);
+        uint32_t *demand = &meter->usage->demand[class];
+        *demand = MAX(*demand, meter->live[class] + inst->operands[0].dwords);
+    }
 }
 
 static void measure_block(Meter *meter, const MBlock *block) {
     const Liveness *liveness = meter->liveness;
     const LiveBlock *live = &liveness->blocks[block->index];
     memset(meter->live, 0, sizeof meter->live);
-    for (uint32_t i = 0; i < live->out.count; i++) {
-        liveness->marks[live->out.at[i]] = 1;
-        meter->live[liveness->unit_class[live->out.at[i]]]++;
-    }
+    liveness_mark(liveness, live->out, liveness->unit_class, meter->live, CLASS_COUNT);
     uint32_t phis = block_phi_count(block);
-    for (uint32_t i = block->insts.count; i-- > phis;)
-        pass_inst(meter, block->insts.at[i]);
-    vec_push(meter->function->arena, meter->deaths, 0);
+    for (uint32_t i = block->insts.count; i-- > phis;) {
+        *meter->deaths++ = 0;
+        if (inst_pins_registers(block->insts.at[i]))
+            pass_pinning_inst(meter, block->insts.at[i]);
+        else
+            pass_plain_inst(meter, block->insts.at[i]);
+    }
+    raise_all(meter->usage->peak, meter->live);
+    *meter->deaths++ = 0;
     for (uint32_t i = 0; i < phis; i++)
-        pass_results(meter, block->insts.at[i]);
-    for (uint32_t i = 0; i < live->in.count; i++)
-        liveness->marks[live->in.at[i]] = 0;
+        pass_results(meter, block->insts.at[i], false);
+    liveness_unmark(liveness, live->in);
     raise_all(meter->usage->demand, meter->usage->peak);
 }
 
 void measure_usage(MFunction *function) {
     Allocation *allocation = function->allocation;
-    Meter meter = {function, function->liveness, .deaths = &allocation->deaths};
-    allocation->deaths.count = 0;
-    vec_reserve(function->arena, &allocation->deaths, 2 * function->liveness->unit_count);
+    const Liveness *liveness = function->liveness;
+    /* A unit dies at most once in each block that defines it or has it live on entry. */
+    size_t most = liveness->unit_count + 1;
+    for (uint32_t i = 0; i < function->blocks.count; i++)
+        if (!block_is_idle(function->blocks.at[i]))
+            most += 1 + function->blocks.at[i]->insts.count + liveness->blocks[i].in.count;
+    Meter meter = {function, liveness, .deaths = NEW_RAW(function->arena, uint32_t, most)};
     allocation->usage = (Usage){0};
     allocation->pressure_at = NEW_RAW(function->arena, uint16_t, function->temps.count);
     allocation->block_usage = NEW_ARRAY(function->arena, Usage, function->blocks.count);
     for (uint32_t i = function->blocks.count; i--;) {
+        if (block_is_idle(function->blocks.at[i]))
+            continue;
         meter.usage = &allocation->block_usage[i];
         measure_block(&meter, function->blocks.at[i]);
         raise_all(allocation->usage.peak, meter.usage->peak);
         raise_all(allocation->usage.demand, meter.usage->demand);
     }
+    allocation->deaths = meter.deaths;
 }
