@@ -1,4 +1,4 @@
-/* Writes the patterns as tables, and the guards and results as the cases of two functions. */
+/* Writes the patterns and results as tables, and the calls of guards and helpers as switches. */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -72,74 +72,113 @@ static void write_patterns(const RuleSet *rules, FILE *out) {
     fprintf(out, "\n};\n\nconst unsigned select_rule_count = %u;\n\n", rules->count);
 }
 
+/* The cases of a switch, each text once. Case 0 is left to the default. */
+typedef struct Cases {
+    char texts[UINT8_MAX + 1][256];
+    unsigned count;
+} Cases;
+
+static void append(char *text, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static void append(char *text, const char *format, ...) {
+    FORMAT_MESSAGE(more, format);
+    strncat(text, more, sizeof((Cases *)NULL)->texts[0] - 1 - strlen(text));
+}
+
+static unsigned case_number(const SourceRule *rule, Cases *cases, const char *text) {
+    unsigned number = 0;
+    while (number <= cases->count && strcmp(cases->texts[number], text) != 0)
+        number++;
+    if (number == COUNT_OF(cases->texts))
+        rule_error(rule, "there are too many different guards or helpers");
+    if (number > cases->count)
+        append(cases->texts[++cases->count], "%s", text);
+    return number;
+}
+
+static void write_switch(const char *head, const Cases *cases, const char *otherwise, FILE *out) {
+    fprintf(out, "%s {\n    switch (number) {\n", head);
+    for (unsigned i = 1; i <= cases->count; i++)
+        fprintf(out, "    case %u:\n        return %s;\n", i, cases->texts[i]);
+    fprintf(out, "    default:\n        return %s;\n    }\n}\n\n", otherwise);
+}
+
+static unsigned guard_number(const SourceRule *rule, Cases *guards) {
+    char text[sizeof guards->texts[0]] = "";
+    for (unsigned g = 0; g < rule->guard_count; g++) {
+        const Tree *guard = rule->guards[g];
+        append(text, "%sguard_%s(s", g ? " && " : "", guard->word);
+        for (unsigned i = 0; i < guard->count; i++) {
+            if (tree_is_number(guard->children[i]))
+                append(text, ", %s", guard->children[i]->word);
+            else
+                append(text, ", nodes[%d]", rule_find_slot(rule, guard->children[i]->word));
+        }
+        append(text, ")");
+    }
+    return case_number(rule, guards, text);
+}
+
 /* An instruction whose name ends in "_mask" has the width of a lane mask. */
-static void write_opcode(const Tree *tree, FILE *out) {
+static void write_instruction(const Tree *tree, FILE *out) {
     char stem[64];
     snprintf(stem, sizeof stem, "%s", tree->word);
     size_t length = strlen(stem);
     bool is_mask = length > 5 && !strcmp(stem + length - 5, "_mask");
     stem[is_mask ? length - 5 : length] = 0;
-    fputs(is_mask ? "MASK_OP(s->target, " : "", out);
-    write_upper(stem, out);
-    fputs(is_mask ? ")" : "", out);
-}
-
-static void write_needs(const Tree *tree, FILE *out) {
-    if (tree_is_instruction(tree)) {
-        fputs(" && isa_has(s->target, ", out);
-        write_opcode(tree, out);
-        fputs(")", out);
+    fprintf(out, "    {ACTION_INSTRUCTION, %u, {", tree->count);
+    for (unsigned wave = 32; wave <= 64; wave += 32) {
+        write_upper(stem, out);
+        if (is_mask)
+            fprintf(out, "_B%u", wave);
+        fputs(", ", out);
     }
-    for (unsigned i = 0; i < tree->count; i++)
-        write_needs(tree->children[i], out);
+    fputs(tree->suffix ? "}, INST_" : "}, 0", out);
+    write_upper(tree->suffix ? tree->suffix : "", out);
+    fputs("},\n", out);
 }
 
-static void write_guards(const SourceRule *rule, FILE *out) {
-    fputs("        return true", out);
-    for (unsigned g = 0; g < rule->guard_count; g++) {
-        const Tree *guard = rule->guards[g];
-        fprintf(out, " && guard_%s(s", guard->word);
-        for (unsigned i = 0; i < guard->count; i++) {
-            if (tree_is_number(guard->children[i]))
-                fprintf(out, ", %s", guard->children[i]->word);
-            else
-                fprintf(out, ", n[%d]", rule_find_slot(rule, guard->children[i]->word));
-        }
-        fputs(")", out);
-    }
-    write_needs(rule->result, out);
-    fputs(";\n", out);
-}
-
-/* Computes a tree into t[*next], operands from left to right, and gives that index. */
-static unsigned write_value(const SourceRule *rule, const Tree *tree, unsigned *next, FILE *out) {
-    unsigned operands[MAX_CHILDREN];
+/* In postfix order. Gives their number. */
+static unsigned write_actions(const SourceRule *rule, const Tree *tree, Cases *helpers, FILE *out) {
+    unsigned count = 1;
     for (unsigned i = 0; i < tree->count; i++)
-        if (tree->children[i]->is_list)
-            operands[i] = write_value(rule, tree->children[i], next, out);
-    if (*next == RULE_MAX_NODES)
+        count += write_actions(rule, tree->children[i], helpers, out);
+    if (count > RULE_MAX_NODES)
         rule_error(rule, "the result is too large");
-    fprintf(out, "        t[%u] = ", *next);
     if (tree_is_instruction(tree)) {
-        fputs("ALU_WITH(s, ", out);
-        write_opcode(tree, out);
-        fputs(tree->suffix ? ", INST_" : ", 0", out);
-        write_upper(tree->suffix ? tree->suffix : "", out);
+        write_instruction(tree, out);
     } else if (tree->is_list) {
-        fprintf(out, "make_%s(s", tree->word);
+        char text[sizeof helpers->texts[0]] = "";
+        append(text, "make_%s(s", tree->word);
+        for (unsigned i = 0; i < tree->count; i++)
+            append(text, ", args[%u]", i);
+        append(text, ")");
+        fprintf(out, "    {ACTION_HELPER, %u, {0}, %u},\n", tree->count,
+                case_number(rule, helpers, text));
+    } else if (tree_is_number(tree)) {
+        fprintf(out, "    {ACTION_NUMBER, 0, {0}, (uint32_t)%s},\n", tree->word);
+    } else {
+        fprintf(out, "    {ACTION_NODE, 0, {0}, %d},\n", rule_find_slot(rule, tree->word));
     }
-    for (unsigned i = 0; i < (tree->is_list ? tree->count : 1); i++) {
-        const Tree *operand = tree->is_list ? tree->children[i] : tree;
-        fputs(tree->is_list ? ", " : "(", out);
-        if (operand->is_list)
-            fprintf(out, "t[%u]", operands[i]);
-        else if (tree_is_number(operand))
-            fprintf(out, "select_number((uint32_t)%s)", operand->word);
-        else
-            fprintf(out, "select_value(s, n[%d])", rule_find_slot(rule, operand->word));
-    }
-    fputs(");\n", out);
-    return (*next)++;
+    return count;
+}
+
+static void write_results(const RuleSet *rules, FILE *out) {
+    Cases *guards = rulegen_alloc(sizeof *guards);
+    Cases *helpers = rulegen_alloc(sizeof *helpers);
+    unsigned *lengths = rulegen_alloc(rules->count * sizeof *lengths);
+    fputs("static const RuleAction rule_actions[] = {\n", out);
+    for (unsigned r = 0; r < rules->count; r++)
+        lengths[r] = write_actions(&rules->at[r], rules->at[r].result, helpers, out);
+    fputs("};\n\nstatic const Rule rules[] = {\n", out);
+    for (unsigned r = 0, first = 0; r < rules->count; first += lengths[r++])
+        fprintf(out, "    {%u, %u, %u}, /* %s */\n", first, lengths[r],
+                guard_number(&rules->at[r], guards), rules->at[r].text);
+    fputs("};\n\n", out);
+    write_switch("static bool guards_hold(const Selector *s, unsigned number, Inst *const *nodes)",
+                 guards, "true", out);
+    write_switch("static MOperand call_helper(Selector *s, unsigned number, const MOperand *args)",
+                 helpers, "operand_none()", out);
 }
 
 void write_rules(const RuleSet *rules, FILE *out) {
@@ -149,23 +188,6 @@ void write_rules(const RuleSet *rules, FILE *out) {
         fprintf(out, "    \"%s\",\n", rules->at[r].text);
     fputs("};\n#else\n", out);
     write_patterns(rules, out);
-    fputs("static bool rule_applies(const Selector *s, unsigned rule, Inst *const *n) {\n"
-          "    switch (rule) {\n",
-          out);
-    for (unsigned r = 0; r < rules->count; r++) {
-        fprintf(out, "    case %u:\n", r);
-        write_guards(&rules->at[r], out);
-    }
-    fputs("    }\n    return false;\n}\n\n"
-          "static MOperand rule_result(Selector *s, unsigned rule, Inst *const *n) {\n"
-          "    MOperand t[RULE_MAX_NODES];\n"
-          "    switch (rule) {\n",
-          out);
-    for (unsigned r = 0; r < rules->count; r++) {
-        unsigned next = 0;
-        fprintf(out, "    case %u: /* %s */\n", r, rules->at[r].text);
-        fprintf(out, "        return t[%u];\n",
-                write_value(&rules->at[r], rules->at[r].result, &next, out));
-    }
-    fputs("    }\n    return operand_none();\n}\n#endif\n", out);
+    write_results(rules, out);
+    fputs("#endif\n", out);
 }

@@ -211,9 +211,10 @@ static void place_source(Selector *s, Draft *draft, uint32_t index, MOperand sou
             source = fold_packed(s, value, slot->type, &mods);
         value = NULL;
     } else if (value && has_mods && !(info->traits & TRAIT_MIXED)) {
-        unsigned width = info->traits & TRAIT_FLOAT_MODIFIERS ? (slot->type == ISA_B32 ? 32 : 0)
-                                                              : float_width(slot->type);
-        value = select_strip_signs(value, width, info->def_count == 1, &mods);
+        unsigned sign_width = info->traits & TRAIT_FLOAT_MODIFIERS
+                                  ? (slot->type == ISA_B32 ? 32 : 0)
+                                  : float_width(slot->type);
+        value = select_strip_signs(value, sign_width, info->def_count == 1, &mods);
         source = select_value(s, value);
     }
     draft->values[index] = has_mods && info->format != FMT_VOP3P ? value : NULL;
@@ -221,6 +222,12 @@ static void place_source(Selector *s, Draft *draft, uint32_t index, MOperand sou
     bool is_constant = select_constant(s, source, &bits);
     if (is_constant && source.dwords < dwords)
         bits = (uint64_t)sign_extend(bits, 32);
+    unsigned width = info->format == FMT_VOP3P ? 0 : float_width(slot->type);
+    if (is_constant && width) {
+        uint64_t sign = UINT64_C(1) << (width - 1);
+        bits = (bits & ~(mods & MOD_ABS ? sign : 0)) ^ (mods & MOD_NEG ? sign : 0);
+        mods &= ~(MOD_ABS | MOD_NEG);
+    }
     /* These read five bits of their count, and its literal must be short. */
     if ((draft->op == V_ALIGNBIT_B32 || draft->op == V_ALIGNBYTE_B32) && index == 3)
         bits &= 31;

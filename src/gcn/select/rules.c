@@ -352,6 +352,38 @@ static bool step_matches(const RuleStep *step, Inst **nodes) {
     return !step->bits || node->type->bits == step->bits;
 }
 
+static unsigned opcode_of(const Selector *s, const RuleAction *action) {
+    return action->opcodes[s->target->wave_size == 64];
+}
+
+static bool rule_applies(const Selector *s, const Rule *rule, Inst *const *nodes) {
+    const RuleAction *actions = &rule_actions[rule->first_action];
+    if (rule->guards && !guards_hold(s, rule->guards, nodes))
+        return false;
+    for (unsigned i = rule->action_count; i--;)
+        if (actions[i].kind == ACTION_INSTRUCTION && !isa_has(s->target, opcode_of(s, &actions[i])))
+            return false;
+    return true;
+}
+
+static MOperand rule_result(Selector *s, const Rule *rule, Inst *const *nodes) {
+    MOperand stack[RULE_MAX_NODES];
+    MOperand *top = stack;
+    const RuleAction *action = &rule_actions[rule->first_action];
+    for (const RuleAction *end = action + rule->action_count; action < end; action++, top++) {
+        top -= action->count;
+        if (action->kind == ACTION_NODE)
+            *top = select_value(s, nodes[action->value]);
+        else if (action->kind == ACTION_INSTRUCTION)
+            *top = select_alu(s, opcode_of(s, action), action->value, action->count, top);
+        else if (action->kind == ACTION_NUMBER)
+            *top = select_number(action->value);
+        else
+            *top = call_helper(s, action->value, top);
+    }
+    return stack[0];
+}
+
 /* The first rule of the class that applies, or -1. */
 static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool only_plain) {
     const Inst *root = nodes[0];
@@ -369,7 +401,7 @@ static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool only_
         const RuleStep *end = step + variant->step_count;
         while (step < end && step_matches(step, nodes))
             step++;
-        if (step == end && rule_applies(s, variant->rule, nodes))
+        if (step == end && rule_applies(s, &rules[variant->rule], nodes))
             return variant->rule;
     }
     return -1;
@@ -401,6 +433,6 @@ MOperand select_by_rules(Selector *s, const Inst *inst) {
         return operand_none();
     if (s->hits)
         s->hits[rule]++;
-    MOperand result = rule_result(s, (unsigned)rule, nodes);
+    MOperand result = rule_result(s, &rules[rule], nodes);
     return inst->type->bits == 1 ? finish_boolean(s, inst, result) : result;
 }

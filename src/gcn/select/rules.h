@@ -38,6 +38,25 @@ typedef struct RuleVariant {
     bool is_plain;          /* no STEP_FUSED: it matches whatever the banks are */
 } RuleVariant;
 
+typedef enum ActionKind {
+    ACTION_NODE,
+    ACTION_NUMBER,
+    ACTION_INSTRUCTION,
+    ACTION_HELPER
+} ActionKind;
+
+/* One step of a result, in postfix order: it takes `count` operands and gives one. */
+typedef struct RuleAction {
+    uint8_t kind, count;
+    uint16_t opcodes[2]; /* in wave32 and wave64 */
+    uint32_t value;      /* the slot, the number, the INST_* flags or the helper */
+} RuleAction;
+
+typedef struct Rule {
+    uint16_t first_action;
+    uint8_t action_count, guards;
+} Rule;
+
 extern const RuleStep select_rule_steps[];
 extern const RuleVariant select_rule_variants[];
 /* The first variant of each operation * RULE_CLASSES + class. */
