@@ -169,6 +169,31 @@ static void swap(Wave *wave, const Step *step) {
     }
 }
 
+static uint64_t read_source(const Wave *wave, unsigned index, unsigned lane, Copy copy) {
+    IsaOperand operand = *step_source(wave->step, index);
+    if (!is_vector_register(operand.reg))
+        return emu_scalar_read(wave, operand, ISA_TUPLE, copy);
+    const Vgpr *vgpr = wave_vgpr(wave, operand.reg);
+    return vgpr_get(vgpr, lane, copy) | (uint64_t)vgpr_get(vgpr + operand.dwords - 1, lane, copy)
+                                            << 32;
+}
+
+/* v_mqsad_u32_u8, whose four results are too many for a lane loop. */
+static void sum_masked_distances(Wave *wave, const Step *step) {
+    Vgpr *results = wave_vgpr(wave, step->inst.operands[0].reg);
+    for_each_lane (lane, wave_exec(wave))
+        for (unsigned i = 0; i < 4; i++) {
+            uint32_t sums[2];
+            for (Copy copy = VALUE; copy <= TWIN; copy++) {
+                uint32_t bytes = read_source(wave, 0, lane, copy) >> 8 * i;
+                uint64_t sum = number_distance(bytes, read_source(wave, 1, lane, copy), 8, true) +
+                               vgpr_get(source_vgpr(wave, step, 2) + i, lane, copy);
+                sums[copy] = step->inst.mods.flags & INST_CLAMP ? MIN(sum, UINT32_MAX) : sum;
+            }
+            vgpr_set(results + i, lane, sums[VALUE], sums[TWIN]);
+        }
+}
+
 void emu_cross_lane_prepare(Step *step) {
     switch (step->inst.op) {
     case V_READLANE_B32:
@@ -187,6 +212,9 @@ void emu_cross_lane_prepare(Step *step) {
         break;
     case DS_PERMUTE_B32:
         step->execute = scatter;
+        break;
+    case V_MQSAD_U32_U8:
+        step->execute = sum_masked_distances;
         break;
     case V_SWAP_B32:
     case V_SWAP_B16:

@@ -285,7 +285,9 @@ static bool overwrites_source(const Step *writer, const Step *reader) {
  * may overwrite what itself or an earlier one reads (Vega, "Scalar Memory Operations"). */
 static void check_replay(const Wave *wave, const Step *step) {
     const History *history = wave->history;
-    for (unsigned back = 0; back < MIN(history->count, HISTORY_SIZE); back++) {
+    /* llc looks only a few instructions back. Its code gets away with that unless XNACK is on. */
+    unsigned reach = wave->machine->target.xnack == ID_ON ? HISTORY_SIZE : LONGEST_WITHOUT_MATRICES;
+    for (unsigned back = 0; back < MIN(history->count, reach); back++) {
         const Step *earlier = step_before(history, back);
         if (earlier->unit != step->unit)
             return;

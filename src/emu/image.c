@@ -128,30 +128,76 @@ static Data fetch(const Image *image, unsigned lane, const int64_t first[AXES], 
     return data;
 }
 
-static Data sample(const Image *image, unsigned lane) {
-    bool linear = image->sampler[2] >> 20 & 1 && !texel_is_integer(image->format);
-    bool normalized = !(image->sampler[0] >> 15 & 1 || image->step->inst.mods.flags & INST_UNORM);
-    /* With one level, derivatives only come before the coordinates. */
-    unsigned skipped = image->step->inst.op == IMAGE_SAMPLE_D ? 2 * image->filtered_axes : 0;
+/* Where a sample falls: its first texel, and how far it lies towards the next ones. */
+typedef struct Footprint {
     int64_t first[AXES];
     double fractions[AXES];
+    float reference; /* of a comparing sample */
+} Footprint;
+
+/* The address holds offsets, a bias, a reference and derivatives before the coordinates, where the
+ * instruction has them. With one level, the bias and the derivatives change nothing. */
+static Footprint find_footprint(const Image *image, unsigned lane, bool centred) {
+    unsigned traits = image->step->info->traits, item = 0, axes = image->filtered_axes;
+    bool normalized = !(image->sampler[0] >> 15 & 1 || image->step->inst.mods.flags & INST_UNORM);
+    uint32_t offsets = traits & TRAIT_OFFSET ? read_coordinate(image, lane, item++) : 0;
+    item += !!(traits & TRAIT_BIAS);
+    Footprint footprint = {.reference = traits & TRAIT_COMPARE
+                                            ? float_from_bits(read_coordinate(image, lane, item++))
+                                            : 0};
+    if (traits & TRAIT_GRADIENTS)
+        item += 2 * (traits & TRAIT_G16 ? (axes + 1) / 2 : axes);
     for (unsigned axis = 0; axis < image->coordinates; axis++) {
-        double at = float_from_bits(read_coordinate(image, lane, skipped + axis));
-        if (axis >= image->filtered_axes)
+        double at = float_from_bits(read_coordinate(image, lane, item + axis));
+        if (axis >= axes)
             at = rint(at);
         else
-            at = at * (normalized ? (double)image->extents[axis] : 1) - (linear ? 0.5 : 0);
-        first[axis] = number_to_integer(floor(at), 32, true);
-        fractions[axis] = isfinite(at) ? floor((at - floor(at)) * FILTER_STEPS) / FILTER_STEPS : 0;
+            at = at * (normalized ? (double)image->extents[axis] : 1) - (centred ? 0.5 : 0) +
+                 (double)sign_extend(offsets >> 8 * axis, 6);
+        footprint.first[axis] = number_to_integer(floor(at), 32, true);
+        footprint.fractions[axis] =
+            isfinite(at) ? floor((at - floor(at)) * FILTER_STEPS) / FILTER_STEPS : 0;
     }
+    return footprint;
+}
+
+/* A comparing sample sees 1 or 0 in place of each texel. */
+static Data fetch_compared(const Image *image, unsigned lane, const Footprint *footprint,
+                           unsigned corner) {
+    Data texel = fetch(image, lane, footprint->first, corner);
+    if (!(image->step->info->traits & TRAIT_COMPARE))
+        return texel;
+    float depth = float_from_bits(texel.words[VALUE][0]), reference = footprint->reference;
+    unsigned relation = (reference < depth) | (reference == depth) << 1 | (reference > depth) << 2;
+    uint32_t word = float_bits(relation & image->sampler[0] >> 12 ? 1 : 0);
+    return (Data){{{word, word, word, word}, {word, word, word, word}}};
+}
+
+static Data gather(const Image *image, unsigned lane) {
+    static const uint8_t corners[] = {2, 3, 1, 0};
+    Footprint footprint = find_footprint(image, lane, true);
+    unsigned component = trailing_zeros(image->step->inst.mods.image.dmask) % MAX_ACCESS_DWORDS;
+    Data result;
+    for (unsigned i = 0; i < COUNT_OF(corners); i++) {
+        Data texel = fetch_compared(image, lane, &footprint, corners[i]);
+        for (Copy copy = VALUE; copy <= TWIN; copy++)
+            result.words[copy][i] = texel.words[copy][component];
+    }
+    return result;
+}
+
+static Data sample(const Image *image, unsigned lane) {
+    bool linear = image->sampler[2] >> 20 & 1 && !texel_is_integer(image->format);
+    Footprint footprint = find_footprint(image, lane, linear);
     if (!linear)
-        return fetch(image, lane, first, 0);
+        return fetch_compared(image, lane, &footprint, 0);
     double sums[MAX_ACCESS_DWORDS] = {0};
     for (unsigned corner = 0; corner < 1U << image->filtered_axes; corner++) {
         double weight = 1;
         for (unsigned axis = 0; axis < image->filtered_axes; axis++)
-            weight *= corner >> axis & 1 ? fractions[axis] : 1 - fractions[axis];
-        Data texel = fetch(image, lane, first, corner);
+            weight *=
+                corner >> axis & 1 ? footprint.fractions[axis] : 1 - footprint.fractions[axis];
+        Data texel = fetch_compared(image, lane, &footprint, corner);
         for (unsigned i = 0; weight != 0 && i < MAX_ACCESS_DWORDS; i++)
             sums[i] += weight * float_from_bits(texel.words[VALUE][i]);
     }
@@ -176,6 +222,8 @@ static Data rearrange(const Data *from, unsigned mask, bool spreads) {
 
 static Data read_texel(const Image *image, unsigned lane) {
     Place place;
+    if (image->step->info->traits & TRAIT_GATHERS)
+        return gather(image, lane);
     if (image->step->info->flags & ISA_SAMPLES)
         return sample(image, lane);
     if (image->step->access.loads)
@@ -208,7 +256,7 @@ static void image_lane(const Image *image, unsigned lane) {
         }
     } else {
         data = read_texel(image, lane);
-        data = rearrange(&data, mask, false);
+        data = rearrange(&data, step->info->traits & TRAIT_GATHERS ? 15 : mask, false);
         data = halves ? texel_pack(image->format, &data) : data;
     }
     emu_access_deliver(wave, step, lane, &data);
@@ -227,19 +275,14 @@ void emu_image_prepare(Step *step) {
     Access *access = &step->access;
     unsigned operands = access->atomic == ATOMIC_COMPARE_SWAP ? 2 : 1;
     access->size = population(step->inst.mods.image.dmask) > operands ? 8 : 4;
-    switch (step->inst.op) {
-    case IMAGE_LOAD:
-    case IMAGE_LOAD_MIP:
-    case IMAGE_STORE:
-    case IMAGE_STORE_MIP:
-    case IMAGE_GET_RESINFO:
-    case IMAGE_SAMPLE:
-    case IMAGE_SAMPLE_LZ:
-    case IMAGE_SAMPLE_L:
-    case IMAGE_SAMPLE_D:
-        step->execute = execute;
-        break;
-    default:
-        step->execute = access->atomic ? execute : NULL;
-    }
+    unsigned op = step->inst.op;
+    bool implemented = access->atomic || op == IMAGE_LOAD || op == IMAGE_LOAD_MIP ||
+                       op == IMAGE_STORE || op == IMAGE_STORE_MIP || op == IMAGE_GET_RESINFO;
+    /* 16-bit coordinates are not laid out here together with what comes before them. */
+    unsigned prefixed =
+        step->info->traits & (TRAIT_OFFSET | TRAIT_BIAS | TRAIT_COMPARE | TRAIT_GRADIENTS);
+    if (step->info->flags & ISA_SAMPLES)
+        implemented = op != IMAGE_GET_LOD && op != IMAGE_GATHER4H && op != IMAGE_MSAA_LOAD &&
+                      !(prefixed && step->inst.mods.flags & INST_A16);
+    step->execute = implemented ? execute : NULL;
 }

@@ -42,20 +42,11 @@ static uint32_t average_bytes(uint32_t a, uint32_t b, uint32_t roundings) {
     return result;
 }
 
-static uint64_t distance(uint32_t a, uint32_t b, unsigned width, bool skips_zeros) {
-    uint64_t sum = 0;
-    for (unsigned shift = 0; shift < 32; shift += width) {
-        uint32_t left = a >> shift & low_bits(width), right = b >> shift & low_bits(width);
-        if (right || !skips_zeros)
-            sum += MAX(left, right) - MIN(left, right);
-    }
-    return sum;
-}
-
 static uint64_t sliding_distances(uint64_t a, uint32_t b, uint64_t sums, bool skips_zeros) {
     uint64_t result = 0;
     for (unsigned i = 0; i < 4; i++)
-        result |= ((distance(a >> 8 * i, b, 8, skips_zeros) + (sums >> 16 * i)) & 0xffff) << 16 * i;
+        result |= ((number_distance(a >> 8 * i, b, 8, skips_zeros) + (sums >> 16 * i)) & 0xffff)
+                  << 16 * i;
     return result;
 }
 

@@ -168,6 +168,16 @@ double number_estimate(double value) {
     return isnormal(value) ? double_from_bits((bits - dropped) | (dropped != 0)) : value;
 }
 
+uint64_t number_distance(uint32_t a, uint32_t b, unsigned width, bool skips_zeros) {
+    uint64_t sum = 0;
+    for (unsigned shift = 0; shift < 32; shift += width) {
+        uint32_t left = a >> shift & low_bits(width), right = b >> shift & low_bits(width);
+        if (right || !skips_zeros)
+            sum += MAX(left, right) - MIN(left, right);
+    }
+    return sum;
+}
+
 static int exponent_field(double value, FloatShape shape) {
     return isfinite(value) ? MAX(ilogb(value) + bias(shape), 0) : 2 * bias(shape) + 1;
 }

@@ -40,6 +40,8 @@ int64_t number_to_normalized(double value, unsigned bits, bool is_signed);
 double number_fraction(double value, FloatShape shape);
 int number_exponent(double value);
 double number_mantissa(double value);
+/* The sum of the absolute differences between fields of `width` bits. */
+uint64_t number_distance(uint32_t a, uint32_t b, unsigned width, bool skips_zeros);
 /* Of an angle in turns. */
 double number_sine(double turns);
 double number_cosine(double turns);

@@ -91,9 +91,10 @@ static void check_within_function(const Wave *wave, uint64_t offset) {
     if (!kernel || !kernel->size || (last && offset - last->offset < last->size))
         return;
     machine->last_function = emu_memory_symbol(machine, offset);
-    if (!machine->last_function && wave->step &&
-        wave->step->address + wave->step->size == wave->pc &&
-        emu_memory_symbol(machine, offset - wave->step->size))
+    /* A call may reach a function whose symbol was stripped. */
+    const Step *previous = wave->step;
+    if (last && !machine->last_function && previous && previous->info->format != FMT_SOP1 &&
+        emu_memory_symbol(machine, previous->address - region_address(REGION_IMAGE)))
         emu_wave_fault(wave, NO_LANE, "the wave runs past the end of its function");
 }
 

@@ -57,8 +57,8 @@ static void trace(Wave *wave, const Step *step) {
     Machine *machine = wave->machine;
     Buffer *out = &machine->trace;
     buffer_printf(out, "w%u %05" PRIx64 " exec=%0*" PRIx64 " ", wave->index,
-                  step->address - region_address(REGION_IMAGE) - machine->kernel.entry,
-                  (int)machine->lanes / 4, wave_exec(wave));
+                  step->address - region_address(REGION_IMAGE), (int)machine->lanes / 4,
+                  wave_exec(wave));
     isa_print(&machine->target, &step->inst, STR(""), out);
     for (unsigned i = 0; i < step->inst.def_count && step->unit != UNIT_SCALAR_MEMORY; i++) {
         buffer_text(out, " ;");

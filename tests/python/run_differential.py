@@ -157,7 +157,7 @@ def judge_function(options: argparse.Namespace, job: Job, module: Module, functi
                       is_case and compare.has_one_lds_layout(module.text))
     try:
         if not kernel and not function.is_kernel:
-            harness.kernel_for(module, function)
+            harness.kernel_for(module, function, job.cpu)
         if not kernel:
             raise irtext.Unsupported("llc emits no kernel")
         verdict = subject.judge(
@@ -188,7 +188,7 @@ def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
     is_case = job.features is not None
     chosen = spread([f for f in module.functions if (f.is_kernel or is_case) and not f.is_empty],
                     options.functions)
-    text = harness.add_harnesses(module, [f for f in chosen if not f.is_kernel]) if is_case else None
+    text = harness.add_harnesses(module, [f for f in chosen if not f.is_kernel], job.cpu) if is_case else None
     chosen = [function for function in chosen if re.search(options.function, function.name)]
     if not chosen:
         return [Verdict("not run", detail="it has no code")]

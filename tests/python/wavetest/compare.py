@@ -8,6 +8,7 @@ from wavetest import numbers
 Words = dict[str, int]  # by "@SPACE+ADDRESS": a dword, with the mask of its undefined bits above it
 INEXACT = re.compile(r"\b(?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf)\b|fpmath|fp-math\"=\"true|"
                      r"llvm\.(?:fmuladd|exp|log|pow|sin|cos|sqrt)|\bfrem\b")
+OWN_WINDOWS = (0x2002, 0x2003, 0x10000, 0x20000)  # the upper dword of such addresses
 TOLERANCES = {"f16": 4e-3, "bf16": 2e-2, "f32": 1e-3, "f64": 1e-6}
 
 
@@ -33,6 +34,11 @@ def bytes_at(words: Words, name: str, size: int) -> bytes:
                     for at in range(first, first + size, 4))
 
 
+def is_own_address(words: Words, name: str) -> bool:
+    """Of code, of a variable, of LDS or of the stack, all of which a compiler places as it likes."""
+    return int.from_bytes(bytes_at(words, name, 8)[4:], "little") in OWN_WINDOWS
+
+
 def floats_agree(kind: str, theirs: bytes, ours: bytes, inexact: bool) -> bool:
     """NaNs are all alike. Integers look like denormals, which therefore get no tolerance."""
     smallest = math.ldexp(1, numbers.FLOATS[kind][1])
@@ -54,6 +60,8 @@ def differences(theirs: Words, ours: Words, code: str) -> list[str]:
         if expected is not None and (expected >> 32 or actual is not None):
             undefined = sum(0xFF << shift for shift in range(0, 32, 8) if expected >> 32 + shift & 0xFF)
             if actual is None or not ((expected ^ actual) | actual >> 32) & 0xFFFFFFFF & ~undefined:
+                continue
+            if int(name.rsplit("+", 1)[1], 16) % 8 == 0 and all(is_own_address(words, name) for words in (theirs, ours)):
                 continue
             sizes = {kind: max(numbers.size_of(kind), 4) for kind in kinds}
             if not actual >> 32 and any(

@@ -41,7 +41,7 @@ def copy(to: str, source: str) -> list[str]:
             f"store volatile <{PRIVATE_BYTES // 4} x i32> {value}, {to}, align 4"]
 
 
-def kernel_for(module: Module, function: Function) -> str:
+def kernel_for(module: Module, function: Function, cpu: str) -> str:
     parameters, result = module.parameters(function), module.result(function)
     convention = re.search(r"\b(\w+cc|amdgpu_\w+|cc ?\d+)\b", function.prefix)
     if convention and convention[0] not in ("ccc", "fastcc", "coldcc", "amdgpu_gfx"):
@@ -67,8 +67,10 @@ def kernel_for(module: Module, function: Function) -> str:
                        f"{name} = load {text}, {GLOBAL} {name}.at, align 1"]
         arguments.append(f"{text}{parameter.attributes} {name}")
     extension = " ".join(re.findall(r"\b(?:signext|zeroext|inreg)\b", function.prefix))
+    # Where s0 to s3 hold the scratch resource, llc's callers and callees disagree about inreg.
+    inlines = cpu.startswith("gfx90") and any("inreg" in p.attributes for p in parameters) and not convention
     call = (f"call {convention[0] if convention else ''} {extension} {result.text} "
-            f"@{function.name}({', '.join(arguments)}) noinline")
+            f"@{function.name}({', '.join(arguments)}) {'alwaysinline' if inlines else 'noinline'}")
     if result.leaves:
         after.append(f"store {result.text} %result, {GLOBAL} %out, align 4")
     lines = [*before, f"%result = {call}" if result.text != "void" else call, *after, "ret void"]
@@ -166,12 +168,12 @@ def pin_down(text: str) -> str:
     return irtext.print_module(define_operations(text.replace("@llvm.fmuladd.", "@llvm.fma.")).encode("latin-1"))
 
 
-def add_harnesses(module: Module, functions: list[Function]) -> str:
+def add_harnesses(module: Module, functions: list[Function], cpu: str) -> str:
     """The module's text, with a kernel for each function that can have one."""
     text = close_module(module)
     for function in functions:
         with contextlib.suppress(irtext.Unsupported):
-            text += kernel_for(module, function)
+            text += kernel_for(module, function, cpu)
     if not re.search(r"^declare .*@llvm\.amdgcn\.workitem\.id\.x\(", text, re.M):
         text += "declare i32 @llvm.amdgcn.workitem.id.x()\n"
     return text
