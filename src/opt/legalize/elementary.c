@@ -125,13 +125,15 @@ static Inst *constant_power(Legalizer *l, const Operation *operation, int64_t ex
 static Inst *power(Legalizer *l, const Operation *operation) {
     const Type *type = operation->types[0];
     Inst *x = legal_float_resize(l, operation->args[0], type, &type_float, 0), *result;
+    /* No half needs the care that denormal floats do. */
+    uint32_t flags = operation->flags | (type == &type_half ? FLAG_AFN : 0);
     if (operation->op == OP_POW) {
         Inst *y = legal_float_resize(l, operation->args[1], type, &type_float, 0);
-        result = real_power(l, x, y, operation->flags);
+        result = real_power(l, x, y, flags);
     } else {
         Number y = {operation->args[1], operation->types[1]->bits};
-        result = power_of_magnitude(l, x, legal_from_integer(l, y, EXTEND_SIGN, &type_float),
-                                    operation->flags);
+        result =
+            power_of_magnitude(l, x, legal_from_integer(l, y, EXTEND_SIGN, &type_float), flags);
         result = negated_if_odd(l, result, x, number_resize(l, y, 1, EXTEND_ANY).at);
     }
     return legal_float_resize(l, result, &type_float, type, 0);

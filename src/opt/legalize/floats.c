@@ -45,6 +45,8 @@ Op legal_native_float_op(const Legalizer *l, Op op, const Type *type, uint32_t f
 bool legal_may_be_denormal(const Legalizer *l, const Inst *x) {
     if (l->function->mode.flush_f32)
         return false;
+    while (x->op == OP_FABS || x->op == OP_FNEG)
+        x = ir_arg(x, 0);
     switch (x->op) {
     case OP_CONST:
         return !(x->imm & 0x7f800000) && (x->imm & 0x7fffff);

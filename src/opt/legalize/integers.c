@@ -181,9 +181,20 @@ static Number checked_signed(Legalizer *l, Op op, Number a, Number b, Inst **ove
     return result;
 }
 
+static Number checked_shift(Legalizer *l, bool is_signed, Number a, Number b, Inst **overflow) {
+    Number result = number_op(l, OP_SHL, a, b);
+    *overflow =
+        number_compare(l, ICMP_NE, number_op(l, is_signed ? OP_ASHR : OP_LSHR, result, b), a);
+    return result;
+}
+
 static Number checked_multiply(Legalizer *l, Extension extension, Number a, Number b,
                                Inst **overflow) {
     unsigned bits = a.bits, doubled = words_for(2 * bits) * 32;
+    if (bits <= 64 && b.at->op == OP_CONST && is_power_of_two(b.at->imm & low_bits(bits)) &&
+        b.at->low_zeros + 1U < bits)
+        return checked_shift(l, extension == EXTEND_SIGN, a, number_const(l, bits, b.at->low_zeros),
+                             overflow);
     a = number_resize(l, a, doubled, extension);
     Number product = number_op(l, OP_MUL, a, number_resize(l, b, doubled, extension));
     Number result = number_resize(l, product, bits, EXTEND_ANY);
@@ -246,9 +257,8 @@ static Inst *saturate(Legalizer *l, Op op, Number a, Number b) {
 }
 
 static Inst *shift_saturating(Legalizer *l, bool is_signed, Number a, Number b) {
-    Number result = number_op(l, OP_SHL, a, b);
-    Inst *lost =
-        number_compare(l, ICMP_NE, number_op(l, is_signed ? OP_ASHR : OP_LSHR, result, b), a);
+    Inst *lost;
+    Number result = checked_shift(l, is_signed, a, b, &lost);
     Number limit = is_signed ? signed_limit(l, a, false) : number_const(l, a.bits, -1);
     return number_select(l, lost, limit, result).at;
 }

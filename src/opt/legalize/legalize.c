@@ -142,13 +142,32 @@ static Inst *insert_member(Legalizer *l, const Inst *source) {
 
 /* ---- Dispatch ---- */
 
+/* A dword that has this i16 as its upper half, if one costs nothing; else NULL. */
+static Inst *dword_ending_in(Legalizer *l, const Inst *half) {
+    if (half->op == OP_CONST)
+        return legal_i32(l, (uint32_t)half->imm << 16);
+    bool is_upper = half->op == OP_SLICE && half->imm == 16 && ir_arg(half, 0)->type == &type_i32;
+    return is_upper ? ir_arg(half, 0) : NULL;
+}
+
+/* Upper halves are chosen where they are. */
+static Inst *select_lane(Legalizer *l, const Operation *operation) {
+    Inst *condition = operation->args[0];
+    unsigned bits = operation->type->bits;
+    Number if_true = {operation->args[1], bits}, if_false = {operation->args[2], bits};
+    if (bits == 16 && (if_true.at->op == OP_SLICE || if_false.at->op == OP_SLICE)) {
+        Inst *first = dword_ending_in(l, if_true.at), *second = dword_ending_in(l, if_false.at);
+        if (first && second)
+            return build_slice(&l->builder, &type_i16, legal_select(l, condition, first, second),
+                               16);
+    }
+    return number_select(l, condition, if_true, if_false).at;
+}
+
 Inst *legal_scalar(Legalizer *l, const Operation *operation) {
     switch (operation->op) {
     case OP_SELECT:
-        return number_select(l, operation->args[0],
-                             (Number){operation->args[1], operation->type->bits},
-                             (Number){operation->args[2], operation->type->bits})
-            .at;
+        return select_lane(l, operation);
     case OP_PTRADD:
     case OP_PTRMASK:
     case OP_ADDRSPACECAST:

@@ -111,6 +111,18 @@ static Inst *load_in_pieces(Legalizer *l, const Access *access, uint32_t bytes, 
     return legal_bundle(l, count, parts);
 }
 
+/* What the source states of a short load, in terms of the dword that it is extended to. */
+static void inherit_range(const Inst *source, Inst *load, bool with_sign) {
+    if (source->type->kind != KIND_INT)
+        return;
+    unsigned added = 32 - source->type->bits;
+    if (source->high_zeros)
+        load->high_zeros = load->sign_bits = (uint8_t)(added + source->high_zeros);
+    else if (with_sign && source->sign_bits)
+        load->sign_bits = (uint8_t)(added + source->sign_bits);
+    load->low_zeros = source->low_zeros;
+}
+
 static Inst *load_value(Legalizer *l, const Access *access, const Type *type) {
     uint32_t bytes = (uint32_t)type_store_size(type), first = piece_size(l, access, 0, bytes);
     Inst *packed;
@@ -120,6 +132,8 @@ static Inst *load_value(Legalizer *l, const Access *access, const Type *type) {
         bool with_sign = first < 4 && first * 8 == type->bits && type == l->source->type &&
                          legal_load_wants_sign(l, l->source);
         packed = load_piece(l, access, 0, first, with_sign);
+        if (first < 4 && first * 8 == type->bits && type == l->source->type)
+            inherit_range(l->source, packed, with_sign);
     }
     if (type->bits > 64)
         return packed;

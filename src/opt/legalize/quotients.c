@@ -165,7 +165,25 @@ static Inst *reciprocal_root(Legalizer *l, const Operation *operation) {
     return both & FLAG_ULP_1 ? approximate_root(l, OP_RSQ, x) : NULL;
 }
 
-/* 1 / b as exact as the flags ask, or NULL if that takes a full division. */
+/* Whether instructions nearby, or other lanes, divide by the same value. */
+static bool divisor_repeats(const Inst *source) {
+    enum { DISTANCE = 8 };
+    if (source->op != OP_FDIV)
+        return false;
+    const Inst *divisor = ir_arg(source, 1), *before = source, *after = source;
+    if (divisor->op == OP_SHUFFLE && divisor->type->count > 1)
+        return divisor->mask[0] == divisor->mask[1];
+    for (unsigned i = 0; divisor->uses > 1 && i < DISTANCE; i++) {
+        before = before ? before->prev : NULL;
+        after = after ? after->next : NULL;
+        if ((before && before->op == OP_FDIV && ir_arg(before, 1) == divisor) ||
+            (after && after->op == OP_FDIV && ir_arg(after, 1) == divisor))
+            return true;
+    }
+    return false;
+}
+
+/* 1 / b as exact as the flags ask, or NULL if that takes a full division for one quotient. */
 static Inst *reciprocal_of(Legalizer *l, const Operation *operation, Inst *b) {
     uint32_t flags = operation->flags;
     Inst *of_root = reciprocal_root(l, operation);
@@ -173,10 +191,15 @@ static Inst *reciprocal_of(Legalizer *l, const Operation *operation, Inst *b) {
         return of_root;
     if (b->type == &type_i64 && (flags & FLAG_AFN))
         return refine_reciprocal(l, b, refine_reciprocal(l, b, real_op1(l, OP_RCP, b)));
+    if (b->type == &type_i16 && (flags & (FLAG_AFN | FLAG_ARCP | FLAG_ULP_1)))
+        return real_op1(l, OP_RCP, b);
+    /* The reciprocal of a half is at least two ulps of a float away from a tie. */
     if (b->type == &type_i16)
-        return flags & (FLAG_AFN | FLAG_ARCP | FLAG_ULP_1) ? real_op1(l, OP_RCP, b) : NULL;
+        return real_cast(l, OP_FPTRUNC, b->type,
+                         real_op1(l, OP_RCP, real_cast(l, OP_FPEXT, &type_i32, b)));
     if (b->type == &type_i64 || !(flags & (FLAG_AFN | FLAG_ULP_1)))
-        return NULL;
+        return divisor_repeats(l->source) ? rounded_quotient(l, real_const(l, b->type, 1), b)
+                                          : NULL;
     if ((flags & FLAG_AFN) || l->function->mode.flush_f32)
         return real_op1(l, OP_RCP, b);
     return quotient_by_parts(l, NULL, b);
@@ -210,7 +233,8 @@ static Inst *by_constant(Legalizer *l, const Operation *operation) {
 
 static Inst *by_reciprocal(Legalizer *l, const Operation *operation) {
     Inst *a = operation->args[0], *b = operation->args[1];
-    bool is_unit = fabs(constant_value(a)) == 1;
+    /* Negation does not commute with directed rounding. */
+    bool is_unit = constant_value(a) == 1 || (constant_value(a) == -1 && !l->strict);
     if (!is_unit && !(operation->flags & (FLAG_AFN | FLAG_ARCP)))
         return NULL;
     Inst *reciprocal = reciprocal_of(l, operation, b);
@@ -218,7 +242,7 @@ static Inst *by_reciprocal(Legalizer *l, const Operation *operation) {
         return NULL;
     if (is_unit)
         return constant_value(a) < 0 ? real_op1(l, OP_FNEG, reciprocal) : reciprocal;
-    if (a->type == &type_i64)
+    if (a->type == &type_i64 && (operation->flags & FLAG_AFN))
         return refine_quotient(l, a, b, reciprocal, real_op2(l, OP_FMUL, a, reciprocal));
     return legal_emit(l, OP_FMUL, a->type, operation->flags & (FLAG_FAST | FLAG_STRICT), 2,
                       (Inst *[]){a, reciprocal});

@@ -32,6 +32,8 @@ enum { REAL, WITH_EXPONENT, TRUTH, EXPONENT };
     ROW(fdiv, PLAIN("fdiv"), 2, REAL, EXACT, x / y)                                                \
     ROW(fdiv_loose, PLAIN("fdiv") ", !fpmath !2", 2, REAL, ULPS(2.5, 2.5, 2.5, 2.5), x / y)        \
     ROW(fdiv_afn, PLAIN("fdiv afn"), 2, REAL, ULPS(2.5, 2.5, 2.5, 1), x / y)                       \
+    ROW(fdiv_twice, "  %s = fdiv arcp $T %a, %b\n  %r = fdiv arcp $T %s, %b", 2, REAL,             \
+        ULPS(5, 5, 5, 5), x / y / y)                                                               \
     ROW(reciprocal, ONE_OVER("", "%a"), 1, REAL, EXACT, 1 / x)                                     \
     ROW(reciprocal_loose, ONE_OVER("", "%a, !fpmath !1"), 1, REAL, ULPS(1, 1, 1, 1), 1 / x)        \
     ROW(frem, PLAIN("frem"), 2, REAL, EXACT, fmodf128(x, y))                                       \
@@ -122,7 +124,7 @@ static double error_of(const Case *test, const Quad *x, int k, Bits result) {
         return unspecified || result == ((Bits)(Signed)exact & mask_of(test->result.bits)) ? 0
                                                                                            : WRONG;
     }
-    if (test->row == ROW_fdiv_afn &&
+    if ((test->row == ROW_fdiv_afn || test->row == ROW_fdiv_twice) &&
         !is_moderate(type, x[0]) + !is_moderate(type, x[1]) + !is_moderate(type, exact))
         return 0;
     if (test->row >= ROW_sin && test->row <= ROW_sincos && type.bits < 64) {
