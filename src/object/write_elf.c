@@ -5,8 +5,14 @@
  */
 #include "object/object.h"
 
-enum { HEADER_BYTES = 64, SECTION_HEADER_BYTES = 64, SYMBOL_BYTES = 24, RELOCATION_BYTES = 24 };
-enum { TYPE_SYMBOLS = 2, TYPE_STRINGS = 3, TYPE_RELOCATIONS = 4, TYPE_GROUP = 17 };
+enum {
+    HEADER_BYTES = 64,
+    SECTION_HEADER_BYTES = 64,
+    SYMBOL_BYTES = 24,
+    RELA_BYTES = 24,
+    REL_BYTES = 16
+};
+enum { TYPE_SYMBOLS = 2, TYPE_STRINGS = 3, TYPE_RELA = 4, TYPE_REL = 9, TYPE_GROUP = 17 };
 enum { FLAG_INFO_LINK = 0x40, FLAG_GROUP = 0x200, GROUP_COMDAT = 1, SYMBOL_SECTION = 3 };
 enum { MOST_SECTIONS = 0xff00, MACHINE_AMDGPU = 224, MOST_FILE_ALIGNMENT = 4096 };
 
@@ -160,6 +166,28 @@ static uint32_t group_flag(const ObjectSection *section) {
     return section->group.length ? FLAG_GROUP : 0;
 }
 
+/* The loaders of the other systems expect each addend in the place that it concerns. */
+static bool has_explicit_addends(const Writer *writer) {
+    return writer->object->target.os == OS_HSA;
+}
+
+static uint64_t addend_of(const ObjectRelocation *relocation) {
+    const ObjectSymbol *symbol = relocation->symbol;
+    return (is_temporary(symbol) ? symbol->value : 0) + (uint64_t)relocation->addend;
+}
+
+static void store_addends(const ObjectSection *section, char *contents) {
+    for (uint32_t i = 0; i < section->relocations.count; i++) {
+        const ObjectRelocation *relocation = &section->relocations.at[i];
+        uint32_t type = relocation->type;
+        unsigned size = type == R_AMDGPU_ABS64 || type == R_AMDGPU_REL64 ? 8
+                        : type == R_AMDGPU_REL16                         ? 2
+                                                                         : 4;
+        for (unsigned j = 0; j < size && relocation->offset + j < section->data.length; j++)
+            contents[relocation->offset + j] = (char)(addend_of(relocation) >> 8 * j);
+    }
+}
+
 static void write_section(Writer *writer, const ObjectSection *section) {
     begin_section(writer, (SectionHeader){.name = add_string(writer, "", section->name),
                                           .type = section->type,
@@ -168,24 +196,29 @@ static void write_section(Writer *writer, const ObjectSection *section) {
                                           .align = section->align,
                                           .entry_size = section->entry_size});
     buffer_bytes(&writer->file, section->data.at, section->data.length);
+    if (!has_explicit_addends(writer))
+        store_addends(section, writer->file.at + vec_last(&writer->headers).offset);
     end_section(writer);
 }
 
 static void write_relocations(Writer *writer, const ObjectSection *section) {
-    begin_section(writer, (SectionHeader){.name = add_string(writer, ".rela", section->name),
-                                          .type = TYPE_RELOCATIONS,
-                                          .flags = FLAG_INFO_LINK | group_flag(section),
-                                          .link = writer->symbols_index,
-                                          .info = section->index,
-                                          .align = 8,
-                                          .entry_size = RELOCATION_BYTES});
+    bool is_rela = has_explicit_addends(writer);
+    begin_section(writer, (SectionHeader){
+                              .name = add_string(writer, is_rela ? ".rela" : ".rel", section->name),
+                              .type = is_rela ? TYPE_RELA : TYPE_REL,
+                              .flags = FLAG_INFO_LINK | group_flag(section),
+                              .link = writer->symbols_index,
+                              .info = section->index,
+                              .align = 8,
+                              .entry_size = is_rela ? RELA_BYTES : REL_BYTES});
     for (uint32_t i = 0; i < section->relocations.count; i++) {
         const ObjectRelocation *relocation = &section->relocations.at[i];
         const ObjectSymbol *symbol = relocation->symbol;
-        uint64_t base = is_temporary(symbol) ? symbol->value : 0;
+
         buffer_little_endian(&writer->file, relocation->offset, 8);
         buffer_little_endian(&writer->file, (uint64_t)symbol->index << 32 | relocation->type, 8);
-        buffer_little_endian(&writer->file, base + (uint64_t)relocation->addend, 8);
+        if (is_rela)
+            buffer_little_endian(&writer->file, addend_of(relocation), 8);
     }
     end_section(writer);
 }
@@ -260,7 +293,7 @@ static size_t expected_size(const Writer *writer) {
     size_t size = writer->symbols.length + writer->strings.length + 1024;
     for (uint32_t i = 0; i < object->sections.count; i++) {
         const ObjectSection *section = object->sections.at[i];
-        size += section->data.length + (size_t)section->relocations.count * RELOCATION_BYTES +
+        size += section->data.length + (size_t)section->relocations.count * RELA_BYTES +
                 2 * section->name.length + 512;
     }
     return size;

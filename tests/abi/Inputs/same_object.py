@@ -8,7 +8,7 @@ import struct
 import subprocess
 import sys
 
-SYMBOLS, STRINGS, RELOCATIONS, NOBITS, GROUP = 2, 3, 4, 8, 17
+SYMBOLS, STRINGS, RELA, NOBITS, REL, GROUP = 2, 3, 4, 8, 9, 17
 
 
 def describe(path):
@@ -37,11 +37,12 @@ def describe(path):
         name, kind = section_name(index), section[1]
         if kind in (SYMBOLS, STRINGS, GROUP) or not section[5] or b".debug_line" in name:
             continue
-        if kind != RELOCATIONS:
+        if kind not in (RELA, REL):
             facts[name] = (kind, section[2], section[5] if kind == NOBITS else contents(section))
             continue
         facts[name] = []
-        for offset, relocation, symbol, addend in struct.iter_unpack("<QIIq", contents(section)):
+        for entry in struct.iter_unpack("<QIIq" if kind == RELA else "<QII", contents(section)):
+            offset, relocation, symbol, addend = (*entry, 0)[:4]
             target, info, _, place, value, _ = symbols[symbol]
             where = (target, addend) if info >> 4 else (place, value + addend)
             facts[name].append((offset, relocation, where))
