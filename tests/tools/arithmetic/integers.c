@@ -238,20 +238,20 @@ static void check_constant_divisors(Session *session, unsigned row, unsigned bit
 }
 
 /* The emulator's reciprocal is correctly rounded, and the hardware's only within 1 ulp. This model
- * of the 32-bit division checks, for the nearest float and both its neighbours, the bound on which
- * its number of corrections rests. */
+ * of the 32-bit division checks, for the floats on both sides of the true reciprocal, the bound on
+ * which its number of corrections rests. */
 static void check_reciprocal_bound(Session *session, uint64_t step) {
-    uint32_t estimates[3];
+    uint32_t estimates[2] = {0};
     float rounded = 0;
     bool holds = true;
     for (uint64_t divisor = 1; divisor >> 32 == 0; divisor += divisor < 65536 ? 1 : step) {
-        for (unsigned i = 0; (float)divisor != rounded && i < 3; i++) {
-            float nearest = 1 / (float)divisor;
-            float reciprocal = i == 2 ? nearest : nextafterf(nearest, (float)i * 2);
-            estimates[i] = (uint32_t)(reciprocal * (0x1p32F - 512));
+        if ((float)divisor != rounded) {
+            rounded = (float)divisor;
+            float nearest = 1 / rounded, other = nexttowardf(nearest, 1.0 / rounded);
+            estimates[0] = (uint32_t)(nearest * (0x1p32F - 512));
+            estimates[1] = (uint32_t)(other * (0x1p32F - 512));
         }
-        rounded = (float)divisor;
-        for (unsigned i = 0; i < 3; i++) {
+        for (unsigned i = 0; i < 2; i++) {
             uint64_t error = (uint32_t)(-divisor * estimates[i]);
             uint64_t reciprocal = (uint32_t)(estimates[i] + (estimates[i] * error >> 32));
             holds &= (UINT64_C(1) << 32) - reciprocal * divisor <= 2 * divisor;
