@@ -146,6 +146,8 @@ static void check_inst(Verifier *v, const Inst *inst) {
         }
         v->uses[arg->id]++;
     }
+    if (v->legal && !op_is(inst->op, OPF_LEGAL))
+        reject(v, inst, "legal form has no such operation");
     if (inst->mark)
         reject(v, inst, "a pass has left its mark on it");
     if (inst->location >= v->function->module->locations.count)

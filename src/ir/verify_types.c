@@ -372,6 +372,8 @@ const char *ir_generic_problem(const Function *function, const Inst *inst) {
         const char *problem = signature_problem(inst, signature, &(const Type *){NULL});
         return problem ? problem : REQUIRE(intrinsic_fits(inst), wrong_signature);
     }
+    if (inst->op > OP_INSERT_VALUE)
+        return ir_legal_problem(inst);
     switch (inst->op) {
     case OP_PHI:
         return phi_problem(inst);
@@ -535,8 +537,8 @@ const char *ir_legal_problem(const Inst *inst) {
         return "its type is not legal";
     for (uint32_t i = 0; i < inst->arg_count; i++) {
         const Inst *arg = ir_arg(inst, i);
-        if (!op_is(arg->op, OPF_LEGAL) || (!is_legal_type(arg->type) && arg->op != OP_GLOBAL))
-            return "an operand is not legal";
+        if (!is_legal_type(arg->type) && arg->op != OP_GLOBAL)
+            return "an operand's type is not legal";
     }
     if (inst->op == OP_PHI)
         return phi_problem(inst);
