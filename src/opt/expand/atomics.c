@@ -243,8 +243,17 @@ static bool is_native(const Function *function, const Update *update) {
 static Inst *update_shared(Builder *builder, const Update *update) {
     if (is_native(builder->function, update))
         return build_native(builder, update);
-    Word word = find_word(builder, update);
     AtomicOp atomic = update->mem.atomic;
+    bool changes_nothing =
+        (atomic == ATOMIC_OR || atomic == ATOMIC_XOR) && ir_is_const(update->value, 0);
+    if (update->mem.size >= 4 && (atomic == ATOMIC_SUB || changes_nothing)) {
+        Update addition = *update;
+        addition.mem.atomic = ATOMIC_ADD;
+        addition.value = build_binary(
+            builder, OP_SUB, ir_zero(builder->function, update->value->type), update->value);
+        return build_native(builder, &addition);
+    }
+    Word word = find_word(builder, update);
     bool is_bitwise =
         !update->expected && (atomic == ATOMIC_AND || atomic == ATOMIC_OR || atomic == ATOMIC_XOR);
     if (!is_bitwise || !word.shift || !has_atomic(builder->function, &word.swap.mem, true))

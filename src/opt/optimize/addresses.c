@@ -122,7 +122,7 @@ static bool read_sum(Sum *sum, Inst *address, bool shallow) {
     return !sum->overflowed && sum->count;
 }
 
-/* ---- A uniform base and a 32-bit offset ---- */
+/* ---- Uniform terms first ---- */
 
 static Inst *build_scaled(Builder *builder, Inst *value, uint64_t scale) {
     if (value->type == &type_i64)
@@ -130,17 +130,13 @@ static Inst *build_scaled(Builder *builder, Inst *value, uint64_t scale) {
     return build_binary_const(builder, OP_MUL, value, scale);
 }
 
-static bool fits_scalar_base(const Sum *sum) {
+/* Whether the divergent terms add up to less than 2^32. */
+static bool has_short_offset(const Sum *sum) {
     uint64_t reach = 0;
-    uint32_t uniform = 0;
     for (uint32_t i = 0; i < sum->count; i++) {
         const Term *term = &sum->terms[i];
-        if (!ir_is_divergent(term->value)) {
-            uniform++;
-            if (!is_power_of_two(term->scale))
-                return false;
+        if (!ir_is_divergent(term->value))
             continue;
-        }
         uint64_t largest = low_bits(term->value->type->bits - term->value->high_zeros);
         if (term->extension == WITH_SIGN || term->scale > UINT32_MAX || largest > UINT32_MAX)
             return false;
@@ -148,7 +144,37 @@ static bool fits_scalar_base(const Sum *sum) {
         if (reach > UINT32_MAX)
             return false;
     }
-    return uniform && uniform < sum->count && sum->count > 2;
+    return true;
+}
+
+static bool is_worth_rebuilding(const Sum *sum, bool is_short) {
+    uint32_t uniform = 0;
+    bool varies = false;
+    for (uint32_t i = 0; i < sum->count; i++) {
+        const Term *term = &sum->terms[i];
+        bool divergent = ir_is_divergent(term->value);
+        if (!is_power_of_two(term->scale) && !(divergent && is_short))
+            return false;
+        uniform += !divergent;
+        varies |= !divergent && term->value->op == OP_PHI && term->scale == 1;
+    }
+    return uniform && uniform < sum->count && sum->count > 2 &&
+           (is_short || (varies && uniform > 1));
+}
+
+/* Adds the terms of one kind to `total`, in its width. */
+static Inst *add_terms(Builder *builder, const Sum *sum, bool divergent, Inst *total) {
+    for (uint32_t i = 0; i < sum->count; i++) {
+        Term term = sum->terms[i];
+        if (ir_is_divergent(term.value) != divergent)
+            continue;
+        if (total->type == &type_i32)
+            term.value = build_low(builder, term.value);
+        else if (term.extension != SAME_WIDTH)
+            term.value = build_widened(builder, term.value, term.extension == WITH_SIGN);
+        total = build_binary(builder, OP_ADD, total, build_scaled(builder, term.value, term.scale));
+    }
+    return total;
 }
 
 static Inst *with_scalar_base(Function *function, Inst *access) {
@@ -156,21 +182,19 @@ static Inst *with_scalar_base(Function *function, Inst *access) {
     unsigned space = access->mem->space;
     Sum sum;
     if ((space != SPACE_GLOBAL && space != SPACE_CONSTANT) || !ir_is_divergent(address) ||
-        !read_sum(&sum, address, true) || !fits_scalar_base(&sum))
+        !read_sum(&sum, address, true))
+        return address;
+    bool is_short = has_short_offset(&sum);
+    if (!is_worth_rebuilding(&sum, is_short))
         return address;
     Builder builder = builder_before(function, access);
-    Inst *parts[2] = {ir_const(function, &type_i64, 0), ir_const(function, &type_i32, 0)};
-    for (uint32_t i = 0; i < sum.count; i++) {
-        Term term = sum.terms[i];
-        bool divergent = ir_is_divergent(term.value);
-        if (divergent)
-            term.value = build_low(&builder, term.value);
-        else if (term.extension != SAME_WIDTH)
-            term.value = build_widened(&builder, term.value, term.extension == WITH_SIGN);
-        parts[divergent] = build_binary(&builder, OP_ADD, parts[divergent],
-                                        build_scaled(&builder, term.value, term.scale));
+    address = add_terms(&builder, &sum, false, ir_const(function, &type_i64, 0));
+    if (is_short) {
+        Inst *offset = add_terms(&builder, &sum, true, ir_const(function, &type_i32, 0));
+        address = build_binary(&builder, OP_ADD, address, build_widened(&builder, offset, false));
+    } else {
+        address = add_terms(&builder, &sum, true, address);
     }
-    address = build_binary(&builder, OP_ADD, parts[0], build_widened(&builder, parts[1], false));
     return optimize_offset(&builder, address, (int64_t)sum.constant, 0);
 }
 

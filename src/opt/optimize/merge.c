@@ -177,7 +177,9 @@ static uint32_t widest_access(const Merger *merger, const Group *group, uint32_t
     if (group->mem.space == SPACE_PRIVATE && !target_has(target, FEATURE_FLAT_SCRATCH))
         return MIN(align, 4);
     bool is_global = group->mem.space == SPACE_GLOBAL || group->mem.space == SPACE_CONSTANT;
-    return align >= 4 || (is_global && target_has(target, FEATURE_UNALIGNED_ACCESS)) ? 16 : align;
+    bool may_be_unaligned = target_has(target, FEATURE_UNALIGNED_ACCESS) &&
+                            (is_global || target_has(target, FEATURE_UNALIGNED_SCRATCH));
+    return align >= 4 || may_be_unaligned ? 16 : align;
 }
 
 /* A scalar load may read some dwords in vain: in a gap, or past the end within its aligned block.

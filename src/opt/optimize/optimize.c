@@ -118,6 +118,7 @@ void optimize(Function *function) {
     optimize_atomics(function);
     optimize_phis(function);
     optimize_demanded_bits(function);
+    optimize_inductions(function);
     optimize_addresses(function);
     optimize_strides(function);
     if (optimize_simplify(function)) {

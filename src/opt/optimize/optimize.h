@@ -10,6 +10,7 @@
 void optimize_branches(Function *function);
 void optimize_phis(Function *function);
 void optimize_demanded_bits(Function *function);
+void optimize_inductions(Function *function);
 void optimize_addresses(Function *function);
 void optimize_strides(Function *function);
 void optimize_atomics(Function *function);
