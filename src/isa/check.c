@@ -173,7 +173,7 @@ static unsigned packed_modifiers(const IsaInst *inst, unsigned slot) {
         return MOD_NEG | MOD_NEG_HI | MOD_SEL_HI | (slot == 3 && type != ISA_F32 ? MOD_HI : 0);
     if (isa_lacks_op_sel_hi(inst->op))
         return MOD_SEL_HI | (has_signs && slot < 3 ? MOD_NEG : 0);
-    return MOD_HI | MOD_SEL_HI | (isa_slot_is_float(info, slot) ? MOD_NEG | MOD_NEG_HI : 0);
+    return MOD_HI | MOD_SEL_HI | MOD_NEG | MOD_NEG_HI;
 }
 
 static unsigned allowed_modifiers(const Target *target, const IsaInst *inst, IsaEncoding encoding,

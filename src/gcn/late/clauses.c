@@ -1,4 +1,5 @@
 #include "gcn/late/clauses.h"
+#include "gcn/late/motion.h"
 #include "object/asm.h"
 
 enum { NO_CLAUSE, SCALAR_CLAUSE, VECTOR_CLAUSE };
@@ -43,6 +44,12 @@ void clause_add(Clause *clause, const IsaInst *inst) {
     clause->has_results |= kind && inst->def_count;
 }
 
+static bool accepts_any(const void *argument, const IsaInst *inst) {
+    (void)argument;
+    (void)inst;
+    return true;
+}
+
 /* A clause goes on into the next block, where the code falls into it. */
 void clauses_break(MFunction *function) {
     Clause clause = {0};
@@ -56,7 +63,8 @@ void clauses_break(MFunction *function) {
             const IsaInst *insts = fragment ? fragment->insts : &code->inst;
             uint32_t count = fragment ? fragment->count : 1;
             if (count && clause_forbids(&clause, insts)) {
-                vec_push(function->scratch, &insertions, (Insertion){i, S_NOP, 0, 0});
+                if (!function->options->level || !motion_fill(&block->code, i, accepts_any, NULL))
+                    vec_push(function->scratch, &insertions, (Insertion){i, S_NOP, 0, 0});
                 clause = (Clause){0};
             }
             for (uint32_t j = 0; j < count; j++)

@@ -6,10 +6,13 @@
  * until that no longer grows. A cure only makes distances longer, so it never harms. */
 #include "gcn/abi.h"
 #include "gcn/late/clauses.h"
+#include "gcn/late/delays.h"
+#include "gcn/late/motion.h"
 #include "gcn/late/threats.h"
 #include "isa/layout.h"
 #include "object/asm.h"
 
+enum { DEPCTR_ALL_SGPRS = DEPCTR_VALU_SGPRS | DEPCTR_VALU_VCC | DEPCTR_SCALAR_RESULTS };
 enum { LONGEST_NOP = 8, LARGEST_TUPLE = 32 };
 
 typedef struct BlockState {
@@ -23,6 +26,7 @@ typedef struct Pass {
     Hazards hazards;
     Threats threats, trial;
     Insertions *insertions;
+    bool fills;      /* only in the first sweep, so that the code settles */
     bool is_indexed; /* between s_set_gpr_idx_on and off */
 } Pass;
 
@@ -33,12 +37,7 @@ static void copy_threats(const Pass *pass, Threats *to, const Threats *from) {
 }
 
 static void insert(Pass *pass, Insertion insertion) {
-    IsaOperand reg = code_reg(insertion.reg, 1);
-    IsaInst inst = {.op = insertion.op,
-                    .def_count = isa_info(insertion.op)->def_count,
-                    .operand_count = isa_info(insertion.op)->operand_count,
-                    .mods.offset = insertion.immediate,
-                    .operands = {reg, reg}};
+    IsaInst inst = late_instruction(insertion);
     vec_push(pass->function->scratch, pass->insertions, insertion);
     hazards_issue(&pass->hazards, &pass->threats, &inst);
 }
@@ -106,8 +105,8 @@ static Conflict check_jump(const Pass *pass, const CodeInst *code) {
         bool is_dead = isa_overlap(registers, code_reg(REG_VCC, 2)) ||
                        isa_overlap(registers, code->inst.operands[code->inst.def_count]) ||
                        isa_overlap(registers, code_reg(REG_RETURN_ADDRESS, 2));
-        if (threat->kind == THREAT_VALU_VECTOR || threat->kind == THREAT_MASK_READ ||
-            (threat->kind == THREAT_VALU_SCALAR && is_dead) || threat->age + passed >= threat->life)
+        if (threat->kind == THREAT_VALU_VECTOR || (threat->kind == THREAT_VALU_SCALAR && is_dead) ||
+            threat->age + passed >= threat->life)
             continue;
         conflict.distance = MAX(conflict.distance, threat->life - threat->age - passed);
         conflict.kinds |= 1U << threat->kind;
@@ -140,46 +139,48 @@ static void visit_assembly(Pass *pass, const CodeVec *code, uint32_t index) {
         cure(pass, code, index, worst);
     for (uint32_t i = 0; fragment && i < fragment->count; i++)
         hazards_issue(&pass->hazards, &pass->threats, &fragment->insts[i]);
+    if (worst.kinds & 1U << THREAT_MASK_READ)
+        insert_depctr(pass, index + 1, DEPCTR_ALL_SGPRS);
 }
 
-/* Returns the instruction's last glued follower. A cure comes before the whole group, or for a mask
- * after it. */
-static uint32_t visit(Pass *pass, const CodeVec *code, uint32_t first) {
-    uint32_t last = first;
-    while (last + 1 < code->count && code->at[last + 1].flags & CODE_GLUED)
-        last++;
-    unsigned overwritten = 0;
-    for (uint32_t i = first; i <= last; i++) {
-        const CodeInst *next = &code->at[i];
-        if (next->kind == CODE_ASM) {
-            visit_assembly(pass, code, i);
-            continue;
-        }
-        IsaInst wide;
-        const IsaInst *inst = widen(pass, &next->inst, &wide);
-        bool jumps =
-            next->kind == CODE_CALL || (next->kind == CODE_RETURN && inst->op == S_SETPC_B64);
-        Conflict conflict =
-            jumps ? check_jump(pass, next) : hazards_check(&pass->hazards, &pass->threats, inst);
-        /* Only an address relative to s_getpc forbids an insertion. */
-        if (conflict.kinds)
-            cure(pass, code,
-                 code->at[first].inst.op == S_GETPC_B64 && next->kind == CODE_SYMBOL ? first : i,
-                 conflict);
-        if (conflict.kinds & 1U << THREAT_MASK_READ)
-            overwritten |= !late_is_vector_alu(isa_info(inst->op))
-                               ? DEPCTR_SCALAR_RESULTS
-                               : DEPCTR_VALU_SGPRS | DEPCTR_VALU_VCC;
-        hazards_issue(&pass->hazards, &pass->threats, inst);
-        if (next->kind == CODE_CALL)
-            arrive(pass);
+static bool is_harmless(const void *argument, const IsaInst *inst) {
+    const Pass *pass = argument;
+    return (!pass->hazards.counts_valu || late_is_vector_alu(isa_info(inst->op))) &&
+           !hazards_check(&pass->hazards, &pass->threats, inst).kinds;
+}
+
+/* A mask that is overwritten too early is cured by a wait for the new value. */
+static void visit(Pass *pass, CodeVec *code, uint32_t index) {
+    enum { MASK = 1U << THREAT_MASK_READ };
+    const CodeInst *next = &code->at[index];
+    if (next->kind == CODE_ASM) {
+        visit_assembly(pass, code, index);
+        return;
     }
-    if (overwritten)
-        insert_depctr(pass, last + 1, overwritten);
-    return last;
+    IsaInst wide;
+    const IsaInst *inst = widen(pass, &next->inst, &wide);
+    bool jumps = next->kind == CODE_CALL || (next->kind == CODE_RETURN && inst->op == S_SETPC_B64);
+    Conflict conflict =
+        jumps ? check_jump(pass, next) : hazards_check(&pass->hazards, &pass->threats, inst);
+    /* A later instruction that is useful can stand where a nop would. */
+    if (conflict.kinds && !(conflict.kinds & MASK) && pass->fills && !pass->is_indexed &&
+        motion_fill(code, index, is_harmless, pass))
+        conflict = (Conflict){0};
+    if (conflict.kinds)
+        cure(pass, code, index, conflict);
+    /* No wait can follow a jump in time, but reading any other SGPR displaces the mask. */
+    if (conflict.kinds & MASK && jumps)
+        insert(pass, (Insertion){index, V_CMP_EQ_U32, REG_STACK_POINTER, 0});
+    hazards_issue(&pass->hazards, &pass->threats, inst);
+    if (conflict.kinds & MASK && !jumps)
+        insert_depctr(pass, index + 1,
+                      late_is_vector_alu(isa_info(inst->op)) ? DEPCTR_ALL_SGPRS
+                                                             : DEPCTR_SCALAR_RESULTS);
+    if (next->kind == CODE_CALL)
+        arrive(pass);
 }
 
-static void visit_block(Pass *pass, BlockState *states, const MBlock *block) {
+static void visit_block(Pass *pass, BlockState *states, MBlock *block) {
     BlockState *state = &states[block->index];
     state->is_stale = false;
     state->insertions.count = 0;
@@ -187,9 +188,9 @@ static void visit_block(Pass *pass, BlockState *states, const MBlock *block) {
     copy_threats(pass, &pass->threats, &state->threats);
     if (!block->index && !pass->function->is_entry)
         arrive(pass);
-    const CodeVec *code = &block->code;
+    CodeVec *code = &block->code;
     for (uint32_t i = 0; i < code->count; i++) {
-        i = visit(pass, code, i);
+        visit(pass, code, i);
         /* A conditional branch leaves before the jump that follows it. */
         bool is_last = i + 1 == code->count;
         if (code->at[i].kind == CODE_BRANCH && !is_last) {
@@ -249,6 +250,20 @@ static void avoid_last_register(MFunction *function, MBlock *block) {
     }
 }
 
+/* An address that is relative to s_getpc grows by what now lies between the two. */
+static void correct_addresses(CodeVec *code) {
+    uint32_t added = 0;
+    for (uint32_t i = 0; i < code->count; i++) {
+        CodeInst *next = &code->at[i];
+        if (next->inst.op == S_GETPC_B64)
+            added = 0;
+        else if (next->inst.op == S_WAITCNT_DEPCTR)
+            added += 4;
+        else if (next->kind == CODE_SYMBOL && next->relocation >= RELOC_GOTPCREL32_LO)
+            next->inst.literal += added;
+    }
+}
+
 void resolve_hazards(MFunction *function) {
     const MBlockVec *blocks = &function->blocks;
     BlockState *states = NEW_ARRAY(function->scratch, BlockState, blocks->count);
@@ -261,7 +276,8 @@ void resolve_hazards(MFunction *function) {
     }
     if (target_has(function->target, FEATURE_XNACK))
         clauses_break(function);
-    for (bool again = true; again;) {
+    pass.fills = function->options->level > 0;
+    for (bool again = true; again; pass.fills = false) {
         again = false;
         for (uint32_t b = 0; b < blocks->count; b++) {
             again |= states[b].is_stale;
@@ -269,6 +285,11 @@ void resolve_hazards(MFunction *function) {
                 visit_block(&pass, states, blocks->at[b]);
         }
     }
-    for (uint32_t b = 0; b < blocks->count; b++)
+    for (uint32_t b = 0; b < blocks->count; b++) {
         late_apply(function, blocks->at[b], &states[b].insertions);
+        if (pass.hazards.kinds[THREAT_MASK_READ].rules)
+            correct_addresses(&blocks->at[b]->code);
+    }
+    if (function->options->level > 0 && isa_has(function->target, S_DELAY_ALU))
+        delays_insert(function);
 }

@@ -1,15 +1,14 @@
 #include "gcn/late/insert.h"
 
-static CodeInst make(Insertion insertion, uint32_t location) {
+IsaInst late_instruction(Insertion insertion) {
     const IsaInfo *info = isa_info(insertion.op);
-    CodeInst code = {.inst = {.op = insertion.op,
-                              .def_count = info->def_count,
-                              .operand_count = info->operand_count,
-                              .mods.offset = insertion.immediate},
-                     .location = location};
+    IsaInst inst = {.op = insertion.op,
+                    .def_count = info->def_count,
+                    .operand_count = info->operand_count,
+                    .mods.offset = insertion.immediate};
     for (unsigned i = 0; i < info->operand_count; i++)
-        code.inst.operands[i] = code_reg(insertion.reg, 1);
-    return code;
+        inst.operands[i] = code_reg(info->slots[i].type == ISA_MASK ? REG_NULL : insertion.reg, 1);
+    return inst;
 }
 
 void late_apply(MFunction *function, MBlock *block, const Insertions *insertions) {
@@ -29,7 +28,8 @@ void late_apply(MFunction *function, MBlock *block, const Insertions *insertions
             copied++;
         else if (i < insertions->count)
             code.at[code.count++] =
-                make(insertions->at[i], end < old.count ? old.at[end].location : 0);
+                (CodeInst){.inst = late_instruction(insertions->at[i]),
+                           .location = end < old.count ? old.at[end].location : 0};
     }
     block->code = code;
 }

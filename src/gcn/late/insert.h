@@ -6,8 +6,8 @@
 #include "gcn/passes.h"
 #include "isa/operands.h"
 
-/* An instruction whose operands, if it has any, are all the register `reg`. With ISA_INVALID it
- * removes the instruction at `before` instead. */
+/* An instruction whose operands, if it has any, are all the register `reg`, or null for a mask.
+ * With ISA_INVALID it removes the instruction at `before` instead. */
 typedef struct Insertion {
     uint32_t before;
     uint16_t op, reg;
@@ -16,6 +16,7 @@ typedef struct Insertion {
 
 typedef VEC(Insertion) Insertions;
 
+IsaInst late_instruction(Insertion insertion);
 /* The insertions are sorted by position; a removal is the last of its position. */
 void late_apply(MFunction *function, MBlock *block, const Insertions *insertions);
 

@@ -322,16 +322,20 @@ static void follow_transcendentals(Threats *threats) {
     hazards_age(threats, 0);
 }
 
-/* Any scalar value that a later vector instruction reads pushes the mask out of its latch. */
-static void read_masks(const Hazards *hazards, Threats *threats, const IsaInst *inst) {
+/* A register that is overwritten has had its cure, and starts afresh. */
+static void track_masks(const Hazards *hazards, Threats *threats, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
-    for (unsigned i = inst->def_count; i < inst->operand_count; i++) {
-        IsaOperand source = inst->operands[i];
-        if (source.reg < REG_M0 || source.reg == REG_LITERAL)
-            advance(threats, 0, 1U << THREAT_MASK_READ);
-        if (i < info->operand_count && info->slots[i].type == ISA_MASK && source.reg < REG_M0)
-            add(hazards, threats, THREAT_MASK_READ, source, 0);
+    for (uint32_t i = 0; i < threats->count; i++) {
+        Threat *threat = &threats->at[i];
+        if (threat->kind == THREAT_MASK_READ &&
+            any_overlaps(inst, 0, inst->def_count, threat->registers))
+            threat->life = 0;
     }
+    hazards_age(threats, 0);
+    IsaOperand mask = inst->operands[info->operand_count - 1];
+    bool reads_mask = info->slots[info->operand_count - 1].type == ISA_MASK && mask.reg < REG_M0;
+    for (unsigned half = 0; reads_mask && half < 2; half++)
+        add(hazards, threats, THREAT_MASK_READ, code_reg(mask.reg + half, 1), 0);
 }
 
 static void issue_vector(const Hazards *hazards, Threats *threats, const IsaInst *inst) {
@@ -339,8 +343,6 @@ static void issue_vector(const Hazards *hazards, Threats *threats, const IsaInst
     bool is_first_cdna = hazards->target->generation == GEN_GFX908;
     if (is_first_cdna && isa_is_accvgpr_move(inst->op))
         prolong(hazards, threats, THREAT_DELAYED_RESULT, 1);
-    if (hazards->kinds[THREAT_MASK_READ].rules)
-        read_masks(hazards, threats, inst);
     for (unsigned i = 0; i < inst->def_count; i++) {
         IsaOperand result = inst->operands[i];
         if (isa_is_scalar(result.reg))
@@ -414,6 +416,8 @@ void hazards_issue(const Hazards *hazards, Threats *threats, const IsaInst *inst
         count_vector_alu(threats, inst);
     else
         advance(threats, inst->op == S_NOP ? (inst->mods.offset & 15) + 1U : 1, 0);
+    if (hazards->kinds[THREAT_MASK_READ].rules && inst->def_count && info->format != FMT_SMEM)
+        track_masks(hazards, threats, inst);
     if (info->format == FMT_MFMA)
         issue_matrix(hazards, threats, inst);
     else if (late_is_vector_alu(info))

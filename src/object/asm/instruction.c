@@ -14,11 +14,15 @@ static unsigned read_suffix(Str *name) {
     static const struct {
         char text[9];
         uint8_t length, encoding;
-    } suffixes[] = {{"_e32", 4, ENC_SHORT}, {"_e64", 4, ENC_LONG}, {"_e64_dpp", 8, ENC_LONG_DPP},
-                    {"_dpp", 4, ENC_DPP}, {"_sdwa", 5, ENC_SDWA}};
+    } suffixes[] = {{"_e32", 4, ENC_SHORT},
+                    {"_e64", 4, ENC_LONG},
+                    {"_e64_dpp", 8, ENC_LONG_DPP},
+                    {"_dpp", 4, ENC_DPP},
+                    {"_sdwa", 5, ENC_SDWA}};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         size_t length = suffixes[i].length;
-        if (name->length > length && !memcmp(name->at + name->length - length, suffixes[i].text, length)) {
+        if (name->length > length &&
+            !memcmp(name->at + name->length - length, suffixes[i].text, length)) {
             name->length -= length;
             return suffixes[i].encoding;
         }
@@ -29,6 +33,8 @@ static unsigned read_suffix(Str *name) {
 /* A processor also takes the older name of an instruction, unless its operands changed order. */
 static unsigned find_op(Assembler *assembler, Str name) {
     const Target *target = assembler->target;
+    if (str_is(name, "v_accvgpr_read") || str_is(name, "v_accvgpr_write"))
+        name = str_format(assembler->arena, "%.*s_b32", STR_ARG(name));
     unsigned first = isa_mnemonic_search(name), found = ISA_INVALID, index = first;
     for (; index < isa_mnemonic_count && str_equal(isa_mnemonic(index), name); index++) {
         unsigned op = isa_mnemonics[index].op;
@@ -78,9 +84,12 @@ static bool read_numbered_register(Assembler *assembler, Str word, IsaOperand *o
     if (!word.length && end < assembler->end && *end == '[') {
         assembler->at = end + 1;
         first = (unsigned)asm_number(assembler, 0, count - 1);
-        last = asm_accept(assembler, ':') ? (unsigned)asm_number(assembler, first, MIN(count - 1, first + 31)) : first;
+        last = asm_accept(assembler, ':')
+                   ? (unsigned)asm_number(assembler, first, MIN(count - 1, first + 31))
+                   : first;
         asm_expect(assembler, ']');
-        word = assembler->at < assembler->end && *assembler->at == '.' ? asm_word(assembler) : STR("");
+        word =
+            assembler->at < assembler->end && *assembler->at == '.' ? asm_word(assembler) : STR("");
         end = assembler->at;
     } else {
         const char *digits = word.at;
@@ -107,7 +116,8 @@ static bool read_one_register(Assembler *assembler, IsaOperand *operand) {
         return true;
     const Name *name = isa_named(assembler->target, isa_register_names, word);
     if (name)
-        *operand = (IsaOperand){name->value % REGISTER_PAIR, (uint8_t)(1 + name->value / REGISTER_PAIR), 0};
+        *operand = (IsaOperand){name->value % REGISTER_PAIR,
+                                (uint8_t)(1 + name->value / REGISTER_PAIR), 0};
     else if (str_is(word, "off"))
         *operand = (IsaOperand){REG_NONE, 0, 0};
     else
@@ -161,7 +171,8 @@ static unsigned float_operand(Parser *parser, IsaType type, double value, bool i
     if (type == ISA_B64)
         asm_fail(parser->assembler, "a float literal is not allowed in this operand");
     if (is_wide && (uint32_t)bits && !parser->assembler->fragment)
-        warn(parser->assembler->context, "line %u: the low half of a double literal is lost", parser->assembler->line);
+        warn(parser->assembler->context, "line %u: the low half of a double literal is lost",
+             parser->assembler->line);
     set_literal(parser, (uint32_t)(is_wide ? bits >> 32 : bits));
     return REG_LITERAL;
 }
@@ -229,7 +240,8 @@ static bool accept_minus(Assembler *assembler) {
     if (!asm_accept(assembler, '-'))
         return false;
     const char *after = assembler->at;
-    bool is_modifier = asm_peek(assembler) == '|' || accept_call(assembler, "abs") || read_register(assembler, &ignored);
+    bool is_modifier = asm_peek(assembler) == '|' || accept_call(assembler, "abs") ||
+                       read_register(assembler, &ignored);
     assembler->at = is_modifier ? after : start;
     return is_modifier;
 }
@@ -241,14 +253,17 @@ static IsaOperand read_operand(Parser *parser, const IsaSlot *slot) {
         return operand;
     bool extends = accept_call(assembler, "sext"), calls_neg = accept_call(assembler, "neg");
     bool negates = calls_neg || accept_minus(assembler);
-    bool has_bars = asm_accept(assembler, '|'), calls_abs = !has_bars && accept_call(assembler, "abs");
+    bool has_bars = asm_accept(assembler, '|'),
+         calls_abs = !has_bars && accept_call(assembler, "abs");
     if (!read_register(assembler, &operand))
-        operand = (IsaOperand){(uint16_t)read_constant(parser, slot, has_bars), MAX(slot->dwords, 1), 0};
+        operand =
+            (IsaOperand){(uint16_t)read_constant(parser, slot, has_bars), MAX(slot->dwords, 1), 0};
     if (has_bars)
         asm_expect(assembler, '|');
     for (int open = extends + calls_neg + calls_abs; open; open--)
         asm_expect(assembler, ')');
-    operand.mods |= (extends ? MOD_SEXT : 0) | (negates ? MOD_NEG : 0) | (has_bars || calls_abs ? MOD_ABS : 0);
+    operand.mods |=
+        (extends ? MOD_SEXT : 0) | (negates ? MOD_NEG : 0) | (has_bars || calls_abs ? MOD_ABS : 0);
     return operand;
 }
 
@@ -298,7 +313,9 @@ static Preview preview(Assembler *assembler) {
     int depth = 0;
     for (char c; (c = asm_peek(assembler)) != 0;) {
         Str word = asm_word(assembler);
-        preview.flags |= str_is(word, "glc") || str_is(word, "sc0") ? INST_GLC : str_is(word, "lds") ? INST_LDS : 0;
+        preview.flags |= str_is(word, "glc") || str_is(word, "sc0") ? INST_GLC
+                         : str_is(word, "lds")                      ? INST_LDS
+                                                                    : 0;
         preview.commas += c == ',' && !depth;
         depth += (c == '(' || c == '[') - (c == ')' || c == ']');
         assembler->at += !word.length;
@@ -319,7 +336,8 @@ static bool begin(Parser *parser, unsigned op) {
         bool is_exec = info->flags & ISA_WRITES_EXEC && target_has(target, FEATURE_CMPX_EXEC_ONLY);
         inst->operands[i] = (IsaOperand){REG_NONE, 0, 0};
         if (info->slots[i].type == ISA_MASK) {
-            inst->operands[i] = (IsaOperand){is_exec ? REG_EXEC : REG_VCC, (uint8_t)target_mask_dwords(target), 0};
+            inst->operands[i] =
+                (IsaOperand){is_exec ? REG_EXEC : REG_VCC, (uint8_t)target_mask_dwords(target), 0};
             masks += !is_exec && i < isa_named_end(info);
         }
     }
@@ -328,7 +346,8 @@ static bool begin(Parser *parser, unsigned op) {
     inst->mods.flags = masks ? 0 : ahead.flags;
     inst->def_count = isa_has_result(inst) ? info->def_count : 0;
     inst->operand_count = (uint8_t)(info->operand_count - info->def_count + inst->def_count);
-    return masks && isa_form(target, op)->format <= FMT_VOPC && ahead.commas + 1 + masks == isa_named_end(info);
+    return masks && isa_form(target, op)->format <= FMT_VOPC &&
+           ahead.commas + 1 + masks == isa_named_end(info);
 }
 
 static void read_operands(Parser *parser, bool omits_masks, unsigned limit) {
@@ -338,7 +357,10 @@ static void read_operands(Parser *parser, bool omits_masks, unsigned limit) {
     unsigned count = isa_text_order(assembler->target, inst, order);
     for (unsigned i = 0; i < MIN(count, limit); i++) {
         unsigned index = order[i];
-        const IsaSlot *slot = index < TEXT_IMMEDIATE ? &parser->info->slots[index + parser->info->def_count - inst->def_count] : NULL;
+        const IsaSlot *slot =
+            index < TEXT_IMMEDIATE
+                ? &parser->info->slots[index + parser->info->def_count - inst->def_count]
+                : NULL;
         if (slot && slot->type == ISA_MASK && omits_masks)
             continue;
         if (slot && !asm_peek(assembler))
@@ -361,7 +383,8 @@ static void read_dual_half(Parser *parser, Str name, IsaInst *half) {
     unsigned op = str_is(name, "v_dual_dot2acc_f32_bf16") ? V_DOT2_F32_BF16 : ISA_INVALID;
     bool is_dual = str_consume(&name, "v_dual");
     for (unsigned i = 0; is_dual && i < DUAL_OPCODES; i++)
-        if (isa_dual_ops[i] && isa_dual_ops[i] != V_DOT2_F32_BF16 && str_is(name, isa_info(isa_dual_ops[i])->name + 1))
+        if (isa_dual_ops[i] && isa_dual_ops[i] != V_DOT2_F32_BF16 &&
+            str_is(name, isa_info(isa_dual_ops[i])->name + 1))
             op = isa_dual_ops[i];
     if (op == ISA_INVALID)
         asm_fail(parser->assembler, "expected a v_dual instruction");
@@ -402,7 +425,8 @@ static void emit(Parser *parser) {
     Buffer *out = asm_output(assembler, sizeof words);
     for (unsigned i = 0; i < count; i++) {
         if (parser->deferred.count && i + 1 == count)
-            asm_add_fixup(assembler, parser->has_literal ? FIXUP_LITERAL : FIXUP_BRANCH, parser->has_literal ? 4 : 2, parser->deferred);
+            asm_add_fixup(assembler, parser->has_literal ? FIXUP_LITERAL : FIXUP_BRANCH,
+                          parser->has_literal ? 4 : 2, parser->deferred);
         buffer_little_endian(out, words[i], 4);
     }
     if (assembler->section == assembler->fragment)
