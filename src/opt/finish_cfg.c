@@ -144,7 +144,7 @@ static void build_waterfall(Function *function, Inst *inst, uint32_t args) {
              part = part->next)
             merge_result(function, join, part, copy_into(&builder, part));
     }
-    if (inst->type->kind == KIND_STRUCT || inst->type == &type_void)
+    if (inst->type->kind == KIND_STRUCT || !inst->uses)
         ir_replace(inst, copy);
     else
         merge_result(function, join, inst, copy);
