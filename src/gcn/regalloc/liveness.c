@@ -203,6 +203,7 @@ static void compute_and_measure(MFunction *function) {
 
 void analyze_liveness(MFunction *function) {
     prepare_code(function);
+    absorb_tuple_parts(function);
     compute_and_measure(function);
     if (move_accumulators(function))
         compute_and_measure(function);

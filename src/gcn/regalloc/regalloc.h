@@ -226,6 +226,9 @@ static inline MOperand cursor_next(const Target *target, DwordCursor *cursor) {
 /* prepare.c: forwards copies, drops dead code and makes the constraints of operands consistent. */
 void prepare_code(MFunction *function);
 
+/* tuples.c */
+void absorb_tuple_parts(MFunction *function);
+
 /* accumulators.c: needs liveness and pressures, which are stale if it returns true. */
 bool move_accumulators(MFunction *function);
 
