@@ -129,13 +129,15 @@ static PassSet passes_with(unsigned flag) {
     return set;
 }
 
-/* Adds to passes that run alone those whose results a dump does not hold. */
+/* Adds the required passes that the input has not been through, and those whose results a dump
+ * does not hold. */
 static PassSet with_prerequisites(Module *module, PassSet set) {
-    PassSet needed = set;
+    unsigned done = module->stage.length ? find_pass(module, module->stage) : PASS_READ;
+    PassSet needed = set | (low_bits(64 - leading_zeros(set)) & ~low_bits(done + 1));
     for (unsigned i = PASS_COUNT; --i;)
         if (contains(needed, i) && (passes[i].flags & NEEDS_PREVIOUS))
             needed |= pass_bit(i - 1);
-    if (set & passes_with(NEEDS_SHAPE))
+    if (needed & passes_with(NEEDS_SHAPE))
         needed |= pass_bit(find_pass(module, STR("shape-cfg")));
     return set | (needed & ~passes_with(OPTIONAL));
 }

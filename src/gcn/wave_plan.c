@@ -3,7 +3,7 @@
 #include "gcn/wave_plan.h"
 
 /* Code that may run without lanes is not skipped if it costs less than a taken branch. */
-enum { MOST_UNSKIPPED_COST = 12, MEMORY_COST = 4, HARMFUL = MOST_UNSKIPPED_COST + 1 };
+enum { MOST_UNSKIPPED_COST = 12, LDS_STORE_COST = 4, HARMFUL = MOST_UNSKIPPED_COST + 1 };
 
 static bool branches_apart(const MBlock *block) {
     return vec_last(&block->insts)->op == M_BRANCH_MASK;
@@ -78,6 +78,11 @@ static void choose_sources(const MFunction *function, WaveStep *steps) {
     }
 }
 
+/* Any other access may fault if it is scalar, or is waited for though it moves nothing. */
+static bool is_lds_store(const MInst *inst) {
+    return !mir_is_pseudo(inst->op) && isa_info(inst->op)->format == FMT_DS && !inst->def_count;
+}
+
 static unsigned cost_without_lanes(const MInst *inst) {
     uint32_t flags = mir_op_flags(inst->op);
     if (inst->op == M_PHI || inst->op == M_JUMP || inst->op == M_CONCAT || inst->op == M_SPLIT)
@@ -85,7 +90,7 @@ static unsigned cost_without_lanes(const MInst *inst) {
     if (flags & (ISA_SIDE_EFFECT | ISA_CROSS_LANE | ISA_MATRIX | ISA_WRITES_MODE | ISA_WRITES_EXEC))
         return HARMFUL;
     if (flags & (ISA_LOADS | ISA_STORES))
-        return flags & ISA_READS_EXEC ? MEMORY_COST : HARMFUL;
+        return is_lds_store(inst) ? LDS_STORE_COST : HARMFUL;
     return inst->op == M_BRANCH_MASK || (flags & (ISA_TRANSCENDENTAL | ISA_DOUBLE)) ? 3 : 1;
 }
 

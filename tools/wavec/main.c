@@ -28,7 +28,7 @@ static const Flag flags[] = {
     {"verify-machineinstrs", NULL, "check the IR after every pass, and the register allocation"},
     {"print-after", "PASSES", "print the IR to stderr after these passes, or 'all'"},
     {"stop-after", "PASS", "write the IR after this pass as the output"},
-    {"run-pass", "PASSES", "run only these passes, and write the IR as the output"},
+    {"run-pass", "PASSES", "run these passes and those they need, and write the IR"},
     {"skip-pass", "PASSES", "leave out these optimizations"},
     {"time-passes", NULL, "print each pass's CPU time to stderr"},
     {"stress-sgprs", "N", "allocate from only N scalar registers, to test spilling"},
