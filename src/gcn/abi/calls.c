@@ -6,6 +6,7 @@
  * in the caller's frame at multiples of 4 bytes, and a last argument is their flat address.
  */
 #include "gcn/abi/lower.h"
+#include "opt/passes.h"
 
 typedef struct Convention {
     uint8_t first_sgpr, sgpr_end, vgpr_end, result_vgprs;
@@ -193,9 +194,12 @@ void abi_lower_parameters(Lowering *lowering) {
     if (type->variadic)
         lowering->variadic_args =
             receive(lowering, &assigner, type_pointer(lowering->types, SPACE_FLAT), 0, true);
-    lowering->frame_bytes = assigner.stack_bytes;
+    lowering->frame_bytes = lowering->argument_bytes = assigner.stack_bytes;
     for (uint32_t i = 0; i < type->count; i++) {
         const ParamInfo *info = &function->param_info[i];
+        /* Loads of such an object may count on nothing else writing it. */
+        if (byval_type(info))
+            lowering->argument_bytes = 0;
         if (function->params[i]->uses)
             abi_replace(&lowering->entry, function->params[i],
                         byval_type(info) ? realign_byval(lowering, values[i], info) : values[i]);
@@ -242,6 +246,7 @@ typedef struct Caller {
     InstVec args; /* the callee first */
     RegVec regs;
     Inst *stack;
+    bool uses_frame; /* an argument is copied from or lies in this function's frame */
 } Caller;
 
 static void pass_in_register(Caller *caller, Inst *value, unsigned reg) {
@@ -277,6 +282,7 @@ static void pass(Caller *caller, Inst *value, uint32_t flags) {
 
 static void copy_byval(Caller *caller, Inst *base, uint64_t offset, Inst *source,
                        const ParamInfo *param) {
+    caller->uses_frame = true;
     if (source->type->kind != KIND_POINTER)
         ir_fail_at(caller->builder.function, caller->builder.location,
                    "a byval argument must be a pointer");
@@ -297,6 +303,7 @@ static void pass_variadic(Caller *caller, const Inst *inst) {
         const Type *pointee = variadic_pointee(&inst->call->params[i]);
         size += align_up((pointee ? pointee : ir_arg(inst, i + 1)->type)->size, SLOT_BYTES);
     }
+    caller->uses_frame = true;
     Inst *block = abi_frame_slot(lowering, MAX(size, SLOT_BYTES), STACK_ALIGN);
     uint64_t offset = 0;
     for (uint32_t i = first; i + 1 < inst->arg_count; i++) {
@@ -346,21 +353,41 @@ static void pass_arguments(Caller *caller, const Inst *inst) {
         pass_implicit_inputs(caller, inst);
 }
 
-/* A jump does for a direct call whose result is returned as it is, if no frame is needed. */
+/* One jump cannot serve lanes with different targets. */
+static bool is_uniform_target(Function *function, const Inst *target) {
+    if (!target->block)
+        return true;
+    analyze_uniformity(function);
+    return !ir_is_divergent(target) && !target->block->loop;
+}
+
+/* A jump does for a call whose result is returned as it is. The mark "tail" promises that the
+ * callee keeps out of this frame; its stack arguments take the place of this function's own. */
 static bool is_tail_call(const Caller *caller, const Inst *inst) {
     const Lowering *lowering = caller->lowering;
-    const Function *function = lowering->function;
+    Function *function = lowering->function;
+    const CallInfo *call = inst->call;
     const Inst *next = inst->next;
     uint32_t extension = ATTR_ZERO_EXT | ATTR_SIGN_EXT;
-    if (!(inst->call->tail || inst->call->must_tail) || next->op != OP_RETURN ||
-        function_is_kernel(function) || function->convention == CONVENTION_GFX ||
-        inst->call->convention == CONVENTION_GFX || ir_arg(inst, 0)->op != OP_GLOBAL)
+    if (!(call->tail || call->must_tail) || next->op != OP_RETURN || function_is_kernel(function) ||
+        function->convention == CONVENTION_GFX || call->convention == CONVENTION_GFX)
         return false;
-    if (caller->stack || lowering->frame_bytes || lowering->info->frame.is_dynamic)
+    if (caller->uses_frame || lowering->result_address ||
+        caller->assigner.stack_bytes > lowering->argument_bytes)
         return false;
-    return !next->arg_count ||
-           (ir_arg(next, 0) == inst &&
-            !(function->result_info.flags & extension & ~inst->call->result.flags));
+    if (next->arg_count && (ir_arg(next, 0) != inst ||
+                            (function->result_info.flags & extension & ~call->result.flags)))
+        return false;
+    return is_uniform_target(function, ir_arg(inst, 0));
+}
+
+/* Whatever it was to call, there is no function there. */
+static bool trap_if_null(Builder *builder, Inst *inst) {
+    if (!abi_calls_nothing(builder->function->module, inst))
+        return false;
+    abi_build(builder, OP_TRAP, &type_void, 0, 0, NULL);
+    ir_replace(inst, ir_undef(builder->function, inst->type));
+    return true;
 }
 
 Inst *abi_rebuild_call(Builder *builder, const Inst *inst, const AbiCall *abi, const Type *type,
@@ -405,6 +432,8 @@ void abi_lower_call(Lowering *lowering, Inst *inst) {
         .builder = builder_before(function, inst),
         .assigner = begin_assigning(lowering->target, convention, abi_call_allowed_inputs(inst))};
     Inst *target = ir_arg(inst, 0);
+    if (trap_if_null(&caller.builder, inst))
+        return;
     if (target->type->bits != 64)
         ir_fail(function, inst, "the address of a function must have 64 bits");
     vec_push(function->scratch, &caller.args, target);
@@ -412,10 +441,13 @@ void abi_lower_call(Lowering *lowering, Inst *inst) {
     uint32_t result_align = MIN(inst->type->align, STACK_ALIGN);
     if (returns_in_memory(function, convention, inst->type)) {
         result_address = abi_frame_slot(lowering, inst->type->size, inst->type->align);
+        caller.uses_frame = true;
         pass(&caller, result_address, 0);
     }
     pass_arguments(&caller, inst);
     if (is_tail_call(&caller, inst)) {
+        if (caller.stack)
+            ir_replace(caller.stack, abi_frame_address(lowering, 0));
         pass_in_register(&caller, return_address(lowering), REG_RETURN_ADDRESS);
         lowering->info->returns = (AbiCall){.regs = caller.regs.at, .tail_call = inst->call};
         replace_return(lowering, inst->next, &caller.args);

@@ -16,9 +16,16 @@ typedef struct Lowering {
     Inst *result_address; /* where a large result goes */
     Inst *variadic_args;
     uint64_t frame_bytes;
+    uint64_t argument_bytes;  /* at the start of the frame, which a tail call may overwrite */
     InstVec allocas, markers; /* the fixed ones; lifetime.start and lifetime.end */
     InstVec calls;
 } Lowering;
+
+static inline bool abi_calls_nothing(const Module *module, const Inst *call) {
+    const Inst *target = ir_arg(call, 0);
+    return target->op == OP_UNDEF || ir_is_const(target, 0) ||
+           (target->op == OP_GLOBAL && module->abi->is_discarded[target->global->index]);
+}
 
 /* Whether it is a constant aggregate that could have a global in it. */
 static inline bool abi_may_hide_global(const Inst *value) {

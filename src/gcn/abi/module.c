@@ -108,8 +108,7 @@ static void scan_call(Scan *scan, const Inst *inst) {
         info->inputs |= abi_call_allowed_inputs(inst) & given;
     if (inst->call->type->variadic)
         info->inputs |= input_bit(INPUT_FLAT_SCRATCH);
-    info->calls_unknown |= !callee && !(target->op == OP_GLOBAL &&
-                                        scan->module->abi->is_discarded[target->global->index]);
+    info->calls_unknown |= !callee && !abi_calls_nothing(scan->module, inst);
     scan_args(scan, inst, callee != NULL);
 }
 

@@ -241,8 +241,10 @@ static void select_return(MBuilder *builder, const Inst *inst, const MOperand *a
     operands[0] = operand_fixed(call_target(builder, inst, args), reg);
     uint32_t count = add_fixed_sources(builder, inst, args, abi->regs, operands, 1);
     MInst *jump = mir_emit(builder, M_RETURN, 0, count, operands);
-    if (abi->tail_call)
+    if (abi->tail_call) {
         jump->call = describe_call(function, ir_arg(inst, 0), abi->tail_call);
+        abi_function(function->function)->clobbers = jump->call->clobbers;
+    }
 }
 
 static MOperand select_value(MBuilder *builder, const Inst *inst) {

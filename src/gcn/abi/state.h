@@ -130,7 +130,7 @@ struct AbiFunction {
     bool is_finished;
     bool has_exact_clobbers;
     Usage usage;
-    RegSet clobbers;
+    RegSet clobbers; /* selection starts it with those of a tail call */
 };
 
 typedef struct Abi {

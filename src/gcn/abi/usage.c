@@ -81,6 +81,11 @@ static void count_assembly(const Target *target, AbiFunction *info, const CodeAs
     }
 }
 
+static void add_all(RegSet *to, const RegSet *from) {
+    for (unsigned i = 0; i < REG_SET_WORDS; i++)
+        to->words[i] |= from->words[i];
+}
+
 static void add_calls(const MFunction *function, AbiFunction *info) {
     for (uint32_t i = 0; i < function->blocks.count; i++) {
         const CodeVec *code = &function->blocks.at[i]->code;
@@ -88,8 +93,8 @@ static void add_calls(const MFunction *function, AbiFunction *info) {
             const CodeInst *inst = &code->at[j];
             if (inst->kind == CODE_ASM)
                 count_assembly(function->target, info, inst->assembly);
-            for (unsigned k = 0; inst->kind == CODE_CALL && k < REG_SET_WORDS; k++)
-                info->clobbers.words[k] |= inst->call->clobbers.words[k];
+            if (inst->kind == CODE_CALL)
+                add_all(&info->clobbers, &inst->call->clobbers);
         }
     }
 }
@@ -117,12 +122,12 @@ void abi_finish_function(const MFunction *function) {
     Usage own = {.uses_vcc = function->uses_vcc};
     memcpy(own.registers, function->used, sizeof own.registers);
     merge(&info->usage, &own);
-    info->clobbers = function->written;
+    add_all(&info->clobbers, &function->written);
     if (function->frame.has_calls || abi->asm_statements)
         add_calls(function, info);
     for (unsigned i = 0; i < REG_SET_WORDS; i++)
         info->clobbers.words[i] &= ~(function->callee_saved.words[i] | function->reserved.words[i]);
-    info->has_exact_clobbers = abi_is_exact(source->global) && !info->returns.tail_call;
+    info->has_exact_clobbers = abi_is_exact(source->global);
     info->is_finished = true;
     finish_cycle(info);
     if (!function->is_entry)
