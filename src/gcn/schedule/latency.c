@@ -64,13 +64,18 @@ static void hoist(Graph *graph, Placing *placings, uint32_t load, Demand budget,
         Placing *placing = &placings[cone[i]];
         add_pressure(graph, slot, placing->slot, graph->nodes[cone[i]].gain);
         placing->slot = MIN(placing->slot, slot);
+        for_each_pred (pred, graph, cone[i])
+            placings[*pred].first_use = MIN(placings[*pred].first_use, slot + 1);
     }
 }
 
 static uint32_t earliest_after(const Node *pred, const Placing *placing) {
     if (pred->kind == NODE_ALU)
         return placing->earliest;
-    uint32_t ready = placing->slot + pred->latency - 1;
+    /* One wait covers all scalar loads, and it comes early; other loads do not stay behind for it.
+     */
+    uint32_t ready =
+        placing->slot + (pred->latency == SCALAR_MEMORY_LATENCY ? 0 : pred->latency - 1);
     return MAX(placing->slot, placing->first_use ? MIN(placing->first_use - 1, ready) : ready);
 }
 
