@@ -110,8 +110,12 @@ static Inst *scaled_index(Builder *builder, const Inst *sum, uint32_t side) {
     Inst *base = ir_arg(sum, 1 - side);
     const Inst *index = ir_arg(sum, side);
     uint64_t shift = 0;
+    uint32_t sharers = index->uses;
     if (match_const_op(index, OP_SHL, &shift))
         index = ir_arg(index, 0);
+    /* Only CDNA 2 and later multiply at the full rate. */
+    if (!target_has(builder->function->target, FEATURE_UNIFIED_VGPRS) && (!shift || sharers > 2))
+        return NULL;
     if (index->op != OP_CONCAT || !ir_is_divergent(index) || base->op == OP_CONST ||
         shift > LARGEST_INLINE_SHIFT)
         return NULL;

@@ -1,9 +1,9 @@
 /* Drops the work that goes into bits which nothing reads.
  *
  * A backward sweep finds the bits of each value that its users read (of a tuple: the dwords); what
- * goes around a loop is read whole. A forward sweep then replaces values by cheaper ones that agree
- * in those bits. The other bits change, so what was known of them is forgotten, and so are the
- * users' promises not to wrap.
+ * goes around a loop is read whole, unless it is a 64-bit counter. A forward sweep then replaces
+ * values by cheaper ones that agree in those bits. The other bits change, so what was known of them
+ * is forgotten, and so are the users' promises not to wrap.
  */
 #include "opt/optimize/optimize.h"
 
@@ -122,11 +122,8 @@ static uint64_t of_argument(const Inst *inst, uint32_t index, uint64_t read) {
     }
 }
 
-static void find_demands(Demands *demands) {
+static void sweep_backwards(Demands *demands) {
     Function *function = demands->function;
-    for (uint32_t i = 0; i < function->loops.count; i++)
-        for_each_phi (phi, function->loops.at[i]->header)
-            demand(demands, ir_arg(phi, 1), UINT64_MAX);
     for (uint32_t index = function->blocks.count; index--;) {
         for_each_inst_reverse (inst, function->blocks.at[index]) {
             uint64_t read = demands->bits[inst->id];
@@ -138,6 +135,41 @@ static void find_demands(Demands *demands) {
                         demand(demands, ir_arg(inst, i),
                                inst->op == OP_PHI ? read : of_argument(inst, i, read));
             }
+        }
+    }
+}
+
+/* A counter that LLVM has widened for the sake of addresses, which may have ended up in 32 bits. */
+static bool is_wide_counter(const Inst *phi) {
+    return phi->type == &type_i64 && match_other_operand(ir_arg(phi, 1), OP_ADD, phi);
+}
+
+/* The first sweep guesses that wide counters pass only their lower halves around the loop. */
+static void find_demands(Demands *demands) {
+    Function *function = demands->function;
+    InstVec counters = {0};
+    for (uint32_t i = 0; i < function->loops.count; i++) {
+        for_each_phi (phi, function->loops.at[i]->header) {
+            demand(demands, ir_arg(phi, 1), is_wide_counter(phi) ? UINT32_MAX : UINT64_MAX);
+            if (is_wide_counter(phi))
+                vec_push(function->scratch, &counters, phi);
+        }
+    }
+    for (unsigned sweep = 1;; sweep++) {
+        sweep_backwards(demands);
+        uint32_t guesses = counters.count;
+        uint64_t read = 0;
+        for (uint32_t i = 0; i < guesses; i++)
+            read |= demands->bits[counters.at[i]->id];
+        if (!(read >> 32))
+            return;
+        counters.count = 0;
+        for (uint32_t i = 0; i < guesses; i++) {
+            Inst *phi = counters.at[i];
+            if (sweep > 1 || demands->bits[phi->id] >> 32)
+                demand(demands, ir_arg(phi, 1), UINT64_MAX);
+            else
+                counters.at[counters.count++] = phi;
         }
     }
 }
@@ -254,6 +286,11 @@ static Inst *cheaper_value(Builder *builder, const Inst *inst, uint64_t read) {
     unsigned width = inst->type->bits;
     if (!read && width && !ir_has_effect(inst))
         return ir_undef(builder->function, inst->type);
+    if (inst->op == OP_PHI && width == 64 && !(read >> 32)) {
+        Inst *low = optimize_phi_half(builder->function, inst, 0);
+        builder->before = ir_first_non_phi(inst->block);
+        return with_undefined_high(builder, low);
+    }
     if (inst->op == OP_LOAD)
         return width >= 64 && read ? narrow_load(builder, inst, read) : NULL;
     if (width > 64 || !width || !optimize_is_pure(inst))
@@ -289,10 +326,13 @@ static void forget(Inst *inst, bool is_read_whole) {
 void optimize_demanded_bits(Function *function) {
     Demands demands = {function, NEW_ARRAY(function->scratch, uint64_t, function->value_count)};
     find_demands(&demands);
+    uint32_t value_count = function->value_count;
     uint64_t *changed = NEW_ARRAY(function->scratch, uint64_t, bitset_words(function->value_count));
     OptimizeReplacements replacements = {0};
     for_each_block (block, function) {
         for_each_inst (inst, block) {
+            if (inst->id >= value_count)
+                continue;
             uint64_t read = demands.bits[inst->id];
             bool is_read_whole = read == all_of(inst) || inst->type == &type_void;
             bool changes = replacements.count && has_changed_argument(inst, changed);

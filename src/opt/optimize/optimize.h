@@ -20,6 +20,9 @@ void optimize_merge_accesses(Function *function);
 void optimize_combine(Function *function);
 void optimize_placement(Function *function);
 
+/* A new phi for a dword of this one. */
+Inst *optimize_phi_half(Function *function, const Inst *phi, uint32_t bit_offset);
+
 /* For optimize_combine: one permute or funnel shift in place of a tree that moves bytes, or NULL.
  */
 Inst *optimize_permute(Builder *builder, Inst *root);

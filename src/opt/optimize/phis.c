@@ -21,23 +21,25 @@ static void note_uses(Function *function) {
     }
 }
 
+Inst *optimize_phi_half(Function *function, const Inst *phi, uint32_t bit_offset) {
+    Inst *half = build_phi(function, phi->block, &type_i32, phi->arg_count);
+    half->flags = phi->flags;
+    for (uint32_t i = 0; i < phi->arg_count; i++) {
+        Builder builder = builder_before(function, phi->block->preds.at[i]->last);
+        ir_set_arg(half, i, build_slice(&builder, &type_i32, ir_arg(phi, i), bit_offset));
+    }
+    return half;
+}
+
 static void split_phi(Function *function, Inst *phi) {
     Block *block = phi->block;
     bool is_extended = phi->sign_bits > 32 || phi->high_zeros >= 32;
-    Inst *halves[2];
-    for (uint32_t half = 0; half < (is_extended ? 1U : 2U); half++) {
-        halves[half] = build_phi(function, block, &type_i32, phi->arg_count);
-        halves[half]->flags = phi->flags;
-        for (uint32_t i = 0; i < phi->arg_count; i++) {
-            Builder builder = builder_before(function, block->preds.at[i]->last);
-            ir_set_arg(halves[half], i,
-                       build_slice(&builder, &type_i32, ir_arg(phi, i), half * 32));
-        }
-    }
-    halves[0]->low_zeros = MIN(phi->low_zeros, 31);
+    Inst *low = optimize_phi_half(function, phi, 0);
+    low->low_zeros = MIN(phi->low_zeros, 31);
     Builder builder = builder_before(function, ir_first_non_phi(block));
-    ir_replace(phi, is_extended ? build_widened(&builder, halves[0], phi->high_zeros < 32)
-                                : build_halves(&builder, halves[0], halves[1]));
+    ir_replace(phi, is_extended
+                        ? build_widened(&builder, low, phi->high_zeros < 32)
+                        : build_halves(&builder, low, optimize_phi_half(function, phi, 32)));
 }
 
 /* One that only other phis use follows its arguments. */

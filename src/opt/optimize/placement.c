@@ -9,6 +9,7 @@
 enum {
     VECTOR_WEIGHT = 4, /* of a vector register, where a scalar one has 1 */
     HOISTING_BUDGET = 8 * VECTOR_WEIGHT,
+    SHARES = 12,
     MAX_CLIMB = 64
 };
 
@@ -69,7 +70,8 @@ static void hoist(Function *function) {
 /* Where the uses of a value that have been seen so far are. */
 typedef struct Uses {
     Block *dominator;
-    uint32_t last; /* the index of the latest block */
+    uint32_t fixed; /* how many of them stay in its own block */
+    uint32_t last;  /* the index of the latest block */
 } Uses;
 
 static void note_use(Uses *uses, const Inst *value, Block *block) {
@@ -80,6 +82,7 @@ static void note_use(Uses *uses, const Inst *value, Block *block) {
     for (unsigned steps = 0; !block_dominates(common, block); steps++)
         common = steps < MAX_CLIMB ? common->dominator : value->block;
     own->dominator = common;
+    own->fixed += block == value->block;
     own->last = MAX(own->last, block->index);
 }
 
@@ -93,10 +96,15 @@ static Block *sinking_target(const Uses *uses, const Inst *inst) {
         return NULL;
     while (target->loop != home)
         target = loop_preheader(target->loop);
+    /* An argument that would live longer is paid for by all its users, in the hope that they
+     * follow. */
     int cost = 0;
-    for (uint32_t i = 0; i < inst->arg_count; i++)
-        cost += uses[ir_arg(inst, i)->id].last < target->index ? weight_of(ir_arg(inst, i)) : 0;
-    return target != inst->block && cost <= weight_of(inst) ? target : NULL;
+    for (uint32_t i = 0; i < inst->arg_count; i++) {
+        const Inst *arg = ir_arg(inst, i);
+        if (uses[arg->id].last < target->index)
+            cost += weight_of(arg) * SHARES / (int)MIN(arg->uses - uses[arg->id].fixed, SHARES);
+    }
+    return target != inst->block && cost <= weight_of(inst) * SHARES ? target : NULL;
 }
 
 static void sink(Function *function) {

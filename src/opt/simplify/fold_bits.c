@@ -121,6 +121,10 @@ static Inst *fold_wide_shift(Node *node) {
         return NULL;
     if (node->op == OP_SHL)
         return fold_narrow(node);
+    if (node->a->low_zeros >= 32 && node->b->op == OP_CONST) {
+        Inst *wide = build_widened(builder, build_high(builder, node->a), node->op == OP_ASHR);
+        return FOLDED(SHIFT_FROM_HIGH, build_shift(builder, OP_SHL, wide, 32 - node->b->imm));
+    }
     if (node->op == OP_LSHR ? node->a->high_zeros < 32 : node->a->sign_bits <= 32)
         return NULL;
     Inst *low = build_binary(builder, node->op, build_low(builder, node->a), node->b);
