@@ -101,16 +101,37 @@ void emu_access_read_resource(const Wave *wave, IsaOperand operand, uint32_t *wo
 
 /* ---- LDS ---- */
 
+static uint32_t lds_offset(const Step *step, unsigned part) {
+    unsigned offsets = step->inst.mods.offset,
+             stride = step->access.pair_stride * step->access.size;
+    return stride ? (offsets >> 8 * part & 0xff) * stride : offsets & 0xffff;
+}
+
+/* Doing one part again after the other was refused is harmless, as the addresses are a copy. */
+static bool lds_dwords(Wave *wave, const Step *step, const uint32_t *bases) {
+    Access access = step->access;
+    if (access.atomic || step->inst.mods.flags & INST_GDS)
+        return false;
+    for (unsigned part = 0; part < (access.pair_stride ? 2U : 1U); part++) {
+        uint64_t addresses[MAX_LANES];
+        uint32_t offset = lds_offset(step, part);
+        for (unsigned lane = 0; lane < MAX_LANES; lane++)
+            addresses[lane] = bases[lane] + offset;
+        unsigned reg = access.loads ? step->inst.operands[0].reg + part * access.size / 4
+                                    : step_source(step, !access.by_lane + part)->reg;
+        if (!emu_access_dwords(wave, SPACE_LDS, addresses, wave_vgpr(wave, reg)))
+            return false;
+    }
+    return true;
+}
+
 static void lds_lane(Wave *wave, const Step *step, unsigned lane, uint32_t base) {
     Access access = step->access;
-    unsigned size = access.size, first_data = !access.by_lane, offsets = step->inst.mods.offset;
+    unsigned size = access.size, first_data = !access.by_lane;
     bool gds = step->inst.mods.flags & INST_GDS;
     Data result = {0};
     for (unsigned part = 0; part < (access.pair_stride ? 2U : 1U); part++) {
-        uint32_t offset = access.pair_stride
-                              ? (offsets >> 8 * part & 0xff) * access.pair_stride * size
-                              : offsets & 0xffff;
-        Place place = {(uint32_t)(base + offset), gds ? SPACE_GDS : SPACE_LDS};
+        Place place = {(uint32_t)(base + lds_offset(step, part)), gds ? SPACE_GDS : SPACE_LDS};
         if (access.loads) {
             emu_access_load(wave, place, lane, &result, part * size, size);
             continue;
@@ -138,8 +159,12 @@ static void lds_execute(Wave *wave, const Step *step) {
     uint32_t base = step->inst.mods.flags & INST_GDS ? emu_wave_m0(wave) >> 16
                     : address                        ? 0
                                                      : emu_wave_m0(wave) & 0xffff;
-    for_each_lane (lane, wave_exec(wave))
-        lds_lane(wave, step, lane, base + (address ? address->lanes[VALUE][lane] : 4 * lane));
+    uint32_t bases[MAX_LANES];
+    for (unsigned lane = 0; lane < MAX_LANES; lane++)
+        bases[lane] = base + (address ? address->lanes[VALUE][lane] : 4 * lane);
+    if (!lds_dwords(wave, step, bases))
+        for_each_lane (lane, wave_exec(wave))
+            lds_lane(wave, step, lane, bases[lane]);
     emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
@@ -210,13 +235,25 @@ static void flat_execute(Wave *wave, const Step *step) {
     const Vgpr *vgpr = emu_access_address(wave, vector_part);
     uint64_t exec = wave_exec(wave);
     uint64_t base = exec ? emu_scalar_read_defined(wave, *step_source(step, 1), "an address") : 0;
+    uint64_t addresses[MAX_LANES];
+    bool wide = vgpr && vector_part.dwords == 2, mixed = false;
+    uint8_t spaces[MAX_LANES];
     unsigned queue = 1U << emu_access_queue(wave, step), queues = exec ? 0 : queue;
     for_each_lane (lane, exec) {
         uint64_t address = vgpr ? vgpr->lanes[VALUE][lane] : access.by_lane ? 4 * lane : 0;
-        if (vgpr && vector_part.dwords == 2)
-            address |= (uint64_t)vgpr[1].lanes[VALUE][lane] << 32;
+        address |= wide ? (uint64_t)vgpr[1].lanes[VALUE][lane] << 32 : 0;
         Place place = flat_place(wave, step, lane, base + address);
+        addresses[lane] = place.address;
+        spaces[lane] = place.space;
+        mixed |= place.space != spaces[trailing_zeros(exec)];
         queues |= place.space == SPACE_LDS ? 1 << QUEUE_LDS : queue;
+    }
+    unsigned reg = access.loads ? step->inst.operands[0].reg : step_source(step, 2)->reg;
+    bool done =
+        exec && !mixed && !access.to_lds &&
+        emu_access_dwords(wave, spaces[trailing_zeros(exec)], addresses, wave_vgpr(wave, reg));
+    for_each_lane (lane, done ? 0 : exec) {
+        Place place = {addresses[lane], spaces[lane]};
         Data data =
             access.loads ? (Data){0} : emu_access_read_registers(wave, *step_source(step, 2), lane);
         if (access.loads)

@@ -27,6 +27,9 @@ void emu_access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigne
                      unsigned size);
 void emu_access_store(Wave *wave, Place place, unsigned lane, const Data *data, unsigned first,
                       unsigned size);
+/* Moves whole dwords between `vgprs` and an address for each active lane. Does nothing and returns
+ * false if any lane needs more care than that. */
+bool emu_access_dwords(Wave *wave, Space space, const uint64_t *addresses, Vgpr *vgprs);
 /* `data` holds the operand, then any second one. Returns the old value. */
 Data emu_access_atomic(Wave *wave, Access access, Place place, unsigned lane, const Data *data);
 /* Writes loaded data to the instruction's result, extended as it asks, or to LDS. */

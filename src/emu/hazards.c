@@ -78,11 +78,13 @@ struct HazardRoles {
     uint64_t first_in, second_in; /* sets of rules */
     uint16_t operands[ROLE_COUNT];
     uint8_t passes;
+    bool cleared; /* of hazards with the instructions that precede it in the code */
 };
 
 struct History {
     const Step *steps[HISTORY_SIZE];
     uint64_t count;
+    uint64_t straight, next_address; /* instructions since the last jump */
     RdnaHistory rdna;
 };
 
@@ -301,11 +303,17 @@ static void check_replay(const Wave *wave, const Step *step) {
 
 void emu_hazards_check(Wave *wave, const Step *step) {
     History *history = wave->history;
+    history->straight = step->address == history->next_address ? history->straight + 1 : 0;
+    history->next_address = step->address + step->size;
     if (!step->roles) {
         emu_hazards_check_rdna(wave, &history->rdna, step);
         return;
     }
-    check_distances(wave, step);
+    /* What passed once passes again after the same instructions. */
+    bool settled = history->straight >= LONGEST_DISTANCE;
+    if (!settled || !step->roles->cleared)
+        check_distances(wave, step);
+    step->roles->cleared |= settled;
     unsigned xnack = wave->machine->target.xnack;
     if ((step->unit == UNIT_SCALAR_MEMORY || step->unit == UNIT_MEMORY) &&
         (xnack == ID_ON || xnack == ID_ANY) && wave->machine->checks & EMU_CHECK_REPLAY)
@@ -316,6 +324,6 @@ void emu_hazards_check(Wave *wave, const Step *step) {
 void emu_hazards_reset(Wave *wave) {
     if (!wave->history)
         wave->history = NEW_RAW(wave->machine->arena, History, 1);
-    wave->history->count = 0;
+    wave->history->count = wave->history->next_address = 0;
     wave->history->rdna = (RdnaHistory){0};
 }

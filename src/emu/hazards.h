@@ -7,10 +7,11 @@
 enum { RDNA_WINDOW = 8 };
 
 typedef struct RdnaHistory {
-    const Step
-        *recent[RDNA_WINDOW]; /* VALU instructions whose results may be in flight; newest first */
-    unsigned recent_count;
-    unsigned exec_changes; /* bit i: a scalar instruction wrote EXEC right after recent[i] */
+    const Step *recent[RDNA_WINDOW]; /* a ring of VALU instructions that may be in flight */
+    unsigned newest, recent_count;
+    /* A bit for each, from the newest on: it is transcendental; a scalar write of EXEC followed it.
+     */
+    unsigned transcendentals, exec_changes;
     const Step *last_vector, *last_working; /* the second leaves out v_nop */
     IsaOperand mask;                        /* read as a lane mask, and perhaps still being read */
     const Step *mask_writer;                /* a scalar instruction that has overwritten it */

@@ -17,6 +17,10 @@ static _Noreturn void fault(const Wave *wave, const char *what, const Step *firs
     emu_wave_fault(wave, NO_LANE, "a hazard: %s %s", what, emu_step_describe(wave->machine, first));
 }
 
+static const Step *recent(const RdnaHistory *history, unsigned back) {
+    return history->recent[(history->newest + back) % RDNA_WINDOW];
+}
+
 /* The sources of `reader` that `writer` writes, as a set of operands. */
 static unsigned written_sources(const Step *writer, const Step *reader, bool vectors) {
     unsigned sources = 0;
@@ -32,7 +36,7 @@ static void check_transcendental_use(const Wave *wave, const RdnaHistory *histor
                                      const Step *step) {
     unsigned reach = MIN(history->recent_count, TRANSCENDENTAL_REACH);
     for (unsigned back = 0, seen = 0; back < reach && seen < 2; back++) {
-        const Step *first = history->recent[back];
+        const Step *first = recent(history, back);
         if (!(first->info->flags & ISA_TRANSCENDENTAL))
             continue;
         if (written_sources(first, step, true))
@@ -46,11 +50,11 @@ static void check_partial_forwarding(const Wave *wave, const RdnaHistory *histor
                                      const Step *step) {
     unsigned newest = 0, found = 0;
     for (unsigned back = 0, changed = 0; back < history->recent_count; back++) {
-        unsigned sources = written_sources(history->recent[back], step, true) & ~found;
+        unsigned sources = written_sources(recent(history, back), step, true) & ~found;
         changed |= found && history->exec_changes >> back & 1;
         if (sources && changed && newest < FORWARDING_REACH && back - newest - 1 <= FORWARDING_GAP)
             fault(wave, "EXEC changes between the writes of two sources, after",
-                  history->recent[back]);
+                  recent(history, back));
         if (sources && !found)
             newest = back;
         found |= sources;
@@ -81,6 +85,9 @@ static void check_mask_write(const Wave *wave, RdnaHistory *history, const Step 
         else if (source.reg < REG_EXEC || source.reg == REG_LITERAL)
             history->mask.dwords = 0;
     }
+    for (unsigned i = 0; step->unit == UNIT_VECTOR && i < inst->def_count; i++)
+        if (isa_overlap(inst->operands[i], history->mask))
+            history->mask.dwords = 0;
 }
 
 static void check_vector(const Wave *wave, const RdnaHistory *history, const Step *step) {
@@ -92,7 +99,8 @@ static void check_vector(const Wave *wave, const RdnaHistory *history, const Ste
     if ((op == V_PERMLANE16_B32 || op == V_PERMLANEX16_B32 || op == V_PERMLANE64_B32) && working &&
         working->info->flags & ISA_WRITES_EXEC)
         fault(wave, "a vector instruction other than v_nop must follow", working);
-    if (target_has(&wave->machine->target, FEATURE_TRANS_USE_HAZARD))
+    if (history->transcendentals & low_bits(history->recent_count) &&
+        target_has(&wave->machine->target, FEATURE_TRANS_USE_HAZARD))
         check_transcendental_use(wave, history, step);
     if (wave->machine->lanes == 64 && history->exec_changes & low_bits(history->recent_count))
         check_partial_forwarding(wave, history, step);
@@ -104,12 +112,12 @@ void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *
         check_mask_write(wave, history, step);
     if (step->unit == UNIT_VECTOR) {
         check_vector(wave, history, step);
-        memmove((void *)(history->recent + 1), (void *)history->recent,
-                (RDNA_WINDOW - 1) * sizeof step);
-        history->recent[0] = history->last_vector = step;
+        history->recent[--history->newest % RDNA_WINDOW] = history->last_vector = step;
         history->last_working = inst->op == V_NOP ? history->last_working : step;
         history->recent_count = MIN(history->recent_count + 1, RDNA_WINDOW);
         history->exec_changes <<= 1;
+        history->transcendentals =
+            history->transcendentals << 1 | !!(step->info->flags & ISA_TRANSCENDENTAL);
     } else if (step->unit == UNIT_LDS || step->unit == UNIT_MEMORY ||
                (inst->op == S_WAITCNT_DEPCTR && !(inst->mods.offset & DEPCTR_VECTOR_WRITES))) {
         history->recent_count = 0;

@@ -152,7 +152,7 @@ static uint32_t narrow_stochastic(uint32_t bits, uint32_t random, FloatShape sha
 #define QUIET(value) (isnan(value) ? (value) + 0.0F : (value))
 
 static inline bool holds(unsigned relation, unsigned predicate) {
-    return (relation ? relation : RELATION_UNORDERED) & predicate;
+    return (relation | !relation * RELATION_UNORDERED) & predicate;
 }
 
 #define JOIN(a, b) a##b
@@ -165,11 +165,13 @@ static inline bool holds(unsigned relation, unsigned predicate) {
     static uint64_t KERNEL_NAME(__VA_ARGS__, )(const LaneInputs *restrict in,                      \
                                                uint64_t *restrict results) {                       \
         uint64_t carries = 0;                                                                      \
-        for (size_t lane = in->count; lane--;) {                                                   \
-            bool carry = false;                                                                    \
-            results[lane] = (result);                                                              \
-            carries = carries << 1 | carry;                                                        \
-        }                                                                                          \
+        for (size_t first = 0; first < in->count; first += GROUP_LANES)                            \
+            for (size_t i = 0; i < GROUP_LANES; i++) {                                             \
+                size_t lane = first + i;                                                           \
+                bool carry = false;                                                                \
+                results[lane] = (result);                                                          \
+                carries |= (uint64_t)carry << lane;                                                \
+            }                                                                                      \
         return carries;                                                                            \
     }
 #include "emu/lane_ops.def"

@@ -4,7 +4,8 @@
 
 #include "isa/isa.h"
 
-enum { LANE_SOURCES = 4 };
+/* Loops take lanes in groups of a fixed size, which compilers vectorize. */
+enum { LANE_SOURCES = 4, GROUP_LANES = 32 };
 
 /* A source of 16 bits arrives widened to 32, and a lane mask as 0 or 1. */
 typedef struct LaneInputs {
@@ -12,10 +13,10 @@ typedef struct LaneInputs {
     const uint32_t
         *high[LANE_SOURCES];    /* the second dword, or the second element of a dot product */
     const IsaOperand *operands; /* the sources */
-    unsigned count;
-    unsigned predicate; /* the relations for which a comparison holds */
-    unsigned width;     /* of the result, in bits */
-    unsigned byte;      /* of the result, for a conversion that writes only some */
+    uint8_t count;
+    uint8_t predicate; /* the relations for which a comparison holds */
+    uint8_t width;     /* of the result, in bits */
+    uint8_t byte;      /* of the result, for a conversion that writes only some */
     bool second_half, ieee, clamp;
 } LaneInputs;
 

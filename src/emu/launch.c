@@ -118,6 +118,7 @@ static void launch_workgroup(Machine *machine) {
         size[axis] = MIN(machine->block[axis],
                          machine->grid[axis] - machine->group[axis] * machine->block[axis]);
     machine->wave_count = (size[0] * size[1] * size[2] + machine->lanes - 1) / machine->lanes;
+    machine->unsettled = (WordMap){0};
     emu_memory_fill_undefined(machine->lds[VALUE], machine->lds[TWIN], machine->lds_bytes);
     if (machine->open)
         emu_open_memory_fill_lds(machine);

@@ -146,7 +146,7 @@ struct Step {
     IsaInst inst;
     const IsaInfo *info;
     uint64_t address;
-    const HazardRoles *roles; /* NULL on RDNA */
+    HazardRoles *roles; /* NULL on RDNA */
     uint8_t size, unit;
     uint8_t wait_states;
     union {

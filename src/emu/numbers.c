@@ -1,6 +1,8 @@
 /* Float formats, and the instructions whose pseudo-code in the manuals runs to many lines. */
 #include "emu/numbers.h"
 
+#include <float.h>
+
 #include "support/context.h"
 
 #define TWO_PI 6.283185307179586476925
@@ -179,7 +181,8 @@ uint64_t number_distance(uint32_t a, uint32_t b, unsigned width, bool skips_zero
 }
 
 static int exponent_field(double value, FloatShape shape) {
-    return isfinite(value) ? MAX(ilogb(value) + bias(shape), 0) : 2 * bias(shape) + 1;
+    int exponent = (int)(double_bits(value) >> 52 & 0x7ff) - bias(SHAPE_DOUBLE);
+    return MAX(exponent + bias(shape), 0);
 }
 
 static int division_scale_step(FloatShape shape) {
@@ -203,8 +206,9 @@ double number_division_scale(double value, double denominator, double numerator,
     }
     if (!below)
         return ldexp(value, step);
-    bool huge = fabs(denominator) > ldexp(1, bias(shape) - 1);
-    *rescale = ldexp(fabs(numerator), bias(shape) - 1) < fabs(denominator);
+    double limit = is_double(shape) ? 1 / DBL_MIN : 1 / FLT_MIN;
+    bool huge = fabs(denominator) > limit;
+    *rescale = fabs(numerator) * limit < fabs(denominator);
     if (huge)
         return *rescale && value != denominator ? value : ldexp(value, -step);
     if (*rescale)

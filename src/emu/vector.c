@@ -13,7 +13,11 @@ typedef struct Field {
     uint8_t type; /* an IsaType that is not packed */
     uint8_t dword, shift, width;
     bool extends_sign, absolute, negates;
+    bool is_half;  /* the type has 16 bits, whatever SDWA selects */
+    bool is_plain; /* a whole register, without modifiers */
 } Field;
+
+typedef uint32_t Words[MAX_LANES];
 
 struct LanePlan {
     LaneOp op;
@@ -21,12 +25,14 @@ struct LanePlan {
     uint8_t source_count;
     uint8_t mask_result; /* its operand index, or NO_RESULT */
     uint8_t unused;      /* what becomes of the result's other bits, as in SDWA */
-    bool packed, permutes;
+    bool packed;
+    LaneInputs inputs;              /* but for the sources and the mode */
+    Words *constants[LANE_SOURCES]; /* both dwords in every lane; NULL for a register */
+    const uint8_t *routes; /* under DPP, the lane that gives the first source, or NO_LANE */
+    uint64_t enabled;      /* by the row and bank masks of DPP */
 };
 
 enum { NO_RESULT = 0xff };
-
-typedef uint32_t Words[MAX_LANES];
 
 /* What an instruction is about to write, by Copy. */
 typedef struct Outcome {
@@ -51,7 +57,8 @@ static Field field_of(IsaType type) {
     return (Field){.type = type,
                    .width = narrow                               ? 16
                             : type == ISA_B64 || type == ISA_F64 ? 64
-                                                                 : 32};
+                                                                 : 32,
+                   .is_half = narrow};
 }
 
 static void select_sdwa(Field *field, unsigned selector) {
@@ -86,6 +93,7 @@ static Field plan_source(const Step *step, LaneOp op, unsigned index, bool secon
         select_sdwa(&field, index ? mods->sdwa.src1 : mods->sdwa.src0);
         field.extends_sign = modifiers & MOD_SEXT;
     }
+    field.is_plain = !field.is_half && field.width >= 32 && !field.absolute && !field.negates;
     return field;
 }
 
@@ -125,19 +133,61 @@ static void plan_result(const Machine *machine, const Step *step, LanePlan *plan
     }
 }
 
+static IsaType source_type(const Step *step, const LanePlan *plan, unsigned index) {
+    return is_mixed(step) ? plan->sources[0][index].type
+                          : step->info->slots[step->inst.def_count + index].type;
+}
+
+static void plan_constant(const Machine *machine, const Step *step, LanePlan *plan,
+                          unsigned index) {
+    unsigned reg = step_source(step, index)->reg;
+    IsaType type = source_type(step, plan, index);
+    bool is_constant = reg == REG_LITERAL || (reg >= REG_INLINE_ZERO && reg < REG_SHARED_BASE) ||
+                       (reg >= REG_INLINE_HALF && reg < REG_VCCZ);
+    if (!is_constant || type == ISA_MASK)
+        return;
+    uint64_t value = isa_constant_value(&machine->target, reg, step->inst.literal, type);
+    Words *words = plan->constants[index] = NEW_RAW(machine->arena, Words, 2);
+    for (unsigned lane = 0; lane < MAX_LANES; lane++) {
+        words[0][lane] = value;
+        words[1][lane] = value >> 32;
+    }
+}
+
+static void plan_routes(const Machine *machine, const IsaMods *mods, LanePlan *plan) {
+    uint8_t *routes = NEW_RAW(machine->arena, uint8_t, MAX_LANES);
+    bool eight = mods->encoding == ENC_DPP8 || mods->encoding == ENC_LONG_DPP8;
+    plan->routes = routes;
+    for (unsigned lane = 0; lane < machine->lanes; lane++) {
+        routes[lane] = emu_cross_lane_source(mods, lane);
+        if (eight || mods->dpp.row_mask >> lane / 16 & mods->dpp.bank_mask >> lane / 4 % 4 & 1)
+            plan->enabled |= lane_bit(lane);
+    }
+}
+
 static const LanePlan *plan_create(const Machine *machine, const Step *step) {
-    LaneOp op = emu_lane_op_find(step->inst.op);
+    const IsaInst *inst = &step->inst;
+    LaneOp op = emu_lane_op_find(inst->op);
     if (!op.kernel)
         return NULL;
     LanePlan *plan = NEW(machine->arena, LanePlan);
-    unsigned encoding = step->inst.mods.encoding;
     plan->op = op;
-    plan->permutes = encoding >= ENC_DPP && encoding <= ENC_LONG_DPP8;
     plan->source_count = MIN(step_source_count(step), is_mixed(step) ? 3 : LANE_SOURCES);
-    for (unsigned half = 0; half < 2; half++)
-        for (unsigned i = 0; i < plan->source_count; i++)
+    for (unsigned i = 0; i < plan->source_count; i++) {
+        for (unsigned half = 0; half < 2; half++)
             plan->sources[half][i] = plan_source(step, op, i, half);
+        plan_constant(machine, step, plan, i);
+    }
     plan_result(machine, step, plan);
+    if (inst->mods.encoding >= ENC_DPP && inst->mods.encoding <= ENC_LONG_DPP8)
+        plan_routes(machine, &inst->mods, plan);
+    plan->inputs = (LaneInputs){.operands = step_source(step, 0),
+                                .count = machine->lanes,
+                                .predicate = op.predicate,
+                                .width = field_of(plan->result.type).width,
+                                .byte = (inst->operands[0].mods & MOD_HI ? 2 : 0) +
+                                        !!(inst->operands[inst->operand_count - 1].mods & MOD_HI),
+                                .clamp = inst->mods.flags & INST_CLAMP};
     return plan;
 }
 
@@ -149,48 +199,61 @@ typedef struct Evaluation {
     const LanePlan *plan;
     Copy copy;
     unsigned count;
-    uint8_t from[MAX_LANES]; /* under DPP, the lane that gives the first source, or NO_LANE */
-    bool undefined;          /* some source is, in a lane that matters */
+    uint64_t fed;   /* under DPP, the lanes that have a first source */
+    bool undefined; /* some source is, in a lane that matters */
     uint64_t lanes;
 } Evaluation;
 
-static const uint32_t *read_words(Evaluation *run, unsigned index, unsigned dword, Words buffer) {
+static void expand_mask(uint64_t mask, Words buffer) {
+    static const uint32_t nibbles[16][4] = {{0, 0, 0, 0}, {1, 0, 0, 0}, {0, 1, 0, 0}, {1, 1, 0, 0},
+                                            {0, 0, 1, 0}, {1, 0, 1, 0}, {0, 1, 1, 0}, {1, 1, 1, 0},
+                                            {0, 0, 0, 1}, {1, 0, 0, 1}, {0, 1, 0, 1}, {1, 1, 0, 1},
+                                            {0, 0, 1, 1}, {1, 0, 1, 1}, {0, 1, 1, 1}, {1, 1, 1, 1}};
+    for (unsigned lane = 0; lane < MAX_LANES; lane += 4)
+        memcpy(buffer + lane, nibbles[mask >> lane & 15], sizeof *nibbles);
+}
+
+static const uint32_t *read_scalar(Evaluation *run, unsigned index, unsigned dword, Words buffer) {
     IsaOperand operand = *step_source(run->step, index);
-    unsigned count = run->count;
-    if (!is_vector_register(operand.reg)) {
-        IsaType type = run->step->info->slots[run->step->inst.def_count + index].type;
-        if (is_mixed(run->step))
-            type = run->plan->sources[0][index].type;
-        uint64_t value = emu_scalar_read(run->wave, operand, type, run->copy);
-        if (operand.reg < SCALAR_REGISTERS || operand.reg >= REG_VCCZ) {
-            uint64_t differs = value ^ emu_scalar_read(run->wave, operand, type, TWIN);
-            run->undefined |=
-                type == ISA_MASK ? differs & run->lanes : (uint32_t)(differs >> 32 * dword);
-        }
-        if (type == ISA_MASK)
-            for (unsigned lane = 0; lane < count; lane++)
-                buffer[lane] = value >> lane & 1;
-        else
-            for (unsigned lane = 0; lane < MAX_LANES; lane++)
-                buffer[lane] = value >> 32 * dword;
-        return buffer;
-    }
-    const Vgpr *vgpr = wave_vgpr(run->wave, operand.reg) + dword;
-    if (!index && run->plan->permutes) {
-        run->undefined |= vgpr->undefined != 0;
-        for (unsigned lane = 0; lane < count; lane++)
-            buffer[lane] = run->from[lane] < count ? vgpr_get(vgpr, run->from[lane], run->copy) : 0;
-        return buffer;
-    }
+    IsaType type = source_type(run->step, run->plan, index);
+    uint64_t value = emu_scalar_read(run->wave, operand, type, run->copy);
+    uint64_t differs = value ^ emu_scalar_read(run->wave, operand, type, TWIN);
+    run->undefined |= type == ISA_MASK ? differs & run->lanes : (uint32_t)(differs >> 32 * dword);
+    if (type == ISA_MASK)
+        expand_mask(value, buffer);
+    else
+        for (unsigned lane = 0; lane < MAX_LANES; lane++)
+            buffer[lane] = value >> 32 * dword;
+    return buffer;
+}
+
+static const uint32_t *read_routed(Evaluation *run, const Vgpr *vgpr, Words buffer) {
+    run->undefined |= vgpr->undefined != 0;
+    memset(buffer, 0, sizeof(Words));
+    for_each_lane (lane, run->fed)
+        buffer[lane] = vgpr_get(vgpr, run->plan->routes[lane], run->copy);
+    return buffer;
+}
+
+static inline const uint32_t *read_words(Evaluation *run, unsigned index, unsigned dword,
+                                         Words buffer) {
+    unsigned reg = step_source(run->step, index)->reg;
+    if (run->plan->constants[index])
+        return run->plan->constants[index][dword];
+    if (!is_vector_register(reg))
+        return read_scalar(run, index, dword, buffer);
+    const Vgpr *vgpr = wave_vgpr(run->wave, reg) + dword;
+    if (!index && run->plan->routes)
+        return read_routed(run, vgpr, buffer);
     run->undefined |= (vgpr->undefined & run->lanes) != 0;
     if (run->copy == VALUE || !vgpr->undefined)
         return vgpr->lanes[VALUE];
-    for (unsigned lane = 0; lane < count; lane++)
+    for (unsigned lane = 0; lane < run->count; lane++)
         buffer[lane] = vgpr_get(vgpr, lane, TWIN);
     return buffer;
 }
 
-static bool flushes(const Evaluation *run, IsaType type, bool result) {
+static inline bool flushes(const Evaluation *run, IsaType type, bool result) {
     unsigned traits = run->plan->op.traits, mode = run->wave->mode >> result;
     if (traits & LANE_RAW && (!result || !(traits & LANE_REAL)))
         return false;
@@ -199,13 +262,16 @@ static bool flushes(const Evaluation *run, IsaType type, bool result) {
     return (type == ISA_F16 || type == ISA_F64) && !(mode & MODE_DENORMAL_IN_WIDE);
 }
 
+/* Works in place, on a fixed number of lanes, so that the compiler can vectorize it. */
 #define MAP_WORDS(expression)                                                                      \
     do {                                                                                           \
-        for (unsigned lane = 0, count = run->count; lane < count; lane++) {                        \
-            uint32_t word = words[lane];                                                           \
-            buffer[lane] = (expression);                                                           \
-        }                                                                                          \
-        words = buffer;                                                                            \
+        if (words != buffer)                                                                       \
+            words = memcpy(buffer, words, sizeof(Words));                                          \
+        for (uint32_t *group = buffer; group < buffer + run->count; group += GROUP_LANES)          \
+            for (size_t lane = 0; lane < GROUP_LANES; lane++) {                                    \
+                uint32_t word = group[lane];                                                       \
+                group[lane] = (expression);                                                        \
+            }                                                                                      \
     } while (0)
 
 static const uint32_t *apply_sign(const Evaluation *run, Field field, uint32_t sign,
@@ -218,14 +284,16 @@ static const uint32_t *apply_sign(const Evaluation *run, Field field, uint32_t s
 
 static const uint32_t *read_narrow(Evaluation *run, unsigned index, Field field, Words buffer) {
     const uint32_t *words = read_words(run, index, field.dword, buffer);
-    bool half = field_of(field.type).width == 16;
+    bool half = field.is_half;
+    uint32_t covered = low_bits(field.width), sign = half ? 0x8000 : 0x80000000;
+    uint32_t exponent = half ? 0x7c00 : 0x7f800000;
     if (field.extends_sign)
         MAP_WORDS(sign_extend(word >> field.shift, field.width) & (half ? 0xffff : UINT32_MAX));
     else if (field.width < 32)
-        MAP_WORDS(word >> field.shift & low_bits(field.width));
-    words = apply_sign(run, field, half ? 0x8000 : 0x80000000, words, buffer);
+        MAP_WORDS(word >> field.shift & covered);
+    words = apply_sign(run, field, sign, words, buffer);
     if (flushes(run, field.type, false))
-        MAP_WORDS(word & (half ? 0x7c00 : 0x7f800000) ? word : word & (half ? 0x8000 : 0x80000000));
+        MAP_WORDS(word & exponent ? word : word & sign);
     if (field.type == ISA_F16)
         MAP_WORDS(number_widen_half(word));
     else if (field.type == ISA_BF16)
@@ -267,13 +335,13 @@ static double scale_and_clamp(const Evaluation *run, double value, bool scales) 
 static void finish_reals(const Evaluation *run, Rounding rounding, uint64_t *results) {
     const IsaMods *mods = &run->step->inst.mods;
     IsaType type = run->plan->result.type;
-    FloatShape shape = type == ISA_F16 ? SHAPE_HALF : type == ISA_F64 ? SHAPE_DOUBLE : SHAPE_FLOAT;
     bool flush = flushes(run, type, true);
     /* Output scaling is off in IEEE mode, and where denormals are kept (Vega, 6.2.2). */
     bool scales = mods->omod && flush && !(run->wave->mode & MODE_IEEE);
     bool adjusts = scales || mods->flags & INST_CLAMP;
     if (!adjusts && !flush && (type == ISA_F32 || type == ISA_F64))
         return;
+    FloatShape shape = type == ISA_F16 ? SHAPE_HALF : type == ISA_F64 ? SHAPE_DOUBLE : SHAPE_FLOAT;
     for (unsigned lane = 0; lane < run->count; lane++) {
         uint64_t bits = results[lane];
         if (adjusts && type == ISA_F64)
@@ -291,24 +359,19 @@ static void finish_reals(const Evaluation *run, Rounding rounding, uint64_t *res
 static uint64_t compute_half(Evaluation *run, unsigned half, uint64_t *results) {
     static const int host_roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const LanePlan *plan = run->plan;
-    const IsaInst *inst = &run->step->inst;
     Words buffers[LANE_SOURCES][2];
-    LaneInputs in = {.operands = step_source(run->step, 0),
-                     .count = run->count,
-                     .predicate = plan->op.predicate,
-                     .width = field_of(plan->result.type).width,
-                     .byte = (inst->operands[0].mods & MOD_HI ? 2 : 0) +
-                             !!(inst->operands[inst->operand_count - 1].mods & MOD_HI),
-                     .second_half = half,
-                     .ieee = run->wave->mode & MODE_IEEE,
-                     .clamp = inst->mods.flags & INST_CLAMP};
+    LaneInputs in = plan->inputs;
+    in.second_half = half;
+    in.ieee = run->wave->mode & MODE_IEEE;
     for (unsigned i = 0; i < plan->source_count; i++) {
-        Field field = plan->sources[half][i];
-        if (field.width == 64)
-            read_wide(run, i, field, &in, buffers[i]);
+        const Field *field = &plan->sources[half][i];
+        if (field->width == 64)
+            read_wide(run, i, *field, &in, buffers[i]);
+        else if (field->is_plain && !flushes(run, field->type, false))
+            in.low[i] = read_words(run, i, field->dword, buffers[i][0]);
         else
-            in.low[i] = read_narrow(run, i, field, buffers[i][0]);
-        if (run->step->info->flags & ISA_DOT && field.width == 16 && i < 2)
+            in.low[i] = read_narrow(run, i, *field, buffers[i][0]);
+        if (field->is_half && run->step->info->flags & ISA_DOT && i < 2)
             in.high[i] = read_narrow(run, i, plan->sources[1][i], buffers[i][1]);
     }
     if (!(plan->op.traits & LANE_REAL)) {
@@ -342,6 +405,13 @@ static void place_narrow(Evaluation *run, const uint64_t *results, Words words) 
     run->undefined |= unused == SDWA_UNUSED_PRESERVE && old->undefined & run->lanes;
 }
 
+static inline void take_dwords(uint32_t *restrict words, const uint64_t *restrict results,
+                               unsigned shift, size_t count) {
+    for (size_t first = 0; first < count; first += GROUP_LANES)
+        for (size_t lane = 0; lane < GROUP_LANES; lane++)
+            words[first + lane] = results[first + lane] >> shift;
+}
+
 static void compute_copy(Evaluation *run, Outcome *outcome) {
     const LanePlan *plan = run->plan;
     Words *words = outcome->words[run->copy];
@@ -351,37 +421,34 @@ static void compute_copy(Evaluation *run, Outcome *outcome) {
     if (plan->mask_result == 0)
         return;
     if (plan->packed) {
-        uint64_t upper[MAX_LANES];
-        compute_half(run, 1, upper);
-        for (unsigned lane = 0; lane < count; lane++)
-            results[lane] = (results[lane] & low_bits(width)) | upper[lane] << width;
-        width *= 2;
-    }
-    if (width < 32) {
+        take_dwords(words[0], results, 0, count);
+        compute_half(run, 1, results);
+        take_dwords(words[1], results, 0, count);
+        for (unsigned lane = 0; width == 16 && lane < count; lane++)
+            words[0][lane] = (words[0][lane] & 0xffff) | words[1][lane] << 16;
+    } else if (width < 32) {
         place_narrow(run, results, words[0]);
-        return;
+    } else {
+        take_dwords(words[0], results, 0, count);
+        if (width == 64)
+            take_dwords(words[1], results, 32, count);
     }
-    for (unsigned first = 0; first < count; first += 32)
-        for (size_t lane = 0; lane < 32; lane++)
-            (words[0] + first)[lane] = (results + first)[lane];
-    for (unsigned lane = 0; width == 64 && lane < count; lane++)
-        words[1][lane] = results[lane] >> 32;
 }
 
-/* Finds each lane's source, and drops the lanes that DPP disables. */
+/* Drops the lanes that DPP disables. */
 static void route_lanes(Evaluation *run) {
     const IsaMods *mods = &run->step->inst.mods;
-    bool eight = mods->encoding == ENC_DPP8 || mods->encoding == ENC_LONG_DPP8;
     uint64_t readable =
         mods->flags & INST_FETCH_INACTIVE ? run->wave->machine->all_lanes : run->lanes;
-    for (unsigned lane = 0; lane < run->count; lane++) {
-        unsigned from = emu_cross_lane_source(mods, lane);
-        bool valid = from != NO_LANE && readable >> from & 1;
-        run->from[lane] = valid ? from : NO_LANE;
-        if (!eight && !(mods->dpp.row_mask >> lane / 16 & mods->dpp.bank_mask >> lane / 4 % 4 &
-                        (valid || mods->flags & INST_BOUND_CTRL)))
-            run->lanes &= ~lane_bit(lane);
+    run->lanes &= run->plan->enabled;
+    run->fed = 0;
+    for_each_lane (lane, run->lanes) {
+        unsigned from = run->plan->routes[lane];
+        run->fed |= (from == NO_LANE ? 0 : readable >> from & 1) << lane;
     }
+    if (!(mods->flags & INST_BOUND_CTRL) && mods->encoding != ENC_DPP8 &&
+        mods->encoding != ENC_LONG_DPP8)
+        run->lanes = run->fed;
 }
 
 static void compute(const Wave *wave, const Step *step, Outcome *outcome) {
@@ -393,7 +460,7 @@ static void compute(const Wave *wave, const Step *step, Outcome *outcome) {
     run.count = wave->machine->lanes;
     run.undefined = false;
     run.lanes = wave_exec(wave);
-    if (run.plan->permutes)
+    if (run.plan->routes)
         route_lanes(&run);
     outcome->lanes = run.lanes;
     outcome->mask[VALUE] = 0;

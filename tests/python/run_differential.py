@@ -23,6 +23,7 @@ from wavetest.programs import CompileError, Dispatch
 
 CASE_CPUS = r"gfx9(0[0-9a-c]|42)|gfx110\d"
 GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b", re.M)
+EMPTY_ASSEMBLY = re.compile(r'\basm [a-z ]*"\s*(;[^"]*)?", "=')
 STRICT_FAULTS = re.compile(r"a hazard|before the wait|before wave|illegal|descriptor|not implement")
 EXPLANATIONS = Path(__file__).with_name("differences.txt")
 PINNED = "equal once nothing is left unspecified"
@@ -92,6 +93,8 @@ class Subject:
                 if verdict.kind != "not run":
                     return verdict, ran
             return Verdict("not run", detail="it has a data race"), 0
+        if EMPTY_ASSEMBLY.search(self.code) and not STRICT_FAULTS.search(ours.message):
+            return Verdict("not run", detail="it uses registers that inline assembly only claims to write"), 0
         if self.options.keep:
             self.keep(dispatch)
         if ours.status:
@@ -188,6 +191,7 @@ def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
     is_case = job.features is not None
     chosen = spread([f for f in module.functions if (f.is_kernel or is_case) and not f.is_empty],
                     options.functions)
+    module = module.pruned(chosen) if is_case else module
     text = harness.add_harnesses(module, [f for f in chosen if not f.is_kernel], job.cpu) if is_case else None
     chosen = [function for function in chosen if re.search(options.function, function.name)]
     if not chosen:

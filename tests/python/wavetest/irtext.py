@@ -160,15 +160,26 @@ class Module:
             found.append(Parameter(kind, attributes, self.read_type(pointee[1]) if pointee else None))
         return found
 
+    def reachable(self, text: str) -> list[Function]:
+        """The functions that a text names, those that they name, and so on."""
+        unseen = {function.name: function for function in self.functions}
+        found, texts = [], [text]
+        while texts:
+            for name in re.findall(rf"@({NAME})", texts.pop()):
+                if function := unseen.pop(name, None):
+                    found.append(function)
+                    texts.append(function.body)
+        return found
+
+    def pruned(self, roots: list[Function]) -> "Module":
+        """Without the functions that neither the roots nor any variable needs."""
+        names = DEFINITION.sub("", self.text) + "".join(f" @{root.name}" for root in roots)
+        kept = {function.name for function in self.reachable(names)}
+        return Module(DEFINITION.sub(lambda match: match[0] * (match[2] in kept or match[2].isdigit()), self.text))
+
     def reachable_text(self, function: Function) -> str:
-        """The text of the function, of those that it names, and of their attributes."""
-        by_name = {other.name: other for other in self.functions}
-        found, seen = [function], {function.name}
-        for known in found:
-            for name in re.findall(rf"@({NAME})", known.body):
-                if name in by_name and name not in seen:
-                    seen.add(name)
-                    found.append(by_name[name])
+        """The text of the function, of those that it may call, and of their attributes."""
+        found = self.reachable(f"@{function.name}")
         text = "\n".join(f.prefix + f.parameter_text + f.body for f in found)
         groups = set(re.findall(r"#\d+", text))
         return text + "".join(line for group, line in re.findall(r"^attributes (#\d+)(.*)", self.text, re.M)
