@@ -72,11 +72,12 @@ static void hoist(Graph *graph, Placing *placings, uint32_t load, Demand budget,
 static uint32_t earliest_after(const Node *pred, const Placing *placing) {
     if (pred->kind == NODE_ALU)
         return placing->earliest;
+    if (pred->kind == NODE_STAYS)
+        return placing->slot;
     /* One wait covers all scalar loads, and it comes early; other loads do not stay behind for it.
-     */
-    uint32_t ready =
-        placing->slot + (pred->latency == SCALAR_MEMORY_LATENCY ? 0 : pred->latency - 1);
-    return MAX(placing->slot, placing->first_use ? MIN(placing->first_use - 1, ready) : ready);
+     * A later slot than the load's own leaves that to the loads that need no wait. */
+    uint32_t ready = placing->slot + (pred->latency == SCALAR_MEMORY_LATENCY ? 0 : pred->latency);
+    return MAX(placing->slot + 1, MIN(placing->first_use - 1, ready));
 }
 
 /* Each load moves up with its address arithmetic, by its latency; one from memory also to where the
