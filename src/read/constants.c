@@ -28,6 +28,7 @@ static Inst *build_aggregate(Reader *reader, const Constant *constant) {
     uint32_t count = (uint32_t)type->count;
     if (constant->kind != CONSTANT_DATA)
         check_members(reader, constant);
+    reader_spend(reader, count);
     Inst **members = NEW_RAW(reader->local, Inst *, count);
     bool in_block = false;
     bool all_zero = true;
@@ -84,6 +85,8 @@ Inst *constant_build(Reader *reader, Constant *constant) {
     const Type *type = constant->type;
     if (!type->bits && type != &type_token)
         reader_check_value_type(reader, type);
+    if (type->bits > 64 && type->kind != KIND_VECTOR)
+        reader_spend(reader, type->bits / 64);
     switch (constant->kind) {
     case CONSTANT_SCALAR:
         constant->value = type->bits > 64 ? ir_const_wide(function, type, constant->words)

@@ -204,6 +204,7 @@ static void take_scalar(Decoder *d, Constant *constant, uint32_t code) {
         return;
     }
     size_t count = bitset_words(type->bits);
+    reader_spend(d->reader, count);
     uint64_t *words = NEW_ARRAY(constant_arena(d), uint64_t, count);
     for (size_t i = 0; i < count && decoder_left(d); i++)
         words[i] = code == CODE_FLOAT ? decoder_take(d) : decoder_take_signed(d);

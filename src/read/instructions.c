@@ -95,6 +95,7 @@ static Inst *spread(Reader *reader, Inst *value, const Type *shape) {
         return value;
     const Type *type = shaped_like(reader, value->type, shape);
     uint32_t count = (uint32_t)shape->count;
+    reader_spend(reader, count);
     Inst *vector = value->op == OP_CONST ? ir_new(reader->function, OP_AGGREGATE, type, count, NULL)
                                          : reader_append(reader, OP_AGGREGATE, type, count, NULL);
     for (uint32_t i = 0; i < count; i++)
@@ -212,6 +213,7 @@ Inst *reader_gep(Reader *reader, unsigned flags, const Type *source, uint32_t co
 Inst *reader_shuffle(Reader *reader, Inst *a, Inst *b, const Constant *mask) {
     if (!mask || mask->type->kind != KIND_VECTOR || mask->type->element != &type_i32)
         reader_fail(reader, "invalid 'shufflevector': the mask must be a constant vector of i32");
+    reader_spend(reader, mask->type->count);
     int32_t *indices = NEW_RAW(reader->arena, int32_t, mask->type->count);
     for (uint32_t i = 0; i < mask->type->count; i++) {
         uint64_t index;

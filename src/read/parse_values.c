@@ -380,9 +380,10 @@ Constant *parse_constant(Parser *p, const Type *type) {
     if (token.kind == TOKEN_NUMBER) {
         constant = new_constant(p, CONSTANT_SCALAR, type);
         uint64_t *words = &constant->imm;
-        if (type->bits > 64 && type->kind != KIND_VECTOR)
-            constant->words = words =
-                NEW_ARRAY(constant_arena(p), uint64_t, bitset_words(type->bits));
+        if (type->bits > 64 && type->kind != KIND_VECTOR) {
+            reader_spend(p->reader, type->bits / 64);
+            constant->words = words = NEW_ARRAY(constant_arena(p), uint64_t, bitset_words(type->bits));
+        }
         lexer_literal(lexer, type, words);
     } else if (lexer_accept(lexer, TOKEN_GLOBAL)) {
         constant = parser_global(p, &token, type);

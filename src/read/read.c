@@ -26,6 +26,12 @@ void reader_descend(Reader *reader) {
         reader_fail(reader, "this is nested more than %d levels deep", READ_MAX_DEPTH);
 }
 
+void reader_spend(Reader *reader, uint64_t words) {
+    if (words > reader->allowance)
+        reader_fail(reader, "the constants are too large for the size of the input");
+    reader->allowance -= words;
+}
+
 /* ---- Types ---- */
 
 /* How much there is to an aggregate or function type. */
@@ -328,6 +334,7 @@ Module *read_module(Context *context, Str input) {
     Module *module = module_create(context);
     Reader reader = {.context = context,
                      .module = module,
+                     .allowance = 16 * ((uint64_t)READ_MAX_ELEMENTS + input.length),
                      .arena = module->arena,
                      .temporary = arena_create(context),
                      .local = arena_create(context)};

@@ -106,6 +106,7 @@ typedef struct Reader {
     uint32_t line, column; /* of the construct that is being built; 0 in bitcode */
     uint32_t depth;
     uint64_t data_bytes;
+    uint64_t allowance; /* of the words that reader_spend counts */
     WordMap type_extents;
 
     Function *function;
@@ -127,6 +128,8 @@ _Noreturn void reader_fail(const Reader *reader, const char *format, ...) PRINTF
 const char *reader_type_name(const Reader *reader, const Type *type);
 /* Counts a level of nesting, which the caller ends by decrementing `depth`. */
 void reader_descend(Reader *reader);
+/* Counts the words of a constant or mask, which a few bits of input can make long. */
+void reader_spend(Reader *reader, uint64_t words);
 
 const Type *reader_int_type(Reader *reader, uint64_t bits);
 const Type *reader_pointer_type(Reader *reader, uint64_t space);

@@ -153,14 +153,14 @@ define void @memory(ptr addrspace(1) %g, ptr %p) {
   ret void
 }
 
-; CHECK-LABEL: declare fastcc zeroext i8 @callee(ptr addrspace(5) byval(i64) align 8 known(0, 0, 3) %0, ...) readonly
-declare fastcc zeroext i8 @callee(ptr addrspace(5) byval(i64) align 8, ...) memory(argmem: read)
+; CHECK-LABEL: declare zeroext i8 @callee(ptr addrspace(5) byval(i64) align 8 known(0, 0, 3) %0, ...) readonly
+declare zeroext i8 @callee(ptr addrspace(5) byval(i64) align 8, ...) memory(argmem: read)
 
 ; CHECK-LABEL: define amdgpu_kernel void @calls(ptr addrspace(1) noalias %out, i32 known(0, 30, 0) %n)
 ; CHECK-SAME: convergent "a"="1" "b" !reqd_work_group_size ![[SIZE:[0-9]+]] {
 ; CHECK-NEXT: b0:
 ; CHECK-NEXT: %0 = call i32 @llvm.amdgcn.workitem.id.x(), known(26, 26, 0)
-; CHECK-NEXT: %1 = tail call fastcc zeroext i8 (ptr addrspace(5), ...) @callee(ptr addrspace(5) byval(i64) null, i32 inreg %0)
+; CHECK-NEXT: %1 = tail call zeroext i8 (ptr addrspace(5), ...) @callee(ptr addrspace(5) byval(i64) null, i32 inreg %0)
 ; CHECK-NEXT: %2 = call i32 asm sideeffect "v_mov_b32 $0, $1", "=v,s"(i32 %n)
 ; CHECK-NEXT: %3 = fadd strict float 1.0, 2.0
 ; CHECK-NEXT: %4 = fcmp strict olt float %3, 0.0
@@ -174,7 +174,7 @@ define amdgpu_kernel void @calls(ptr addrspace(1) noalias %out, i32 range(i32 -4
   %id = call range(i32 0, 64) i32 @llvm.amdgcn.workitem.id.x()
   %likely = call i32 @llvm.expect.i32(i32 %id, i32 0)
   call void @llvm.assume(i1 true) [ "nonnull"(ptr addrspace(1) %out) ]
-  %a = tail call fastcc zeroext i8 (ptr addrspace(5), ...) @callee(ptr addrspace(5) byval(i64) null, i32 inreg %likely)
+  %a = tail call zeroext i8 (ptr addrspace(5), ...) @callee(ptr addrspace(5) byval(i64) null, i32 inreg %likely)
   %b = call i32 asm sideeffect "v_mov_b32 $0, $1", "=v,s"(i32 %n)
   %c = call float @llvm.experimental.constrained.fadd.f32(float 1.0, float 2.0, metadata !"round.dynamic", metadata !"fpexcept.strict")
   %d = call i1 @llvm.experimental.constrained.fcmps.f32(float %c, float 0.0, metadata !"olt", metadata !"fpexcept.strict")

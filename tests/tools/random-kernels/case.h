@@ -1,16 +1,17 @@
 /* A test case: a kernel as LLVM text, whose first line says how to compile and launch it.
  *
  * The kernel is @test(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %counters, ...).
- * Each work-item owns `stride` bytes of %out. %in is only read, and %counters is only updated, by
+ * Each work-item has `stride` bytes of %out, which others of its group may reach past a barrier.
+ * %in is only read, and %counters is only updated, by
  * commutative atomics whose results are not used. The input and the further arguments follow from
- * the seed. */
+ * the seed, but the first of those is zero. */
 #ifndef RANDOM_KERNELS_CASE_H
 #define RANDOM_KERNELS_CASE_H
 
 #include "ir/ir.h"
 
 enum { BUFFER_OUT, BUFFER_IN, BUFFER_COUNTERS, BUFFER_COUNT };
-enum { INPUT_BYTES = 2048, COUNTER_BYTES = 256, MOST_SCALARS = 16, SCALAR_BYTES = 16 };
+enum { INPUT_BYTES = 16384, COUNTER_BYTES = 256, TICKET_OFFSET = 248, MOST_SCALARS = 16, SCALAR_BYTES = 16 };
 
 typedef struct Settings {
     unsigned long long seed;

@@ -86,7 +86,7 @@ static Memory initial_memory(Arena *arena, const Settings *settings) {
     memset(memory.buffers[BUFFER_OUT], 0x5a, memory.sizes[BUFFER_OUT]);
     fill_words(&state, memory.buffers[BUFFER_IN], INPUT_BYTES);
     fill_words(&state, memory.buffers[BUFFER_COUNTERS], COUNTER_BYTES);
-    for (unsigned i = 0; i < MOST_SCALARS; i++)
+    for (unsigned i = 1; i < MOST_SCALARS; i++)
         fill_words(&state, memory.scalars[i], SCALAR_BYTES);
     return memory;
 }

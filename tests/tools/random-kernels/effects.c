@@ -83,6 +83,15 @@ static Value to_flat(Generator *g, Value pointer) {
     return emit(g, pointer_in(g, SPACE_FLAT), "addrspacecast $w to ptr", pointer);
 }
 
+/* The same memory through a buffer resource. */
+static Value to_buffer(Generator *g, const Area *area) {
+    bool is_gfx9 = str_starts_with(str_of(g->settings->processor), "gfx9");
+    Value resource = emit(g, pointer_in(g, SPACE_BUFFER_RESOURCE),
+                          "call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc($w, i16 0, i64 $u, i32 $u)",
+                          area->base, area->size, is_gfx9 ? 0x27000 : 0x31027000);
+    return emit(g, pointer_in(g, SPACE_BUFFER_POINTER), "addrspacecast $w to ptr addrspace(7)", resource);
+}
+
 /* NULL if it finds none. */
 static const Area *any_area(Generator *g, bool writes, unsigned size) {
     for (unsigned tries = 0; g->area_count && tries < 8; tries++) {
@@ -96,6 +105,10 @@ static const Area *any_area(Generator *g, bool writes, unsigned size) {
 /* Sometimes one that is either of two, through a flat pointer. */
 static Area vary(Generator *g, const Area *area, bool writes) {
     Area result = *area;
+    if (has(g, USE_BUFFERS) && area->base.type->space == SPACE_GLOBAL && one_in(g, 3)) {
+        result.base = to_buffer(g, area);
+        return result;
+    }
     if (!has(g, USE_FLAT) || !one_in(g, 3))
         return result;
     const Area *other = any_area(g, writes, area->size);
@@ -119,6 +132,13 @@ Value load_input(Generator *g, const Type *type) {
     return convert(g, load_from(g, &g->areas[0], storable(g, type)), type);
 }
 
+static void load_or_store(Generator *g, const Type *type, Value pointer, unsigned align, bool writes) {
+    if (writes)
+        emit(g, NULL, "store $w, $w, align $u", without_nans(g, expression(g, type, 1)), pointer, align);
+    else
+        assign(g, without_nans(g, emit(g, type, "load $t, $w, align $u", type, pointer, align)));
+}
+
 static void access_memory(Generator *g) {
     bool writes = one_in(g, 2);
     const Type *type = storable(g, any_type(g));
@@ -128,21 +148,87 @@ static void access_memory(Generator *g) {
     Area area = vary(g, found, writes);
     type = area.element ? area.element : type;
     unsigned size = (unsigned)type->size;
-    unsigned count = one_in(g, 3) ? MIN(2 + below(g, 3), area.size / size) : 1;
+    unsigned count = one_in(g, 3) ? 2 + below(g, 3) : 1;
+    count = MIN(count, area.size / size);
     if (count == 1 && !writes) {
         assign(g, load_from(g, &area, type));
         return;
     }
     Address first =
         count > 1 ? address_in(g, &area, count * size, type->align) : address_for(g, &area, type);
-    for (unsigned i = 0; i < count; i++) {
-        Value pointer = offset_by(g, first.pointer, i * size);
-        if (writes)
-            emit(g, NULL, "store $w, $w, align $u", without_nans(g, expression(g, type, 1)),
-                 pointer, first.align);
-        else
-            assign(g, without_nans(
-                          g, emit(g, type, "load $t, $w, align $u", type, pointer, first.align)));
+    for (unsigned i = 0; i < count; i++)
+        load_or_store(g, type, offset_by(g, first.pointer, i * size), first.align, writes);
+}
+
+Value writable_pointer(Generator *g, unsigned size, bool is_flat) {
+    const Area *area = any_area(g, true, size);
+    if (!area)
+        return (Value){0};
+    Value pointer = address_in(g, area, size, 16).pointer;
+    return is_flat ? to_flat(g, pointer) : pointer;
+}
+
+void access_at(Generator *g, Value pointer) {
+    const Type *type = storable(g, any_type(g));
+    type = type->size <= 16 ? type : &type_i32;
+    load_or_store(g, type, pointer, type->align, one_in(g, 2));
+}
+
+/* How a family of addresses is computed: base + ((x + shift) * scale + rest) * unit, where x is
+ * 0 to 3 less the bias, which each address adds back at some stage. */
+typedef struct Family {
+    Value base, x;
+    unsigned unit, scale;
+    uint32_t bias;
+    bool may_wrap, is_wide, steps_outside;
+} Family;
+
+static Value family_address(Generator *g, const Family *f, unsigned shift, unsigned rest) {
+    const char *flag = f->may_wrap ? "" : f->bias ? " nsw" : " nuw nsw";
+    const char *add = str_format(g->arena, "add%s", flag).at;
+    Value index = binary_number(g, add, f->x, shift + (f->steps_outside ? 0 : f->bias));
+    if (f->scale > 1)
+        index = binary_number(g, str_format(g->arena, "mul%s", flag).at, index, f->scale);
+    if (one_in(g, 2) && !f->steps_outside) {
+        index = binary_number(g, add, index, rest);
+        rest = 0;
+    }
+    if (f->is_wide)
+        index = emit(g, &type_i64, "$s $w to i64", f->steps_outside || f->scale % 2 ? "sext" : "zext", index);
+    const char *inside = f->steps_outside || f->may_wrap ? "" : f->bias ? "inbounds " : "inbounds nuw ";
+    Value pointer = emit(g, f->base.type, "getelementptr $s[$u x i8], $w, $w", inside, f->unit, f->base, index);
+    rest += f->steps_outside ? f->bias * f->scale : 0;
+    return emit(g, pointer.type, "getelementptr $s[$u x i8], $w, i32 $u", inside, f->unit, pointer, rest);
+}
+
+/* Accesses at related addresses, whose index has no bounds that the compiler could know. */
+static void access_family(Generator *g) {
+    static const uint32_t biases[] = {0, 0, 1, 3, 40, 0x7ffffffe, 0x80000001, 0xfffffffe};
+    bool writes = one_in(g, 2);
+    const Type *type = storable(g, type_scalar(any_type(g)));
+    const Area *found = any_area(g, writes, 8 * (unsigned)type->size);
+    if (!found || (found->element && found->element != type))
+        return;
+    Area area = vary(g, found, writes);
+    unsigned slots = area.size / (unsigned)type->size;
+    Family family = {.base = area.base, .unit = (unsigned)type->size, .bias = ANY_OF(g, biases)};
+    family.scale = 1 + below(g, one_in(g, 2) ? MIN(slots / 8, 4) : slots / 8);
+    family.may_wrap = family.bias > 100 || one_in(g, 3);
+    family.steps_outside = family.bias < 100 && one_in(g, 4) && area.base.type->space != SPACE_BUFFER_POINTER;
+    family.is_wide = one_in(g, 2);
+    family.x = g->region.round.type && one_in(g, 2) ? g->region.round : small_index(g, 4);
+    family.x = binary_number(g, "sub", family.x, family.bias);
+    if (!g->result && !one_in(g, 4))
+        family.x = binary(g, "xor", family.x, (Value){&type_i32, "%zero", true});
+    unsigned room = slots - 7 * family.scale;
+    unsigned near = below(g, room);
+    for (unsigned count = 1 + below(g, 5); count--;) {
+        unsigned shift = below(g, 5);
+        unsigned rest = one_in(g, 4) ? below(g, room) : (near + below(g, 2)) % room;
+        load_or_store(g, type, family_address(g, &family, shift, rest), type->align,
+                      writes && !one_in(g, 3));
+        if (one_in(g, 6))
+            access_memory(g);
     }
 }
 
@@ -187,6 +273,19 @@ static void update_counter(Generator *g) {
     emit(g, type, "atomicrmw $s $w, $w $s", ops[kind], pointer, value, synchronization(g));
 }
 
+static void draw_ticket(Generator *g) {
+    const Type *type = one_in(g, 2) ? &type_i64 : &type_i32;
+    Value counters = {pointer_in(g, SPACE_GLOBAL), "%counters", true};
+    Value step = one_in(g, 2) ? number(g, type, 1 + below(g, 9))
+                              : convert(g, (Value){&type_i32, "%choices", true}, type);
+    Value sum = offset_by(g, counters, TICKET_OFFSET - 8);
+    Value source = offset_by(g, counters, TICKET_OFFSET);
+    static const char *const ops[] = {"add", "add", "sub", "xor", "or", "and", "umax", "min"};
+    Value ticket = emit(g, type, "atomicrmw $s $w, $w syncscope(\"agent\") monotonic", ANY_OF(g, ops), source, step);
+    emit(g, type, "atomicrmw add $w, $w syncscope(\"agent\") monotonic", sum, ticket);
+    g->has_ticket = true;
+}
+
 static void update_own_memory(Generator *g) {
     static const uint8_t ops[] = {
         ATOMIC_XCHG, ATOMIC_ADD,      ATOMIC_SUB,       ATOMIC_AND,       ATOMIC_NAND,
@@ -199,6 +298,8 @@ static void update_own_memory(Generator *g) {
     if (type->bits < 8 || type->bits > 64 || !is_power_of_two(type->bits) || type == &type_bfloat)
         type = &type_i32;
     Area area = vary(g, found, true);
+    if (area.base.type->space == SPACE_BUFFER_POINTER && type->bits < 32)
+        type = &type_i32;
     Value pointer = address_in(g, &area, (unsigned)type->size, type->align).pointer;
     Value value = expression(g, type, 1);
     const char *order = synchronization(g);
@@ -229,9 +330,15 @@ static void barrier(Generator *g) {
     emit(g, NULL, "fence syncscope(\"workgroup\") acquire");
 }
 
-/* Between two barriers nobody writes LDS. */
+/* Between two barriers nobody writes. */
 static void read_neighbours(Generator *g) {
     Area all = {.base = g->shared, .size = g->settings->block * AREA_BYTES};
+    if (!has(g, USE_LDS) || (g->has_own_area && one_in(g, 2))) {
+        Value item = small_index(g, g->settings->block);
+        Value offset = emit(g, &type_i32, "mul $w, %stride", item);
+        all.base = emit(g, g->out.type, "getelementptr i8, ptr addrspace(1) %group, $w", offset);
+        all.size = AREA_BYTES;
+    }
     barrier(g);
     for (unsigned count = 1 + below(g, 3); count--;) {
         const Type *type = storable(g, any_type(g));
@@ -273,7 +380,11 @@ void add_private_area(Generator *g) {
         area.size = (uint32_t)type->size;
         area.element = element;
     }
+    unsigned padding = one_in(g, 24) ? 16 * below(g, 400) : 0;
+    if (padding)
+        type = type_array(&g->types, &type_i8, padding + area.size);
     area.base = emit(g, pointer_in(g, SPACE_PRIVATE), "alloca $t, align 16, addrspace(5)", type);
+    area.base = offset_by(g, area.base, padding);
     area.base.is_uniform = false;
     fill(g, &area);
     add_area(g, area);
@@ -289,16 +400,19 @@ void add_kernel_areas(Generator *g) {
         add_area(g, (Area){.base = {pointer_in(g, SPACE_CONSTANT), "@table", true}, .size = 64});
     }
     Area own = {.base = g->out, .size = AREA_BYTES, .is_writable = true, .takes_atomics = true};
-    if (one_in(g, 2)) {
+    g->has_own_area = one_in(g, 2);
+    g->has_barriers = (has(g, USE_LDS) || g->has_own_area) && one_in(g, 2);
+    if (g->has_own_area) {
         g->settings->stride = AREA_BYTES;
         add_area(g, own);
     }
-    if (has(g, USE_LDS)) {
-        append_text(g, &g->module,
-                    "@shared = internal addrspace(3) global [$u x i8] poison, align 16\n",
-                    g->settings->block * AREA_BYTES);
-        g->shared = (Value){pointer_in(g, SPACE_LOCAL), "@shared", true};
-        own.base = emit(g, g->shared.type, "getelementptr inbounds [$u x i8], $w, $w", AREA_BYTES,
+    for (unsigned count = has(g, USE_LDS) ? 1 + one_in(g, 3) : 0; count--;) {
+        unsigned padding = one_in(g, 8) ? 16 * below(g, 1000) : 0;
+        Value variable = {pointer_in(g, SPACE_LOCAL), count ? "@more" : "@shared", true};
+        append_text(g, &g->module, "$v = internal addrspace(3) global [$u x i8] poison, align 16\n",
+                    variable, padding + g->settings->block * AREA_BYTES);
+        g->shared = offset_by(g, variable, padding);
+        own.base = emit(g, variable.type, "getelementptr inbounds [$u x i8], $w, $w", AREA_BYTES,
                         g->shared, g->item);
         fill(g, &own);
         add_area(g, own);
@@ -417,6 +531,10 @@ static void call(Generator *g) {
 static void compute(Generator *g) {
     unsigned index = below(g, g->variable_count);
     Value *variable = &g->variables[index];
+    if (variable->type->kind == KIND_POINTER) {
+        access_at(g, *variable);
+        return;
+    }
     g->wants_uniform = g->uniform_variables >> index & 1;
     if (!(g->region.writable >> index & 1)) {
         assign(g, expression(g, variable->type, 2));
@@ -435,7 +553,7 @@ static void compute(Generator *g) {
 
 void simple_statement(Generator *g) {
     bool in_kernel = !g->result;
-    unsigned kind = below(g, 24);
+    unsigned kind = below(g, 27);
     g->wants_uniform = one_in(g, 4);
     if (kind < 4)
         access_memory(g);
@@ -451,6 +569,10 @@ void simple_statement(Generator *g) {
         assign(g, cross_lanes(g));
     else if ((kind == 13 || kind == 14) && g->callees.count)
         call(g);
+    else if (kind == 16 && has(g, USE_ATOMICS) && in_kernel && !g->has_ticket)
+        draw_ticket(g);
+    else if (kind == 17 || kind == 18)
+        access_family(g);
     else if (kind == 15 && in_kernel)
         output(g, expression(g, any_type(g), 2));
     else

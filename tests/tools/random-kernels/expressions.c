@@ -1,4 +1,4 @@
-/* Random expressions. No two draws share a C expression, whose order would be the compiler's. */
+/* The text of instructions, and random constants, conversions and expressions. */
 #include "generator.h"
 #include "ir/text.h"
 #include "support/floats.h"
@@ -145,7 +145,7 @@ static const char *random_scalar(Generator *g, const Type *type) {
     if (type_is_float(type))
         return float_text(g, type,
                           one_in(g, 3) ? (double)(int32_t)low / 0x1p24 : ANY_OF(g, floats));
-    unsigned bit = one_in(g, 2) ? below(g, type->bits) : MIN(8U << below(g, 3), type->bits - 1);
+    unsigned bit = one_in(g, 2) ? below(g, type->bits) : (8U << below(g, 3)) % type->bits;
     unsigned __int128 value = (unsigned __int128)1 << bit;
     switch (below(g, 8)) {
     case 0:
@@ -326,7 +326,7 @@ static Value existing(Generator *g, const Type *type) {
         Value value = g->variable_count && one_in(g, 2)
                           ? g->variables[below(g, g->variable_count)]
                           : g->pool.at[g->pool.count - 1 - below(g, span)];
-        if (value.is_uniform || !g->wants_uniform)
+        if ((value.is_uniform || !g->wants_uniform) && value.type->kind != KIND_POINTER)
             found = value;
     }
     return found.type ? convert(g, found, type) : constant(g, type);
@@ -408,7 +408,12 @@ static Value flagged(Generator *g, Value a, Value b) {
     unsigned kept = width > 48 && one_in(g, 2) ? 24 : (width - 1) / 2;
     a = binary_number(g, "and", a, low_bits(kept));
     b = binary_number(g, "and", b, low_bits(kept));
-    switch (below(g, 4)) {
+    switch (below(g, 6)) {
+    case 4:
+        return binary_number(g, one_in(g, 2) ? "lshr exact" : "ashr exact",
+                             binary_number(g, "shl", binary(g, "sub", a, b), kept), kept / 2);
+    case 5:
+        return binary(g, "sub nuw", binary_number(g, "or", a, UINT64_C(1) << kept), b);
     case 0:
         return binary(g, "add nuw nsw", a, b);
     case 1:
@@ -417,6 +422,27 @@ static Value flagged(Generator *g, Value a, Value b) {
         return binary(g, "mul nuw nsw", a, b);
     default:
         return binary(g, "or disjoint", binary_number(g, "shl nuw nsw", a, kept), b);
+    }
+}
+
+/* An operation that may give poison, which a select then leaves aside. */
+static Value guarded(Generator *g, Value a, Value b) {
+    const Type *type = a.type;
+    Value width = number(g, type, width_of(type));
+    Value zero = number(g, type, 0);
+    Value count = binary_number(g, "and", b, 2 * width_of(type) - 1);
+    switch (below(g, 4)) {
+    case 0:
+        return choose(g, compare(g, "icmp ult", count, width),
+                      binary(g, one_in(g, 2) ? "shl" : "lshr", a, count), zero);
+    case 1:
+        return choose(g, compare(g, "icmp eq", a, zero), one_in(g, 2) ? width : constant(g, type),
+                      call_binary(g, one_in(g, 2) ? "ctlz" : "cttz", type, a, number(g, &type_i1, 1)));
+    case 2:
+        return choose(g, compare(g, "icmp uge", a, b), binary(g, "sub nuw", a, b), binary(g, "sub", a, b));
+    default:
+        return choose(g, compare(g, "icmp slt", a, zero), binary(g, "sub", zero, a),
+                      binary(g, "sub nsw", a, binary_number(g, "lshr", b, 1)));
     }
 }
 
@@ -470,8 +496,20 @@ static Value integer_operation(Generator *g, const Type *type, unsigned depth) {
     if (kind < 7)
         return binary(g, ANY_OF(g, shifts), a, b);
     if (kind == 7)
-        return flagged(g, a, b);
+        return (one_in(g, 2) ? flagged : guarded)(g, a, b);
     return kind == 8 ? binary(g, "sub", b, a) : binary(g, ANY_OF(g, ops), a, b);
+}
+
+/* Small whole numbers, for which it makes no difference whether it is fused. */
+static Value multiply_add(Generator *g, Value addend) {
+    const Type *type = addend.type;
+    Value factors[2];
+    for (unsigned i = 0; i < 2; i++) {
+        Value small = binary_number(g, "ashr", existing(g, shaped_like(g, &type_i32, type)), 27);
+        const Type *first = one_in(g, 3) ? shaped_like(g, &type_half, type) : type;
+        factors[i] = convert(g, cast(g, "sitofp", small, first), type);
+    }
+    return emit(g, type, "call $t @llvm.fmuladd($w, $w, $w)", type, factors[0], factors[1], addend);
 }
 
 static Value float_operation(Generator *g, const Type *type, unsigned depth) {
@@ -499,12 +537,21 @@ static Value float_operation(Generator *g, const Type *type, unsigned depth) {
         return call_binary(g, ANY_OF(g, two), type, a, b);
     if (kind == 7 && has(g, USE_DIVISION) && !is_bfloat)
         return one_in(g, 3) ? call_unary(g, "sqrt", type, a) : binary(g, "fdiv", b, a);
+    if (kind == 10 && !is_bfloat)
+        return multiply_add(g, a);
     if (kind > 9 || is_bfloat)
         return binary(g, ANY_OF(g, ops), a, b);
     return emit(g, type, "call $t @llvm.fma($w, $w, $w)", type, a, b, operand(g, type, depth));
 }
 
 static Value vector_operation(Generator *g, const Type *type, unsigned depth) {
+    if (type->count <= 4 && one_in(g, 4)) {
+        Value built = {type, "poison", true};
+        for (unsigned i = 0; i < type->count; i++)
+            built = emit(g, type, "insertelement $w, $w, i64 $u", built,
+                         operand(g, type->element, depth), i);
+        return built;
+    }
     Value a = expression(g, type, depth);
     if (one_in(g, 2))
         return shuffle(g, a, operand(g, type, depth), length_of(type));

@@ -95,6 +95,34 @@ static void arm(Generator *g, Label *label, Label *next) {
     g->pool.count = pool;
 }
 
+/* A further variable, for the length of a statement, that no other assigns. */
+static unsigned add_variable(Generator *g, Value start) {
+    unsigned index = g->variable_count++;
+    g->variables[index] = start;
+    g->uniform_variables &= low_bits(index);
+    g->uniform_variables |= (uint64_t)start.is_uniform << index;
+    return index;
+}
+
+/* An access through a phi of two pointers. */
+static void choose_pointer(Generator *g) {
+    Value first = writable_pointer(g, 16, has(g, USE_FLAT));
+    if (!first.type)
+        return;
+    Label *other = new_label(g);
+    Label *join = new_label(g);
+    unsigned index = add_variable(g, first);
+    branch(g, decision(g), other, join);
+    uint32_t pool = g->pool.count;
+    enter(g, other, 0);
+    Value second = writable_pointer(g, 16, has(g, USE_FLAT));
+    g->variables[index] = second.type == first.type ? second : first;
+    jump(g, join);
+    g->pool.count = pool;
+    enter(g, join, 0);
+    access_at(g, g->variables[--g->variable_count]);
+}
+
 static void if_statement(Generator *g) {
     Label *then = new_label(g);
     Label *join = new_label(g);
@@ -137,15 +165,6 @@ static void switch_statement(Generator *g) {
     enter(g, arms[count], 0);
 }
 
-/* A further variable, for the length of a cycle, that no statement assigns. */
-static unsigned add_counter(Generator *g, Value start) {
-    unsigned index = g->variable_count++;
-    g->variables[index] = start;
-    g->uniform_variables = (g->uniform_variables & low_bits(index)) | (uint64_t)start.is_uniform
-                                                                          << index;
-    return index;
-}
-
 static uint64_t choose_changing(Generator *g) {
     uint64_t some = random_next(&g->random);
     g->region.writable &= one_in(g, 2) ? UINT64_MAX : some;
@@ -167,14 +186,17 @@ static void loop_statement(Generator *g) {
     Label *latch = new_label(g);
     Label *done = new_label(g);
     Value trips = trip_count(g);
-    unsigned counter = add_counter(g, number(g, &type_i32, 0));
+    Value cursor = one_in(g, 3) ? writable_pointer(g, 64, has(g, USE_FLAT) && one_in(g, 2)) : (Value){0};
+    uint64_t moving = cursor.type ? UINT64_C(1) << add_variable(g, cursor) : 0;
+    unsigned counter = add_variable(g, number(g, &type_i32, 0));
     bool tests_first = one_in(g, 3);
     uint32_t pool = g->pool.count;
     g->region.next_round = latch;
     g->region.exits[1] = g->region.exits[0];
     g->region.exits[0] = done;
     jump(g, header);
-    enter(g, header, choose_changing(g));
+    enter(g, header, choose_changing(g) | moving);
+    g->region.round = g->variables[counter];
     if (tests_first) {
         Label *body = new_label(g);
         branch(g, emit(g, &type_i1, "icmp ult $w, $v", g->variables[counter], trips), body, done);
@@ -183,6 +205,11 @@ static void loop_statement(Generator *g) {
     statements(g, 4);
     jump(g, latch);
     enter(g, latch, 0);
+    if (moving) {
+        cursor = g->variables[counter - 1];
+        access_at(g, cursor);
+        g->variables[counter - 1] = emit(g, cursor.type, "getelementptr inbounds i8, $w, i32 16", cursor);
+    }
     Value round = g->variables[counter];
     g->variables[counter] = binary_number(g, one_in(g, 2) ? "add" : "add nuw nsw", round, 1);
     if (tests_first)
@@ -192,6 +219,7 @@ static void loop_statement(Generator *g) {
     g->pool.count = pool;
     enter(g, done, 0);
     vec_push(g->arena, &g->pool, g->variables[--g->variable_count]);
+    g->variable_count -= moving != 0;
 }
 
 /* Blocks that each go on to the next or, while the counter lasts, to any. */
@@ -201,7 +229,7 @@ static void tangle(Generator *g) {
     for (unsigned i = 0; i <= count; i++)
         nodes[i] = new_label(g);
     g->region.all_arrive = g->region.converges = false;
-    unsigned counter = add_counter(g, number(g, &type_i32, 0));
+    unsigned counter = add_variable(g, number(g, &type_i32, 0));
     uint64_t changing = choose_changing(g);
     Value which = decision(g);
     branch(g, which, nodes[0], nodes[1 + below(g, count - 1)]);
@@ -263,7 +291,7 @@ static void early_exit(Generator *g) {
         if (target)
             jump(g, target);
         else
-            leave_function(g, MIN(g->variable_count, 2));
+            leave_function(g, g->result ? 1 : 2);
         g->pool.count = pool;
     }
     enter(g, next, 0);
@@ -284,6 +312,8 @@ static void statement(Generator *g) {
     else if (kind >= 7 && kind < (outside.next_round ? 11U : 8U) && has(g, USE_EXITS) &&
              !g->has_barriers)
         early_exit(g);
+    else if (kind == 11 && has(g, USE_BRANCHES) && one_in(g, 2))
+        choose_pointer(g);
     else
         simple_statement(g);
     g->region = outside;
@@ -301,6 +331,7 @@ static void begin_function(Generator *g, const Type *result) {
     g->labels.count = g->pool.count = 0;
     g->names = g->label_count = g->variable_count = g->area_count = 0;
     g->wants_uniform = false;
+    g->region = (Region){0};
     enter(g, new_label(g), 0);
     g->item = (Value){&type_i32, "%item", false};
     if (!result || one_in(g, 3)) {
@@ -347,6 +378,23 @@ static const char *helper_function(Generator *g, const Type *type, const char *a
     return name;
 }
 
+/* A tail call, with parameters of one type exchanged. */
+static const char *forwarder(Generator *g, const Callee *callee) {
+    const Type *type = callee->type;
+    const char *name = str_format(g->arena, "@f%zu", g->module.length).at;
+    append_text(g, &g->module, "define internal $t $s(", type->element, name);
+    for (unsigned i = 0; i < type->count; i++)
+        append_text(g, &g->module, "$s$t %p$u", i ? ", " : "", type->fields[i], i);
+    append_text(g, &g->module, ") {\nb0:\n  %v0 = tail call $t $s(", type->element, callee->name);
+    for (unsigned i = 0; i < type->count; i++) {
+        unsigned other = below(g, type->count);
+        append_text(g, &g->module, "$s$t %p$u", i ? ", " : "", type->fields[i],
+                    type->fields[other] == type->fields[i] ? other : i);
+    }
+    append_text(g, &g->module, ")\n  ret $t %v0\n}\n", type->element);
+    return name;
+}
+
 static void add_callee(Generator *g) {
     static const char *const attributes[] = {"", "noinline ", "noinline ", "alwaysinline "};
     const Type *fields[12];
@@ -358,8 +406,8 @@ static void add_callee(Generator *g) {
     unsigned count = 1 + below(g, one_in(g, 4) ? COUNT_OF(fields) : 3);
     Callee callee = {.type = type_function(&g->types, result, fields, count, false)};
     callee.name = helper_function(g, callee.type, ANY_OF(g, attributes));
-    if (one_in(g, 4))
-        callee.twin = helper_function(g, callee.type, "");
+    if (one_in(g, 3))
+        callee.twin = one_in(g, 2) ? helper_function(g, callee.type, "") : forwarder(g, &callee);
     vec_push(g->arena, &g->callees, callee);
 }
 
@@ -369,11 +417,11 @@ static void kernel(Generator *g) {
     Settings *settings = g->settings;
     Buffer head = {.arena = g->arena};
     begin_function(g, NULL);
-    g->has_barriers = has(g, USE_LDS) && !one_in(g, 3);
+    
     const char *alias = one_in(g, 2) ? "noalias " : "";
     append_text(g, &head,
                 "define amdgpu_kernel void @test(ptr addrspace(1) $s%out, "
-                "ptr addrspace(1) $s%in, ptr addrspace(1) %counters, i32 %choices",
+                "ptr addrspace(1) $s%in, ptr addrspace(1) %counters, i32 %zero, i32 %choices",
                 alias, alias);
     for (unsigned i = 0, count = 1 + below(g, 4); i < count; i++) {
         Value parameter = {ANY_OF(g, scalars), str_format(g->arena, "%%p%u", i).at, true};
@@ -400,6 +448,9 @@ static void kernel(Generator *g) {
     buffer_bytes(&text, entry->text.at, own_at);
     append_text(g, &text, "  %own = getelementptr inbounds [$u x i8], ptr addrspace(1) %out, $w\n",
                 settings->stride, index);
+    append_text(g, &text, "  %stride = add i32 $u, 0\n", settings->stride);
+    append_text(g, &text, "  %group = getelementptr [$u x i8], ptr addrspace(1) %out, $w\n",
+                settings->stride * settings->block, group);
     buffer_bytes(&text, entry->text.at + own_at, entry->text.length - own_at);
     entry->text = text;
     buffer_bytes(&g->module, head.at, head.length);

@@ -22,7 +22,8 @@
     X(INTRINSICS, "intrinsics")                                                                    \
     X(PRIVATE, "private")                                                                          \
     X(LDS, "lds")                                                                                  \
-    X(FLAT, "flat")                                                                                \
+    X(FLAT, "flat") \
+    X(BUFFERS, "buffers")                                                                                \
     X(COPIES, "copies")                                                                            \
     X(ATOMICS, "atomics")                                                                          \
     X(LANES, "lanes")                                                                              \
@@ -79,6 +80,7 @@ typedef struct Region {
     bool all_arrive; /* every work-item of the group does, so there may be a barrier */
     bool converges;  /* the set of active lanes is beyond doubt */
     Label *next_round, *exits[2];
+    Value round; /* of the innermost loop: 0 to 3 */
 } Region;
 
 typedef struct Generator {
@@ -91,7 +93,7 @@ typedef struct Generator {
     const Type *palette[MOST_TYPES];
     unsigned palette_count;
     VEC(Callee) callees;
-    bool has_barriers;
+    bool has_barriers, has_ticket, has_own_area;
     Buffer module;
 
     /* Of the current function. */
@@ -152,6 +154,10 @@ void output(Generator *g, Value value);
 void add_kernel_areas(Generator *g);
 void add_private_area(Generator *g);
 Value load_input(Generator *g, const Type *type);
+/* A pointer to `size` bytes that can be written, aligned to 16; without a type if there is none. */
+Value writable_pointer(Generator *g, unsigned size, bool is_flat);
+/* Loads or stores a value of at most 16 bytes. */
+void access_at(Generator *g, Value pointer);
 /* A statement without control flow. */
 void simple_statement(Generator *g);
 

@@ -8,9 +8,10 @@
 #include "scalars.h"
 
 enum { MOST_LANES = 64, MOST_LEAVES = 128, MOST_STEPS = 200000, MOST_CALL_DEPTH = 16 };
+enum { FARTHEST = 1 << 24 }; /* that a pointer may step outside its object */
 enum { NOBODY = 0, SEVERAL = UINT16_MAX };
 
-/* Who has touched a byte of LDS since the last barrier. Work-items count from 1. */
+/* Who has touched a byte of LDS or of the output since the last barrier. Work-items count from 1. */
 typedef struct Visitors {
     uint16_t writer, reader;
 } Visitors;
@@ -28,7 +29,9 @@ typedef struct Machine {
     const Settings *settings;
     VEC(Object) objects;
     uint32_t *object_of; /* by global */
-    uint32_t first_variable, end_of_variables;
+    uint32_t shared_objects; /* those before the first alloca */
+    const Inst *ticket;
+    Bits ticket_step;
     uint16_t counter_uses[COUNTER_BYTES]; /* the operation and size that each byte has seen */
     uint32_t group, steps;
 } Machine;
@@ -58,7 +61,7 @@ static uint32_t leaf_count(const Frame *f, const Type *type) {
     uint64_t count = type->kind == KIND_VECTOR ? type->count : type->bits > 0;
     for (uint32_t i = 0; type_is_aggregate(type) && i < type->count && count <= MOST_LEAVES; i++)
         count += leaf_count(f, type_member(type, i));
-    if (count > MOST_LEAVES || type_scalar(type)->bits > 128)
+    if (count > MOST_LEAVES || (type_scalar(type)->bits > 128 && type->kind != KIND_POINTER))
         undefined(f, "a value is too large for the interpreter");
     return (uint32_t)count;
 }
@@ -136,7 +139,7 @@ typedef struct Place {
 static void note_visit(const Frame *f, Visitors *visitors, uint16_t item, bool writes) {
     if ((visitors->writer != NOBODY && visitors->writer != item) ||
         (writes && visitors->reader != NOBODY && visitors->reader != item))
-        undefined(f, "work-items race for LDS");
+        undefined(f, "work-items race for memory");
     if (writes)
         visitors->writer = item;
     else
@@ -152,11 +155,11 @@ static Place locate(const Frame *f, uint64_t lane, Cell pointer, uint64_t size, 
     if (index >= m->objects.count || offset + size > m->objects.at[index].size)
         undefined(f, "an access is out of bounds");
     const Object *object = &m->objects.at[index];
-    uint64_t own = (uint64_t)(m->group * m->settings->block + item) * m->settings->stride;
+    uint64_t share = (uint64_t)m->settings->block * m->settings->stride;
     if (offset % align || align > object->align || (writes && object->is_read_only) ||
-        (index == BUFFER_OUT && (offset < own || offset + size > own + m->settings->stride)) ||
+        (index == BUFFER_OUT && (offset < m->group * share || offset + size > (m->group + 1) * share)) ||
         (index == BUFFER_COUNTERS && f->at->op != OP_ATOMIC))
-        undefined(f, "an access is misaligned, or to memory that is not the work-item's");
+        undefined(f, "an access is misaligned, or to memory that is not the group's");
     for (uint32_t i = 0; object->visitors && i < size; i++)
         note_visit(f, &object->visitors[offset + i], (uint16_t)(item + 1), writes);
     return (Place){object->bytes + offset, object->undefined ? object->undefined + offset : NULL,
@@ -267,6 +270,28 @@ static void note_counter(const Frame *f, Place place, uint32_t size) {
     }
 }
 
+static bool is_fixed_counter(const Inst *atomic) {
+    const Inst *pointer = ir_arg(atomic, 0);
+    return atomic->op == OP_ATOMIC && pointer->op == OP_PTRADD &&
+           ir_arg(pointer, 0)->op == OP_PARAM && ir_arg(pointer, 0)->imm == BUFFER_COUNTERS &&
+           ir_arg(pointer, 1)->op == OP_CONST;
+}
+
+/* One instruction may draw tickets from the last counter, always by the same step, if all it does
+ * with them is to put them into another counter. The set of tickets is then the same in any order. */
+static bool draws_ticket(const Frame *f, Place place, Cell step) {
+    Machine *m = f->machine;
+    const Inst *next = f->at->next;
+    if (place.offset < TICKET_OFFSET)
+        return false;
+    if (m->ticket && (m->ticket != f->at || m->ticket_step != step.bits))
+        undefined(f, "the tickets depend on the order of their drawing");
+    m->ticket = f->at;
+    m->ticket_step = step.bits;
+    return f->at->uses == 1 && next->arg_count == 2 && ir_arg(next, 1) == f->at &&
+           is_fixed_counter(f->at) && is_fixed_counter(next);
+}
+
 static void update(const Frame *f, Cell *out) {
     const Type *type = ir_arg(f->at, 1)->type;
     uint32_t size = element_size(f, type);
@@ -285,7 +310,7 @@ static void update(const Frame *f, Cell *out) {
         store_cell(f, place, 0, size, atomic_result(f, old, value));
         if (place.object == BUFFER_COUNTERS) {
             note_counter(f, place, size);
-            out[lane].poison = true;
+            out[lane].poison = !draws_ticket(f, place, value);
         }
     }
 }
@@ -301,10 +326,12 @@ static void add_offsets(const Frame *f, Cell *out) {
         uint32_t object = (uint32_t)(base.bits >> 32) - 1;
         SignedBits step = bits_signed(offsets[lane].bits, width);
         SignedBits offset = (uint32_t)base.bits + step;
-        bool is_inside = object < f->machine->objects.count && offset >= 0 &&
-                         offset <= f->machine->objects.at[object].size &&
+        uint32_t size = object < f->machine->objects.count ? f->machine->objects.at[object].size : 0;
+        bool is_inside = (uint32_t)base.bits <= size && offset >= 0 && offset <= size &&
                          (step >= 0 || !(f->at->flags & FLAG_NUW));
-        out[lane] = (Cell){base.bits + (Bits)step, base.poison || offsets[lane].poison || !is_inside};
+        bool may_leave = !f->at->flags && step > -FARTHEST && step < FARTHEST;
+        out[lane] = (Cell){pointer_to(object) | (uint32_t)offset,
+                           base.poison || offsets[lane].poison || (!is_inside && !may_leave)};
     }
 }
 
@@ -657,6 +684,9 @@ static void execute(const Frame *f) {
     case OP_CALL:
         call(f, out);
         break;
+    case OP_MAKE_BUFFER_RSRC:
+        copy_rows(f, out, operand(f, 0), 1);
+        break;
     case OP_FENCE:
         break;
     default:
@@ -704,7 +734,8 @@ static bool run(Frame *f) {
 /* ---- The launch ---- */
 
 static void add_variables(Machine *m, const Module *module) {
-    m->first_variable = m->objects.count;
+    Object *out = &m->objects.at[BUFFER_OUT];
+    out->visitors = NEW_ARRAY(m->arena, Visitors, out->size);
     for (uint32_t i = 0; i < module->globals.count; i++) {
         const Global *global = module->globals.at[i];
         m->object_of[i] = add_object(m, global->type->size, MAX(global->align, global->type->align));
@@ -717,7 +748,7 @@ static void add_variables(Machine *m, const Module *module) {
         }
         object->is_read_only = global->space != SPACE_LOCAL;
     }
-    m->end_of_variables = m->objects.count;
+    m->shared_objects = m->objects.count;
 }
 
 static void pass_arguments(const Frame *f, const Memory *memory) {
@@ -752,7 +783,7 @@ static void run_group(Machine *m, const Function *kernel, const Memory *memory) 
         for (uint32_t i = 1; i < count; i++)
             if (run(&waves[i]) != done || (!done && waves[i].at != waves[0].at))
                 undefined(&waves[i], "the waves do not meet at one barrier");
-        for (uint32_t i = m->first_variable; i < m->end_of_variables; i++)
+        for (uint32_t i = 0; !done && i < m->shared_objects; i++)
             if (m->objects.at[i].visitors)
                 memset(m->objects.at[i].visitors, 0, m->objects.at[i].size * sizeof(Visitors));
     }

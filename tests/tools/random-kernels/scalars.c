@@ -280,6 +280,7 @@ static double arithmetic(const Operation *o, double a, double b, double c) {
     case OP_FDIV:
         return a / b;
     case OP_FMA:
+    case OP_FMULADD:
         return fused(o->from, a, b, c);
     case OP_SQRT:
         return sqrt(a);
@@ -304,6 +305,10 @@ static double arithmetic(const Operation *o, double a, double b, double c) {
             unknown(o);
         return extreme(o->op, a, b);
     }
+}
+
+static bool is_exact_product(const Type *type, double a, double b) {
+    return fma(a, b, -to_double(type, from_double(type, a * b).bits)) == 0;
 }
 
 static Cell floating(const Operation *o, Bits a, Bits b, Bits c) {
@@ -332,6 +337,8 @@ static Cell floating(const Operation *o, Bits a, Bits b, Bits c) {
         return to_integer(o, x);
     default:
         if (is_signalling(type, a) || is_signalling(type, b))
+            return poison;
+        if (o->op == OP_FMULADD && !is_exact_product(type, x, y))
             return poison;
         return from_double(o->to, arithmetic(o, x, y, to_double(type, c)));
     }
