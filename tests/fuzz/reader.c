@@ -62,8 +62,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return -1;
     Context context = {.file = "input"};
     bool is_read = context_try(&context, run_trial, &trial);
-    if (!is_read &&
-        (trial.is_accepted || !context.messages || strstr(context.messages, "internal error: '"))) {
+    if (!is_read && (trial.is_accepted || !context.messages ||
+                     str_starts_with(str_of(context.messages), "input: error: internal"))) {
         fputs(context.messages ? context.messages : "out of memory\n", stderr);
         abort();
     }

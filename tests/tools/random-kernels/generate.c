@@ -186,7 +186,8 @@ static void loop_statement(Generator *g) {
     Label *latch = new_label(g);
     Label *done = new_label(g);
     Value trips = trip_count(g);
-    Value cursor = one_in(g, 3) ? writable_pointer(g, 64, has(g, USE_FLAT) && one_in(g, 2)) : (Value){0};
+    Value cursor =
+        one_in(g, 3) ? writable_pointer(g, 64, has(g, USE_FLAT) && one_in(g, 2)) : (Value){0};
     uint64_t moving = cursor.type ? UINT64_C(1) << add_variable(g, cursor) : 0;
     unsigned counter = add_variable(g, number(g, &type_i32, 0));
     bool tests_first = one_in(g, 3);
@@ -204,11 +205,13 @@ static void loop_statement(Generator *g) {
     }
     statements(g, 4);
     jump(g, latch);
+    g->pool.count = pool;
     enter(g, latch, 0);
     if (moving) {
         cursor = g->variables[counter - 1];
         access_at(g, cursor);
-        g->variables[counter - 1] = emit(g, cursor.type, "getelementptr inbounds i8, $w, i32 16", cursor);
+        g->variables[counter - 1] =
+            emit(g, cursor.type, "getelementptr inbounds i8, $w, i32 16", cursor);
     }
     Value round = g->variables[counter];
     g->variables[counter] = binary_number(g, one_in(g, 2) ? "add" : "add nuw nsw", round, 1);
@@ -417,7 +420,7 @@ static void kernel(Generator *g) {
     Settings *settings = g->settings;
     Buffer head = {.arena = g->arena};
     begin_function(g, NULL);
-    
+
     const char *alias = one_in(g, 2) ? "noalias " : "";
     append_text(g, &head,
                 "define amdgpu_kernel void @test(ptr addrspace(1) $s%out, "
