@@ -295,9 +295,9 @@ static Inst *cheaper_value(Builder *builder, const Inst *inst, uint64_t read) {
         return width >= 64 && read ? narrow_load(builder, inst, read) : NULL;
     if (width > 64 || !width || !optimize_is_pure(inst))
         return NULL;
-    Inst *value = NULL;
-    if (inst->arg_count >= 2 && ir_arg(inst, 1)->op == OP_CONST &&
-        (value = cheaper_with_constant(builder, inst, read)))
+    bool has_constant = inst->arg_count >= 2 && ir_arg(inst, 1)->op == OP_CONST;
+    Inst *value = has_constant ? cheaper_with_constant(builder, inst, read) : NULL;
+    if (value)
         return value;
     if (width == 64)
         return narrow_wide(builder, inst, read);

@@ -191,7 +191,8 @@ static uint32_t size_for(const Group *group, uint32_t length, uint32_t used, uin
     uint32_t size = MAX(1U << (64 - leading_zeros(length - 1)), 4);
     bool is_safe = size == length || size <= align ||
                    ((group->mem.flags & MEM_SPECULATABLE) && size - length <= 4);
-    return is_safe && (size - used) * 4 <= size + (parts > 2 ? size / 2 : 0) ? size : 0;
+    uint32_t tolerated = size <= 16 || (size == 32 && parts > 2) ? size / 2 : size / 4;
+    return is_safe && size - used <= tolerated ? size : 0;
 }
 
 /* A part that is not aligned like this in the whole would have to be copied out of it. */
@@ -219,9 +220,10 @@ static uint32_t join_run(Merger *merger, Group *group, uint32_t first) {
         uint32_t end = MAX(length, (uint32_t)at + size);
         used += end - MAX(length, (uint32_t)at);
         length = end;
-        if (i && (size = size_for(group, length, used, align, i + 1))) {
+        uint32_t joined = i ? size_for(group, length, used, align, i + 1) : 0;
+        if (joined) {
             best = i + 1;
-            best_size = size;
+            best_size = joined;
         }
     }
     if (best)

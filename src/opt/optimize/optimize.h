@@ -18,7 +18,10 @@ void optimize_atomics(Function *function);
 /* These come after it, since it would undo some of their work, and need exact use counts. */
 void optimize_merge_accesses(Function *function);
 void optimize_combine(Function *function);
-void optimize_placement(Function *function);
+void optimize_placement(Function *function, bool arguments_stay);
+/* If a kernel has few arguments, hidden ones included, loads them all in its first block, so that
+ * it waits for them once. Returns whether they were few. */
+bool optimize_gather_arguments(Function *function);
 
 /* A new phi for a dword of this one. */
 Inst *optimize_phi_half(Function *function, const Inst *phi, uint32_t bit_offset);

@@ -9,6 +9,7 @@
 enum {
     VECTOR_WEIGHT = 4, /* of a vector register, where a scalar one has 1 */
     HOISTING_BUDGET = 8 * VECTOR_WEIGHT,
+    ARGUMENT_BUDGET = 40, /* scalar registers */
     SHARES = 12,
     MAX_CLIMB = 64
 };
@@ -67,6 +68,46 @@ static void hoist(Function *function) {
     }
 }
 
+/* The base of the kernel's arguments, if `inst` loads some at a constant offset from it. */
+static Inst *argument_base(const Inst *inst, uint64_t *offset) {
+    if (!optimize_is_scalar_load(inst) || inst->mem->space != SPACE_CONSTANT)
+        return NULL;
+    Inst *address = ir_arg(inst, 0);
+    *offset = 0;
+    Inst *base = match_const_op(address, OP_ADD, offset) ? ir_arg(address, 0) : address;
+    return base->op == OP_INPUT ? base : NULL;
+}
+
+bool optimize_gather_arguments(Function *function) {
+    Block *entry = function->blocks.at[0];
+    const Inst *segment = NULL;
+    InstVec later = {0};
+    uint32_t dwords = 0;
+    uint64_t offset;
+    for_each_block (block, function) {
+        for_each_inst (inst, block) {
+            const Inst *base = argument_base(inst, &offset);
+            segment = base && !segment && (inst->mem->flags & MEM_SPECULATABLE) ? base : segment;
+            if (!base || base != segment)
+                continue;
+            dwords += optimize_dwords(inst);
+            if (block != entry)
+                vec_push(function->scratch, &later, inst);
+        }
+    }
+    if (dwords > ARGUMENT_BUDGET)
+        return false;
+    Builder builder = builder_before(function, entry->last);
+    for (uint32_t i = 0; i < later.count; i++) {
+        Inst *load = later.at[i];
+        Inst *base = argument_base(load, &offset);
+        ir_set_arg(load, 0, optimize_offset(&builder, base, (int64_t)offset, FLAG_NUW));
+        ir_unlink(load);
+        ir_insert(entry, entry->last, load);
+    }
+    return true;
+}
+
 /* Where the uses of a value that have been seen so far are. */
 typedef struct Uses {
     Block *dominator;
@@ -107,7 +148,7 @@ static Block *sinking_target(const Uses *uses, const Inst *inst) {
     return target != inst->block && cost <= weight_of(inst) * SHARES ? target : NULL;
 }
 
-static void sink(Function *function) {
+static void sink(Function *function, bool arguments_stay) {
     Uses *uses = NEW_ARRAY(function->scratch, Uses, function->value_count);
     Inst **starts = NEW_RAW(function->scratch, Inst *, function->blocks.count);
     for_each_block (block, function) {
@@ -119,7 +160,8 @@ static void sink(Function *function) {
         Block *block = function->blocks.at[index];
         for (Inst *inst = block->last, *previous; inst && inst->op != OP_PHI; inst = previous) {
             previous = inst->prev;
-            Block *target = sinking_target(uses, inst);
+            bool stays = arguments_stay && argument_base(inst, &(uint64_t){0});
+            Block *target = stays ? NULL : sinking_target(uses, inst);
             if (target) {
                 ir_unlink(inst);
                 ir_insert(target, starts[target->index], inst);
@@ -131,9 +173,9 @@ static void sink(Function *function) {
     }
 }
 
-void optimize_placement(Function *function) {
+void optimize_placement(Function *function, bool arguments_stay) {
     if (function->loops.count)
         hoist(function);
     if (function->blocks.count > 1)
-        sink(function);
+        sink(function, arguments_stay);
 }

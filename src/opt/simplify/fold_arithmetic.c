@@ -73,15 +73,14 @@ static Inst *fold_add_difference(Node *node, Inst *term, Inst *difference) {
 }
 
 Inst *fold_add(Node *node) {
-    Inst *value;
-    if (node->b->op == OP_CONST && (value = fold_add_constant(node)))
+    Inst *value = node->b->op == OP_CONST ? fold_add_constant(node) : NULL;
+    if (value)
         return value;
     if (node->a == node->b)
         return FOLDED(ADD_SELF, build_shift(node->builder, OP_SHL, node->a, 1));
-    if ((value = fold_add_difference(node, node->a, node->b)) ||
-        (value = fold_add_difference(node, node->b, node->a)))
-        return value;
-    return node->width == 64 ? fold_wide_sum(node) : NULL;
+    value = fold_add_difference(node, node->a, node->b);
+    value = value ? value : fold_add_difference(node, node->b, node->a);
+    return !value && node->width == 64 ? fold_wide_sum(node) : value;
 }
 
 static Inst *fold_sub_from_constant(Node *node) {
@@ -103,22 +102,21 @@ Inst *fold_sub(Node *node) {
     Builder *builder = node->builder;
     Inst *a = node->a;
     Inst *b = node->b;
-    Inst *value;
     if (b->op == OP_CONST) {
         node->flags &= b->imm == node->ones / 2 + 1 ? 0 : FLAG_NSW;
         return FOLDED(SUB_CONSTANT, node_rebuild(node, OP_ADD, a, node_const(node, -b->imm), NULL));
     }
     if (a == b)
         return FOLDED(SUB_CANCELS, node_const(node, 0));
-    if ((value = match_other_operand(a, OP_ADD, b)))
+    Inst *value = match_other_operand(a, OP_ADD, b);
+    if (value)
         return FOLDED(SUB_CANCELS, value);
     if (b->op == OP_SUB && ir_arg(b, 0) == a)
         return FOLDED(SUB_CANCELS, ir_arg(b, 1));
-    if ((value = match_negation(b)))
-        return FOLDED(SUB_CANCELS, build_binary(builder, OP_ADD, a, value));
-    if (a->op == OP_CONST && (value = fold_sub_from_constant(node)))
-        return value;
-    return node->width == 64 ? fold_wide_sum(node) : NULL;
+    if (match_negation(b))
+        return FOLDED(SUB_CANCELS, build_binary(builder, OP_ADD, a, match_negation(b)));
+    value = a->op == OP_CONST ? fold_sub_from_constant(node) : NULL;
+    return !value && node->width == 64 ? fold_wide_sum(node) : value;
 }
 
 Inst *fold_mul(Node *node) {
@@ -251,6 +249,8 @@ Inst *fold_min_max(Node *node) {
         return FOLDED(MIN_MAX_DECIDED, is_minimum ? node->a : node->b);
     if (never_above(node, node->b, node->a))
         return FOLDED(MIN_MAX_DECIDED, is_minimum ? node->b : node->a);
+    if (node->op == OP_UMIN && node->a->op == OP_SMAX && neither_is_negative(node))
+        return FOLDED(SIGNED_CLAMP, build_binary(node->builder, OP_SMIN, node->a, node->b));
     uint64_t inner;
     if (node->b->op != OP_CONST || !match_const_op(node->a, node->op, &inner))
         return NULL;

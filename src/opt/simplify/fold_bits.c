@@ -74,7 +74,6 @@ Inst *fold_logic(Node *node) {
     Builder *builder = node->builder;
     Inst *a = node->a;
     Inst *b = node->b;
-    Inst *value;
     if (a == b)
         return FOLDED(LOGIC_REDUNDANT, node->op == OP_XOR ? node_const(node, 0) : a);
     if (node->width > 64)
@@ -83,8 +82,10 @@ Inst *fold_logic(Node *node) {
         return FOLDED(LOGIC_REDUNDANT, a);
     if (leaves_alone(node, b, a))
         return FOLDED(LOGIC_REDUNDANT, b);
-    if ((value = fold_logic_nested(node, b, a)) ||
-        (value = b->op == OP_CONST ? fold_logic_constant(node) : fold_logic_nested(node, a, b)))
+    Inst *value = fold_logic_nested(node, b, a);
+    if (!value)
+        value = b->op == OP_CONST ? fold_logic_constant(node) : fold_logic_nested(node, a, b);
+    if (value)
         return value;
     if (node->op == OP_XOR && !(node_possible(node, a) & node_possible(node, b)))
         return FOLDED(XOR_DISJOINT, build_binary(builder, OP_OR, a, b));
@@ -182,19 +183,20 @@ Inst *fold_shift(Node *node) {
         uint64_t factor;
         if (count > used)
             return FOLDED(SHIFT_COUNT, build_shift(builder, node->op, a, count & used));
-        if ((value = fold_shift_of_shift(node, count)))
+        value = fold_shift_of_shift(node, count);
+        if (value)
             return value;
         /* A product that a 24-bit multiply gives should not need a full one. */
         if (node->op == OP_SHL && match_const_op(a, OP_MUL, &factor) && factor << count < 1 << 23)
             return FOLDED(SHIFT_PRODUCT,
                           build_binary_const(builder, OP_MUL, ir_arg(a, 0), factor << count));
     }
-    if (node->width == 64 && (value = fold_wide_shift(node)))
+    value = node->width == 64 ? fold_wide_shift(node) : NULL;
+    Inst *unmasked = unmasked_count(node->b, used);
+    if (value || !unmasked)
         return value;
-    if (!(value = unmasked_count(node->b, used)))
-        return NULL;
     /* The mask may be all that bounds the result, so the new shift is told what is known. */
-    Inst *shift = build_binary(builder, node->op, a, value);
+    Inst *shift = build_binary(builder, node->op, a, unmasked);
     if (shift->op == node->op && shift->block) {
         unsigned high_zeros = leading_zeros(~node->known.zeros & node->ones) - (64 - node->width);
         shift->high_zeros = (uint8_t)MAX(shift->high_zeros, high_zeros);

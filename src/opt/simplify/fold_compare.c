@@ -105,14 +105,13 @@ Inst *fold_icmp(Node *node) {
         Inst *differ = build_binary(builder, OP_XOR, node->a, node->b);
         return FOLDED(COMPARE_BOOLEANS, predicate == ICMP_NE ? differ : build_not(builder, differ));
     }
-    Inst *value;
-    if (node->b->op == OP_CONST && (value = fold_compare_two_values(node)))
+    Inst *value = node->b->op == OP_CONST ? fold_compare_two_values(node) : NULL;
+    if (value)
         return value;
-    if (width == 16 && (value = whole_dword(node, node->a))) {
-        Inst *second = whole_dword(node, node->b);
-        if (second)
-            return FOLDED(COMPARE_WHOLE_DWORD, build_compare(builder, predicate, value, second));
-    }
+    Inst *first = width == 16 ? whole_dword(node, node->a) : NULL;
+    Inst *second = first ? whole_dword(node, node->b) : NULL;
+    if (second)
+        return FOLDED(COMPARE_WHOLE_DWORD, build_compare(builder, predicate, first, second));
     return width == 64 ? fold_wide_compare(node) : NULL;
 }
 
@@ -169,14 +168,14 @@ Inst *fold_select(Node *node) {
     Inst *condition = node->a;
     Inst *b = node->b;
     Inst *c = node->c;
-    Inst *value;
     if (condition->op == OP_CONST)
         return FOLDED(SELECT_DECIDED, condition->imm ? b : c);
     if (b == c || c->op == OP_UNDEF || condition->op == OP_UNDEF)
         return FOLDED(SELECT_DECIDED, b);
     if (b->op == OP_UNDEF)
         return FOLDED(SELECT_DECIDED, c);
-    if ((value = match_not(condition)))
+    Inst *value = match_not(condition);
+    if (value)
         return FOLDED(SELECT_INVERTED, build_select(builder, value, c, b));
     if (b->op == OP_SELECT && ir_arg(b, 0) == condition)
         return FOLDED(SELECT_NESTED, build_select(builder, condition, ir_arg(b, 1), c));
@@ -188,7 +187,6 @@ Inst *fold_select(Node *node) {
         Op op = b->imm == 1 ? OP_ZEXT : OP_SEXT;
         return FOLDED(SELECT_EXTENDS, build_unary(builder, op, node->type, condition));
     }
-    if (condition->op == OP_ICMP && (value = fold_select_compared(node)))
-        return value;
-    return node->width == 64 ? fold_wide_select(node) : NULL;
+    value = condition->op == OP_ICMP ? fold_select_compared(node) : NULL;
+    return !value && node->width == 64 ? fold_wide_select(node) : value;
 }
