@@ -7,7 +7,7 @@
 #include "gcn/regalloc/regalloc.h"
 
 enum {
-    SPARE_SGPRS = 2,
+    STRESS_VGPRS_PER_LANE_VGPR = 8,
     SPARE_VGPRS = 2,      /* to pass a value between slots or AGPRs, and to break a cycle */
     SAVE_AREA_VGPRS = 3,  /* their lanes hold the caller's SGPRs */
     ALIGNMENT_SLACK = 8,  /* enough to align all the operands of an instruction */
@@ -90,15 +90,38 @@ static void apply_stress(MFunction *function, RegClass class, unsigned count) {
                   MAX(count, least_registers(function, class)));
 }
 
-void budget_scalars(MFunction *function) {
-    Allocation *allocation = function->allocation;
-    Region *region = &allocation->regions[CLASS_SGPR];
-    for (uint32_t reg = region->end & ~1U; reg >= SPARE_SGPRS; reg -= SPARE_SGPRS) {
+/* Scalars that find no lane in half of the unpinned VGPRs are spilled to memory. */
+static uint32_t most_lane_vgprs(const MFunction *function) {
+    const Allocation *allocation = function->allocation;
+    const Region *vgprs = &allocation->regions[CLASS_VGPR];
+    uint32_t count = 0, stress = function->options->stress_vgprs;
+    for (uint32_t word = vgprs->first / 64; word * 64 < vgprs->end; word++)
+        count += population(vgprs->allowed.words[word] & ~allocation->pinned.words[word]);
+    count = (count - MIN(count, SAVE_AREA_VGPRS + allocation->usage.demand[CLASS_WHOLE])) / 2;
+    return stress ? MIN(count, stress / STRESS_VGPRS_PER_LANE_VGPR) : count;
+}
+
+static void hold_back_pair(Region *region) {
+    for (uint32_t reg = region->end & ~1U; reg >= 2; reg -= 2) {
         if (region_allows(region, reg - 1) && region_allows(region, reg - 2)) {
             remove_register(region, reg - 1);
             remove_register(region, reg - 2);
-            break;
+            return;
         }
+    }
+}
+
+void budget_scalars(MFunction *function) {
+    Allocation *allocation = function->allocation;
+    Region *region = &allocation->regions[CLASS_SGPR];
+    uint32_t demand = allocation->usage.demand[CLASS_SGPR];
+    allocation->most_lane_vgprs = most_lane_vgprs(function);
+    hold_back_pair(region);
+    /* Spilling to memory takes two more pairs. A phi may need a slot beside that of its source. */
+    if ((demand > region->count || function->options->stress_sgprs) &&
+        2 * demand > allocation->most_lane_vgprs * function->target->wave_size) {
+        hold_back_pair(region);
+        hold_back_pair(region);
     }
     apply_stress(function, CLASS_SGPR, function->options->stress_sgprs);
 }
@@ -144,13 +167,18 @@ static void set_apart_whole(MFunction *function) {
     }
 }
 
+static bool lanes_suffice(const MFunction *function) {
+    const Allocation *allocation = function->allocation;
+    return allocation->lane_vgprs.count * function->target->wave_size >=
+           allocation->usage.demand[CLASS_LANE];
+}
+
 static void set_apart_lanes(MFunction *function) {
     Allocation *allocation = function->allocation;
-    uint32_t slots = allocation->usage.demand[CLASS_LANE];
-    while (allocation->lane_vgprs.count * function->target->wave_size < slots) {
+    while (!lanes_suffice(function) && allocation->lane_vgprs.count < allocation->most_lane_vgprs) {
         uint32_t reg = set_apart(function, 1, 1);
         if (!reg)
-            ir_fail_at(function->function, 0, "ran out of registers to spill scalars to");
+            return;
         vec_push(function->arena, &allocation->lane_vgprs, reg);
     }
 }
@@ -187,6 +215,8 @@ void budget_vectors(MFunction *function) {
         split_unified_file(function);
     if (!function->is_entry)
         hold_back(vgprs, &allocation->pinned, SAVE_AREA_VGPRS);
+    if (!lanes_suffice(function))
+        shrink_to(vgprs, vgprs->count - MIN(vgprs->count, 1));
     if (demand[CLASS_AGPR] || demand[CLASS_WHOLE] || demand[CLASS_VGPR] > vgprs->count ||
         function->options->stress_vgprs)
         shrink_to(vgprs, vgprs->count - MIN(vgprs->count, SPARE_VGPRS));
@@ -230,6 +260,7 @@ void budget_finish(MFunction *function) {
     Allocation *allocation = function->allocation;
     Region *lanes = &allocation->regions[CLASS_LANE], *stack = &allocation->regions[CLASS_STACK];
     lanes->count = allocation->lane_vgprs.count * function->target->wave_size;
+    lanes->count = MAX(lanes->count, allocation->usage.demand[CLASS_LANE]);
     lanes->first = REG_COUNT;
     lanes->end = stack->first = lanes->first + lanes->count;
     uint32_t slots = allocation->usage.demand[CLASS_STACK];

@@ -53,7 +53,7 @@ static IsaInst access_inst(const Target *target, bool stores, IsaOperand data, u
 
 /* Puts the frame's base plus an offset into a spare SGPR. */
 static unsigned far_address(Lowering *lowering, uint32_t offset) {
-    unsigned address = lower_spare_sgpr(lowering, 0);
+    unsigned address = lower_spare_sgpr(lowering, lowering->address_spare);
     uint32_t distance = pointer_distance(lowering->target, offset);
     if (lowering->frame_base == REG_NONE) {
         lower_constant(lowering, address, distance);
@@ -118,7 +118,10 @@ void frame_place_slots(Lowering *lowering) {
         find_slot_agprs(lowering);
     uint32_t slots = lowering->allocation->stack_slots - lowering->slot_agprs;
     lowering->slot_offset = (uint32_t)align_up(frame->local_bytes, SLOT_BYTES);
-    frame->bytes = lowering->slot_offset + slots * SLOT_BYTES;
+    lowering->lane_offset = lowering->slot_offset + slots * SLOT_BYTES;
+    uint32_t lanes = lowering->allocation->lane_vgprs.count * lowering->target->wave_size;
+    frame->bytes = lowering->lane_offset +
+                   (lowering->allocation->regions[CLASS_LANE].count - lanes) * SLOT_BYTES;
     lowering->frame_base = function->is_entry          ? REG_NONE
                            : frame->uses_frame_pointer ? REG_FRAME_POINTER
                                                        : REG_STACK_POINTER;
@@ -134,8 +137,9 @@ typedef struct Saves {
     U32Vec lane_vgprs;      /* for `scalars`, and after them the frame pointer */
     unsigned frame_pointer; /* an SGPR that holds the caller's at both ends of the function */
     bool frame_pointer_in_lane;
-    unsigned exec; /* SGPRs that are free at both ends */
-    uint32_t whole_offset, vector_offset;
+    unsigned exec;    /* SGPRs that are free at both ends */
+    bool parks_lanes; /* `lane_vgprs` do not survive the body, and wait in the frame */
+    uint32_t whole_offset, vector_offset, parked_offset;
 } Saves;
 
 static void add_registers(RegSet *set, const MInst *inst) {
@@ -163,6 +167,17 @@ static unsigned take_volatile(const Lowering *lowering, RegSet *busy, unsigned d
     ir_fail_at(function->function, 0, "ran out of registers for the prologue");
 }
 
+/* A VGPR that the body may use as well. */
+static unsigned borrow_vgpr(const Lowering *lowering, const Saves *saves) {
+    RegSet busy = saves->passed;
+    for (uint32_t i = 0; i < saves->whole.count; i++)
+        bitset_add(busy.words, saves->whole.at[i]);
+    for (unsigned reg = REG_VGPR0; reg < REG_VGPR0 + lowering->allocation->vgpr_share; reg++)
+        if (!bitset_has(busy.words, reg))
+            return reg;
+    ir_fail_at(lowering->function->function, 0, "ran out of registers for the prologue");
+}
+
 static void plan_scalar_saves(Lowering *lowering, Saves *saves) {
     MFunction *function = lowering->function;
     RegSet busy = saves->passed, kept = lowering->allocation->pinned;
@@ -178,14 +193,15 @@ static void plan_scalar_saves(Lowering *lowering, Saves *saves) {
     uint32_t lanes = saves->scalars.count + saves->frame_pointer_in_lane;
     while (saves->lane_vgprs.count * lowering->target->wave_size < lanes) {
         unsigned reg = lower_take_unused(lowering, BANK_VGPR, 1, &lowering->allocation->pinned);
+        saves->parks_lanes |= reg == REG_NONE;
         if (reg == REG_NONE)
-            ir_fail_at(function->function, 0, "ran out of registers to save the caller's SGPRs in");
+            reg = borrow_vgpr(lowering, saves);
         vec_push(function->scratch, &saves->lane_vgprs, reg);
         vec_push(function->scratch, &saves->whole, reg);
     }
     /* The spares of the body may hold what is saved, or be saved themselves. */
     saves->exec = take_volatile(lowering, &busy, target_mask_dwords(lowering->target));
-    lowering->spare_sgprs = (uint16_t)take_volatile(lowering, &busy, 1);
+    lowering->spare_pairs[0] = (uint16_t)take_volatile(lowering, &busy, 1);
 }
 
 static Saves plan_saves(Lowering *lowering) {
@@ -203,6 +219,8 @@ static Saves plan_saves(Lowering *lowering) {
             add_registers(&saves.passed, first->at[i]);
     for (uint32_t i = 0; i < allocation->lane_vgprs.count; i++)
         bitset_add(whole.words, allocation->lane_vgprs.at[i]);
+    if (lowering->spare_vgprs[SPARE_LANE] != REG_NONE)
+        bitset_add(whole.words, lowering->spare_vgprs[SPARE_LANE]);
     RegSet changed = function->written;
     for (unsigned word = 0; word < REG_SET_WORDS; word++)
         changed.words[word] |= allocation->clobbered.words[word];
@@ -216,7 +234,9 @@ static Saves plan_saves(Lowering *lowering) {
     plan_scalar_saves(lowering, &saves);
     saves.whole_offset = function->frame.bytes;
     saves.vector_offset = saves.whole_offset + saves.whole.count * SLOT_BYTES;
-    function->frame.bytes = saves.vector_offset + saves.vectors.count * SLOT_BYTES;
+    saves.parked_offset = saves.vector_offset + saves.vectors.count * SLOT_BYTES;
+    function->frame.bytes =
+        saves.parked_offset + (saves.parks_lanes ? saves.lane_vgprs.count * SLOT_BYTES : 0);
     return saves;
 }
 
@@ -234,15 +254,16 @@ static void transfer_vectors(Lowering *lowering, bool stores, const U32Vec *regs
     }
 }
 
-static void transfer_whole(Lowering *lowering, bool stores, const Saves *saves) {
-    if (!saves->whole.count)
+static void transfer_whole(Lowering *lowering, bool stores, const Saves *saves, const U32Vec *regs,
+                           uint32_t offset) {
+    if (!regs->count)
         return;
     const Target *target = lowering->target;
     unsigned dwords = target_mask_dwords(target);
     IsaOperand saved = code_reg(saves->exec, dwords);
     LOWER(lowering, MASK_OP(target, S_OR_SAVEEXEC), 1, saved,
           code_reg(isa_inline_constant(target, UINT64_MAX, ISA_B64), dwords));
-    transfer_vectors(lowering, stores, &saves->whole, saves->whole_offset);
+    transfer_vectors(lowering, stores, regs, offset);
     LOWER(lowering, MASK_OP(target, S_MOV), 1, code_reg(REG_EXEC, dwords), saved);
 }
 
@@ -263,9 +284,11 @@ static void emit_prologue(Lowering *lowering, const Saves *saves) {
         lower_move(lowering, saves->frame_pointer, REG_FRAME_POINTER);
         lower_move(lowering, REG_FRAME_POINTER, REG_STACK_POINTER);
     }
-    transfer_whole(lowering, true, saves);
+    transfer_whole(lowering, true, saves, &saves->whole, saves->whole_offset);
     transfer_vectors(lowering, true, &saves->vectors, saves->vector_offset);
     transfer_scalars(lowering, true, saves);
+    if (saves->parks_lanes)
+        transfer_whole(lowering, true, saves, &saves->lane_vgprs, saves->parked_offset);
     if (frame->uses_frame_pointer && frame->bytes)
         add_constant(lowering, REG_STACK_POINTER, REG_STACK_POINTER,
                      pointer_distance(lowering->target, frame->bytes));
@@ -273,8 +296,10 @@ static void emit_prologue(Lowering *lowering, const Saves *saves) {
 
 static void emit_epilogue(Lowering *lowering, const Saves *saves) {
     transfer_vectors(lowering, false, &saves->vectors, saves->vector_offset);
+    if (saves->parks_lanes)
+        transfer_whole(lowering, false, saves, &saves->lane_vgprs, saves->parked_offset);
     transfer_scalars(lowering, false, saves);
-    transfer_whole(lowering, false, saves);
+    transfer_whole(lowering, false, saves, &saves->whole, saves->whole_offset);
     if (lowering->function->frame.uses_frame_pointer) {
         lower_move(lowering, REG_STACK_POINTER, REG_FRAME_POINTER);
         lower_move(lowering, REG_FRAME_POINTER, saves->frame_pointer);

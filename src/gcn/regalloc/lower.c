@@ -38,12 +38,12 @@ static unsigned take_spare(Lowering *lowering, uint16_t *spare, Bank bank, unsig
     return *spare;
 }
 
-unsigned lower_spare_sgpr(Lowering *lowering, unsigned index) {
-    return take_spare(lowering, &lowering->spare_sgprs, BANK_SGPR, SPARE_COUNT) + index;
+unsigned lower_spare_sgpr(Lowering *lowering, Spare spare) {
+    return take_spare(lowering, &lowering->spare_pairs[spare / 2], BANK_SGPR, 2) + spare % 2;
 }
 
-unsigned lower_spare_vgpr(Lowering *lowering, unsigned index) {
-    return take_spare(lowering, &lowering->spare_vgprs[index], BANK_VGPR, 1);
+unsigned lower_spare_vgpr(Lowering *lowering, Spare spare) {
+    return take_spare(lowering, &lowering->spare_vgprs[spare], BANK_VGPR, 1);
 }
 
 bool lower_scc_is_live(const Lowering *lowering) {
@@ -282,8 +282,8 @@ void lower_to_code(MFunction *function) {
                          .target = function->target,
                          .allocation = allocation,
                          .taken = allocation->occupied,
-                         .spare_sgprs = REG_NONE,
-                         .spare_vgprs = {REG_NONE, REG_NONE},
+                         .spare_pairs = {REG_NONE, REG_NONE, REG_NONE},
+                         .spare_vgprs = {REG_NONE, REG_NONE, REG_NONE},
                          .readers = NEW_ARRAY(function->scratch, uint16_t, locations),
                          .writer = NEW_ARRAY(function->scratch, uint16_t, locations)};
     for (uint32_t i = 0; i < allocation->lane_vgprs.count; i++)

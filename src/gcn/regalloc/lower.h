@@ -4,7 +4,17 @@
 
 #include "gcn/regalloc/regalloc.h"
 
-enum { SLOT_BYTES = 4, SPARE_COUNT = 2 };
+enum { SLOT_BYTES = 4 };
+
+/* What a spare register is for. */
+typedef enum Spare {
+    SPARE_STOPOVER, /* with the next SGPR, also to hold EXEC while all lanes are active */
+    SPARE_CYCLE,
+    SPARE_LANE,    /* a VGPR whose lane 0 carries a scalar to memory */
+    SPARE_ADDRESS, /* an SGPR, for the far address of that memory */
+    SPARE_EXEC,    /* two SGPRs, for EXEC meanwhile */
+    SPARE_COUNT = SPARE_EXEC + 2
+} Spare;
 
 /* One dword. A constant comes from REG_LITERAL. */
 typedef struct Move {
@@ -21,11 +31,13 @@ typedef struct Lowering {
     const MBlock *block; /* NULL in the prologue and epilogues */
     uint32_t index;      /* of the instruction in hand */
 
-    RegSet taken;                         /* by values and as spares */
-    uint16_t spare_sgprs;                 /* a pair, or REG_NONE until it is needed */
-    uint16_t spare_vgprs[SPARE_COUNT];    /* likewise */
+    RegSet taken;                          /* by values and as spares */
+    uint16_t spare_pairs[SPARE_COUNT / 2]; /* REG_NONE until they are needed */
+    uint16_t spare_vgprs[SPARE_LANE + 1];  /* likewise */
+    Spare address_spare;
     uint32_t first_slot_agpr, slot_agprs; /* the first stack slots are these AGPRs */
     uint32_t slot_offset;                 /* of the others, in the frame */
+    uint32_t lane_offset;                 /* of the scalar slots that have no lane */
     uint16_t frame_base;                  /* an SGPR, or REG_NONE in an entry function */
     const MemAccess *slot_access;
 
@@ -49,8 +61,8 @@ static inline bool reg_is_agpr(uint32_t reg) {
 /* The lowest aligned registers of a bank that nothing uses and that are not in `avoided`, if
  * possible some that need no saving. REG_NONE if there are none. */
 unsigned lower_take_unused(Lowering *lowering, Bank bank, unsigned dwords, const RegSet *avoided);
-unsigned lower_spare_sgpr(Lowering *lowering, unsigned index);
-unsigned lower_spare_vgpr(Lowering *lowering, unsigned index);
+unsigned lower_spare_sgpr(Lowering *lowering, Spare spare);
+unsigned lower_spare_vgpr(Lowering *lowering, Spare spare);
 /* Whether an instruction from the one in hand on reads the present SCC. */
 bool lower_scc_is_live(const Lowering *lowering);
 /* Adds the code from `first` on to the function's `used`, `uses_vcc` and `written`. */

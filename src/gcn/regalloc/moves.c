@@ -37,13 +37,34 @@ void lower_read_lane(Lowering *lowering, unsigned sgpr, unsigned vgpr, unsigned 
           code_reg(REG_INLINE_ZERO + lane, 1));
 }
 
-static void access_lane(Lowering *lowering, bool stores, unsigned sgpr, uint32_t location) {
-    unsigned slot = location - REG_COUNT, lanes = lowering->target->wave_size;
-    unsigned vgpr = lowering->allocation->lane_vgprs.at[slot / lanes];
+/* The scalar goes through the private memory of lane 0, whichever lanes are active. */
+static void access_scalar_memory(Lowering *lowering, bool stores, unsigned sgpr, uint32_t offset) {
+    unsigned dwords = target_mask_dwords(lowering->target), op = MASK_OP(lowering->target, S_MOV);
+    unsigned vgpr = lower_spare_vgpr(lowering, SPARE_LANE);
+    IsaOperand exec = code_reg(REG_EXEC, dwords);
+    IsaOperand saved = code_reg(lower_spare_sgpr(lowering, SPARE_EXEC), dwords);
     if (stores)
-        lower_write_lane(lowering, vgpr, slot % lanes, sgpr);
+        lower_write_lane(lowering, vgpr, 0, sgpr);
+    LOWER(lowering, op, 1, saved, exec);
+    LOWER(lowering, op, 1, exec, code_reg(REG_INLINE_ZERO + 1, dwords));
+    lowering->address_spare = SPARE_ADDRESS;
+    frame_access(lowering, stores, vgpr, 1, offset);
+    lowering->address_spare = SPARE_STOPOVER;
+    LOWER(lowering, op, 1, exec, saved);
+    if (!stores)
+        lower_read_lane(lowering, sgpr, vgpr, 0);
+}
+
+static void access_lane(Lowering *lowering, bool stores, unsigned sgpr, uint32_t location) {
+    const U32Vec *vgprs = &lowering->allocation->lane_vgprs;
+    unsigned slot = location - REG_COUNT, lanes = lowering->target->wave_size;
+    if (slot >= vgprs->count * lanes)
+        access_scalar_memory(lowering, stores, sgpr,
+                             lowering->lane_offset + (slot - vgprs->count * lanes) * SLOT_BYTES);
+    else if (stores)
+        lower_write_lane(lowering, vgprs->at[slot / lanes], slot % lanes, sgpr);
     else
-        lower_read_lane(lowering, sgpr, vgpr, slot % lanes);
+        lower_read_lane(lowering, sgpr, vgprs->at[slot / lanes], slot % lanes);
     lowering->function->sgpr_spills += stores;
 }
 
@@ -62,17 +83,18 @@ static bool is_inline(unsigned reg) {
 static unsigned stopover(Lowering *lowering, Move move) {
     bool unified = target_has(lowering->target, FEATURE_UNIFIED_VGPRS);
     if (is_lane(lowering, move.to))
-        return move.from < REG_VGPR0 && move.from != REG_LITERAL ? REG_NONE
-                                                                 : lower_spare_sgpr(lowering, 0);
+        return move.from < REG_VGPR0 && move.from != REG_LITERAL
+                   ? REG_NONE
+                   : lower_spare_sgpr(lowering, SPARE_STOPOVER);
     if (is_lane(lowering, move.from))
-        return move.to < REG_M0 ? REG_NONE : lower_spare_sgpr(lowering, 0);
+        return move.to < REG_M0 ? REG_NONE : lower_spare_sgpr(lowering, SPARE_STOPOVER);
     bool direct = true;
     if (is_memory(lowering, move.to))
         direct = reg_is_vgpr(move.from) || (unified && reg_is_agpr(move.from));
     else if (reg_is_agpr(move.to))
         direct =
             reg_is_vgpr(move.from) || is_inline(move.from) || (unified && move.from != REG_LITERAL);
-    return direct ? REG_NONE : lower_spare_vgpr(lowering, 0);
+    return direct ? REG_NONE : lower_spare_vgpr(lowering, SPARE_STOPOVER);
 }
 
 static void emit_direct(Lowering *lowering, Move move, unsigned dwords) {
@@ -102,7 +124,7 @@ static void emit_direct(Lowering *lowering, Move move, unsigned dwords) {
 static void set_all_lanes(Lowering *lowering, bool opens) {
     unsigned dwords = target_mask_dwords(lowering->target), op = MASK_OP(lowering->target, S_MOV);
     IsaOperand exec = code_reg(REG_EXEC, dwords);
-    IsaOperand saved = code_reg(lower_spare_sgpr(lowering, 0), dwords);
+    IsaOperand saved = code_reg(lower_spare_sgpr(lowering, SPARE_STOPOVER), dwords);
     if (opens)
         LOWER(lowering, op, 1, saved, exec);
     LOWER(lowering, op, 1, exec,
@@ -220,7 +242,8 @@ static void emit_cycle(Lowering *lowering, uint32_t start) {
     unsigned spare = REG_NONE;
     if (!swaps) {
         bool scalar = start < REG_VGPR0 || is_lane(lowering, start);
-        spare = scalar ? lower_spare_sgpr(lowering, 1) : lower_spare_vgpr(lowering, 1);
+        spare = scalar ? lower_spare_sgpr(lowering, SPARE_CYCLE)
+                       : lower_spare_vgpr(lowering, SPARE_CYCLE);
         lower_move(lowering, spare, start);
     }
     for (uint32_t at = start; lowering->writer[at];) {

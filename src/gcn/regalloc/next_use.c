@@ -62,7 +62,7 @@ static void pass_backwards(NextUses *uses, const MInst *inst, uint32_t index) {
 void next_use_enter(NextUses *uses, const MBlock *block) {
     uses->later.count = 0;
     take_from_successors(uses, block);
-    for (uint32_t i = block->insts.count; i-- && block->insts.at[i]->op != M_PHI;)
+    for (uint32_t i = block->insts.count, phis = block_phi_count(block); i-- > phis;)
         pass_backwards(uses, block->insts.at[i], i);
 }
 

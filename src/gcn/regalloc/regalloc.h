@@ -14,7 +14,7 @@ typedef enum RegClass {
     CLASS_VGPR,
     CLASS_AGPR,
     CLASS_WHOLE, /* VGPRs that are set apart for whole-wave temporaries */
-    CLASS_LANE,  /* slots for scalars: lanes of other VGPRs that are set apart */
+    CLASS_LANE,  /* slots for scalars: lanes of other VGPRs that are set apart, then memory */
     CLASS_STACK, /* slots for vectors: unused AGPRs, then private memory */
     CLASS_COUNT
 } RegClass;
@@ -52,7 +52,8 @@ typedef struct Dword {
 
 typedef struct Allocation {
     Region regions[CLASS_COUNT];
-    U32Vec lane_vgprs;   /* they hold CLASS_LANE */
+    U32Vec lane_vgprs; /* they hold the first slots of CLASS_LANE */
+    uint32_t most_lane_vgprs;
     uint32_t vgpr_share; /* the VGPRs below this one may be used, if only as spares */
 
     /* From measure_usage. */

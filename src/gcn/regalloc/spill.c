@@ -173,22 +173,34 @@ static uint32_t choose_victim(const Spiller *spiller) {
     return (uint32_t)best;
 }
 
-static void make_room(Spiller *spiller, uint32_t needed) {
-    if (spiller->resident.count + needed <= spiller->capacity)
-        return;
-    uint32_t excess = spiller->resident.count + needed - spiller->capacity;
-    U32Vec *victims = &spiller->victims;
-    victims->count = spiller->stores.count = 0;
-    for (uint32_t unit; victims->count < excess && (unit = choose_victim(spiller));) {
-        spiller->liveness->marks[unit] = 1;
-        vec_push(spiller->function->scratch, victims, unit);
-        require_store(spiller, unit);
-    }
+static bool add_victim(Spiller *spiller, uint32_t unit) {
+    if (spiller->liveness->marks[unit] || !spiller->units[unit].name.temp)
+        return false;
+    spiller->liveness->marks[unit] = 1;
+    vec_push(spiller->function->scratch, &spiller->victims, unit);
+    require_store(spiller, unit);
+    return true;
+}
+
+static void evict_victims(Spiller *spiller) {
     emit_stores(spiller, &spiller->stores);
-    for (uint32_t i = 0; i < victims->count; i++) {
-        spiller->liveness->marks[victims->at[i]] = 0;
-        dismiss(spiller, victims->at[i]);
+    spiller->stores.count = 0;
+    while (spiller->victims.count) {
+        uint32_t unit = vec_pop(&spiller->victims);
+        spiller->liveness->marks[unit] = 0;
+        dismiss(spiller, unit);
     }
+}
+
+/* Returns whether it could. */
+static bool make_room(Spiller *spiller, uint32_t needed) {
+    if (spiller->resident.count + needed <= spiller->capacity)
+        return true;
+    uint32_t excess = spiller->resident.count + needed - spiller->capacity;
+    for (uint32_t unit; excess && (unit = choose_victim(spiller)); excess--)
+        add_victim(spiller, unit);
+    evict_victims(spiller);
+    return !excess;
 }
 
 static bool is_whole_in_registers(const Spiller *spiller, MOperand source) {
@@ -314,8 +326,8 @@ static void spill_inst(Spiller *spiller, MInst *inst) {
     MOperand *sources = before + inst->def_count, *end = before + count;
     uint32_t absent = count_units(spiller, sources, end, is_absent);
     /* Fixed sources may repeat each other, so each of their dwords counts. */
-    make_room(spiller, pins ? count_units(spiller, sources, end, is_used_later)
-                            : absent + needs[spiller->class]);
+    bool fits = make_room(spiller, pins ? count_units(spiller, sources, end, is_used_later)
+                                        : absent + needs[spiller->class]);
     next_use_pass(&spiller->uses, inst);
     for (uint32_t i = inst->def_count; i < count; i++) {
         if (!next_use_tracks(&spiller->uses, before[i]))
@@ -325,8 +337,13 @@ static void spill_inst(Spiller *spiller, MInst *inst) {
         rename_source(spiller, &inst->operands[i]);
     }
     count_units(spiller, sources, end, dismiss_if_dead);
-    if (pins)
+    if (pins) {
         make_room(spiller, needs[spiller->class]);
+    } else if (!fits) {
+        /* A source that lives on in its slot can give its registers to the result. */
+        count_units(spiller, sources, end, add_victim);
+        evict_victims(spiller);
+    }
     vec_push(function->scratch, &spiller->insts, inst);
     count_units(spiller, before, sources, define);
 }
@@ -584,8 +601,8 @@ static void spill_class(MFunction *function, RegClass class) {
 void spill_registers(MFunction *function) {
     budget_begin(function);
     function->allocation->first_spill_temp = function->temps.count;
-    budget_scalars(function);
     measure_usage(function);
+    budget_scalars(function);
     if (function->options->verify)
         check_take_snapshot(function);
     spill_class(function, CLASS_SGPR);

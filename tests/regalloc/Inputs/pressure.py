@@ -117,8 +117,11 @@ class Model:
 class Writer:
     """Writes statements as LLVM IR; `names` has the present SSA name of each variable."""
 
-    def __init__(self) -> None:
+    def __init__(self, frame_bytes: int) -> None:
         self.lines = ["entry:"]
+        if frame_bytes:
+            self.lines += [f"  %frame = alloca [{frame_bytes} x i8], addrspace(5)",
+                           "  store volatile i8 0, ptr addrspace(5) %frame"]
         self.block = "entry"
         self.names: list[str] = []
         self.count = 0
@@ -146,7 +149,8 @@ class Writer:
         return vector
 
     def unpack(self, vector: str, count: int) -> list[str]:
-        return [self.emit(f"extractelement <{count} x i32> {vector}, i32 {i}") for i in range(count)]
+        return [self.emit(f"extractelement <{count} x i32> {vector}, i32 {i}")
+                for i in range(count)]
 
     def load(self, index: str, count: int) -> list[str]:
         address = self.emit(f"getelementptr i32, ptr addrspace(4) %table, i32 {index}")
@@ -177,8 +181,9 @@ class Writer:
             parts = self.unpack(self.emit("load <4 x i32>, ptr addrspace(1) %own, align 4"), 4)
             self.lines.append(f"  store <4 x i32> {self.pack(old)}, ptr addrspace(1) %own, align 4")
             return [parts[2], parts[0]]
-        arguments = f"ptr addrspace(4) inreg %table, ptr addrspace(1) %own, <4 x i32> {self.pack(old)}"
-        return self.unpack(self.emit(f"call <4 x i32> @callee({arguments})"), 4)
+        pointers = "ptr addrspace(4) inreg %table, ptr addrspace(1) %own"
+        call = f"call <4 x i32> @callee({pointers}, <4 x i32> {self.pack(old)})"
+        return self.unpack(self.emit(call), 4)
 
     def bits_are_zero(self, variable: int, mask: int) -> str:
         return self.emit(f"icmp eq i32 {self.emit(f'and i32 {self.names[variable]}, {mask}')}, 0")
@@ -244,9 +249,10 @@ class Program:
     total: int
     body: list[Statement]
     callee: list[Statement]
+    frame_bytes: int  # enough of them put the slots beyond the reach of an offset field
 
     def text(self) -> str:
-        callee, kernel = Writer(), Writer()
+        callee, kernel = Writer(self.frame_bytes), Writer(self.frame_bytes)
         callee.start(self.uniform, self.total, callee.unpack("%given", 4))
         callee.write(self.callee)
         callee.lines.append(f"  ret <4 x i32> {callee.sums()}")
@@ -270,9 +276,9 @@ def generate(seed: int) -> Program:
     rng = random.Random(seed)
     uniform = rng.choice([8, 16, 40, 96])
     total = uniform + rng.choice([8, 16, 40, 140])
-    callee = Generator(rng, uniform, total, False).body(6, 1, True)
+    callee = Generator(rng, uniform, total, False).body(8, 2, True)
     body = Generator(rng, uniform, total, seed % 3 == 0).body(25, 3, True)
-    return Program(uniform, total, body, callee)
+    return Program(uniform, total, body, callee, rng.choice([0, 4000, 5000]))
 
 
 def check(program: Program, flags: list[str], folder: Path) -> str:
