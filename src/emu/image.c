@@ -39,6 +39,8 @@ static Image read_image(Wave *wave, const Step *step) {
     unsigned format =
         rdna ? words[1] >> 20 & 0xff : (words[1] >> 20 & 15) | (words[1] >> 26 & 7) << 4;
     image.format = texel_format(wave, format, words[3] & 0xfff);
+    if (!type) /* an unbound image has no texels */
+        return (Image){wave, step, .coordinates = 1};
     if (type < IMAGE_1D || type == IMAGE_CUBE || type > IMAGE_2D_ARRAY)
         emu_wave_fault(wave, NO_LANE, "the emulator does not implement images of type %u", type);
     bool layered = type >= IMAGE_1D_ARRAY;
@@ -102,7 +104,7 @@ static bool locate_lane(const Image *image, unsigned lane, Place *place) {
 
 /* The texel that a clamp mode gives; outside the image for the border. */
 static int64_t clamp_texel(int64_t texel, int64_t extent, unsigned mode) {
-    if (mode <= CLAMP_MIRROR) {
+    if (mode <= CLAMP_MIRROR && extent) {
         int64_t period = extent << mode, wrapped = (texel % period + period) % period;
         return wrapped < extent ? wrapped : period - 1 - wrapped;
     }

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs wavec's and llc's objects on the same made-up arguments, and compares what they store.
 
-The input is a corpus folder, or a table of LLVM cases (file, triple, cpu, mattr). Cases are compiled
-for HSA, with a harness for each plain function. A run counts only if it stores something.
+The input is a corpus folder, or a table of LLVM cases (file, triple, cpu, mattr). Cases are
+compiled for HSA, with a harness for each plain function. A run counts only if it stores something.
 """
 
 import argparse
@@ -80,21 +80,30 @@ class Subject:
         if theirs.status or all(word >> 32 for word in expected.values()):
             reason = re.sub(r"\b(0x\w+|-?\d+)\b|'.*?'", "_", theirs.message.split(" in '")[0])
             return Verdict("not run", detail=reason or STORES_NOTHING), 0
-        ours = theirs if self.options.llc_only else programs.run(
-            self.objects.ours, dispatch, *strict,
-            f"--steps={10 * steps}")
+        ours = (
+            theirs
+            if self.options.llc_only
+            else programs.run(self.objects.ours, dispatch, *strict, f"--steps={10 * steps}")
+        )
         found = [] if ours.status else compare.differences(expected, self.stored(ours), self.code)
         if not ours.status and not found:
             return Verdict("equal", total=ours.counts["code-total"]), ours.counts["code-map"]
-        if not STRICT_FAULTS.search(ours.message) and programs.run(
-                self.objects.theirs, dispatch, *lenient, "--races").status:
+        if (
+            not STRICT_FAULTS.search(ours.message)
+            and programs.run(self.objects.theirs, dispatch, *lenient, "--races").status
+        ):
             if dispatch.grid != [1]:
                 verdict, ran = self.attempt(replace(dispatch, grid=[1]))
                 if verdict.kind != "not run":
                     return verdict, ran
             return Verdict("not run", detail="it has a data race"), 0
         if EMPTY_ASSEMBLY.search(self.code) and not STRICT_FAULTS.search(ours.message):
-            return Verdict("not run", detail="it uses registers that inline assembly only claims to write"), 0
+            return (
+                Verdict(
+                    "not run", detail="it uses registers that inline assembly only claims to write"
+                ),
+                0,
+            )
         if self.options.keep:
             self.keep(dispatch)
         if ours.status:
@@ -122,7 +131,10 @@ class Subject:
         (folder / "llc.o").write_bytes(self.objects.theirs)
         (folder / "wavec.o").write_bytes(self.objects.ours)
         words = shlex.join(programs.command_line(dispatch, folder.resolve()))
-        (folder / "run").write_text(f'# usage: sh run OBJECT [OPTION...]\n{programs.BUILD}/wavec-run "$@" --seed=0 {words}\n')
+        (folder / "run").write_text(
+            "# usage: sh run OBJECT [OPTION...]\n"
+            f'{programs.BUILD}/wavec-run "$@" --seed=0 {words}\n'
+        )
 
 
 def cached_llc(cache: Path | None, text: bytes, flags: list[str]) -> bytes:
@@ -136,50 +148,73 @@ def cached_llc(cache: Path | None, text: bytes, flags: list[str]) -> bytes:
 
 
 def spread(functions: list[Function], count: int) -> list[Function]:
-    return functions[::-(-len(functions) // count) or 1]
+    return functions[:: -(-len(functions) // count) or 1]
 
 
 def compile_both(options: argparse.Namespace, job: Job, text: str | None) -> Objects:
     """Of the job's file, or of a text made from it."""
     if text is None:
         theirs = programs.corpus_object(options, "llc", job.path)
-        return Objects(theirs, theirs if options.llc_only
-                       else programs.corpus_object(options, "wavec", job.path))
-    source, flags = text.encode("latin-1"), [f"-mcpu={job.cpu}", f"-mattr={job.features or ''}", "-O3"]
+        return Objects(
+            theirs,
+            theirs if options.llc_only else programs.corpus_object(options, "wavec", job.path),
+        )
+    source, flags = text.encode("latin-1"), [
+        f"-mcpu={job.cpu}",
+        f"-mattr={job.features or ''}",
+        "-O3",
+    ]
     theirs = cached_llc(options.llc_objects, source, flags)
-    return Objects(theirs, theirs if options.llc_only
-                   else programs.compile_with("wavec", source, *flags, *options.flag))
+    return Objects(
+        theirs,
+        theirs
+        if options.llc_only
+        else programs.compile_with("wavec", source, *flags, *options.flag),
+    )
 
 
-def judge_function(options: argparse.Namespace, job: Job, module: Module, function: Function,
-                   objects: Objects) -> Verdict:
+def judge_function(
+    options: argparse.Namespace, job: Job, module: Module, function: Function, objects: Objects
+) -> Verdict:
     is_case = job.features is not None
     name = harness.PREFIX * (not function.is_kernel) + function.name.strip('"')
     kernel = metadata.kernels(objects.theirs).get(name)
-    subject = Subject(options, objects, module.reachable_text(function),
-                      is_case and compare.has_one_lds_layout(module.text))
+    subject = Subject(
+        options,
+        objects,
+        module.reachable_text(function),
+        is_case and compare.has_one_lds_layout(module.text),
+    )
     try:
         if not kernel and not function.is_kernel:
             harness.kernel_for(module, function, job.cpu)
         if not kernel:
             raise irtext.Unsupported("llc emits no kernel")
         verdict = subject.judge(
-            inputs.kernel_dispatch(module, function, kernel, job.cpu, style) if function.is_kernel
+            inputs.kernel_dispatch(module, function, kernel, job.cpu, style)
+            if function.is_kernel
             else inputs.harness_dispatch(module, function, name, style)
-            for style in (inputs.CASE_STYLES if is_case else inputs.STYLES))
+            for style in (inputs.CASE_STYLES if is_case else inputs.STYLES)
+        )
     except irtext.Unsupported as error:
         verdict = Verdict("not run", detail=str(error))
     return replace(verdict, function=function.name)
 
 
 def may_be_unspecified(verdict: Verdict) -> bool:
-    return verdict.kind == "differs" or (verdict.kind == "wavec faults" and "never written" in verdict.detail)
+    return verdict.kind == "differs" or (
+        verdict.kind == "wavec faults" and "never written" in verdict.detail
+    )
 
 
 def explained(job: Job, verdict: Verdict) -> Verdict:
     for line in EXPLANATIONS.read_text().splitlines():
         pattern, _, reason = line.partition("  # ")
-        if reason and verdict.kind in FAILURES and re.search(pattern.strip(), f"{job.name} @{verdict.function}"):
+        if (
+            reason
+            and verdict.kind in FAILURES
+            and re.search(pattern.strip(), f"{job.name} @{verdict.function}")
+        ):
             return Verdict("not run", verdict.function, f"explained: {reason}")
     return verdict
 
@@ -189,10 +224,16 @@ def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
     if not module.text or GRAPHICS.search(module.text):
         return [Verdict("not run", detail="graphics" if module.text else "invalid IR")]
     is_case = job.features is not None
-    chosen = spread([f for f in module.functions if (f.is_kernel or is_case) and not f.is_empty],
-                    options.functions)
+    chosen = spread(
+        [f for f in module.functions if (f.is_kernel or is_case) and not f.is_empty],
+        options.functions,
+    )
     module = module.pruned(chosen) if is_case else module
-    text = harness.add_harnesses(module, [f for f in chosen if not f.is_kernel], job.cpu) if is_case else None
+    text = (
+        harness.add_harnesses(module, [f for f in chosen if not f.is_kernel], job.cpu)
+        if is_case
+        else None
+    )
     chosen = [function for function in chosen if re.search(options.function, function.name)]
     if not chosen:
         return [Verdict("not run", detail="it has no code")]
@@ -200,13 +241,17 @@ def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
         objects = compile_both(options, job, text)
         verdicts = [judge_function(options, job, module, f, objects) for f in chosen]
 
-        def retry(chooses: Callable[[Verdict], bool], changed: Callable[[str], str]) -> dict[int, Verdict]:
+        def retry(
+            chooses: Callable[[Verdict], bool], changed: Callable[[str], str]
+        ) -> dict[int, Verdict]:
             indices = [i for i, verdict in enumerate(verdicts) if chooses(verdict)]
             again = compile_both(options, job, changed(text or module.text)) if indices else objects
             return {i: judge_function(options, job, module, chosen[i], again) for i in indices}
 
         if options.observe:
-            for i, verdict in retry(lambda v: v.detail == STORES_NOTHING, harness.observe_comparisons).items():
+            for i, verdict in retry(
+                lambda v: v.detail == STORES_NOTHING, harness.observe_comparisons
+            ).items():
                 verdicts[i] = verdict
         for i, verdict in retry(may_be_unspecified, harness.pin_down).items():
             if verdict.kind == "equal":
@@ -220,27 +265,39 @@ def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
 
 def find_jobs(options: argparse.Namespace) -> list[Job]:
     if options.corpus.is_dir():
-        return [Job(programs.corpus_name(path), "/".join(path.parts[-3:-1]), path, path.parts[-3], None)
-                for path in programs.corpus_files(options)]
+        return [
+            Job(programs.corpus_name(path), "/".join(path.parts[-3:-1]), path, path.parts[-3], None)
+            for path in programs.corpus_files(options)
+        ]
     jobs = []
     for line in options.corpus.read_text().splitlines()[1:]:
         file, _, cpu, features = line.split("\t")
         name = f"{file} {cpu} {features}".strip()
-        if re.fullmatch("|".join(options.cpu or [CASE_CPUS]), cpu) and re.search(options.only, name):
+        if re.fullmatch("|".join(options.cpu or [CASE_CPUS]), cpu) and re.search(
+            options.only, name
+        ):
             jobs.append(Job(name, "cases", options.corpus.parent / file, cpu, features))
-    return jobs[::options.every]
+    return jobs[:: options.every]
 
 
 def summarize(group: str, files: list[list[Verdict]]) -> None:
     verdicts = [verdict for file in files for verdict in file]
     counts = Counter(verdict.kind for verdict in verdicts)
     kinds = [{verdict.kind for verdict in file} for file in files]
-    equal_files = sum(bool(found & {"equal", PINNED}) and found.isdisjoint(FAILURES) for found in kinds)
+    equal_files = sum(
+        bool(found & {"equal", PINNED}) and found.isdisjoint(FAILURES) for found in kinds
+    )
     shares = [verdict.executed / verdict.total for verdict in verdicts if verdict.total]
-    print(f"{group}: {equal_files} of {len(files)} files and {counts['equal'] + counts[PINNED]} of {len(verdicts)} functions "
-          f"run equal; {sum(shares) / max(len(shares), 1):.0%} of a function's instructions run")
-    reasons = Counter(verdict.detail if verdict.kind == "not run" else verdict.kind
-                      for verdict in verdicts if verdict.kind != "equal")
+    print(
+        f"{group}: {equal_files} of {len(files)} files and {counts['equal'] + counts[PINNED]} of "
+        f"{len(verdicts)} functions run equal; {sum(shares) / max(len(shares), 1):.0%} of a "
+        "function's instructions run"
+    )
+    reasons = Counter(
+        verdict.detail if verdict.kind == "not run" else verdict.kind
+        for verdict in verdicts
+        if verdict.kind != "equal"
+    )
     for reason, count in reasons.most_common():
         print(f"  {count:5} {reason}")
 
@@ -252,8 +309,11 @@ def main() -> int:
     parser.add_argument("--function", default="", help="a regular expression for their names")
     parser.add_argument("--steps", type=int, default=500000, help="the step limit of llc's code")
     parser.add_argument("--keep", type=Path, help="a folder for the files of each failure")
-    parser.add_argument("--observe", action="store_true",
-                        help="make kernels that store nothing store the values that they compare")
+    parser.add_argument(
+        "--observe",
+        action="store_true",
+        help="make kernels that store nothing store the values that they compare",
+    )
     parser.add_argument("--llc-only", action="store_true", help="check only the emulator")
     parser.add_argument("--verbose", action="store_true", help="also list what does not run")
     options = parser.parse_args()
@@ -264,7 +324,10 @@ def main() -> int:
             groups[job.group].append(verdicts)
             for verdict in verdicts:
                 if verdict.kind in FAILURES or (options.verbose and verdict.kind != "equal"):
-                    print(f"{verdict.kind}: {job.name} @{verdict.function[:120]}: {verdict.detail}", flush=True)
+                    print(
+                        f"{verdict.kind}: {job.name} @{verdict.function[:120]}: {verdict.detail}",
+                        flush=True,
+                    )
     for group, files in groups.items():
         summarize(group, files)
     kinds = {verdict.kind for files in groups.values() for file in files for verdict in file}

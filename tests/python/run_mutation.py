@@ -21,8 +21,12 @@ from wavetest import compare, inputs, irtext, metadata, programs
 from wavetest.programs import Dispatch
 
 REMOVABLE = re.compile(r"\s+(s_waitcnt\w*|s_wait_alu|s_nop|v_nop)\b")
-LOAD = re.compile(r"\s+(s_(buffer_)?load|ds_|(global|flat|scratch|t?buffer|image)_(load|sample|atomic))")
-ORDERED = re.compile(r"\s+(s_barrier|buffer_(gl\d_)?inv|buffer_wb|\w+_atomic_|s_sendmsg)|.* (glc|sc[01])\b")
+LOAD = re.compile(
+    r"\s+(s_(buffer_)?load|ds_|(global|flat|scratch|t?buffer|image)_(load|sample|atomic))"
+)
+ORDERED = re.compile(
+    r"\s+(s_barrier|buffer_(gl\d_)?inv|buffer_wb|\w+_atomic_|s_sendmsg)|.* (glc|sc[01])\b"
+)
 REQUIRED_SHARE = 0.95
 NEARBY = 3
 
@@ -34,10 +38,17 @@ def assemble(lines: list[str], cpu: str) -> bytes:
 
 def site_offsets(lines: list[str], cpu: str) -> tuple[bytes, dict[int, int]]:
     """The object, and the offset in it of each line that could be removed."""
-    code = assemble([f"site.{index}:{line}" if REMOVABLE.match(line) else line
-                     for index, line in enumerate(lines)], cpu)
+    code = assemble(
+        [
+            f"site.{index}:{line}" if REMOVABLE.match(line) else line
+            for index, line in enumerate(lines)
+        ],
+        cpu,
+    )
     symbols = subprocess.check_output(["llvm-nm-22", "-"], input=code).decode()
-    return code, {int(index): int(offset, 16) for offset, index in re.findall(r"(\w+) t site\.(\d+)", symbols)}
+    return code, {
+        int(index): int(offset, 16) for offset, index in re.findall(r"(\w+) t site\.(\d+)", symbols)
+    }
 
 
 def explain(lines: list[str], site: int) -> str | None:
@@ -50,19 +61,29 @@ def explain(lines: list[str], site: int) -> str | None:
         return "it orders memory for other waves"
     if waits and "_d16" in lines[site + 1]:
         return "loads of a register's two halves return in order"
-    if not waits and "_dpp" in lines[site + 1] and lines[site + 1].count(lines[site + 1].split()[1]) == 1:
+    if (
+        not waits
+        and "_dpp" in lines[site + 1]
+        and lines[site + 1].count(lines[site + 1].split()[1]) == 1
+    ):
         return "DPP does not read the lanes of its result that it keeps"
     if "s_sendmsg" in lines[site + 1]:
         return "it precedes the release of the VGPRs"
     for line in reversed(lines[0 if waits else max(site - 8, 0):site]):
         if line.endswith(":"):
             return "it follows a join, and another path may need it"
-        if waits and LOAD.match(line) and line.lstrip().startswith(("s_", "ds_")) == ("lgkm" in lines[site]):
+        if (
+            waits
+            and LOAD.match(line)
+            and line.lstrip().startswith(("s_", "ds_")) == ("lgkm" in lines[site])
+        ):
             break
     return None
 
 
-def find_run(code: bytes, module: irtext.Module, cpu: str) -> Iterator[tuple[Dispatch, programs.Outcome]]:
+def find_run(
+    code: bytes, module: irtext.Module, cpu: str
+) -> Iterator[tuple[Dispatch, programs.Outcome]]:
     kernels = metadata.kernels(code)
     for function in (f for f in module.functions if f.name in kernels):
         for style in inputs.STYLES:
@@ -78,8 +99,9 @@ def assembly(options: argparse.Namespace, path: Path) -> list[str]:
     if options.compiler == "llc" and cached and cached.exists():
         text = cached.read_text()
     else:
-        text = programs.compile_with(options.compiler, path, f"-mcpu={path.parts[-3]}", "-O3",
-                                     *options.flag, output="asm").decode()
+        text = programs.compile_with(
+            options.compiler, path, f"-mcpu={path.parts[-3]}", "-O3", *options.flag, output="asm"
+        ).decode()
     lines = (re.sub(r"\s*;.*", "", line) if '"' not in line else line for line in text.splitlines())
     return [line for line in lines if line.strip() and not re.match(r"\s*\.(cfi|loc)", line)]
 
@@ -93,11 +115,15 @@ def mutate(options: argparse.Namespace, path: Path) -> list[tuple[str, str]]:
     if not found:
         return []
     dispatch, original = found
-    sites = [site for site, offset in offsets.items() if original.counts["code-map"] >> offset // 4 & 1]
+    sites = [
+        site for site, offset in offsets.items() if original.counts["code-map"] >> offset // 4 & 1
+    ]
     verdicts = []
     for site in random.Random(path.name).sample(sorted(sites), min(len(sites), options.mutants)):
         outcome = programs.run(assemble(lines[:site] + lines[site + 1:], cpu), dispatch)
-        verdict = "fails" if outcome.status == programs.FAULT else explain(lines, site) or "survives"
+        verdict = (
+            "fails" if outcome.status == programs.FAULT else explain(lines, site) or "survives"
+        )
         verdicts.append((verdict, " | ".join(map(str.strip, lines[site - 2:site + 3]))))
     return verdicts
 

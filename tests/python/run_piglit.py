@@ -17,10 +17,23 @@ from pathlib import Path
 from wavetest import metadata, numbers, programs
 from wavetest.programs import Argument, Buffer, Dispatch
 
-TYPES = {"char": "i8", "uchar": "u8", "short": "i16", "ushort": "u16", "int": "i32", "uint": "u32",
-         "long": "i64", "ulong": "u64", "half": "f16", "float": "f32", "double": "f64"}
-ARGUMENT = re.compile(r"(\d+)\s+(buffer\s+)?([a-z]+)(\d*)(?:\[(\d+)\])?\s+(.*?)"
-                      r"(?:\s+tolerance\s+(\S+)(\s+ulp)?)?\s*")
+TYPES = {
+    "char": "i8",
+    "uchar": "u8",
+    "short": "i16",
+    "ushort": "u16",
+    "int": "i32",
+    "uint": "u32",
+    "long": "i64",
+    "ulong": "u64",
+    "half": "f16",
+    "float": "f32",
+    "double": "f64",
+}
+ARGUMENT = re.compile(
+    r"(\d+)\s+(buffer\s+)?([a-z]+)(\d*)(?:\[(\d+)\])?\s+(.*?)"
+    r"(?:\s+tolerance\s+(\S+)(\s+ulp)?)?\s*"
+)
 REQUIRED_SHARE = 0.95
 Section = dict[str, list[str]]
 
@@ -41,8 +54,9 @@ class Values:
         return numbers.pack(self.kind, (0 if item is None else item for item in self.items))
 
     def mismatch(self, data: bytes) -> str | None:
-        pairs = zip(self.items, numbers.unpack(self.kind, self.data()),
-                    numbers.unpack(self.kind, data))
+        pairs = zip(
+            self.items, numbers.unpack(self.kind, self.data()), numbers.unpack(self.kind, data)
+        )
         for position, (given, expected, actual) in enumerate(pairs):
             unit = numbers.ulp(self.kind, expected) if self.in_ulps else 1
             if given is not None and not numbers.close(expected, actual, self.tolerance * unit):
@@ -63,15 +77,19 @@ def parse_values(line: str) -> Values:
     index, is_buffer, name, width_text, length, text, tolerance, in_ulps = match.groups()
     kind, width, words = TYPES[name], int(width_text or 1), text.split()
     is_null = text.upper() == "NULL"
-    given = [parse_number(kind, word) for word in words
-             if word.upper() not in ("NULL", "REPEAT", "RANDOM")]
+    given = [
+        parse_number(kind, word)
+        for word in words
+        if word.upper() not in ("NULL", "REPEAT", "RANDOM")
+    ]
     items: list[float | None] = []
     for position in range(int(length or 1) * width):
         items.append(given[position % len(given)] if given else None)
         if width == 3 and position % 3 == 2:
             items.append(None)
-    return Values(int(index), bool(is_buffer), kind, items, is_null, float(tolerance or 0),
-                  bool(in_ulps))
+    return Values(
+        int(index), bool(is_buffer), kind, items, is_null, float(tolerance or 0), bool(in_ulps)
+    )
 
 
 def read_tests(source: Path) -> list[Section]:
@@ -83,7 +101,8 @@ def read_tests(source: Path) -> list[Section]:
     section = config
     for line in re.sub(r"\\[ \t]*\n", " ", text).splitlines():
         if line.strip() == "[test]":
-            tests.append(section := {})
+            section = {}
+            tests.append(section)
         elif ":" in line:
             key, value = line.split(":", 1)
             section.setdefault(key.strip(), []).append(value.strip())
@@ -117,8 +136,13 @@ def make_dispatch(test: Section) -> Dispatch:
             padding = bytes(numbers.size_of(values.kind) * (len(values.items) == 7))
             arguments[values.index] = Buffer(values.data() + padding)
     offset = ",".join(map(str, sizes("global_offset", "0")))
-    return Dispatch(test["kernel_name"][-1], grid, block,
-                    [arguments[index] for index in sorted(arguments)], ["--offset", offset])
+    return Dispatch(
+        test["kernel_name"][-1],
+        grid,
+        block,
+        [arguments[index] for index in sorted(arguments)],
+        ["--offset", offset],
+    )
 
 
 def resolve_nulls(code: bytes, dispatch: Dispatch) -> None:
@@ -157,7 +181,9 @@ def judge(options: argparse.Namespace, path: Path) -> Iterator[tuple[str, str]]:
     for test in tests:
         name = f"{programs.corpus_name(path)} {test.get('kernel_name', [''])[-1]}"
         # Padding is undefined, and wavec may store it where llc does not.
-        padded = any(re.match(r"\d+\s+buffer\s+[a-z]+3\[", line) for line in test.get("arg_out", []))
+        padded = any(
+            re.match(r"\d+\s+buffer\s+[a-z]+3\[", line) for line in test.get("arg_out", [])
+        )
         leniency = ["--no-check", "undefined-stores"] * padded
         if reason := failure(theirs, test, *leniency):
             yield "llc fails", f"{name}: {reason}"
@@ -187,8 +213,10 @@ def main() -> int:
     succeeded = bool(totals)
     for cpu, counts in totals.items():
         total, good = counts.total(), counts.total() - counts["llc fails"]
-        print(f"{cpu}: {total} tests, llc passes {good}"
-              + ("" if options.llc_only else f", wavec passes {counts['pass']} of those"))
+        print(
+            f"{cpu}: {total} tests, llc passes {good}"
+            + ("" if options.llc_only else f", wavec passes {counts['pass']} of those")
+        )
         succeeded &= good >= REQUIRED_SHARE * total and not counts["wavec fails"]
     return 0 if succeeded else 1
 

@@ -33,8 +33,9 @@ class Problem:
 
 
 def matrix(kind: str, height: int, width: int) -> Rows:
-    return [numbers.rounded(kind, (random.uniform(-1, 1) for _ in range(width)))
-            for _ in range(height)]
+    return [
+        numbers.rounded(kind, (random.uniform(-1, 1) for _ in range(width))) for _ in range(height)
+    ]
 
 
 def buffer(kind: str, rows: Rows) -> Buffer:
@@ -56,24 +57,43 @@ def matmul(kind: str, tile_height: int, tile_width: int) -> Problem:
     """No size is a multiple of its tile, so that every mask matters."""
     m, n, k = tile_height + 16, tile_width + 16, 80
     a, b = matrix(kind, m, k), matrix(kind, k, n)
-    return Problem((2, 2), [buffer(kind, a), buffer(kind, b)], [f"i32:{size}" for size in (m, n, k)],
-                   kind, products(a, list(zip(*b))), 1e-5)
+    return Problem(
+        (2, 2),
+        [buffer(kind, a), buffer(kind, b)],
+        [f"i32:{size}" for size in (m, n, k)],
+        kind,
+        products(a, list(zip(*b))),
+        1e-5,
+    )
 
 
 def attention(kind: str, tile_height: int, depth: int, causal: bool) -> Problem:
     length, scale = 128, 0.5
     q, k, v = (matrix(kind, length, depth) for _ in range(3))
-    weights = [normalized_exponentials([score * scale for score in row[:i + 1 if causal else None]], 2)
-               for i, row in enumerate(products(q, k))]
-    return Problem((length // tile_height, 1), [buffer(kind, rows) for rows in (q, k, v)],
-                   [f"f32:{scale}", f"i32:{length}"], kind, products(weights, list(zip(*v))),
-                   numbers.ulp(kind, 0.5))
+    weights = [
+        normalized_exponentials([score * scale for score in row[: i + 1 if causal else None]], 2)
+        for i, row in enumerate(products(q, k))
+    ]
+    return Problem(
+        (length // tile_height, 1),
+        [buffer(kind, rows) for rows in (q, k, v)],
+        [f"f32:{scale}", f"i32:{length}"],
+        kind,
+        products(weights, list(zip(*v))),
+        numbers.ulp(kind, 0.5),
+    )
 
 
 def softmax() -> Problem:
     x = matrix("f32", 3, 3008)
-    return Problem((3,), [buffer("f32", x)], ["i32:3008"], "f32",
-                   [normalized_exponentials(row, math.e) for row in x], 1e-9)
+    return Problem(
+        (3,),
+        [buffer("f32", x)],
+        ["i32:3008"],
+        "f32",
+        [normalized_exponentials(row, math.e) for row in x],
+        1e-9,
+    )
 
 
 def layer_norm() -> Problem:
@@ -81,30 +101,53 @@ def layer_norm() -> Problem:
     expected = []
     for row in x:
         mean, deviation = statistics.fmean(row), math.sqrt(statistics.pvariance(row) + 0.25)
-        expected.append([(value - mean) / deviation * g + b for value, g, b in zip(row, gain, bias)])
-    return Problem((2,), [buffer("f16", rows) for rows in (x, [gain], [bias])],
-                   ["f32:0.25", "i32:3008"], "f16", expected, 1e-5)
+        expected.append(
+            [(value - mean) / deviation * g + b for value, g, b in zip(row, gain, bias)]
+        )
+    return Problem(
+        (2,),
+        [buffer("f16", rows) for rows in (x, [gain], [bias])],
+        ["f32:0.25", "i32:3008"],
+        "f16",
+        expected,
+        1e-5,
+    )
 
 
 def cumsum() -> Problem:
     x = matrix("f32", 2, 3008)
-    return Problem((2,), [buffer("f32", x)], ["i32:3008"], "f32",
-                   [list(itertools.accumulate(row)) for row in x], 1e-4)
+    return Problem(
+        (2,),
+        [buffer("f32", x)],
+        ["i32:3008"],
+        "f32",
+        [list(itertools.accumulate(row)) for row in x],
+        1e-4,
+    )
 
 
 def histogram() -> Problem:
     x = matrix("f32", 1, 3008)
     bins = [min(max(int(value * 512), 0), 255) for value in x[0]]
-    return Problem((3,), [buffer("f32", x)], ["f32:512", "i32:3008"], "i32",
-                   [[bins.count(index) for index in range(256)]])
+    return Problem(
+        (3,),
+        [buffer("f32", x)],
+        ["f32:512", "i32:3008"],
+        "i32",
+        [[bins.count(index) for index in range(256)]],
+    )
 
 
 def swiglu() -> Problem:
     """With a rate of zero, nothing is dropped."""
     x, gate = matrix("bf16", 2, 2000)
-    return Problem((2,), [buffer("bf16", [x]), buffer("bf16", [gate])],
-                   ["f32:0", "i32:16", "i32:2000"], "bf16",
-                   [[value * g / (1 + math.exp(-g)) for value, g in zip(x, gate)]])
+    return Problem(
+        (2,),
+        [buffer("bf16", [x]), buffer("bf16", [gate])],
+        ["f32:0", "i32:16", "i32:2000"],
+        "bf16",
+        [[value * g / (1 + math.exp(-g)) for value, g in zip(x, gate)]],
+    )
 
 
 def sort() -> Problem:
@@ -119,8 +162,12 @@ PROBLEMS: dict[str, Callable[[], Problem]] = {
     "matmul-256-bf16": partial(matmul, "bf16", 256, 128),
     "attention-f16": partial(attention, "f16", 128, 64, False),
     "attention-causal-bf16": partial(attention, "bf16", 64, 128, True),
-    "softmax": softmax, "layer-norm": layer_norm, "cumsum": cumsum, "histogram": histogram,
-    "swiglu-dropout": swiglu, "sort": sort,
+    "softmax": softmax,
+    "layer-norm": layer_norm,
+    "cumsum": cumsum,
+    "histogram": histogram,
+    "swiglu-dropout": swiglu,
+    "sort": sort,
 }
 
 
@@ -131,12 +178,16 @@ def make_problem(name: str) -> Problem:
 
 
 def make_dispatch(code: bytes, problem: Problem) -> Dispatch:
-    (name, kernel), = metadata.kernels(code).items()
+    ((name, kernel),) = metadata.kernels(code).items()
     block = kernel[".max_flat_workgroup_size"]
     output = Buffer(bytes(sum(map(len, problem.expected)) * numbers.size_of(problem.kind)))
-    return Dispatch(name, [problem.programs[0] * block, *problem.programs[1:]], [block],
-                    [*problem.inputs, output, *problem.scalars, *UNUSED_POINTERS],
-                    ["--lds", str(ALL_LDS)])
+    return Dispatch(
+        name,
+        [problem.programs[0] * block, *problem.programs[1:]],
+        [block],
+        [*problem.inputs, output, *problem.scalars, *UNUSED_POINTERS],
+        ["--lds", str(ALL_LDS)],
+    )
 
 
 def failure(options: argparse.Namespace, path: Path) -> str | None:

@@ -39,8 +39,10 @@ test:
 .end_amdhsa_kernel
 """
 STORE = "s_nop 15\ns_nop 3\ns_mov_b64 exec, -1\nglobal_store_dword v31, v1, s[30:31]"
-CASE = re.compile(r"^CASE (.*?): (.*?)(?: with (.*?))?(?: run (.*?))?\n(.*?)^(GIVES|FAULTS|PASSES) ?([^\n]*)",
-                  re.M | re.S)
+CASE = re.compile(
+    r"^CASE (.*?): (.*?)(?: with (.*?))?(?: run (.*?))?\n(.*?)^(GIVES|FAULTS|PASSES) ?([^\n]*)",
+    re.M | re.S,
+)
 
 
 def bits(kind):
@@ -50,20 +52,39 @@ def bits(kind):
 def run(cpu, settings, options, body, stores):
     processor, wave64, _ = cpu.partition("w64")
     lanes = 32 if processor.startswith("gfx11") and not wave64 else 64
-    directives = {"user_sgpr_kernarg_segment_ptr": 1, "system_sgpr_workgroup_id_x": 0,
-                  "next_free_vgpr": 96, "next_free_sgpr": 32, "group_segment_fixed_size": 1024,
-                  "float_denorm_mode_32": 3}
+    directives = {
+        "user_sgpr_kernarg_segment_ptr": 1,
+        "system_sgpr_workgroup_id_x": 0,
+        "next_free_vgpr": 96,
+        "next_free_sgpr": 32,
+        "group_segment_fixed_size": 1024,
+        "float_denorm_mode_32": 3,
+    }
     if processor in ("gfx90a", "gfx942"):
         directives["accum_offset"] = 64
     directives.update(setting.split("=") for setting in settings.split())
     store = STORE.replace("b64 exec", "b32 exec_lo") if lanes == 32 else STORE
-    text = PROGRAM.format(body=body, store=store * stores, directives="\n".join(
-        f".amdhsa_{name} {value}" for name, value in directives.items()))
-    code = subprocess.run(["llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={processor}", "-filetype=obj",
-                           *["-mattr=+wavefrontsize64"] * bool(wave64)],
-                          input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
+    text = PROGRAM.format(
+        body=body,
+        store=store * stores,
+        directives="\n".join(f".amdhsa_{name} {value}" for name, value in directives.items()),
+    )
+    code = subprocess.run(
+        [
+            "llvm-mc",
+            "-triple=amdgcn-amd-amdhsa",
+            f"-mcpu={processor}",
+            "-filetype=obj",
+            *["-mattr=+wavefrontsize64"] * bool(wave64),
+        ],
+        input=text.encode(),
+        stdout=subprocess.PIPE,
+        check=True,
+    ).stdout
     buffers = [programs.Buffer(numbers.pack("u32", range(256))), programs.Buffer(bytes(1024))]
-    outcome = programs.run(code, programs.Dispatch("test", [lanes], [lanes], buffers), *options.split())
+    outcome = programs.run(
+        code, programs.Dispatch("test", [lanes], [lanes], buffers), *options.split()
+    )
     return outcome, numbers.unpack("u32", outcome.buffers[1])[:lanes]
 
 
@@ -75,12 +96,21 @@ def problems(cpu, settings, options, body, kind, expected, stores=False):
     elif outcome.status:
         yield outcome.message
     elif kind == "GIVES":
-        names = {**vars(math), "f32": bits("f32"), "f16": bits("f16"), "f64": bits("f64"), "lanes": len(values)}
+        names = {
+            **vars(math),
+            "f32": bits("f32"),
+            "f16": bits("f16"),
+            "f64": bits("f64"),
+            "lanes": len(values),
+        }
         wanted = [eval(expected, {**names, "lane": lane}) % 2**32 for lane in range(len(values))]
-        yield from [f"lane {lane} has {value:#x}, not {right:#x}"
-                    for lane, (value, right) in enumerate(zip(values, wanted)) if value != right][:1]
+        yield from [
+            f"lane {lane} has {value:#x}, not {right:#x}"
+            for lane, (value, right) in enumerate(zip(values, wanted))
+            if value != right
+        ][:1]
     for needed in re.finditer(r"^.*; needed: (.*)", body, re.M):
-        shorter = re.sub("; needed.*", "", body[:needed.start()] + body[needed.end():])
+        shorter = re.sub("; needed.*", "", body[: needed.start()] + body[needed.end():])
         yield from problems(cpu, settings, options, shorter, "FAULTS", needed[1], kind == "GIVES")
 
 
@@ -88,8 +118,12 @@ def main():
     text = Path(sys.argv[1]).read_text()
     cases = CASE.findall(text)
     assert cases and len(cases) == len(re.findall("^CASE", text, re.M))
-    found = [f"{name} on {cpu}: {problem}" for name, cpus, *rest in cases for cpu in cpus.split()
-             for problem in problems(cpu, *rest)]
+    found = [
+        f"{name} on {cpu}: {problem}"
+        for name, cpus, *rest in cases
+        for cpu in cpus.split()
+        for problem in problems(cpu, *rest)
+    ]
     sys.exit("\n".join(found) or None)
 
 

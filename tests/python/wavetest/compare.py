@@ -6,15 +6,20 @@ import re
 from wavetest import numbers
 
 Words = dict[str, int]  # by "@SPACE+ADDRESS": a dword, with the mask of its undefined bits above it
-INEXACT = re.compile(r"\b(?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf)\b|fpmath|fp-math\"=\"true|"
-                     r"llvm\.(?:fmuladd|exp|log|pow|sin|cos|sqrt)|\bfrem\b")
+INEXACT = re.compile(
+    r"\b(?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf)\b|fpmath|fp-math\"=\"true|"
+    r"llvm\.(?:fmuladd|exp|log|pow|sin|cos|sqrt)|\bfrem\b"
+)
 OWN_WINDOWS = (0x2002, 0x2003, 0x10000, 0x20000)  # the upper dword of such addresses
 TOLERANCES = {"f16": 4e-3, "bf16": 2e-2, "f32": 1e-3, "f64": 1e-6}
 
 
 def stored_words(counts: dict[str, int], with_lds: bool) -> Words:
-    return {name: value for name, value in counts.items()
-            if name[0] == "@" and (with_lds or not name.startswith("@lds+"))}
+    return {
+        name: value
+        for name, value in counts.items()
+        if name[0] == "@" and (with_lds or not name.startswith("@lds+"))
+    }
 
 
 def has_one_lds_layout(text: str) -> bool:
@@ -23,19 +28,24 @@ def has_one_lds_layout(text: str) -> bool:
 
 
 def float_kinds(text: str) -> list[str]:
-    return [kind for name, kind in (("float", "f32"), ("double", "f64"), ("half", "f16"), ("bfloat", "bf16"))
-            if re.search(rf"\b{name}\b", text)]
+    return [
+        kind
+        for name, kind in (("float", "f32"), ("double", "f64"), ("half", "f16"), ("bfloat", "bf16"))
+        if re.search(rf"\b{name}\b", text)
+    ]
 
 
 def bytes_at(words: Words, name: str, size: int) -> bytes:
     space, address = name.rsplit("+", 1)
     first = int(address, 16) // size * size
-    return b"".join((words.get(f"{space}+{at:x}", 0) & 0xFFFFFFFF).to_bytes(4, "little")
-                    for at in range(first, first + size, 4))
+    return b"".join(
+        (words.get(f"{space}+{at:x}", 0) & 0xFFFFFFFF).to_bytes(4, "little")
+        for at in range(first, first + size, 4)
+    )
 
 
 def is_own_address(words: Words, name: str) -> bool:
-    """Of code, of a variable, of LDS or of the stack, all of which a compiler places as it likes."""
+    """Of code, a variable, LDS or the stack, all of which a compiler places as it likes."""
     return int.from_bytes(bytes_at(words, name, 8)[4:], "little") in OWN_WINDOWS
 
 
@@ -58,15 +68,22 @@ def differences(theirs: Words, ours: Words, code: str) -> list[str]:
     for name in sorted(theirs.keys() | ours.keys()) if theirs != ours else ():
         expected, actual = theirs.get(name), ours.get(name)
         if expected is not None and (expected >> 32 or actual is not None):
-            undefined = sum(0xFF << shift for shift in range(0, 32, 8) if expected >> 32 + shift & 0xFF)
+            undefined = sum(
+                0xFF << shift for shift in range(0, 32, 8) if expected >> 32 + shift & 0xFF
+            )
             if actual is None or not ((expected ^ actual) | actual >> 32) & 0xFFFFFFFF & ~undefined:
                 continue
-            if int(name.rsplit("+", 1)[1], 16) % 8 == 0 and all(is_own_address(words, name) for words in (theirs, ours)):
+            if int(name.rsplit("+", 1)[1], 16) % 8 == 0 and all(
+                is_own_address(words, name) for words in (theirs, ours)
+            ):
                 continue
             sizes = {kind: max(numbers.size_of(kind), 4) for kind in kinds}
             if not actual >> 32 and any(
-                    floats_agree(kind, bytes_at(theirs, name, size), bytes_at(ours, name, size), inexact)
-                    for kind, size in sizes.items()):
+                floats_agree(
+                    kind, bytes_at(theirs, name, size), bytes_at(ours, name, size), inexact
+                )
+                for kind, size in sizes.items()
+            ):
                 continue
         elif actual is not None and actual >> 32:
             continue

@@ -37,8 +37,10 @@ def mode_attributes(module: Module, function: Function) -> str:
 def copy(to: str, source: str) -> list[str]:
     """Both are typed pointers."""
     value = f"%copy.{to.split('%')[-1]}"
-    return [f"{value} = load volatile <{PRIVATE_BYTES // 4} x i32>, {source}, align 4",
-            f"store volatile <{PRIVATE_BYTES // 4} x i32> {value}, {to}, align 4"]
+    return [
+        f"{value} = load volatile <{PRIVATE_BYTES // 4} x i32>, {source}, align 4",
+        f"store volatile <{PRIVATE_BYTES // 4} x i32> {value}, {to}, align 4",
+    ]
 
 
 def kernel_for(module: Module, function: Function, cpu: str) -> str:
@@ -47,8 +49,10 @@ def kernel_for(module: Module, function: Function, cpu: str) -> str:
     if convention and convention[0] not in ("ccc", "fastcc", "coldcc", "amdgpu_gfx"):
         raise irtext.Unsupported("a graphics calling convention")
     record = record_type(parameters).text
-    before = ["%lane = call i32 @llvm.amdgcn.workitem.id.x()",
-              f"%out = getelementptr [{LANE_BYTES} x i8], {GLOBAL} %results, i32 %lane"]
+    before = [
+        "%lane = call i32 @llvm.amdgcn.workitem.id.x()",
+        f"%out = getelementptr [{LANE_BYTES} x i8], {GLOBAL} %results, i32 %lane",
+    ]
     after, arguments = [], []
     for index, parameter in enumerate(parameters):
         name, text = f"%a{index}", parameter.type.text
@@ -56,27 +60,40 @@ def kernel_for(module: Module, function: Function, cpu: str) -> str:
         if text == PRIVATE_POINTER:
             if parameter.pointee and parameter.pointee.size > PRIVATE_BYTES:
                 raise irtext.Unsupported("a huge parameter")
-            before += [f"{name} = alloca [{PRIVATE_BYTES} x i8], align 64, addrspace(5)",
-                       f"{name}.home = getelementptr [{PRIVATE_BYTES} x i8], {GLOBAL} %out, i32 {index % 8 + 8}",
-                       *copy(f"{text} {name}", f"{GLOBAL} {name}.home")]
+            before += [
+                f"{name} = alloca [{PRIVATE_BYTES} x i8], align 64, addrspace(5)",
+                f"{name}.home = getelementptr [{PRIVATE_BYTES} x i8], "
+                f"{GLOBAL} %out, i32 {index % 8 + 8}",
+                *copy(f"{text} {name}", f"{GLOBAL} {name}.home"),
+            ]
             after += copy(f"{GLOBAL} {name}.home", f"{text} {name}")
         elif text == LOCAL_POINTER:
             before += [f"{name} = getelementptr [{LOCAL_BYTES} x i8], {text} %local, i32 {lane}"]
         else:
-            before += [f"{name}.at = getelementptr {record}, {GLOBAL} %records, i32 {lane}, i32 {index}",
-                       f"{name} = load {text}, {GLOBAL} {name}.at, align 1"]
+            before += [
+                f"{name}.at = getelementptr {record}, {GLOBAL} %records, i32 {lane}, i32 {index}",
+                f"{name} = load {text}, {GLOBAL} {name}.at, align 1",
+            ]
         arguments.append(f"{text}{parameter.attributes} {name}")
     extension = " ".join(re.findall(r"\b(?:signext|zeroext|inreg)\b", function.prefix))
     # Where s0 to s3 hold the scratch resource, llc's callers and callees disagree about inreg.
-    inlines = cpu.startswith("gfx90") and any("inreg" in p.attributes for p in parameters) and not convention
-    call = (f"call {convention[0] if convention else ''} {extension} {result.text} "
-            f"@{function.name}({', '.join(arguments)}) {'alwaysinline' if inlines else 'noinline'}")
+    inlines = (
+        cpu.startswith("gfx90")
+        and any("inreg" in p.attributes for p in parameters)
+        and not convention
+    )
+    call = (
+        f"call {convention[0] if convention else ''} {extension} {result.text} "
+        f"@{function.name}({', '.join(arguments)}) {'alwaysinline' if inlines else 'noinline'}"
+    )
     if result.leaves:
         after.append(f"store {result.text} %result, {GLOBAL} %out, align 4")
     lines = [*before, f"%result = {call}" if result.text != "void" else call, *after, "ret void"]
-    return (f'define amdgpu_kernel void @"{PREFIX}{function.name.strip(chr(34))}"({GLOBAL} %records, '
-            f'{GLOBAL} %results, {LOCAL_POINTER} %local) "amdgpu-flat-work-group-size"="1,64" '
-            f"{mode_attributes(module, function)} {{\n  " + "\n  ".join(lines) + "\n}\n")
+    return (
+        f'define amdgpu_kernel void @"{PREFIX}{function.name.strip(chr(34))}"({GLOBAL} %records, '
+        f'{GLOBAL} %results, {LOCAL_POINTER} %local) "amdgpu-flat-work-group-size"="1,64" '
+        f"{mode_attributes(module, function)} {{\n  " + "\n  ".join(lines) + "\n}\n"
+    )
 
 
 def stub(module: Module, declaration: re.Match[str]) -> str:
@@ -86,10 +103,12 @@ def stub(module: Module, declaration: re.Match[str]) -> str:
         parameters, result = module.parameters(function), module.result(function)
     except irtext.Unsupported:
         return declaration[0]
-    lines = [f"store volatile {parameter.type.text} %a{index}, {GLOBAL} "
-             f"inttoptr (i64 {STUB_ADDRESS + LANE_BYTES * index} to {GLOBAL}), align 4"
-             for index, parameter in enumerate(parameters)
-             if parameter.type.leaves and not parameter.type.text.startswith("ptr")]
+    lines = [
+        f"store volatile {parameter.type.text} %a{index}, {GLOBAL} "
+        f"inttoptr (i64 {STUB_ADDRESS + LANE_BYTES * index} to {GLOBAL}), align 4"
+        for index, parameter in enumerate(parameters)
+        if parameter.type.leaves and not parameter.type.text.startswith("ptr")
+    ]
     lines.append("ret void" if result.text == "void" else f"ret {result.text} zeroinitializer")
     listed = ", ".join(f"{p.type.text}{p.attributes} %a{i}" for i, p in enumerate(parameters))
     prefix = re.sub(r"\bextern_weak\b|!\w+ !\d+", "", function.prefix)
@@ -98,8 +117,12 @@ def stub(module: Module, declaration: re.Match[str]) -> str:
 
 def close_module(module: Module) -> str:
     """Defines what the module only declares, and makes its undefined addresses real ones."""
-    text = re.sub(rf"^declare ([^@\n]*)@(?!llvm\.)({irtext.NAME})\((.*)", partial(stub, module),
-                  module.text, flags=re.M)
+    text = re.sub(
+        rf"^declare ([^@\n]*)@(?!llvm\.)({irtext.NAME})\((.*)",
+        partial(stub, module),
+        module.text,
+        flags=re.M,
+    )
 
     def define(match: re.Match[str]) -> str:
         with contextlib.suppress(irtext.Unsupported):
@@ -107,21 +130,32 @@ def close_module(module: Module) -> str:
             return f"{match[1]}{match[2]}{kind} zeroinitializer{match[3][len(kind):]}"
         return match[0]
 
-    text = re.sub(r"^(@\S+ = )external (.*addrspace\([14]\) (?:global|constant) )(.*)", define, text,
-                  flags=re.M)
+    text = re.sub(
+        r"^(@\S+ = )external (.*addrspace\([14]\) (?:global|constant) )(.*)",
+        define,
+        text,
+        flags=re.M,
+    )
     addresses = itertools.count(STUB_ADDRESS + (1 << 24), LANE_BYTES)
-    return re.sub(r"^( .*\b(?:load|store|atomicrmw|cmpxchg)\b.* (ptr(?: addrspace\([14]\))?)) (?:undef|poison|null)\b",
-                  lambda match: f"{match[1]} inttoptr (i64 {next(addresses)} to {match[2]})", text,
-                  flags=re.M)
+    return re.sub(
+        r"^( .*\b(?:load|store|atomicrmw|cmpxchg)\b.* "
+        r"(ptr(?: addrspace\([14]\))?)) (?:undef|poison|null)\b",
+        lambda match: f"{match[1]} inttoptr (i64 {next(addresses)} to {match[2]})",
+        text,
+        flags=re.M,
+    )
 
 
 def observe_comparisons(text: str) -> str:
     """A search stores only what it finds. This makes it store each value that it tests."""
     addresses = itertools.count(STUB_ADDRESS, 4)
-    return re.sub(r"^  %\S+ = icmp (?:eq|ne) (i32 %[\w.]+), %.*",
-                  lambda match: f"{match[0]}\n  store volatile {match[1]}, {GLOBAL} "
-                                f"inttoptr (i64 {next(addresses)} to {GLOBAL})",
-                  re.sub(r" memory\([^)]*\)", "", text), flags=re.M)
+    return re.sub(
+        r"^  %\S+ = icmp (?:eq|ne) (i32 %[\w.]+), %.*",
+        lambda match: f"{match[0]}\n  store volatile {match[1]}, {GLOBAL} "
+        f"inttoptr (i64 {next(addresses)} to {GLOBAL})",
+        re.sub(r" memory\([^)]*\)", "", text),
+        flags=re.M,
+    )
 
 
 def define_operations(text: str) -> str:
@@ -130,7 +164,9 @@ def define_operations(text: str) -> str:
     integer = r"(i(\d+)|<\d+ x i(\d+)>)"
 
     def bound(kind: str, value: int) -> str:
-        return f"{kind} splat ({kind.split()[-1][:-1]} {value})" if "<" in kind else f"{kind} {value}"
+        return (
+            f"{kind} splat ({kind.split()[-1][:-1]} {value})" if "<" in kind else f"{kind} {value}"
+        )
 
     def limit(match: re.Match[str]) -> str:
         head, operation, kind, bits, element_bits, operand = match.groups()
@@ -146,14 +182,27 @@ def define_operations(text: str) -> str:
         return f"  {name} = urem {match[3]} {match[4]}, {match[2]}\n{match[1]}{name}"
 
     value = rf"%{irtext.NAME}"
-    text = re.sub(rf"^(  \S+ = (shl|[la]shr|[su]div|[su]rem) {integer} .*, )({value})", limit, text, flags=re.M)
-    text = re.sub(rf"^(  \S+ = (?:extract|insert)element <(\d+) x .*, (i\d\d) )({value})$", wrap_index, text, flags=re.M)
+    text = re.sub(
+        rf"^(  \S+ = (shl|[la]shr|[su]div|[su]rem) {integer} .*, )({value})",
+        limit,
+        text,
+        flags=re.M,
+    )
+    text = re.sub(
+        rf"^(  \S+ = (?:extract|insert)element <(\d+) x .*, (i\d\d) )({value})$",
+        wrap_index,
+        text,
+        flags=re.M,
+    )
     text = re.sub(r"(@llvm\.(?:ctlz|cttz|abs)\..*, i1) true", r"\1 false", text)
-    return re.sub(rf"= (fpto[su]i) (.*) to {integer}$", r"= call \3 @llvm.\1.sat(\2)", text, flags=re.M)
+    return re.sub(
+        rf"= (fpto[su]i) (.*) to {integer}$", r"= call \3 @llvm.\1.sat(\2)", text, flags=re.M
+    )
 
 
 def pin_down(text: str) -> str:
     """Takes from the compilers the freedom that undefined operands and fast math give them."""
+
     def pin(line: re.Match[str]) -> str:
         code, mask = line[0], ""
         if " = shufflevector " in code:
@@ -162,10 +211,16 @@ def pin_down(text: str) -> str:
         return re.sub(r"(?<=[ \[])(?:undef|poison)\b", "zeroinitializer", code) + mask
 
     text = re.sub(r"^  .*\b(?:undef|poison)\b.*", pin, text, flags=re.M)
-    text = re.sub(r' (?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf|nsw|nuw|exact|disjoint|nneg|samesign|'
-                  r'nofpclass\([^)]*\)|"[-\w]+-fp-math"="true")(?= |,|\))|, !(?:fpmath|range) !\d+', "", text)
+    text = re.sub(
+        r" (?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf|nsw|nuw|exact|disjoint|nneg|samesign|"
+        r'nofpclass\([^)]*\)|"[-\w]+-fp-math"="true")(?= |,|\))|, !(?:fpmath|range) !\d+',
+        "",
+        text,
+    )
     text = re.sub(r"^declare .*@llvm\.fmuladd\..*", "", text, flags=re.M)
-    return irtext.print_module(define_operations(text.replace("@llvm.fmuladd.", "@llvm.fma.")).encode("latin-1"))
+    return irtext.print_module(
+        define_operations(text.replace("@llvm.fmuladd.", "@llvm.fma.")).encode("latin-1")
+    )
 
 
 def add_harnesses(module: Module, functions: list[Function], cpu: str) -> str:

@@ -31,9 +31,14 @@ class Style:
     lanes: int
 
 
-STYLES = [Style((16,), 8, False, 2, 64), Style((1, 8, 32), 0, True, 1, 64),
-          Style((0, 1, 1, 2, 3, 4), 3, True, 1, 64), Style((1, 64, 128, 200), 32, False, 2, 64),
-          Style((1,), 2, False, 1, 1), Style((0, 1, 5, 24, 37), 100, True, 1, 64)]
+STYLES = [
+    Style((16,), 8, False, 2, 64),
+    Style((1, 8, 32), 0, True, 1, 64),
+    Style((0, 1, 1, 2, 3, 4), 3, True, 1, 64),
+    Style((1, 64, 128, 200), 32, False, 2, 64),
+    Style((1,), 2, False, 1, 1),
+    Style((0, 1, 5, 24, 37), 100, True, 1, 64),
+]
 CASE_STYLES = [STYLES[5], Style((), 0, True, 1, 64), *STYLES[2:5]]
 
 
@@ -45,19 +50,28 @@ def make_number(source: random.Random, style: Style, kind: str, bits: int, limit
         return int.from_bytes(numbers.pack_one(kind, value), "little")
     if limit:
         return source.randrange(limit) % (1 << bits)
-    return (source.getrandbits(source.choice((bits, bits, bits // 2 + 1, 4))) ^ -(source.random() < 0.2)) % (1 << bits)
+    return (
+        source.getrandbits(source.choice((bits, bits, bits // 2 + 1, 4))) ^ -(source.random() < 0.2)
+    ) % (1 << bits)
 
 
 @cache
 def pattern(style: Style, kind: str, seed: int) -> bytes:
     source, size = random.Random(seed), numbers.size_of(kind)
-    return b"".join(make_number(source, style, kind, 8 * size, style.elements).to_bytes(size, "little")
-                    for _ in range(PATTERN_BYTES // size))
+    return b"".join(
+        make_number(source, style, kind, 8 * size, style.elements).to_bytes(size, "little")
+        for _ in range(PATTERN_BYTES // size)
+    )
 
 
 def loaded_kind(body: str) -> str:
     """The type of number that a function loads most often."""
-    names = Counter(re.findall(r"load (?:volatile |atomic )*(?:<\d+ x )?(half|bfloat|float|double|i8|i16|i32|i64)\b", body))
+    names = Counter(
+        re.findall(
+            r"load (?:volatile |atomic )*(?:<\d+ x )?(half|bfloat|float|double|i8|i16|i32|i64)\b",
+            body,
+        )
+    )
     name = names.most_common(1)[0][0] if names else "i32"
     return irtext.FLOAT_KINDS.get(name, name)
 
@@ -65,9 +79,22 @@ def loaded_kind(body: str) -> str:
 def image_resource(address: int, rdna: bool) -> bytes:
     """Four floats a texel, followed by what the OpenCL library keeps after the resource."""
     last, select_and_type = IMAGE_SIZE - 1, 0o7654 | 9 << 28
-    layout = ((63 << 20 | last % 4 << 30, last >> 2) if rdna else (14 << 20 | 7 << 26, last))
-    return struct.pack("<12I", address >> 8 & 0xFFFFFFFF, address >> 40 | layout[0],
-                       layout[1] | last << 14, select_and_type, 0, 0, 0, 0, 0, 0, IMAGE_SIZE, 0)
+    layout = (63 << 20 | last % 4 << 30, last >> 2) if rdna else (14 << 20 | 7 << 26, last)
+    return struct.pack(
+        "<12I",
+        address >> 8 & 0xFFFFFFFF,
+        address >> 40 | layout[0],
+        layout[1] | last << 14,
+        select_and_type,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        IMAGE_SIZE,
+        0,
+    )
 
 
 class Maker:
@@ -95,7 +122,9 @@ class Maker:
         return make_number(self.source, self.style, leaf.kind, leaf.bits, 0)
 
     def value(self, kind: Type) -> bytes:
-        return sum(self.leaf(leaf) << leaf.offset for leaf in kind.leaves).to_bytes(kind.size, "little")
+        return sum(self.leaf(leaf) << leaf.offset for leaf in kind.leaves).to_bytes(
+            kind.size, "little"
+        )
 
     def add_buffer(self, type_name: str) -> None:
         match = re.match(r"(?:u|unsigned )?([a-z]+)\d*\*", type_name)
@@ -105,10 +134,17 @@ class Maker:
     def add_image(self, cpu: str, has_resource: bool) -> None:
         address = programs.argument_address(len(self.arguments))
         self.arguments.append(Buffer(pattern(self.style, "f32", len(self.arguments)), extra=True))
-        self.arguments.append(Buffer(image_resource(address, len(cpu) > len("gfx900")) if has_resource
-                                     else struct.pack("<IIQ", IMAGE_SIZE, IMAGE_SIZE, address)))
+        self.arguments.append(
+            Buffer(
+                image_resource(address, len(cpu) > len("gfx900"))
+                if has_resource
+                else struct.pack("<IIQ", IMAGE_SIZE, IMAGE_SIZE, address)
+            )
+        )
 
-    def add_parameter(self, parameter: irtext.Parameter, described: dict[str, Any], cpu: str) -> None:
+    def add_parameter(
+        self, parameter: irtext.Parameter, described: dict[str, Any], cpu: str
+    ) -> None:
         kind, type_name = described[".value_kind"], described.get(".type_name", "")
         if kind == "image" or "image" in type_name:
             self.add_image(cpu, kind == "image")
@@ -120,14 +156,19 @@ class Maker:
             self.add_buffer(type_name)
         else:
             value = self.value(parameter.pointee or parameter.type)
-            self.arguments.append(value.ljust(described[".size"], b"\0")[:described[".size"]])
+            self.arguments.append(value.ljust(described[".size"], b"\0")[: described[".size"]])
 
 
-def kernel_dispatch(module: Module, function: Function, kernel: dict[str, Any], cpu: str,
-                    style: Style) -> Dispatch:
+def kernel_dispatch(
+    module: Module, function: Function, kernel: dict[str, Any], cpu: str, style: Style
+) -> Dispatch:
     maker = Maker(style, function)
-    described = [entry for entry in kernel.get(".args", []) if not entry[".value_kind"].startswith("hidden_")]
-    parameters = [p for p in module.parameters(function) if "amdgpu-hidden-argument" not in p.attributes]
+    described = [
+        entry for entry in kernel.get(".args", []) if not entry[".value_kind"].startswith("hidden_")
+    ]
+    parameters = [
+        p for p in module.parameters(function) if "amdgpu-hidden-argument" not in p.attributes
+    ]
     # Half of the free LDS is shared out, since the other compiler may need more for itself.
     locals_count = sum(entry[".value_kind"] == "dynamic_shared_pointer" for entry in described)
     free = (LDS_BYTES - kernel[".group_segment_fixed_size"]) // 2
@@ -140,8 +181,13 @@ def kernel_dispatch(module: Module, function: Function, kernel: dict[str, Any], 
     block = kernel.get(".reqd_workgroup_size") or [min(limit, 256 if exact else style.lanes)]
     if block == [64] and kernel.get(".language") and "workitem.id.y" in function.body:
         block = [8, 8]
-    return Dispatch(kernel[".name"], [block[0] * style.workgroups, *block[1:]], block,
-                    maker.arguments, ["--open-memory", f"--lds={0 if locals_count else free}"])
+    return Dispatch(
+        kernel[".name"],
+        [block[0] * style.workgroups, *block[1:]],
+        block,
+        maker.arguments,
+        ["--open-memory", f"--lds={0 if locals_count else free}"],
+    )
 
 
 def harness_dispatch(module: Module, function: Function, name: str, style: Style) -> Dispatch:

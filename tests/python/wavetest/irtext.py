@@ -8,7 +8,9 @@ from dataclasses import dataclass
 FLOAT_KINDS = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 POINTER_BITS = {2: 32, 3: 32, 5: 32, 6: 32, 7: 160, 8: 128, 9: 192}
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
-TYPE_START = re.compile(rf"(?<![\w(])(?:[<\[{{%]|(?:void|ptr|i\d+|fp128|{'|'.join(FLOAT_KINDS)})\b)")
+TYPE_START = re.compile(
+    rf"(?<![\w(])(?:[<\[{{%]|(?:void|ptr|i\d+|fp128|{'|'.join(FLOAT_KINDS)})\b)"
+)
 DEFINITION = re.compile(rf"^define ([^@\n]*)@({NAME})\((.*?)\{{$(.*?)^\}}", re.M | re.S)
 
 
@@ -55,9 +57,11 @@ class Function:
 
 
 def print_module(source: bytes) -> str:
-    """Text or bitcode as LLVM prints it for HSA, with intrinsics declared; empty if it is invalid."""
+    """Text or bitcode as LLVM prints it for HSA, with intrinsics declared; empty if invalid."""
     command = ["opt-22", "-S", "-mtriple=amdgcn-amd-amdhsa", "-o", "-"]
-    return subprocess.run(command, input=source, capture_output=True, check=False).stdout.decode("latin-1")
+    return subprocess.run(command, input=source, capture_output=True, check=False).stdout.decode(
+        "latin-1"
+    )
 
 
 def round_up(value: int, alignment: int) -> int:
@@ -109,8 +113,9 @@ class Module:
     def __init__(self, text: str) -> None:
         self.text = text
         self.named = dict(re.findall(rf"^(%{NAME}) = type (.*)", text, re.M))
-        self.functions = [Function(match[2], match[1], match[3], match[4])
-                          for match in DEFINITION.finditer(text)]
+        self.functions = [
+            Function(match[2], match[1], match[3], match[4]) for match in DEFINITION.finditer(text)
+        ]
 
     def read_type(self, text: str) -> Type:
         """The type that the text starts with."""
@@ -118,7 +123,7 @@ class Module:
             known = self.read_type(self.named[match[0]])
             return Type(match[0], known.size, known.alignment, known.leaves)
         if text[0] in "[{<":
-            return self.read_aggregate(text[:closing(text)])
+            return self.read_aggregate(text[: closing(text)])
         match = re.match(r"ptr(?: addrspace\((\d+)\))?|i(\d+)|\w+", text)
         if match and match[0].startswith("ptr"):
             bits, kind = POINTER_BITS.get(int(match[1] or 0), 64), f"ptr{match[1] or 0}"
@@ -133,7 +138,9 @@ class Module:
             raise Unsupported("a type without made-up values")
         alignment = power_of_two((bits + 7) // 8)
         alignment = min(alignment, 8) if kind == "int" else alignment
-        return Type(match[0], round_up((bits + 7) // 8, alignment), alignment, [Leaf(0, bits, kind)])
+        return Type(
+            match[0], round_up((bits + 7) // 8, alignment), alignment, [Leaf(0, bits, kind)]
+        )
 
     def read_aggregate(self, text: str) -> Type:
         match = re.match(r"[<\[]\s*(\d+) x\s+", text)
@@ -147,7 +154,9 @@ class Module:
             return structure(text, [element] * count)
         bits = element.leaves[0].bits
         size = power_of_two((count * bits + 7) // 8)
-        return Type(text, size, size, [Leaf(i * bits, bits, element.leaves[0].kind) for i in range(count)])
+        return Type(
+            text, size, size, [Leaf(i * bits, bits, element.leaves[0].kind) for i in range(count)]
+        )
 
     def parameters(self, function: Function) -> list[Parameter]:
         found = []
@@ -157,7 +166,9 @@ class Module:
             kind = self.read_type(item)
             attributes = re.sub(rf"\s*%{NAME}$", "", item[len(kind.text):])
             pointee = re.search(r"\b(?:byref|byval|sret)\((.*)", attributes)
-            found.append(Parameter(kind, attributes, self.read_type(pointee[1]) if pointee else None))
+            found.append(
+                Parameter(kind, attributes, self.read_type(pointee[1]) if pointee else None)
+            )
         return found
 
     def reachable(self, text: str) -> list[Function]:
@@ -175,15 +186,22 @@ class Module:
         """Without the functions that neither the roots nor any variable needs."""
         names = DEFINITION.sub("", self.text) + "".join(f" @{root.name}" for root in roots)
         kept = {function.name for function in self.reachable(names)}
-        return Module(DEFINITION.sub(lambda match: match[0] * (match[2] in kept or match[2].isdigit()), self.text))
+        return Module(
+            DEFINITION.sub(
+                lambda match: match[0] * (match[2] in kept or match[2].isdigit()), self.text
+            )
+        )
 
     def reachable_text(self, function: Function) -> str:
         """The text of the function, of those that it may call, and of their attributes."""
         found = self.reachable(f"@{function.name}")
         text = "\n".join(f.prefix + f.parameter_text + f.body for f in found)
         groups = set(re.findall(r"#\d+", text))
-        return text + "".join(line for group, line in re.findall(r"^attributes (#\d+)(.*)", self.text, re.M)
-                              if group in groups)
+        return text + "".join(
+            line
+            for group, line in re.findall(r"^attributes (#\d+)(.*)", self.text, re.M)
+            if group in groups
+        )
 
     def result(self, function: Function) -> Type:
         start = TYPE_START.search(function.prefix)

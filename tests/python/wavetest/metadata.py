@@ -20,8 +20,8 @@ class Section:
 
 
 def sections(code: bytes) -> list[Section]:
-    start, = struct.unpack_from("<Q", code, 40)
-    count, = struct.unpack_from("<H", code, 60)
+    (start,) = struct.unpack_from("<Q", code, 40)
+    (count,) = struct.unpack_from("<H", code, 60)
     return [Section(*struct.unpack_from("<4xIQ8xQQ", code, start + 64 * i)) for i in range(count)]
 
 

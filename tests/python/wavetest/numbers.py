@@ -4,8 +4,19 @@ import math
 import struct
 from collections.abc import Iterable
 
-CODES = {"u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I", "i32": "i", "u64": "Q",
-         "i64": "q", "f16": "e", "f32": "f", "f64": "d"}
+CODES = {
+    "u8": "B",
+    "i8": "b",
+    "u16": "H",
+    "i16": "h",
+    "u32": "I",
+    "i32": "i",
+    "u64": "Q",
+    "i64": "q",
+    "f16": "e",
+    "f32": "f",
+    "f64": "d",
+}
 # Of each float type: the bits of its mantissa, and its lowest normal exponent.
 FLOATS = {"f16": (10, -14), "bf16": (7, -126), "f32": (23, -126), "f64": (52, -1022)}
 
@@ -17,7 +28,7 @@ def size_of(kind: str) -> int:
 def pack_one(kind: str, value: float) -> bytes:
     """Integers wrap; floats round to nearest, and overflow to infinity."""
     if kind not in FLOATS:
-        return (int(value) % 256 ** size_of(kind)).to_bytes(size_of(kind), "little")
+        return (int(value) % (1 << 8 * size_of(kind))).to_bytes(size_of(kind), "little")
     if kind == "bf16":
         bits = int.from_bytes(pack_one("f32", value), "little")
         return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).to_bytes(2, "little")

@@ -57,8 +57,14 @@ def one_line(text: str) -> str:
 
 def command_line(dispatch: Dispatch, folder: Path) -> list[str]:
     """What follows the object for wavec-run. Writes each buffer to a file named by its index."""
-    words = [dispatch.kernel, "--grid", ",".join(map(str, dispatch.grid)),
-             "--block", ",".join(map(str, dispatch.block)), *dispatch.options]
+    words = [
+        dispatch.kernel,
+        "--grid",
+        ",".join(map(str, dispatch.grid)),
+        "--block",
+        ",".join(map(str, dispatch.block)),
+        *dispatch.options,
+    ]
     kind = "in" if "--open-memory" in dispatch.options else "inout"
     for index, argument in enumerate(dispatch.arguments):
         if isinstance(argument, str):
@@ -78,16 +84,27 @@ def command_line(dispatch: Dispatch, folder: Path) -> list[str]:
 
 def run(code: bytes, dispatch: Dispatch, *options: str) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="wavec-run-") as folder:
-        command = [str(BUILD / "wavec-run"), "-", *command_line(dispatch, Path(folder)),
-                   "--coverage", *options]
+        command = [
+            str(BUILD / "wavec-run"),
+            "-",
+            *command_line(dispatch, Path(folder)),
+            "--coverage",
+            *options,
+        ]
         done = subprocess.run(command, input=code, capture_output=True, check=False)
-        buffers = {index: Path(folder, str(index)).read_bytes()
-                   for index, argument in enumerate(dispatch.arguments)
-                   if isinstance(argument, Buffer)}
+        buffers = {
+            index: Path(folder, str(index)).read_bytes()
+            for index, argument in enumerate(dispatch.arguments)
+            if isinstance(argument, Buffer)
+        }
     lines = (line.rsplit(" ", 1) for line in done.stdout.decode(errors="replace").splitlines())
     message = done.stderr.decode(errors="replace") or f"exit status {done.returncode}"
-    return Outcome(done.returncode, one_line(message) if done.returncode else "", buffers,
-                   {name: int(count, 0) for name, count in lines})
+    return Outcome(
+        done.returncode,
+        one_line(message) if done.returncode else "",
+        buffers,
+        {name: int(count, 0) for name, count in lines},
+    )
 
 
 def compile_with(compiler: str, source: Path | bytes, *flags: str, output: str = "obj") -> bytes:
@@ -102,8 +119,10 @@ def compile_with(compiler: str, source: Path | bytes, *flags: str, output: str =
     except subprocess.TimeoutExpired as error:
         raise CompileError(f"{compiler} does not finish") from error
     if done.returncode:
-        raise CompileError(f"{compiler}: " + (one_line(done.stderr.decode(errors="replace"))
-                                              or f"exit status {done.returncode}"))
+        raise CompileError(
+            f"{compiler}: "
+            + (one_line(done.stderr.decode(errors="replace")) or f"exit status {done.returncode}")
+        )
     return done.stdout
 
 
@@ -119,9 +138,12 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
 
 def corpus_files(options: argparse.Namespace, pattern: str = "*") -> list[Path]:
     """The bitcode files of the sets that match the pattern."""
-    files = [path for cpu in options.cpu or ["*"]
-             for path in sorted(options.corpus.glob(f"{cpu}/{pattern}/*.bc"))]
-    return [path for path in files if re.search(options.only, corpus_name(path))][::options.every]
+    files = [
+        path
+        for cpu in options.cpu or ["*"]
+        for path in sorted(options.corpus.glob(f"{cpu}/{pattern}/*.bc"))
+    ]
+    return [path for path in files if re.search(options.only, corpus_name(path))][:: options.every]
 
 
 def corpus_name(path: Path) -> str:
