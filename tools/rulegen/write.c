@@ -39,6 +39,13 @@ static bool is_plain(const Tree *pattern) {
     return true;
 }
 
+static uint16_t needed_op(const Tree *pattern, unsigned arg) {
+    const Tree *node = pattern->children[arg];
+    if (!node || node->is_list)
+        return node ? (uint16_t)node->op : 0;
+    return tree_is_number(node) || node->word[0] == '#' ? OP_CONST : 0;
+}
+
 static void write_patterns(const RuleSet *rules, FILE *out) {
     enum { KEYS = OP_COUNT * RULE_CLASSES };
     unsigned *first = rulegen_alloc((KEYS + 1) * sizeof *first);
@@ -52,20 +59,22 @@ static void write_patterns(const RuleSet *rules, FILE *out) {
             for (unsigned v = 0; key_of(rule) == key && v < rule->variant_count; v++) {
                 uint32_t bound = 1;
                 unsigned length = write_steps(rule, rule->variants[v], &bound, out);
-                variants[count++] = (RuleVariant){(uint16_t)r,
-                                                  (uint16_t)steps,
-                                                  (uint8_t)length,
-                                                  (uint8_t)rule->pattern->count,
-                                                  (uint8_t)rule_imm(rule, rule->pattern),
-                                                  is_plain(rule->pattern)};
+                variants[count++] = (RuleVariant){
+                    (uint16_t)r,
+                    (uint16_t)steps,
+                    {needed_op(rule->variants[v], 0), needed_op(rule->variants[v], 1)},
+                    (uint8_t)length,
+                    (uint8_t)rule->pattern->count,
+                    (uint8_t)rule_imm(rule, rule->pattern),
+                    is_plain(rule->pattern)};
                 steps += length;
             }
         }
     }
     fputs("};\n\nconst RuleVariant select_rule_variants[] = {\n", out);
     for (const RuleVariant *v = variants; v < variants + count; v++)
-        fprintf(out, "    {%u, %u, %u, %u, %u, %u},\n", v->rule, v->first_step, v->step_count,
-                v->arg_count, v->imm, v->is_plain);
+        fprintf(out, "    {%u, %u, {%u, %u}, %u, %u, %u, %u},\n", v->rule, v->first_step,
+                v->arg_ops[0], v->arg_ops[1], v->step_count, v->arg_count, v->imm, v->is_plain);
     fputs("};\n\nconst uint16_t select_rule_index[] = {", out);
     for (unsigned key = 0; key <= KEYS; key++)
         fprintf(out, "%s%u,", key % RULE_CLASSES ? " " : "\n    ", first[key]);

@@ -36,6 +36,12 @@ static bool has_scalar_form(const Selector *s, const Inst *inst) {
     case OP_PHI:
     case OP_SLICE:
     case OP_CONCAT:
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_SHL:
+    case OP_LSHR:
+    case OP_ASHR:
     case OP_AND:
     case OP_OR:
     case OP_XOR:

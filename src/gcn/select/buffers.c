@@ -25,7 +25,7 @@ void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy) {
     inst->mods.flags |= policy & POLICY_SLC ? INST_SLC : 0;
     if ((policy & POLICY_DLC) && target_has(s->target, FEATURE_WORKGROUP_PROCESSOR))
         inst->mods.flags |= INST_DLC;
-    if ((policy & POLICY_SC1) && target_has(s->target, FEATURE_UNIFIED_VGPRS))
+    if ((policy & POLICY_SC1) && target_has(s->target, FEATURE_SCOPE_BITS))
         inst->mods.flags |= INST_SC1;
     if (op_is(s->inst->op, OPF_EFFECT))
         inst->flags |= MINST_ORDERED;

@@ -13,7 +13,7 @@
     X(read_lane) X(write_lane) X(ballot) X(inverse_ballot) X(quad_vote) X(dpp) X(dpp8)             \
     X(permlane) X(permlane64) X(swizzle) X(permute)                                                \
     /* whole_wave.c */                                                                             \
-    X(whole_wave) X(set_inactive) X(structured)                                                    \
+    X(whole_wave) X(set_inactive) X(structured) X(shuffle)                                         \
     /* state.c */                                                                                  \
     X(control) X(barrier) X(schedule_hint) X(trap) X(counter) X(read_register) X(write_register)   \
     X(setreg) X(get_rounding) X(set_rounding) X(get_environment) X(set_environment)                \

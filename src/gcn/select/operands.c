@@ -279,10 +279,13 @@ MOperand select_in(Selector *s, Bank bank, MOperand operand) {
     uint64_t key = (uint64_t)operand.value << 8 | operand.offset;
     uint32_t form = FORM_COPY | operand.dwords;
     Shared *entry = select_shared(s, key, form, bank);
-    if (entry->operand.kind != OPERAND_NONE)
+    /* The first active lane may be another one in another block. */
+    if (entry->operand.kind != OPERAND_NONE && (bank != BANK_SGPR || entry->block == s->block))
         return entry->operand;
     MOperand moved = select_move(s, bank, operand);
-    select_shared(s, key, form, bank)->operand = moved;
+    entry = select_shared(s, key, form, bank);
+    entry->operand = moved;
+    entry->block = s->block;
     return moved;
 }
 

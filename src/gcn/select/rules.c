@@ -392,8 +392,15 @@ static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool only_
         return -1;
     const uint16_t *index =
         &select_rule_index[root->op * RULE_CLASSES + rule_class(is_vector, bits)];
+    if (index[0] == index[1])
+        return -1;
+    unsigned first = ir_arg(root, 0)->op;
+    unsigned second = ir_arg(root, root->arg_count > 1)->op;
     for (unsigned v = index[0]; v < index[1]; v++) {
         const RuleVariant *variant = &select_rule_variants[v];
+        if ((variant->arg_ops[0] && variant->arg_ops[0] != first) ||
+            (variant->arg_ops[1] && variant->arg_ops[1] != second))
+            continue;
         if ((variant->imm != RULE_ANY_IMM && variant->imm != root->imm) ||
             (only_plain && !variant->is_plain))
             continue;

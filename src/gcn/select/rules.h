@@ -33,6 +33,7 @@ typedef struct RuleStep {
 /* One order of a pattern's commutative operands. */
 typedef struct RuleVariant {
     uint16_t rule, first_step;
+    uint16_t arg_ops[2]; /* what the first two arguments must be, or 0: a quick way to say no */
     uint8_t step_count;
     uint8_t arg_count, imm; /* of the root */
     bool is_plain;          /* no STEP_FUSED: it matches whatever the banks are */

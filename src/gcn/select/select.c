@@ -22,6 +22,9 @@ void select_define_fields(Selector *s, const MOperand *fields, uint32_t count) {
 void select_unsupported(const Selector *s) {
     const Inst *inst = s->inst;
     const char *processor = s->target->processor->name;
+    if (inst->op == OP_OTHER_INTRINSIC)
+        ir_fail(s->function, inst, "the intrinsic '%.*s' is not supported on %s",
+                STR_ARG(inst->callee->name), processor);
     if (op_is(inst->op, OPF_OPAQUE) && !op_is(inst->op, OPF_ABI) && inst->callee)
         ir_fail(s->function, inst, "%s does not support %.*s", processor,
                 STR_ARG(inst->callee->name));

@@ -60,7 +60,21 @@ static InstVec find_expression(Selector *s, const Inst *root) {
     return found;
 }
 
-static void make_results_whole(Selector *s, uint32_t first) {
+/* Turns all lanes on. Gives the place of the first instruction that runs so. */
+static uint32_t enter_whole_wave(Selector *s) {
+    unsigned dwords = target_mask_dwords(s->target);
+    s->saved_exec = mir_new_temp(s->machine, BANK_SGPR, dwords);
+    EMIT(s, MASK_OP(s->target, S_OR_SAVEEXEC), 1, s->saved_exec,
+         operand_const(s->target, -1, dwords));
+    select_forget_shared(s);
+    return s->builder.insts->count;
+}
+
+static void leave_whole_wave(Selector *s, uint32_t first) {
+    EMIT(s, MASK_OP(s->target, S_MOV), 1, operand_exec(s->target), s->saved_exec);
+    select_glue(s, first);
+    select_forget_shared(s);
+    s->saved_exec = operand_none();
     for (uint32_t i = first; i < s->builder.insts->count; i++) {
         const MInst *inst = s->builder.insts->at[i];
         for (uint32_t d = 0; d < inst->def_count; d++)
@@ -76,24 +90,14 @@ void intrinsic_whole_wave(Selector *s, unsigned op) {
         mark_inactive_lanes(s);
     InstVec expression = find_expression(s, root);
     MOperand *outside = NEW_RAW(s->machine->scratch, MOperand, expression.count);
-    unsigned dwords = target_mask_dwords(s->target);
-    MOperand exec = operand_exec(s->target);
-    s->saved_exec = mir_new_temp(s->machine, BANK_SGPR, dwords);
-    EMIT(s, MASK_OP(s->target, S_OR_SAVEEXEC), 1, s->saved_exec,
-         operand_const(s->target, -1, dwords));
-    uint32_t first = s->builder.insts->count;
-    select_forget_shared(s);
+    uint32_t first = enter_whole_wave(s);
     for (uint32_t i = expression.count; --i;) {
         outside[i] = s->values[expression.at[i]->id].operand;
         select_one(s, expression.at[i]);
     }
     s->inst = root;
     MOperand result = select_resolve(s, select_arg(s, 0));
-    EMIT(s, MASK_OP(s->target, S_MOV), 1, exec, s->saved_exec);
-    select_glue(s, first);
-    make_results_whole(s, first);
-    select_forget_shared(s);
-    s->saved_exec = operand_none();
+    leave_whole_wave(s, first);
     for (uint32_t i = 1; i < expression.count; i++)
         s->values[expression.at[i]->id].operand = outside[i];
     bool is_vector = result.kind == OPERAND_TEMP && !select_is_in(s, result, BANK_SGPR);
@@ -114,6 +118,34 @@ void intrinsic_set_inactive(Selector *s, unsigned op) {
         parts[i] = ALU(s, op, inactive, select_part(s, select_arg(s, 0), i, 1), s->saved_exec);
     }
     select_define(s, select_concat(s, BANK_VGPR, dwords, parts));
+}
+
+static MOperand fetch(Selector *s, MOperand address, MOperand data) {
+    MOperand result = mir_new_temp(s->machine, BANK_VGPR, 1);
+    EMIT(s, DS_BPERMUTE_B32, 1, result, select_in(s, BANK_VGPR, address), data);
+    return result;
+}
+
+/* Where ds_bpermute stays within a half of the wave, it also runs on the swapped halves. */
+void intrinsic_shuffle(Selector *s, unsigned op) {
+    (void)op;
+    if (s->inst->type->bits != 32 || s->saved_exec.kind != OPERAND_NONE)
+        select_unsupported(s);
+    MOperand data = select_in(s, BANK_VGPR, select_arg(s, 0));
+    MOperand address = ALU(s, V_LSHLREV_B32, select_number(2), select_arg(s, 1));
+    MOperand near = fetch(s, address, data);
+    if (s->target->wave_size == 32 || !target_has(s->target, FEATURE_WORKGROUP_PROCESSOR)) {
+        select_define(s, near);
+        return;
+    }
+    uint32_t first = enter_whole_wave(s);
+    MOperand far = fetch(s, address, ALU(s, V_PERMLANE64_B32, data));
+    leave_whole_wave(s, first);
+    MOperand half = ALU(s, V_MBCNT_LO_U32_B32, select_number(UINT32_MAX), select_number(0));
+    MOperand crossing =
+        ALU(s, V_AND_B32, select_number(32), ALU(s, V_XOR_B32, select_arg(s, 1), half));
+    select_define(
+        s, ALU(s, V_CNDMASK_B32, near, far, ALU(s, V_CMP_NE_U32, select_number(0), crossing)));
 }
 
 /* The branches that these guard narrow and restore EXEC like any others, so each intrinsic only

@@ -3,7 +3,7 @@
     CASE NAME: TYPE [on PROCESSOR...]
       instructions that define %r, which have the values of KERNEL below
     GIVES EXPRESSION    Python, for each lane: a, b, c, u, v, x, y, z and lane; A, B, C and X are
-                        the lists of all lanes, and W their number
+                        the lists of all lanes, W their number, and F the floats of %buf
     SHOWS PATTERN       a regular expression that the assembly must match
     NO-RUN              the emulator lacks the instruction, or the result is not defined
 
@@ -32,9 +32,17 @@ GROUPS = {
 STRIDE = 128
 UNIFORM = (0x9E3779B9, 5)
 
-KERNEL = """
+GLOBALS = """
 @lds = addrspace(3) global [1024 x i32] undef, align 16
-define amdgpu_kernel void @test(ptr addrspace(1) %%out, ptr addrspace(1) %%buf,
+!0 = !{!"m0"}
+!1 = !{!"exec"}
+!2 = !{!"exec_lo"}
+!3 = !{!"flat_scratch"}
+!4 = !{}
+"""
+
+KERNEL = """
+define amdgpu_kernel void @test%(number)d(ptr addrspace(1) %%out, ptr addrspace(1) %%buf,
     ptr addrspace(1) %%words, ptr addrspace(1) %%floats, ptr addrspace(1) %%halves,
     i32 %%u, i32 %%v) {
 entry:
@@ -70,16 +78,12 @@ entry:
   store %(type)s %%r, ptr addrspace(1) %%to
   ret void
 }
-!0 = !{!"m0"}
-!1 = !{!"exec"}
-!2 = !{!"exec_lo"}
-!3 = !{!"flat_scratch"}
-!4 = !{}
 """
 
 
 @dataclass
 class Case:
+    number: int
     name: str
     type: str
     processors: list[str]
@@ -100,7 +104,7 @@ def alternatives(text: str) -> list[str]:
 
 
 def read_cases(path: Path) -> list[Case]:
-    cases = []
+    cases: list[Case] = []
     for section in path.read_text().split("\nCASE ")[1:]:
         for text in alternatives(section):
             head, *lines = text.split("\n")
@@ -108,7 +112,7 @@ def read_cases(path: Path) -> list[Case]:
             assert match, head
             names = match[4].split() if match[4] else USUAL
             processors = [p for name in names for p in GROUPS.get(name, [name])]
-            case = Case(match[1], match[2], processors, match[3] == "only")
+            case = Case(len(cases), match[1], match[2], processors, match[3] == "only")
             for line in lines:
                 if line.startswith("GIVES "):
                     case.gives = line[6:]
@@ -131,6 +135,7 @@ def kernel(case: Case, processor: str) -> str:
     rdna = processor.startswith("gfx11")
     flags = 0xFAC | (63 << 12 if rdna else 7 << 12 | 14 << 15)
     return KERNEL % {
+        "number": case.number,
         "body": "\n".join(case.body).replace("iW", f"i{wave_size(processor)}"),
         "type": case.type.replace("iW", f"i{wave_size(processor)}"),
         "flags": flags | (3 << 28 if rdna else 0),
@@ -140,18 +145,20 @@ def kernel(case: Case, processor: str) -> str:
     }
 
 
-def compile_case(
-    compiler: str, case: Case, processor: str, output: str, kind: str
+def compile_cases(
+    compiler: str, cases: list[Case], processor: str, output: str, kind: str
 ) -> subprocess.CompletedProcess[str]:
     command = [compiler, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=" + processor.removesuffix("w64")]
     command += ["-mattr=+wavefrontsize64"] if processor.endswith("w64") else []
     command += ["-verify-machineinstrs", "-filetype=" + kind, "-o", output]
-    return subprocess.run(command, input=kernel(case, processor), text=True, capture_output=True)
+    module = GLOBALS + "".join(kernel(case, processor) for case in cases)
+    return subprocess.run(command, input=module, text=True, capture_output=True)
 
 
 class Bench:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, compared: list[Case]) -> None:
         self.folder = folder
+        self.compared = compared
         generator = random.Random(1)
         self.words = [generator.getrandbits(32) for _ in range(16 * STRIDE)]
         self.floats = [generator.randrange(-32, 33) / 4 for _ in range(32 * STRIDE)]
@@ -159,17 +166,26 @@ class Bench:
         (folder / "floats").write_bytes(struct.pack("<4096f", *self.floats))
         (folder / "halves").write_bytes(struct.pack("<4096e", *self.floats))
 
+    def object_of(self, compiler: str, case: Case, processor: str) -> str:
+        """llc is slow to start, so it gets all the cases of a processor at once."""
+        path = self.folder / f"{compiler}-{processor}.o"
+        cases = [c for c in self.compared if processor in c.processors and c.runs]
+        if compiler == "wavec" or not path.exists():
+            cases = [case] if compiler == "wavec" else cases
+            compiled = compile_cases(compiler, cases, processor, str(path), "obj")
+            assert not compiled.returncode, f"{compiler}: {compiled.stderr[:600]}"
+        return str(path)
+
     def run(self, compiler: str, case: Case, processor: str) -> bytes:
         at = self.folder
-        compiled = compile_case(compiler, case, processor, str(at / "test.o"), "obj")
-        if compiled.returncode:
-            raise AssertionError(f"{compiler}: {compiled.stderr[:600]}")
         (at / "buf").write_bytes((at / "floats").read_bytes()[:4096])
         lanes = str(wave_size(processor))
-        command = ["wavec-run", str(at / "test.o"), "test", "--grid", lanes, "--block", lanes]
+        command = ["wavec-run", self.object_of(compiler, case, processor), f"test{case.number}"]
+        command += ["--grid", lanes, "--block", lanes]
         command += [f"out:{at}/out:{64 * STRIDE}", f"inout:{at}/buf"]
         command += [f"in:{at}/{name}" for name in ("words", "floats", "halves")]
-        ran = subprocess.run(command + [f"u32:{n}" for n in UNIFORM], text=True, capture_output=True)
+        command += [f"u32:{n}" for n in UNIFORM]
+        ran = subprocess.run(command, text=True, capture_output=True)
         if ran.returncode:
             raise AssertionError(f"{compiler}: {ran.stderr}")
         return (at / "out").read_bytes() + (at / "buf").read_bytes()
@@ -178,11 +194,14 @@ class Bench:
         columns = {name: self.words[i::32][:lanes] for i, name in enumerate("ABC")}
         numbers = {name: self.floats[i::32][:lanes] for i, name in enumerate("XYZ")}
         size = 8 if case.type == "i64" or (case.type == "iW" and lanes == 64) else 4
+        names: dict[str, object] = {"W": lanes, "u": UNIFORM[0], "v": UNIFORM[1], "parts": parts}
+        names |= {"F": self.floats}
+        expression = compile(case.gives, case.name, "eval")
         for lane in range(lanes):
-            names: dict[str, object] = {"lane": lane, "W": lanes, "u": UNIFORM[0], "v": UNIFORM[1]}
+            names["lane"] = lane
             for name, column in (*columns.items(), *numbers.items()):
                 names |= {name: column, name.lower(): column[lane]}
-            value = eval(case.gives, names | {"parts": parts, "WORDS": self.words[32 * lane:]})
+            value = eval(expression, names)
             if isinstance(value, float):
                 expected = struct.pack("<f", value)
             else:
@@ -190,13 +209,13 @@ class Bench:
             actual = output[lane * STRIDE:][:size]
             assert actual == expected, f"lane {lane}: {actual[::-1].hex()}, not {value}"
 
-    def check(self, case: Case, processor: str, always_llc: bool) -> None:
+    def check(self, case: Case, processor: str) -> None:
         if processor not in case.processors:
-            refusal = compile_case("wavec", case, processor, "-", "asm").stderr
+            refusal = compile_cases("wavec", [case], processor, "-", "asm").stderr
             assert re.search(processor.removesuffix("w64") + " does not support", refusal), refusal
             return
         if case.shows or not case.runs:
-            compiled = compile_case("wavec", case, processor, "-", "asm")
+            compiled = compile_cases("wavec", [case], processor, "-", "asm")
             assert not compiled.returncode, compiled.stderr
             for pattern in case.shows:
                 assert re.search(pattern, compiled.stdout), f"no match for {pattern}"
@@ -204,7 +223,7 @@ class Bench:
             output = self.run("wavec", case, processor)
             if case.gives:
                 self.check_values(case, wave_size(processor), output)
-            if always_llc or not case.gives:
+            if case in self.compared:
                 assert output == self.run("llc", case, processor), "it differs from llc's"
 
 
@@ -221,11 +240,11 @@ def main() -> int:
     cases = read_cases(arguments.file)
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
+        bench = Bench(Path(folder), [case for case in cases if arguments.llc or not case.gives])
         for case in cases:
             for processor in PROCESSORS if case.is_exclusive else case.processors:
                 try:
-                    bench.check(case, processor, arguments.llc)
+                    bench.check(case, processor)
                 except AssertionError as error:
                     print(f"{case.name} on {processor}: {str(error).strip()}")
                     failures += 1
