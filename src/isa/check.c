@@ -90,6 +90,8 @@ static const char *check_slots(const Target *target, const IsaInst *inst) {
             REQUIRE(inst->literal <= UINT16_MAX ||
                         (slot->type == ISA_B16 && inst->literal >= 0xffff8000),
                     "the literal does not fit 16 bits");
+        if (reg >= REG_INLINE_HALF && reg < REG_VCCZ && inst->op == V_LDEXP_F16 && i == 2)
+            return "the exponent is an integer";
         if (reg == REG_M0 && i < info->def_count)
             REQUIRE(info->format <= FMT_SOPP || slot->type == ISA_MASK, "the result cannot be M0");
         PASS(
@@ -145,6 +147,8 @@ static bool can_select_half(const Target *target, const IsaInst *inst, unsigned 
     for (unsigned i = 0; i < info->operand_count; i++)
         has_halves |= isa_slot_is_half(info, i);
     if (!(info->traits & TRAIT_OP_SEL) || (has_halves && !isa_slot_is_half(info, slot)))
+        return false;
+    if (inst->op == V_CNDMASK_B16 && !isa_is_vgpr(inst->operands[slot].reg))
         return false;
     if (info->flags & ISA_CROSS_LANE)
         return slot == 1 || slot == 2;

@@ -71,8 +71,11 @@ static void cure(Pass *pass, const CodeVec *code, uint32_t before, Conflict conf
     if (conflict.kinds & 1U << THREAT_CMPX) {
         const IsaInst *inst = &code->at[before].inst;
         bool is_own = inst->operand_count > 1 && isa_is_vgpr(inst->operands[1].reg);
-        insert_depctr(pass, before, DEPCTR_VECTOR_RESULTS);
-        insert(pass, (Insertion){before, V_MOV_B32, is_own ? inst->operands[1].reg : REG_VGPR0, 0});
+        Insertion move = {before, V_MOV_B32, is_own ? inst->operands[1].reg : REG_VGPR0, 0};
+        IsaInst copy = late_instruction(move);
+        if (hazards_check(&pass->hazards, &pass->threats, &copy).kinds)
+            insert_depctr(pass, before, DEPCTR_VECTOR_RESULTS);
+        insert(pass, move);
     } else if (conflict.kinds & 1U << THREAT_WMMA_RESULT) {
         insert(pass, (Insertion){before, V_NOP, 0, 0});
     }

@@ -29,7 +29,8 @@ void asm_define_label(Assembler *assembler, Symbol *symbol) {
 
 static void require_room(Assembler *assembler, uint64_t size) {
     bool is_stored = assembler->section->type != SECTION_NOBITS;
-    if (size > (is_stored ? LARGEST_SECTION : UINT64_C(1) << 48) - object_section_size(assembler->section))
+    if (size >
+        (is_stored ? LARGEST_SECTION : UINT64_C(1) << 48) - object_section_size(assembler->section))
         asm_fail(assembler, "the section is too large");
 }
 
@@ -94,8 +95,11 @@ static uint32_t read_section_type(Assembler *assembler) {
     static const struct {
         char name[11];
         uint8_t type;
-    } types[] = {{"progbits", SECTION_PROGBITS}, {"nobits", SECTION_NOBITS}, {"note", SECTION_NOTE},
-                 {"init_array", SECTION_INIT_ARRAY}, {"fini_array", SECTION_FINI_ARRAY}};
+    } types[] = {{"progbits", SECTION_PROGBITS},
+                 {"nobits", SECTION_NOBITS},
+                 {"note", SECTION_NOTE},
+                 {"init_array", SECTION_INIT_ARRAY},
+                 {"fini_array", SECTION_FINI_ARRAY}};
     if (!asm_accept(assembler, '%'))
         asm_expect(assembler, '@');
     for (size_t i = 0; i < COUNT_OF(types); i++)
@@ -106,9 +110,12 @@ static uint32_t read_section_type(Assembler *assembler) {
 
 static Str read_section_name(Assembler *assembler) {
     Str name = asm_name(assembler);
-    while (assembler->at < assembler->end && *assembler->at == '-' && name.at + name.length == assembler->at) {
+    while (assembler->at < assembler->end && *assembler->at == '-' &&
+           name.at + name.length == assembler->at) {
         assembler->at++;
-        name.length += 1 + (asm_peek_word(assembler).at == name.at + name.length + 1 ? asm_word(assembler).length : 0);
+        name.length += 1 + (asm_peek_word(assembler).at == name.at + name.length + 1
+                                ? asm_word(assembler).length
+                                : 0);
     }
     return name;
 }
@@ -123,7 +130,8 @@ static void read_section(Assembler *assembler, unsigned pushes) {
     Str given = asm_accept(assembler, ',') ? asm_string(assembler) : STR("");
     bool has_group = false;
     for (size_t i = 0; i < given.length; i++) {
-        const char *letter = given.at[i] && given.at[i] != '?' ? strchr(letters, given.at[i]) : NULL;
+        const char *letter =
+            given.at[i] && given.at[i] != '?' ? strchr(letters, given.at[i]) : NULL;
         has_group |= given.at[i] == 'G';
         if (letter)
             flags |= *letter == 'R' ? RETAINED : 1U << (letter - letters);
@@ -149,7 +157,8 @@ static void read_section(Assembler *assembler, unsigned pushes) {
 static void return_to_section(Assembler *assembler, unsigned pops) {
     if (pops ? !assembler->section_stack.count : !assembler->previous_section)
         asm_fail(assembler, "there is no section to return to");
-    enter_section(assembler, pops ? vec_pop(&assembler->section_stack) : assembler->previous_section);
+    enter_section(assembler,
+                  pops ? vec_pop(&assembler->section_stack) : assembler->previous_section);
 }
 
 static ObjectSymbol *read_entry(Assembler *assembler) {
@@ -171,7 +180,8 @@ static void read_visibility(Assembler *assembler, unsigned visibility) {
 }
 
 static void read_type(Assembler *assembler, unsigned unused) {
-    static const char names[][2][11] = {{"notype", "STT_NOTYPE"}, {"object", "STT_OBJECT"}, {"function", "STT_FUNC"}};
+    static const char names[][2][11] = {
+        {"notype", "STT_NOTYPE"}, {"object", "STT_OBJECT"}, {"function", "STT_FUNC"}};
     (void)unused;
     ObjectSymbol *entry = read_entry(assembler);
     asm_accept(assembler, ',');
@@ -202,6 +212,15 @@ static void read_assignment(Assembler *assembler, unsigned kind) {
     vec_last(&assembler->fixups).symbol = asm_symbol(assembler, name);
 }
 
+static uint64_t read_alignment_value(Assembler *assembler, bool by_power) {
+    if (by_power)
+        return UINT64_C(1) << asm_number(assembler, 0, LARGEST_ALIGNMENT_LOG);
+    uint64_t alignment = (uint64_t)asm_number(assembler, 1, 1 << LARGEST_ALIGNMENT_LOG);
+    if (!is_power_of_two(alignment))
+        asm_fail(assembler, "the alignment must be a power of two");
+    return alignment;
+}
+
 /* NAME, SIZE [, ALIGNMENT]: `special` says where, or is 0 for a local one in .bss. */
 static void read_common(Assembler *assembler, unsigned special) {
     Symbol *symbol = asm_symbol(assembler, asm_name(assembler));
@@ -212,9 +231,7 @@ static void read_common(Assembler *assembler, unsigned special) {
     entry->type = SYMBOL_OBJECT;
     entry->value = special == SYMBOL_IN_LDS ? 4 : 1;
     if (asm_accept(assembler, ','))
-        entry->value = (uint64_t)asm_number(assembler, 1, 1 << LARGEST_ALIGNMENT_LOG);
-    if (!is_power_of_two(entry->value))
-        asm_fail(assembler, "the alignment must be a power of two");
+        entry->value = read_alignment_value(assembler, special == SYMBOL_COMMON);
     if (special == SYMBOL_IN_LDS || (special && !symbol->is_local)) {
         entry->special = (uint16_t)special;
         entry->binding = MAX(entry->binding, SYMBOL_GLOBAL);
@@ -248,7 +265,9 @@ static void read_floats(Assembler *assembler, unsigned size) {
         double value, sign = asm_accept(assembler, '-') ? -1 : 1;
         if (!asm_accept_float(assembler, &value))
             value = (double)asm_number(assembler, 0, INT64_MAX);
-        put_repeated(assembler, size == 4 ? float_bits((float)(sign * value)) : double_bits(sign * value), size, 1);
+        put_repeated(assembler,
+                     size == 4 ? float_bits((float)(sign * value)) : double_bits(sign * value),
+                     size, 1);
     } while (asm_accept(assembler, ','));
 }
 
@@ -273,7 +292,9 @@ static void read_strings(Assembler *assembler, unsigned is_terminated) {
 }
 
 static int64_t read_optional(Assembler *assembler, int64_t otherwise, int64_t least, int64_t most) {
-    return asm_accept(assembler, ',') && asm_peek(assembler) != ',' ? asm_number(assembler, least, most) : otherwise;
+    return asm_accept(assembler, ',') && asm_peek(assembler) != ','
+               ? asm_number(assembler, least, most)
+               : otherwise;
 }
 
 enum { FILL_BYTES, FILL_ITEMS, FILL_TO };
@@ -282,7 +303,8 @@ static void read_fill(Assembler *assembler, unsigned kind) {
     int64_t here = kind == FILL_TO ? (int64_t)object_section_size(assembler->section) : 0;
     uint64_t count = (uint64_t)(asm_number(assembler, here, INT64_C(1) << 48) - here);
     unsigned size = kind == FILL_ITEMS ? (unsigned)read_optional(assembler, 1, 1, 8) : 1;
-    put_repeated(assembler, (uint32_t)read_optional(assembler, 0, INT64_MIN, INT64_MAX), size, count);
+    put_repeated(assembler, (uint32_t)read_optional(assembler, 0, INT64_MIN, INT64_MAX), size,
+                 count);
 }
 
 /* `form` is the size of the filling, with BY_POWER if the alignment is given as a power of two. */
@@ -290,11 +312,9 @@ enum { BY_POWER = 8 };
 
 static void read_alignment(Assembler *assembler, unsigned form) {
     unsigned size = form % BY_POWER;
-    uint64_t alignment = form & BY_POWER ? UINT64_C(1) << asm_number(assembler, 0, LARGEST_ALIGNMENT_LOG)
-                                         : (uint64_t)asm_number(assembler, 1, 1 << LARGEST_ALIGNMENT_LOG);
-    if (!is_power_of_two(alignment))
-        asm_fail(assembler, "the alignment must be a power of two");
-    uint64_t here = object_section_size(assembler->section), padding = align_up(here, alignment) - here;
+    uint64_t alignment = read_alignment_value(assembler, form & BY_POWER);
+    uint64_t here = object_section_size(assembler->section),
+             padding = align_up(here, alignment) - here;
     int64_t filling = read_optional(assembler, 0, INT64_MIN, INT64_MAX);
     if (padding > (uint64_t)read_optional(assembler, INT64_MAX, 1, INT64_MAX))
         return;
@@ -311,7 +331,8 @@ enum { IGNORED, LINE_TABLE, WARNING, ERROR };
 static void read_remark(Assembler *assembler, unsigned kind) {
     Str text = asm_rest(assembler);
     if (kind == ERROR)
-        asm_fail(assembler, "%.*s", STR_ARG(text.length ? text : STR("the text asks for an error")));
+        asm_fail(assembler, "%.*s",
+                 STR_ARG(text.length ? text : STR("the text asks for an error")));
     if (kind == WARNING && !assembler->fragment)
         warn(assembler->context, "line %u: %.*s", assembler->line, STR_ARG(text));
     if (kind == LINE_TABLE && !assembler->has_warned_of_lines && !assembler->fragment)
@@ -320,7 +341,7 @@ static void read_remark(Assembler *assembler, unsigned kind) {
 }
 
 static const struct {
-    char name[14];
+    char name[15];
     uint16_t argument;
     void (*read)(Assembler *, unsigned);
 } directives[] = {
@@ -375,6 +396,7 @@ static const struct {
     {".ident", IGNORED, read_remark},
     {".file", IGNORED, read_remark},
     {".extern", IGNORED, read_remark},
+    {".no_dead_strip", IGNORED, read_remark},
     {".addrsig", IGNORED, read_remark},
     {".addrsig_sym", IGNORED, read_remark},
     {".loc", LINE_TABLE, read_remark},
@@ -391,7 +413,8 @@ void asm_directive(Assembler *assembler, Str word) {
             return;
         }
     }
-    if (str_is(word, ".text") || str_is(word, ".data") || str_is(word, ".bss") || str_is(word, ".rodata")) {
+    if (str_is(word, ".text") || str_is(word, ".data") || str_is(word, ".bss") ||
+        str_is(word, ".rodata")) {
         enter_named(assembler, word);
     } else if (str_starts_with(word, ".cfi_")) {
         asm_rest(assembler);
