@@ -86,3 +86,38 @@ define amdgpu_kernel void @tied(ptr addrspace(1) %data, i32 %index) #1 {
 }
 
 attributes #1 = { "amdgpu-flat-work-group-size"="1,1024" }
+
+; RUN: %run-each -- condition --grid 2 --block 2 print:iota:u32:2 u32:0 \
+; RUN:   | FileCheck %s --check-prefix=TAKEN
+; TAKEN: arg0: 100 101
+; RUN: %run-each -- condition --grid 2 --block 2 print:iota:u32:2 u32:1 \
+; RUN:   | FileCheck %s --check-prefix=UNTAKEN
+; UNTAKEN: arg0: 0 1
+; RUN: wavec -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 %s -o - | FileCheck %s --check-prefix=SCC
+; SCC-LABEL: {{^}}stores_before_branch:
+; SCC: s_bitcmp1_b32
+
+; The far address of a slot is computed between a comparison and its branch.
+define internal i32 @stores_before_branch(i32 %x, i32 inreg %n) noinline #0 {
+entry:
+  %array = alloca [5000 x i32], addrspace(5)
+  store volatile i32 %x, ptr addrspace(5) %array
+  %zero = icmp eq i32 %n, 0
+  br i1 %zero, label %crowded, label %done
+crowded:
+  call void asm sideeffect "", "~{v0},~{v1},~{v2},~{v3},~{v4},~{v5},~{v6},~{v7},~{v8},~{v9},~{v10},~{v11},~{v12},~{v13},~{v14},~{v15},~{v16},~{v17},~{v18},~{v19},~{v20},~{v21},~{v22},~{v23},~{v24},~{v25},~{v26},~{v27},~{v28},~{v29},~{v30},~{v31},~{v32},~{v33},~{v34},~{v35},~{v36},~{v37},~{v38},~{v39},~{v40},~{v41},~{v42},~{v43},~{v44},~{v45},~{v46},~{v47},~{v48},~{v49},~{v50},~{v51},~{v52},~{v53},~{v54},~{v55},~{v56},~{v57},~{v58},~{v59},~{v60},~{v61},~{v62},~{v63},~{v64},~{v65},~{v66},~{v67},~{v68},~{v69},~{v70},~{v71},~{v72},~{v73},~{v74},~{v75},~{v76},~{v77},~{v78},~{v79},~{v80},~{v81},~{v82},~{v83},~{v84},~{v85},~{v86},~{v87},~{v88},~{v89},~{v90},~{v91},~{v92},~{v93},~{v94},~{v95},~{v96},~{v97},~{v98},~{v99},~{v100},~{v101},~{v102},~{v103},~{v104},~{v105},~{v106},~{v107},~{v108},~{v109},~{v110},~{v111},~{v112},~{v113},~{v114},~{v115},~{v116},~{v117},~{v118},~{v119},~{v120},~{v121},~{v122},~{v123},~{v124},~{v125},~{v126},~{v127},~{v128},~{v129},~{v130},~{v131},~{v132},~{v133},~{v134},~{v135},~{v136},~{v137},~{v138},~{v139},~{v140},~{v141},~{v142},~{v143},~{v144},~{v145},~{v146},~{v147},~{v148},~{v149},~{v150},~{v151},~{v152},~{v153},~{v154},~{v155},~{v156},~{v157},~{v158},~{v159},~{v160},~{v161},~{v162},~{v163},~{v164},~{v165},~{v166},~{v167},~{v168},~{v169},~{v170},~{v171},~{v172},~{v173},~{v174},~{v175},~{v176},~{v177},~{v178},~{v179},~{v180},~{v181},~{v182},~{v183},~{v184},~{v185},~{v186},~{v187},~{v188},~{v189},~{v190},~{v191},~{v192},~{v193},~{v194},~{v195},~{v196},~{v197},~{v198},~{v199},~{v200},~{v201},~{v202},~{v203},~{v204},~{v205},~{v206},~{v207},~{v208},~{v209},~{v210},~{v211},~{v212},~{v213},~{v214},~{v215},~{v216},~{v217},~{v218},~{v219},~{v220},~{v221},~{v222},~{v223},~{v224},~{v225},~{v226},~{v227},~{v228},~{v229},~{v230},~{v231},~{v232},~{v233},~{v234},~{v235},~{v236},~{v237},~{v238},~{v239},~{v240},~{v241},~{v242},~{v243},~{v244},~{v245},~{v246},~{v247},~{v248},~{v249},~{v250},~{v251},~{v252},~{v253},~{v254},~{v255}"()
+  %more = add i32 %x, 100
+  br label %done
+done:
+  %result = phi i32 [%x, %entry], [%more, %crowded]
+  ret i32 %result
+}
+
+define amdgpu_kernel void @condition(ptr addrspace(1) %data, i32 %n) #0 {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %at = getelementptr i32, ptr addrspace(1) %data, i32 %id
+  %x = load i32, ptr addrspace(1) %at
+  %y = call i32 @stores_before_branch(i32 %x, i32 inreg %n)
+  store i32 %y, ptr addrspace(1) %at
+  ret void
+}
