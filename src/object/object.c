@@ -98,7 +98,9 @@ Str object_target_id(Arena *arena, Str triple, const Target *target) {
     Buffer id = {.arena = arena};
     buffer_printf(&id, "amdgcn-%.*s-%.*s-%.*s-%s", STR_ARG(parts[0]), STR_ARG(parts[1]),
                   STR_ARG(parts[2]), target->processor->name);
-    append_setting(&id, "sramecc", target->sramecc);
-    append_setting(&id, "xnack", target->xnack);
+    if (target->os == OS_HSA) {
+        append_setting(&id, "sramecc", target->sramecc);
+        append_setting(&id, "xnack", target->xnack);
+    }
     return (Str){id.at, id.length};
 }

@@ -7,8 +7,16 @@ enum { SEGMENT_ALIGN = 16, LEGACY_BYTES = 36 };
 
 const Type *abi_kernarg_type(const Function *function, uint32_t index) {
     const ParamInfo *param = &function->param_info[index];
-    return (param->flags & ATTR_BYREF) && param->pointee ? param->pointee
-                                                         : function->type->fields[index];
+    const Type *type = function->type->fields[index];
+    if ((param->flags & ATTR_BYREF) && param->pointee)
+        return param->pointee;
+    if (!abi_is_fat_pointer(type))
+        return type;
+    TypeTable *types = &function->module->types;
+    const Type *parts[] = {type_pointer(types, SPACE_BUFFER_RESOURCE), &type_i32};
+    for (size_t i = 0; type->kind == KIND_VECTOR && i < COUNT_OF(parts); i++)
+        parts[i] = type_vector(types, parts[i], type->count);
+    return type_struct(types, parts, COUNT_OF(parts), false);
 }
 
 static uint32_t hidden_bytes(const Function *function) {
@@ -93,7 +101,11 @@ Inst *abi_load_kernarg(Lowering *lowering, const Type *type, uint64_t offset) {
     uint32_t first = (uint32_t)(offset / 4), shift = offset % 4 * 8;
     uint32_t count = (shift + type->bits + 31) / 32;
     bool preloaded = first + count <= lowering->info->kernarg.preloaded;
-    if (!preloaded && !shift && type->bits % 32 == 0)
+    if (abi_is_fat_pointer(type) &&
+        (shift || !is_power_of_two(type->bits / type_scalar(type)->bits)))
+        ir_fail(lowering->function, NULL,
+                "a kernel cannot take buffer fat pointers in this layout");
+    if (!preloaded && !shift && type->bits % 32 == 0 && !abi_is_fat_pointer(type))
         return load_aligned(lowering, type, offset);
     if (preloaded && type->bits == 64 && offset % 8 == 0)
         return abi_input(lowering, INPUT_PRELOADED + first, type);

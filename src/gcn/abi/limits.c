@@ -133,6 +133,22 @@ static void set_vector_limits(MFunction *function, const AbiFunction *info) {
         function->limit[BANK_AGPR] = function->limit[BANK_VGPR];
 }
 
+/* A caller may need VGPRs whose lanes hold its spilled scalars through the call. These cost the
+ * callee something only if it comes close to its limit. */
+static void keep_only_last_vgprs(MFunction *function) {
+    enum { KEPT = 16 };
+    RegSet kept = {0};
+    unsigned count = 0;
+    for (unsigned reg = REG_VGPR0 + function->limit[BANK_VGPR];
+         reg-- > REG_VGPR0 && count < KEPT;) {
+        if (bitset_has(function->callee_saved.words, reg)) {
+            bitset_add(kept.words, reg);
+            count++;
+        }
+    }
+    function->callee_saved = kept;
+}
+
 void abi_set_limits(MFunction *function) {
     const Function *source = function->function;
     const AbiFunction *info = abi_function(source);
@@ -145,6 +161,8 @@ void abi_set_limits(MFunction *function) {
     if (function->is_entry)
         return;
     function->callee_saved = abi_preserved(function->target, source->convention);
+    if (!info->keeps_registers)
+        keep_only_last_vgprs(function);
     for (uint32_t i = 0; i < info->returns.result_count; i++)
         bitset_remove(function->callee_saved.words, info->returns.regs[i]);
 }

@@ -253,6 +253,20 @@ static FunctionVec sort_functions(Module *module, const FunctionVec *functions) 
     return sorter.order;
 }
 
+/* A callee need not keep any register if every call of it knows what it changes, and no caller has
+ * promised to keep registers itself. */
+static void find_register_keepers(const FunctionVec *order) {
+    for (uint32_t i = order->count; i--;) {
+        AbiFunction *info = abi_function(order->at[i]);
+        if (function_is_kernel(info->function))
+            continue;
+        info->keeps_registers |=
+            !abi_is_local(info->function->global) || info->is_address_taken || info->is_recursive;
+        for (uint32_t j = 0; j < info->callees.count; j++)
+            info->callees.at[j]->keeps_registers |= info->keeps_registers;
+    }
+}
+
 /* A function must fit the register budget of every kernel that may call it. */
 static void inherit_occupancy(const FunctionVec *order) {
     uint8_t of_unknown_callers = 0;
@@ -295,6 +309,20 @@ static FunctionVec choose_functions(Module *module) {
     return functions;
 }
 
+/* One function that needs XNACK or ECC on, or off, decides for the whole object. */
+static void settle_target_id(Module *module, const FunctionVec *functions) {
+    Target *whole = &module->target;
+    for (uint32_t i = 0; i < functions->count; i++) {
+        const Target *own = functions->at[i]->target;
+        whole->xnack = whole->xnack == ID_ANY ? own->xnack : whole->xnack;
+        whole->sramecc = whole->sramecc == ID_ANY ? own->sramecc : whole->sramecc;
+        if ((own->xnack != ID_ANY && own->xnack != whole->xnack) ||
+            (own->sramecc != ID_ANY && own->sramecc != whole->sramecc))
+            ir_fail(functions->at[i], NULL,
+                    "its xnack or sramecc setting differs from the module's");
+    }
+}
+
 FunctionVec abi_prepare_module(Module *module) {
     abi_rewrite_printf(module);
     abi_add_constructor_kernels(module);
@@ -304,9 +332,11 @@ FunctionVec abi_prepare_module(Module *module) {
     abi->is_discarded = NEW_ARRAY(module->arena, bool, module->globals.count);
     abi->needs_assembler = module->assembly.length > 0;
     FunctionVec functions = choose_functions(module);
+    settle_target_id(module, &functions);
     scan_module(module, &functions);
     FunctionVec order = sort_functions(module, &functions);
     abi_lay_out_lds(module, &order);
+    find_register_keepers(&order);
     inherit_occupancy(&order);
     return order;
 }

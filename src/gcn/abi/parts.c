@@ -81,8 +81,25 @@ static const Type *without_pointers(const Builder *builder, const Type *type) {
                                      : integer;
 }
 
+/* Which register has this dword of a value. LLVM passes buffer fat pointers as their resources and
+ * then their offsets, while the bits of each have the offset lowest. */
+static uint32_t register_of_dword(const Type *type, uint32_t dword) {
+    enum { RESOURCE_DWORDS = 4, POINTER_DWORDS = 5 };
+    if (!abi_is_fat_pointer(type))
+        return dword;
+    uint32_t pointer = dword / POINTER_DWORDS, within = dword % POINTER_DWORDS;
+    uint32_t pointers = type->bits / 32 / POINTER_DWORDS;
+    return within ? pointer * RESOURCE_DWORDS + within - 1 : pointers * RESOURCE_DWORDS + pointer;
+}
+
 Inst *abi_from_dwords(Builder *builder, const Type *type, Inst *const *dwords, uint32_t count,
                       uint32_t shift) {
+    if (abi_is_fat_pointer(type)) {
+        Inst **ordered = NEW_RAW(builder->function->scratch, Inst *, count);
+        for (uint32_t i = 0; i < count; i++)
+            ordered[i] = dwords[register_of_dword(type, i)];
+        dwords = ordered;
+    }
     Inst *value = count == 1 ? dwords[0]
                              : abi_build(builder, OP_AGGREGATE, dwords_type(builder, count), 0,
                                          count, dwords);
@@ -124,7 +141,8 @@ U32Vec abi_part_widths(Function *function, const Type *type) {
 
 static void split_packed(Builder *builder, Inst *value, uint32_t flags, InstVec *parts) {
     Arena *scratch = builder->function->scratch;
-    uint32_t bits = value->type->bits, count = (bits + 31) / 32;
+    const Type *type = value->type;
+    uint32_t bits = type->bits, count = (bits + 31) / 32;
     value = cast(builder, OP_PTRTOINT, without_pointers(builder, value->type), value);
     if (bits % 32) {
         value = cast(builder, OP_BITCAST, type_int(types_of(builder), bits), value);
@@ -134,8 +152,11 @@ static void split_packed(Builder *builder, Inst *value, uint32_t flags, InstVec 
     }
     if (value->type->bits >= 32)
         value = cast(builder, OP_BITCAST, dwords_type(builder, count), value);
+    vec_reserve(scratch, parts, (uint64_t)parts->count + count);
     for (uint32_t i = 0; i < count; i++)
-        vec_push(scratch, parts, count == 1 ? value : element_of(builder, value, i));
+        parts->at[parts->count + register_of_dword(type, i)] =
+            count == 1 ? value : element_of(builder, value, i);
+    parts->count += count;
 }
 
 void abi_split(Builder *builder, Inst *value, uint32_t flags, InstVec *parts) {

@@ -112,6 +112,7 @@ struct AbiFunction {
     VEC(LdsUse) lds; /* the variables that it names itself */
     InputSet inputs; /* needed by it or its callees */
     bool calls_unknown, is_address_taken, is_recursive;
+    bool keeps_registers;       /* those that its convention says */
     bool has_no_kernel;         /* it uses LDS, but no kernel reaches it */
     AbiFunction *next_in_cycle; /* a ring of the functions that may call each other */
     uint32_t visit, lowest;     /* for graph walks */
@@ -146,6 +147,12 @@ typedef struct Abi {
 
 static inline AbiFunction *abi_function(const Function *function) {
     return function->module->abi->functions[function->global->index];
+}
+
+/* Also a vector of them. */
+static inline bool abi_is_fat_pointer(const Type *type) {
+    return type_scalar(type)->kind == KIND_POINTER &&
+           type_scalar(type)->space == SPACE_BUFFER_POINTER;
 }
 
 static inline bool abi_is_local(const Global *global) {

@@ -15,7 +15,8 @@ import sys
 LANES = 70
 TABLE_BYTES = 4096
 SCALARS = {"i1": 1, "i8": 8, "i16": 16, "i24": 24, "i32": 32, "i48": 48, "i64": 64, "i128": 128,
-           "half": 16, "bfloat": 16, "float": 32, "double": 64, "ptr": 64, "ptr addrspace(3)": 32}
+           "half": 16, "bfloat": 16, "float": 32, "double": 64, "ptr": 64, "ptr addrspace(3)": 32,
+           "ptr addrspace(7)": 160}
 ELEMENTS = ["i8", "i16", "i32", "i64", "half", "bfloat", "float", "double", "ptr addrspace(1)"]
 BITS = {**SCALARS, "ptr addrspace(1)": 64}
 
