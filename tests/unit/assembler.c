@@ -113,5 +113,5 @@ int main(int count, char **arguments) {
     EXPECT(context_try(&context, run, &trial));
     free(context.messages);
     context_release(&context);
-    return failures != 0;
+    return expect_failures != 0;
 }
