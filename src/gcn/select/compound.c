@@ -192,6 +192,9 @@ static MOperand pack_by_load(Selector *s, Half low, Half high) {
     bool fills_high = high.dword.value > low.dword.value;
     Half other = fills_high ? low : high;
     MInst *load = select_lone_half_load(s, ir_arg(s->inst, fills_high));
+    MInst *first = load && !fills_high ? select_lone_half_load(s, ir_arg(s->inst, 1)) : NULL;
+    if (first && first != load)
+        other = (Half){select_load_into_half(first, true, operand_none()), true};
     if (!load || !select_is_in(s, other.dword, BANK_VGPR) || other.is_high == fills_high ||
         mir_temp(s->machine, other.dword)->dwords > 1)
         return operand_none();

@@ -66,7 +66,8 @@ static void add_addresses(Selector *s, Image *image, uint32_t *arg, uint32_t cou
         select_unsupported(s);
     while (*arg < end) {
         MOperand address = select_arg(s, *arg);
-        if (ir_arg(s->inst, (*arg)++)->type->bits == 16 && *arg < end)
+        bool is_half = ir_arg(s->inst, (*arg)++)->type->bits == 16;
+        if (is_half && *arg < end)
             address =
                 ALU(s, V_PERM_B32, select_arg(s, (*arg)++), address, select_number(0x05040100));
         image->addresses[image->address_count++] = address;

@@ -318,10 +318,18 @@ static Address find_address(Selector *s, const Inst *address, unsigned space) {
 
 /* ---- Accesses ---- */
 
+/* With SRAM ECC such a load would not keep the other half. */
+static bool may_fill_half(const Selector *s, const Inst *load) {
+    return load->op == OP_LOAD && load->mem->size <= 2 && load->uses == 1 &&
+           mem_is_simple(load->mem) && load->mem->space != SPACE_REGION &&
+           !target_has(s->target, FEATURE_SRAMECC) && isa_has(s->target, DS_LOAD_U16_D16) &&
+           s->saved_exec.kind == OPERAND_NONE;
+}
+
 /* `result` and the data may be OPERAND_NONE. */
 static MInst *emit_access(Selector *s, unsigned op, MOperand result, const Address *address,
                           MOperand data, MOperand more_data) {
-    MOperand operands[6] = {0};
+    MOperand operands[6];
     uint32_t def_count = result.kind != OPERAND_NONE;
     uint32_t count = def_count;
     operands[0] = result;
@@ -337,9 +345,11 @@ static MInst *emit_access(Selector *s, unsigned op, MOperand result, const Addre
     /* M0 holds the base and the size of the window. */
     if (is_region)
         select_set_m0(s, select_number(DS_OFFSET_MAX));
-    /* A narrow load keeps room for the tied source that select_load_into_half may add. */
-    MInst *inst =
-        select_emit(s, op, def_count, count + (def_count && s->inst->mem->size <= 2), operands);
+    /* Beyond its operands, a narrow load keeps a tied source for select_load_into_half. */
+    bool has_spare = def_count && may_fill_half(s, s->inst);
+    if (has_spare)
+        operands[count] = mir_copy(&s->builder, BANK_VGPR, operand_undef(1));
+    MInst *inst = select_emit(s, op, def_count, count + has_spare, operands);
     inst->operand_count = count;
     inst->mods = address->mods;
     inst->mem = s->inst->mem;
@@ -456,13 +466,9 @@ static MOperand load(Selector *s) {
 MInst *select_lone_half_load(const Selector *s, const Inst *half) {
     const Inst *load =
         half->op == OP_SLICE && !half->imm && half->uses == 1 ? ir_arg(half, 0) : half;
-    if (load->op != OP_LOAD || load->uses != 1 || load->block != s->block || load->mem->size > 2 ||
-        select_load_is_scalar(load) || !mem_is_simple(load->mem) ||
-        target_has(s->target, FEATURE_SRAMECC) || !isa_has(s->target, DS_LOAD_U16_D16) ||
-        s->saved_exec.kind != OPERAND_NONE)
+    if (!may_fill_half(s, load) || load->block != s->block || select_load_is_scalar(load))
         return NULL;
-    MInst *inst = mir_temp(s->machine, s->values[load->id].operand)->def;
-    return inst->flags & MINST_GLUED ? NULL : inst;
+    return mir_temp(s->machine, s->values[load->id].operand)->def;
 }
 
 MOperand select_load_into_half(MInst *load, bool is_high, MOperand other) {
@@ -470,8 +476,9 @@ MOperand select_load_into_half(MInst *load, bool is_high, MOperand other) {
     Unit unit = format == FMT_DS ? UNIT_DS : UNIT_FLAT + (format - FMT_FLAT);
     unsigned row = load->mem->size == 2 ? 2 : (load->mem->flags & MEM_SIGN_EXTEND) != 0;
     load->op = half_loads[row][is_high][unit];
-    other.flags |= OPERAND_TIED;
-    load->operands[load->operand_count++] = other;
+    if (other.kind != OPERAND_NONE)
+        load->operands[load->operand_count] = other;
+    load->operands[load->operand_count++].flags |= OPERAND_TIED;
     return load->operands[0];
 }
 

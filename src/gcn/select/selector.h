@@ -212,7 +212,7 @@ void select_memory(Selector *s);
 /* The load that gives an i16 and nothing else, if it could fill half a register and keep the rest.
  */
 MInst *select_lone_half_load(const Selector *s, const Inst *half);
-/* Makes it do so. `other` is a VGPR that is defined before it. */
+/* Makes it do so. `other` is a VGPR that is defined before it, or OPERAND_NONE for junk. */
 MOperand select_load_into_half(MInst *load, bool is_high, MOperand other);
 void select_set_m0(Selector *s, MOperand value);
 
