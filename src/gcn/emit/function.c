@@ -95,7 +95,7 @@ static bool encode(const MFunction *function, bool with_lines, Encoded *encoded)
     return true;
 }
 
-static void copy_words(Output *output, const Encoded *encoded, uint64_t function_start) {
+static void copy_words(Output *output, const Encoded *encoded) {
     ObjectSection *section = output->object_section;
     uint64_t start = section->data.length;
     for (uint32_t i = 0; i < encoded->fixups.count; i++) {
@@ -107,9 +107,7 @@ static void copy_words(Output *output, const Encoded *encoded, uint64_t function
                  (ObjectRelocation){start + 4 * ((uint64_t)encoded->fixups.at[i].end - 1),
                                     code->relocation, symbol, (int32_t)code->inst.literal});
     }
-    for (uint32_t i = 0; i < encoded->lines.count; i += 2)
-        emit_line(output, encoded->lines.at[i],
-                  start - function_start + 4 * (uint64_t)encoded->lines.at[i + 1]);
+
     output_bytes(output, encoded->words.at, 4 * (uint64_t)encoded->words.count);
 }
 
@@ -142,7 +140,7 @@ static void print_code(Output *output, const MFunction *function, const Encoded 
         const CodeVec *block = &function->blocks.at[i]->code;
         for (uint32_t j = 0; j < block->count; j++) {
             const CodeInst *code = &block->at[j];
-            if (output->lines)
+            if (output->lines && !output_ends_as_object(output))
                 emit_line(output, code->location, 0);
             if (code->kind == CODE_ASM) {
                 buffer_printf(text, "\t;;#ASMSTART\n\t%.*s\n\t;;#ASMEND\n",
@@ -192,7 +190,7 @@ void emit_function(MFunction *function) {
     Output *output = output_of(function->function->module);
     abi_finish_function(function);
     Encoded encoded;
-    bool with_lines = output->lines && output->object;
+    bool with_lines = output->lines && output_ends_as_object(output);
     if (!encode(function, with_lines, &encoded)) {
         emit_add_islands(function);
         if (!encode(function, with_lines, &encoded))
@@ -203,17 +201,18 @@ void emit_function(MFunction *function) {
     output_align(output, MAX(global->align, function->is_entry ? KERNEL_ALIGN : FUNCTION_ALIGN));
     output_type(output, name, SYMBOL_FUNCTION);
     output_label(output, name);
-    uint64_t start = output->object ? output->object_section->data.length : 0;
-    uint64_t size = 4 * (uint64_t)encoded.words.count;
+    uint64_t header = 0, size = 4 * (uint64_t)encoded.words.count;
     KernelFacts kernel;
     if (function->is_entry) {
         kernel = emit_kernel_facts(function, size);
-        size += emit_kernel_header(output, &kernel);
+        header = emit_kernel_header(output, &kernel);
     }
+    for (uint32_t i = 0; i < encoded.lines.count; i += 2)
+        emit_line(output, encoded.lines.at[i], header + 4 * (uint64_t)encoded.lines.at[i + 1]);
     if (output->object)
-        copy_words(output, &encoded, start);
+        copy_words(output, &encoded);
     else
         print_code(output, function, &encoded);
-    end_function(output, name, size);
+    end_function(output, name, header + size);
     emit_properties(output, function->is_entry ? &kernel : NULL);
 }

@@ -74,7 +74,7 @@ void emit_begin_lines(Output *output) {
     output->lines = NEW(output->arena, LineTable);
     output->lines->program.arena = output->arena;
     begin_sequence(output->lines);
-    for (uint32_t i = 0; !output->object && i < module->source_files.count; i++) {
+    for (uint32_t i = 0; !output_ends_as_object(output) && i < module->source_files.count; i++) {
         buffer_printf(&output->text, "\t.file\t%u", i + 1);
         print_quoted(&output->text, path_of(output, &module->source_files.at[i]));
         buffer_char(&output->text, '\n');
@@ -115,7 +115,7 @@ void emit_line(Output *output, uint32_t location, uint64_t offset) {
          row->source_line == table->state.source_line &&
          row->source_column == table->state.source_column))
         return;
-    if (output->object)
+    if (output_ends_as_object(output))
         add_row(table, row, offset);
     else
         buffer_printf(&output->text, "\t.loc\t%u %u %u\n", row->source_file, row->source_line,
@@ -221,6 +221,6 @@ void emit_end_lines(Output *output) {
     }
     output_zeros(output, (uint64_t)2 * ADDRESS_BYTES);
     begin_debug_section(output, ".debug_line");
-    if (output->object)
+    if (output_ends_as_object(output))
         emit_line_program(output);
 }

@@ -67,6 +67,11 @@ void emit_kernel_metadata(Output *output, const KernelFacts *kernel);
 void emit_pal_metadata(Output *output, const KernelFacts *kernel, uint32_t rsrc1, uint32_t rsrc2);
 void emit_notes(Output *output);
 
+/* Whether the result is an object, even one that is assembled from text. */
+static inline bool output_ends_as_object(const Output *output) {
+    return output->module->options.file_type != FILE_ASSEMBLY;
+}
+
 /* lines.c */
 void emit_begin_lines(Output *output);
 /* The code at this offset from the function's start comes from the location. */
