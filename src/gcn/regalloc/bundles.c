@@ -6,11 +6,13 @@
  * run backwards and affinities forwards, so a merge seldom walks far.
  */
 #include "gcn/regalloc/plan.h"
+#include "isa/layout.h"
 
 enum {
     MAX_DEPTH = 6,
     SIZE_PRIORITIES = 3,
-    PRIORITY_TIED = (MAX_DEPTH + 1) * SIZE_PRIORITIES,
+    PRIORITY_SHORTER = 0, /* saves no copy, but lets a v_fmac pair with its neighbour */
+    PRIORITY_TIED = (MAX_DEPTH + 1) * SIZE_PRIORITIES + 1,
     MAX_STEPS = 2048, /* of one interference test */
     MAX_GROWN_WIDTH = 8,
     MAX_CLAUSE_SOURCES = 32
@@ -30,6 +32,7 @@ typedef struct Ranger {
     uint32_t lane_end; /* of the last block that has lanes */
     AffinityVec affinities[PRIORITY_TIED + 1];
 
+    uint32_t last_half;  /* the last result of an instruction that VOPD can take */
     const MInst *clause; /* the last load, unless something else has come since */
     MOperand clause_sources[MAX_CLAUSE_SOURCES]; /* those of its clause that have died */
     unsigned clause_source_count;
@@ -53,8 +56,7 @@ static void add_affinity(Ranger *ranger, unsigned priority, MOperand first, MOpe
 
 /* Of a copy of this many dwords in the block. */
 static unsigned copy_priority(const MBlock *block, unsigned dwords) {
-    return MIN(block_loop_depth(block), MAX_DEPTH) * SIZE_PRIORITIES +
-           MIN(dwords, SIZE_PRIORITIES) - 1;
+    return MIN(block_loop_depth(block), MAX_DEPTH) * SIZE_PRIORITIES + MIN(dwords, SIZE_PRIORITIES);
 }
 
 static bool same_class(const Ranger *ranger, MOperand first, MOperand second) {
@@ -154,7 +156,19 @@ static void note_encodings(Ranger *ranger, const MInst *inst) {
                same_class(ranger, inst->operands[0], inst->operands[3]) &&
                !inst->operands[3].offset) {
         bundles[inst->operands[0].value].partner = inst->operands[3].value;
+        if (target_has(ranger->function->target, FEATURE_VOPD) && inst->op == V_FMA_F32)
+            add_affinity(ranger, PRIORITY_SHORTER, inst->operands[0], inst->operands[3]);
     }
+}
+
+static void note_neighbour(Ranger *ranger, const MInst *inst) {
+    unsigned op = inst->op == V_FMA_F32 ? V_FMAC_F32 : inst->op == M_COPY ? V_MOV_B32 : inst->op;
+    MOperand result = inst->operands[0];
+    if (mir_is_pseudo(op) || isa_dual_opcode(op) == ISA_NOT_DUAL || result.kind != OPERAND_TEMP ||
+        operand_class(ranger->function, result) != CLASS_VGPR)
+        return;
+    ranger->plan->bundles[result.value].neighbour = ranger->last_half;
+    ranger->last_half = result.value;
 }
 
 static void range_inst(Ranger *ranger, const MInst *inst) {
@@ -247,6 +261,8 @@ static void range_block(Ranger *ranger, const MBlock *block) {
     const LiveBlock *live = &ranger->liveness->blocks[block->index];
     uint32_t start = ranger->position, phis = block_phi_count(block);
     ranger->block_start = start;
+    bool pairs = target_has(ranger->function->target, FEATURE_VOPD) &&
+                 ranger->function->target->wave_size == 32;
     bool replays = target_has(ranger->function->target, FEATURE_XNACK);
     for (uint32_t i = 0; i < live->in.count; i++) {
         uint32_t unit = live->in.at[i];
@@ -259,14 +275,15 @@ static void range_block(Ranger *ranger, const MBlock *block) {
     for (uint32_t i = phis; i < block->insts.count; i++) {
         const MInst *inst = block->insts.at[i];
         ranger->position += POSITIONS_PER_INST;
-        if (inst_is_free_copy(inst)) {
+        if (inst_is_free_copy(inst))
             range_copy(ranger, block, inst);
-            continue;
-        }
-        range_inst(ranger, inst);
+        else
+            range_inst(ranger, inst);
+        if (pairs && inst->def_count)
+            note_neighbour(ranger, inst);
         if (replays && is_replayed_load(inst))
             protect_clause(ranger, inst);
-        else
+        else if (!inst_is_copy(inst))
             ranger->clause = NULL;
     }
     ranger->position += POSITIONS_PER_INST;

@@ -15,8 +15,9 @@ typedef struct Span {
 typedef struct Placer {
     Plan *plan;
     const MFunction *function;
-    VEC(Span) spans; /* of the bundle in hand */
-    RegSet costly;   /* callee-saved and not used yet */
+    VEC(Span) spans;   /* of the bundle in hand */
+    RegSet costly;     /* callee-saved and not used yet */
+    uint32_t vgpr_end; /* those below are used anyway */
 } Placer;
 
 static uint64_t *calendar_word(const Calendar *calendar, uint32_t location, uint32_t time) {
@@ -182,16 +183,15 @@ static bool try_partner(Placer *placer, Bundle *bundle) {
     return true;
 }
 
-static bool try_lowest(Placer *placer, Bundle *bundle, bool frugal) {
-    const Region *region = &placer->function->allocation->regions[bundle->class];
+static bool try_bases(Placer *placer, Bundle *bundle, uint32_t base, uint32_t end, unsigned step,
+                      bool frugal) {
     const Calendar *calendar = &placer->plan->calendars[bundle->class];
-    uint32_t base = (uint32_t)align_up(region->first, bundle->alignment) + bundle->phase;
     /* One word of one column rules out most bases. */
     Span probe = placer->spans.count ? placer->spans.at[0] : (Span){0};
-    const uint64_t *row = calendar_word(calendar, region->first + probe.column, probe.start);
+    const uint64_t *row = calendar_word(calendar, calendar->first + probe.column, probe.start);
     uint64_t mask = low_bits(probe.end - probe.start) << probe.start % 64;
-    for (; base + bundle->width <= region->goal; base += bundle->alignment) {
-        if (!(row[base - region->first] & mask) && fits(placer, bundle, base, frugal)) {
+    for (; base + bundle->width <= end; base += step) {
+        if (!(row[base - calendar->first] & mask) && fits(placer, bundle, base, frugal)) {
             place(placer, bundle, base);
             return true;
         }
@@ -199,9 +199,27 @@ static bool try_lowest(Placer *placer, Bundle *bundle, bool frugal) {
     return false;
 }
 
+static bool try_lowest(Placer *placer, Bundle *bundle, bool frugal) {
+    const Region *region = &placer->function->allocation->regions[bundle->class];
+    uint32_t base = (uint32_t)align_up(region->first, bundle->alignment) + bundle->phase;
+    return try_bases(placer, bundle, base, region->goal, bundle->alignment, frugal);
+}
+
+/* The two results of a VOPD instruction need an even and an odd register. */
+static bool try_other_parity(Placer *placer, Bundle *bundle) {
+    int offset;
+    const Bundle *neighbour = plan_find_bundle(placer->plan, bundle->neighbour, &offset);
+    if (neighbour->base == REG_NONE || bundle->width > 1)
+        return false;
+    uint32_t first = REG_VGPR0 + ((neighbour->base + (uint32_t)offset + 1) & 1);
+    return try_bases(placer, bundle, first, placer->vgpr_end, 2, true);
+}
+
 static void place_anywhere(Placer *placer, Bundle *bundle) {
     collect_spans(placer, bundle);
     if (bundle->partner && try_partner(placer, bundle))
+        return;
+    if (bundle->neighbour && try_other_parity(placer, bundle))
         return;
     if (!try_lowest(placer, bundle, true) && !placer->function->is_entry)
         try_lowest(placer, bundle, false);
@@ -276,6 +294,9 @@ Plan *plan_locations(MFunction *function) {
     U32Vec roots = list_roots(plan);
     make_calendars(plan, &roots);
     Placer placer = {.plan = plan, .function = function};
+    const Allocation *allocation = function->allocation;
+    placer.vgpr_end =
+        MIN(REG_VGPR0 + allocation->usage.peak[CLASS_VGPR], allocation->regions[CLASS_VGPR].goal);
     if (!function->is_entry)
         placer.costly = function->callee_saved;
     place_bundles(&placer, &roots);

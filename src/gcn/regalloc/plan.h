@@ -29,7 +29,8 @@ typedef struct Bundle {
     uint16_t hint;            /* the base that a fixed operand asks for, or REG_NONE */
     uint16_t base;            /* or REG_NONE */
     uint32_t partner;         /* a temporary whose location would give a shorter encoding */
-    uint32_t *columns;        /* a list of segments for each dword */
+    uint32_t neighbour; /* one whose instruction may pair with its own, if their parities differ */
+    uint32_t *columns;  /* a list of segments for each dword */
 } Bundle;
 
 /* Registers that an instruction pins at one position. */
