@@ -156,11 +156,12 @@ static Inst *quotient_by_floats(Legalizer *l, Inst *a, Inst *b, bool is_signed) 
     return real_cast(l, is_signed ? OP_FPTOSI : OP_FPTOUI, &type_i32, quotient);
 }
 
-/* After one Newton step in integers, the reciprocal is below 2^32 / b by at most 2. So the quotient
- * is short by at most 2, and by at most 1 if the dividend does not exceed 2^31. */
+/* The first estimate is scaled by three ulps less than 2^32, so that no rounding can take it too
+ * high. After one Newton step in integers, the reciprocal is below 2^32 / b by at most 2. So the
+ * quotient is short by at most 2, and by at most 1 if the dividend does not exceed 2^31. */
 static Inst *divide_32(Legalizer *l, Inst *a, Inst *b, unsigned corrections, bool wants_remainder) {
     Inst *estimate = real_op1(l, OP_RCP_IFLAG, real_cast(l, OP_UITOFP, &type_i32, b));
-    estimate = real_op_const(l, OP_FMUL, estimate, 0x1p32 - 512);
+    estimate = real_op_const(l, OP_FMUL, estimate, 0x1p32 - 768);
     estimate = real_cast(l, OP_FPTOUI, &type_i32, estimate);
     Inst *error = legal_op2(l, OP_MUL, negate(l, b), estimate);
     Inst *reciprocal = legal_op2(l, OP_ADD, estimate, legal_op2(l, OP_UMULH, estimate, error));

@@ -53,7 +53,7 @@ static uint32_t piece_size(const Legalizer *l, const Access *access, uint32_t of
     bool is_scalar = access->is_scalar && align >= 4;
     uint32_t above = 1U << (64 - leading_zeros(left - 1));
     if (is_scalar &&
-        (left > 8 || (access->mem.flags & MEM_SPECULATABLE) || access->mem.space == SPACE_CONSTANT))
+        (access->mem.space == SPACE_CONSTANT || (access->mem.flags & MEM_SPECULATABLE)))
         above = MAX(above, 4);
     bool fills = is_scalar ? above - left <= MAX(above / 4, 3) : left < 8;
     if (access->is_load && mem_is_simple(&access->mem) && above <= align && fills)

@@ -1,8 +1,11 @@
-"""Runs vectors of many shapes through lane operations, phis and every kind of memory.
+"""Runs vectors of many shapes through lane operations, phis, memory and long arithmetic.
 
 Usage: layouts.py FOLDER GROUP WAVEC-OPTION...   A value is modelled as the integer of its bits.
 """
 
+import functools
+import math
+import operator
 import pathlib
 import random
 import subprocess
@@ -90,11 +93,59 @@ def loop(s):
             lambda a, b, i: s.join(([0] * (i + 1) + b[i + 1:]) if i % 2 else b[:i + 1] + a[i + 1:]))
 
 
+def signed(value, bits):
+    return value - (value >> bits - 1 << bits)
+
+
 def reduce(s):
     if not s.element.startswith("i"):
         return None
-    body = f"%r = call {s.element} @llvm.vector.reduce.umax.v{s.count}{s.element}({s.type} %a)"
-    return body, s.element, s.bits, lambda a, b, i: max(a)
+    models = {"umax": max, "add": sum, "mul": math.prod,
+              "smin": lambda a: min(signed(lane, s.bits) for lane in a),
+              "xor": lambda a: functools.reduce(operator.xor, a)}
+    name = generator.choice(sorted(models))
+    body = f"%r = call {s.element} @llvm.vector.reduce.{name}.v{s.count}{s.element}({s.type} %a)"
+    return body, s.element, s.bits, lambda a, b, i: models[name](a) % 2**s.bits
+
+
+def long_arithmetic(text, model):
+    """An operation on integers beyond the host's: x, a shorter y, and a count n."""
+
+    def check(s):
+        t = s.element
+        body = f"""%x = extractelement {s.type} %a, i32 0
+        %whole = extractelement {s.type} %b, i32 0
+        %n = urem {t} %whole, {s.bits}
+        %shorter = ashr {t} %whole, %n
+        %y = or {t} %shorter, 1
+        %r = {text.replace("T", t)}"""
+
+        def expected(a, b, i):
+            n = b[0] % s.bits
+            y = signed(b[0], s.bits) >> n | 1
+            return model(a[0], y % 2**s.bits, n, s.bits) % 2**s.bits
+
+        return body, t, s.bits, expected
+
+    return check
+
+
+def signed_remainder(x, y, n, bits):
+    x = signed(x, bits)
+    return abs(x) % abs(signed(y, bits)) * (-1 if x < 0 else 1)
+
+
+LONG_OPERATIONS = {
+    "mul T %x, %y": lambda x, y, n, bits: x * y,
+    "sub T %x, %y": lambda x, y, n, bits: x - y,
+    "udiv T %x, %y": lambda x, y, n, bits: x // y,
+    "srem T %x, %y": signed_remainder,
+    "udiv T %x, 1180591620717411303424": lambda x, y, n, bits: x >> 70,
+    "shl T %x, %n": lambda x, y, n, bits: x << n,
+    "call T @llvm.ctlz.T(T %y, i1 false)": lambda x, y, n, bits: bits - y.bit_length(),
+    "call T @llvm.fshr.T(T %x, T %y, T %whole)": lambda x, y, n, bits: (x << bits | y) >> n,
+    "call T @llvm.smax.T(T %x, T %y)": lambda x, y, n, bits: max(signed(x, bits), signed(y, bits)),
+}
 
 
 def through(space):
@@ -127,8 +178,10 @@ def through(space):
 
 
 GROUPS = {
-    "lanes": [extract, insert, shuffle, shuffle, loop, reduce],
-    "memory": [through(space) for space in ["global", "local", "private", "flat"]],
+    "lanes": (SHAPES, [extract, insert, shuffle, shuffle, loop, reduce]),
+    "memory": (SHAPES, [through(space) for space in ["global", "local", "private", "flat"]]),
+    "long": ([(f"i{bits}", bits, [1]) for bits in (129, 160, 256, 500)],
+             [long_arithmetic(*row) for row in LONG_OPERATIONS.items()]),
 }
 
 
@@ -165,8 +218,8 @@ def run(folder, shape, makers, options):
     data = generator.randbytes(ITEMS * SLOT)
     (folder / "k.ll").write_text("\n".join(text + ["ret void", "}", ""]))
     (folder / "in").write_bytes(data)
-    subprocess.run(["wavec", "-verify-machineinstrs", "-filetype=obj", *options, "k.ll", "-o", "k.o"],
-                   cwd=folder, check=True)
+    subprocess.run(["wavec", "-verify-machineinstrs", "-filetype=obj", *options, "k.ll", "-o",
+                    "k.o"], cwd=folder, check=True)
     subprocess.run(["wavec-run", "k.o", "k", "--grid", str(ITEMS), "--block", str(ITEMS), "in:in",
                     f"out:out:{len(checks) * ITEMS * SLOT}"], cwd=folder, check=True)
     out = (folder / "out").read_bytes()
@@ -183,9 +236,10 @@ def run(folder, shape, makers, options):
 def main():
     folder = pathlib.Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    for element, bits, counts in SHAPES:
+    shapes, makers = GROUPS[sys.argv[2]]
+    for element, bits, counts in shapes:
         for count in counts:
-            run(folder, Shape(element, bits, count), GROUPS[sys.argv[2]], sys.argv[3:])
+            run(folder, Shape(element, bits, count), makers, sys.argv[3:])
 
 
 main()

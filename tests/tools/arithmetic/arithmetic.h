@@ -44,6 +44,9 @@ struct Case {
     double tolerance;
     void (*shape)(const Case *test, Bits *operands); /* makes them more telling; may be NULL */
 
+    bool scalars_only;
+    bool is_division; /* a full run tries more of its 16-bit operands */
+
     unsigned lanes;      /* 0 for scalars */
     unsigned known_bits; /* if not 0, %a and %b are extended from this width in the kernel, */
     bool known_signed;   /* with the sign or with zeros */

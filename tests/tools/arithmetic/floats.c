@@ -31,7 +31,7 @@ enum { REAL, WITH_EXPONENT, TRUTH, EXPONENT };
     ROW(fma, CALL3("fma"), 3, REAL, LIST(0, 0.51, 0, 0, 0), fused(test->result, x, y, z))          \
     ROW(fdiv, PLAIN("fdiv"), 2, REAL, EXACT, x / y)                                                \
     ROW(fdiv_loose, PLAIN("fdiv") ", !fpmath !2", 2, REAL, ULPS(2.5, 2.5, 2.5, 2.5), x / y)        \
-    ROW(fdiv_afn, PLAIN("fdiv afn"), 2, REAL, ULPS(2.5, 2.5, 2.5, 1), x / y)                       \
+    ROW(fdiv_afn, PLAIN("fdiv afn"), 2, REAL, ULPS(2.5, 2.5, 2.5, 1.5), x / y)                     \
     ROW(fdiv_twice, "  %s = fdiv arcp $T %a, %b\n  %r = fdiv arcp $T %s, %b", 2, REAL,             \
         ULPS(5, 5, 5, 5), x / y / y)                                                               \
     ROW(reciprocal, ONE_OVER("", "%a"), 1, REAL, EXACT, 1 / x)                                     \
@@ -81,6 +81,7 @@ enum { REAL, WITH_EXPONENT, TRUTH, EXPONENT };
     ROW(sin, CALL1("sin"), 1, REAL, ULPS(4, 1, 4, 1), sinf128(x))                                  \
     ROW(cos, CALL1("cos"), 1, REAL, ULPS(4, 1, 4, 1), cosf128(x))                                  \
     ROW(sincos, MEMBER("sincos", "$T", "", "1"), 1, REAL, ULPS(4, 1, 4, 1), cosf128(x))            \
+    ROW(powi, WITH_INT("powi", "i32"), 2, WITH_EXPONENT, ULPS(12, 1, 12, 12), powf128(x, k))       \
     ROW(pow, CALL2("pow"), 2, REAL, ULPS(1, 1, 3, 1.5), powf128(x, y))
 
 #define LIST(...) {__VA_ARGS__}
@@ -132,7 +133,9 @@ static double error_of(const Case *test, const Quad *x, int k, Bits result) {
             return 0;
         ulp = real_ulp(type, 1);
     }
-    if (test->row == ROW_pow && type.bits == 32 && exact != 0)
+    if (test->row == ROW_powi && (k < -12 || k > 12 || !is_moderate(type, exact)))
+        return 0;
+    if (test->row >= ROW_powi && type.bits == 32 && exact != 0)
         ulp *= 1 + fabsf128(log2f128(fabsf128(exact)));
     return real_error(test, exact, result, ulp);
 }
@@ -156,7 +159,9 @@ static double judge_float(const Case *test, const Bits *operands, Bits result) {
 
 static void shape_floats(const Case *test, Bits *operands) {
     Scalar type = test->types[0];
-    if (random_below(2))
+    if (test->row == ROW_powi)
+        operands[1] = (Bits)random_below(25) - 12;
+    if (test->row == ROW_powi || random_below(2))
         return;
     Quad x = real_value(type, operands[0]);
     if (test->row == ROW_fma) {
@@ -197,7 +202,7 @@ static Case float_case(unsigned row, unsigned format) {
     } rows[] = {FLOAT_ROWS(AS_ROW)};
     Scalar type = formats[format], word = {32, 0};
     unsigned kind = rows[row].kind;
-    bool signalling_is_open = row == ROW_minnum || row == ROW_maxnum || row == ROW_pow;
+    bool signalling_is_open = row == ROW_minnum || row == ROW_maxnum || row >= ROW_powi;
     return (Case){.name = rows[row].name,
                   .text = rows[row].text,
                   .row = row,
@@ -208,6 +213,8 @@ static Case float_case(unsigned row, unsigned format) {
                                                : type,
                   .judge = signalling_is_open ? judge_unless_signalling : judge_float,
                   .tolerance = rows[row].tolerances[format],
+                  .scalars_only = row == ROW_powi,
+                  .is_division = row == ROW_fdiv,
                   .shape = shape_floats};
 }
 

@@ -163,6 +163,7 @@ static Case integer_case(unsigned row, unsigned bits) {
                   .types = {type, type, type},
                   .result = {rows[row].result_bits ? rows[row].result_bits : bits, 0},
                   .judge = judge_integer,
+                  .is_division = row < ROW_udiv_exact,
                   .shape = shape_integers};
 }
 
@@ -248,8 +249,8 @@ static void check_reciprocal_bound(Session *session, uint64_t step) {
         if ((float)divisor != rounded) {
             rounded = (float)divisor;
             float nearest = 1 / rounded, other = nexttowardf(nearest, 1.0 / rounded);
-            estimates[0] = (uint32_t)(nearest * (0x1p32F - 512));
-            estimates[1] = (uint32_t)(other * (0x1p32F - 512));
+            estimates[0] = (uint32_t)(nearest * (0x1p32F - 768));
+            estimates[1] = (uint32_t)(other * (0x1p32F - 768));
         }
         for (unsigned i = 0; i < 2; i++) {
             uint64_t error = (uint32_t)(-divisor * estimates[i]);

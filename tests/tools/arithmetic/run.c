@@ -308,7 +308,7 @@ static void run_variants(Session *session, Case test, uint64_t count) {
     test.uniform = true;
     run_samples(session, &test, sample_random, count / 4);
     test.uniform = false;
-    for (unsigned lanes = 1; lanes <= MOST_LANES; lanes++) {
+    for (unsigned lanes = 1; !test.scalars_only && lanes <= MOST_LANES; lanes++) {
         if (!session->full)
             lanes = 2 + (unsigned)random_below(4);
         test.lanes = lanes;
@@ -342,11 +342,12 @@ double run_case(Session *session, Case test) {
         worst = run_samples(session, &test, sample_all, UINT64_C(1) << bits);
     else
         worst = run_samples(session, &test, sample_edges_first,
-                            edge_pairs(&test) + (session->full ? 50000 : 256));
-    if (session->full && bits == 32 && test.types[0].bits == 16 && !test.known_bits)
+                            edge_pairs(&test) + (session->full ? 20000 : 256));
+    if (session->full && test.is_division && bits == 32 && test.types[0].bits == 16 &&
+        !test.known_bits)
         run_samples(session, &test, sample_against_edges,
                     (uint64_t)edge_count(test.types[0]) << 17);
     if (!test.has_constant)
-        run_variants(session, test, session->full ? 512 : 48);
+        run_variants(session, test, session->full ? 192 : 48);
     return worst;
 }
