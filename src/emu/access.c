@@ -220,13 +220,26 @@ static Place flat_place(const Wave *wave, const Step *step, unsigned lane, uint6
     /* The aperture is chosen before the offset is added. */
     if (step->info->format == FMT_FLAT)
         place = emu_memory_flat_place(address);
+    /* The registers of a scratch address are unsigned, and their sum does not wrap. */
     if (step->info->format == FMT_SCRATCH)
-        place = (Place){(uint32_t)(address + offset), SPACE_PRIVATE};
-    else
-        place.address += offset;
+        place.space = SPACE_PRIVATE;
+    place.address += offset;
     if (place.space == SPACE_PRIVATE)
         check_flat_scratch(wave, lane);
     return place;
+}
+
+/* RDNA 3 swizzles a scratch address wrongly if its two lowest bits carry when the vector part is
+ * added. The manual does not say so; LLVM avoids it. */
+static void check_scratch_carry(const Wave *wave, const Step *step, const Vgpr *vgpr,
+                                uint64_t base) {
+    if (step->info->format != FMT_SCRATCH || !vgpr || step_source(step, 1)->reg == REG_NONE ||
+        wave->machine->target.generation != GEN_GFX11 ||
+        !(wave->machine->checks & EMU_CHECK_HAZARDS))
+        return;
+    for_each_lane (lane, wave_exec(wave))
+        if (vgpr->lanes[VALUE][lane] % 4 + (base + step->inst.mods.offset) % 4 >= 4)
+            emu_wave_fault(wave, lane, "a hazard: the low bits of a scratch address carry");
 }
 
 static void flat_execute(Wave *wave, const Step *step) {
@@ -235,6 +248,7 @@ static void flat_execute(Wave *wave, const Step *step) {
     const Vgpr *vgpr = emu_access_address(wave, vector_part);
     uint64_t exec = wave_exec(wave);
     uint64_t base = exec ? emu_scalar_read_defined(wave, *step_source(step, 1), "an address") : 0;
+    check_scratch_carry(wave, step, vgpr, base);
     uint64_t addresses[MAX_LANES];
     bool wide = vgpr && vector_part.dwords == 2, mixed = false;
     uint8_t spaces[MAX_LANES];

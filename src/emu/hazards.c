@@ -301,6 +301,17 @@ static void check_replay(const Wave *wave, const Step *step) {
     }
 }
 
+/* gfx90a reads a pair for the amount of a 64-bit shift, and fails if that leaves the allocation.
+ * The manual does not say so; LLVM avoids it. */
+static void check_shift_amount(const Wave *wave, const Step *step) {
+    const Machine *machine = wave->machine;
+    unsigned op = step->inst.op;
+    if ((op == V_LSHLREV_B64 || op == V_LSHRREV_B64 || op == V_ASHRREV_I64) &&
+        machine->target.generation == GEN_GFX90A &&
+        step_source(step, 0)->reg + 1U == REG_VGPR0 + machine->kernel.vgprs + machine->kernel.agprs)
+        emu_wave_fault(wave, NO_LANE, "a hazard: the shift amount is in the last allocated VGPR");
+}
+
 void emu_hazards_check(Wave *wave, const Step *step) {
     History *history = wave->history;
     history->straight = step->address == history->next_address ? history->straight + 1 : 0;
@@ -311,8 +322,10 @@ void emu_hazards_check(Wave *wave, const Step *step) {
     }
     /* What passed once passes again after the same instructions. */
     bool settled = history->straight >= LONGEST_DISTANCE;
-    if (!settled || !step->roles->cleared)
+    if (!settled || !step->roles->cleared) {
         check_distances(wave, step);
+        check_shift_amount(wave, step);
+    }
     step->roles->cleared |= settled;
     unsigned xnack = wave->machine->target.xnack;
     if ((step->unit == UNIT_SCALAR_MEMORY || step->unit == UNIT_MEMORY) &&

@@ -115,6 +115,36 @@ def stub(module: Module, declaration: re.Match[str]) -> str:
     return f"define {prefix}@{function.name}({listed}) noinline {{\n  " + "\n  ".join(lines) + "\n}"
 
 
+def feed_assembly(text: str) -> str:
+    """Cases mark values with assembly that is only a comment. This gives each result a loaded
+    value, through a tied operand, and stores each input."""
+    numbers = itertools.count()
+
+    def place(pointer: str = GLOBAL) -> tuple[str, str]:
+        number = next(numbers)
+        address = STUB_ADDRESS + (1 << 28) + LANE_BYTES * number
+        return f"%fed.{number}", f"{pointer} inttoptr (i64 {address} to {pointer}), align 128"
+
+    def define(match: re.Match[str]) -> str:
+        head, kind, call, constraint, rest = match.groups()
+        name, address = place("ptr addrspace(4)")
+        tied = f'{head}{kind}{call}"{constraint},0"({kind} {name}){rest}'
+        return f"  {name} = load {kind}, {address}\n{tied}"
+
+    def use(match: re.Match[str]) -> str:
+        operands = [item for item in irtext.split_list(match[1]) if not item.startswith("ptr")]
+        return match[0] + "".join(f"\n  store volatile {item}, {place()[1]}" for item in operands)
+
+    comment = r' asm [a-z ]*"\s*(?:;[^"\\]*)?", '
+    text = re.sub(
+        rf'^(  \S+ = (?:tail )?call )([^{{\n]*?)({comment})"(=[vsa]|=\{{[vsa][^}}]*\}})"\(\)(.*)',
+        define,
+        text,
+        flags=re.M,
+    )
+    return re.sub(rf'^  (?:tail )?call void{comment}"[^"]*"\((.*)', use, text, flags=re.M)
+
+
 def close_module(module: Module) -> str:
     """Defines what the module only declares, and makes its undefined addresses real ones."""
     text = re.sub(
@@ -225,7 +255,7 @@ def pin_down(text: str) -> str:
 
 def add_harnesses(module: Module, functions: list[Function], cpu: str) -> str:
     """The module's text, with a kernel for each function that can have one."""
-    text = close_module(module)
+    text = feed_assembly(close_module(module))
     for function in functions:
         with contextlib.suppress(irtext.Unsupported):
             text += kernel_for(module, function, cpu)
