@@ -162,11 +162,29 @@ static MOperand far_base(Selector *s, const Inst *base, int64_t distance) {
     return sum;
 }
 
+static bool is_below_two_gigabytes(const Inst *narrow) {
+    return narrow->high_zeros > 32 ||
+           (narrow->op == OP_CONCAT && ir_arg(narrow, 0)->type->bits == 32 &&
+            ir_arg(narrow, 0)->high_zeros);
+}
+
+/* Likewise for the index beside a scalar base, where that takes one instruction and cannot wrap. */
+static MOperand far_index(Selector *s, MOperand index, uint32_t distance) {
+    index = select_in(s, BANK_VGPR, index);
+    uint64_t key = (uint64_t)index.value << 32 | distance;
+    uint32_t form = FORM_FAR_INDEX | index.offset;
+    MOperand sum = select_shared(s, key, form, BANK_VGPR)->operand;
+    if (sum.kind == OPERAND_NONE) {
+        sum = ALU(s, V_ADD_NC_U32, select_number(distance), index);
+        select_shared(s, key, form, BANK_VGPR)->operand = sum;
+    }
+    return sum;
+}
+
 /* The part of an offset that fits a signed field, with the rest a multiple of its range. */
 static int32_t near_part(int64_t offset) {
-    return (int32_t)(offset >= -FLAT_OFFSET_LIMIT && offset < FLAT_OFFSET_LIMIT
-                         ? offset
-                         : offset & (FLAT_OFFSET_LIMIT - 1));
+    return (int32_t)((offset + FLAT_OFFSET_LIMIT) & (2 * FLAT_OFFSET_LIMIT - 1)) -
+           FLAT_OFFSET_LIMIT;
 }
 
 static const Inst *wide_address(Selector *s, const Inst *address) {
@@ -185,7 +203,7 @@ void select_global_base(Selector *s, const Inst *address, MOperand operands[2]) 
 static int32_t global_address(Selector *s, const Inst *address, MOperand operands[2]) {
     int64_t offset;
     const Inst *base = split_offset(wide_address(s, address), &offset);
-    if (!base || offset != (int32_t)offset) {
+    if (!base || offset != sign_extend((uint64_t)offset, 31)) {
         base = address;
         offset = 0;
     }
@@ -193,6 +211,11 @@ static int32_t global_address(Selector *s, const Inst *address, MOperand operand
     int64_t far = offset - near;
     MOperand rest = select_number(far > 0 ? (uint32_t)far : 0);
     const Inst *scalar = select_is_vector(base) ? scalar_base(s, base, &rest) : base;
+    if (scalar && scalar != base && far > 0 &&
+        is_below_two_gigabytes(ir_arg(base, ir_arg(base, 0) == scalar))) {
+        rest = far_index(s, rest, (uint32_t)far);
+        far = 0;
+    }
     if (scalar == base && far > 0)
         far = 0;
     if (far && !scalar && address->uses == 1 && base->uses == 1) {

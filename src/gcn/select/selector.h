@@ -42,8 +42,14 @@ typedef struct Shared {
 } Shared;
 
 enum { SHARED_COUNT = 256 };
-/* What a Shared holds; the first two also have a number of dwords. */
-enum { FORM_COPY = 1 << 8, FORM_CONSTANT = 2 << 8, FORM_SPLAT = 3 << 8, FORM_FAR_BASE = 4 << 8 };
+/* What a Shared holds; the low byte tells apart sizes or slices of one key. */
+enum {
+    FORM_COPY = 1 << 8,
+    FORM_CONSTANT = 2 << 8,
+    FORM_SPLAT = 3 << 8,
+    FORM_FAR_BASE = 4 << 8,
+    FORM_FAR_INDEX = 5 << 8
+};
 
 /* The field of s_getreg and s_setreg. */
 #define HWREG(id, offset, size) ((id) | (offset) << 6 | ((size) - 1) << 11)
