@@ -1,3 +1,4 @@
+; RUN: %run running --grid 1 --block 1 print:array:i32:1,2,3,4,5 | FileCheck --check-prefix=RUNNING %s
 ; RUN: %run arguments --grid 1 --block 1 print:i32:6 u32:1 u16:2 i8:-3 u64:4 u32:5 | FileCheck --check-prefix=ARGUMENTS %s
 ; RUN: %run shuffled --grid 2 --block 2 print:i32:8 iota:i32:8 | FileCheck --check-prefix=SHUFFLED %s
 ; RUN: %run in_place --grid 1 --block 1 print:array:i32:1,2,3,4,5,6 u32:1 | FileCheck --check-prefix=IN-PLACE %s
@@ -127,5 +128,33 @@ define amdgpu_kernel void @halves(ptr addrspace(1) %out, ptr addrspace(1) %in) {
   %q1 = getelementptr i16, ptr addrspace(1) %q0, i32 1
   store i16 %signed, ptr addrspace(1) %q0, align 4
   store i16 %unsigned, ptr addrspace(1) %q1
+  ret void
+}
+
+; A running sum: the loads join, though stores to their neighbours lie between them.
+; RUNNING: arg0: 1 3 6 10 10
+; CODE-LABEL: running:
+; CODE: global_load_dwordx4
+; CODE: global_store_dwordx4
+define amdgpu_kernel void @running(ptr addrspace(1) %data) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %p0 = getelementptr [5 x i32], ptr addrspace(1) %data, i32 %id
+  %p1 = getelementptr i32, ptr addrspace(1) %p0, i32 1
+  %p2 = getelementptr i32, ptr addrspace(1) %p0, i32 2
+  %p3 = getelementptr i32, ptr addrspace(1) %p0, i32 3
+  %p4 = getelementptr i32, ptr addrspace(1) %p0, i32 4
+  %v0 = load i32, ptr addrspace(1) %p0
+  store i32 %v0, ptr addrspace(1) %p0
+  %v1 = load i32, ptr addrspace(1) %p1
+  %s1 = add i32 %v0, %v1
+  store i32 %s1, ptr addrspace(1) %p1
+  %v2 = load i32, ptr addrspace(1) %p2
+  %s2 = add i32 %s1, %v2
+  store i32 %s2, ptr addrspace(1) %p2
+  %v3 = load i32, ptr addrspace(1) %p3
+  %s3 = add i32 %s2, %v3
+  store i32 %s3, ptr addrspace(1) %p3
+  %again = load i32, ptr addrspace(1) %p3
+  store i32 %again, ptr addrspace(1) %p4
   ret void
 }

@@ -105,12 +105,47 @@ Inst *expand_operation(Builder *builder, Op op, const Type *type, uint32_t count
     return build(builder, &(Recipe){op, 0, type, 0, count, args});
 }
 
+static bool is_extended_dword(const Inst *value) {
+    return (value->op == OP_ZEXT || value->op == OP_SEXT) && ir_arg(value, 0)->type->bits <= 32;
+}
+
+/* A 64-bit division works in doubles, which RDNA has at a sixteenth of the rate or less. */
+static bool is_slow_division(const Function *function, const Inst *inst) {
+    return inst->op >= OP_UDIV && inst->op <= OP_SREM && inst->type == &type_i64 &&
+           function->module->options.level &&
+           target_has(function->target, FEATURE_WORKGROUP_PROCESSOR) &&
+           ir_arg(inst, 1)->op != OP_CONST &&
+           !(is_extended_dword(ir_arg(inst, 0)) && is_extended_dword(ir_arg(inst, 1)));
+}
+
+/* Its operands are mostly sizes and indices, which fit 32 bits. */
+static void bypass_division(Function *function, Inst *inst) {
+    Builder builder = builder_before(function, inst);
+    Inst *a = ir_arg(inst, 0);
+    Inst *b = ir_arg(inst, 1);
+    Inst *upper = build_binary_const(&builder, OP_LSHR, build_binary(&builder, OP_OR, a, b), 32);
+    Fork fork = expand_fork(
+        &builder, build_compare(&builder, ICMP_EQ, upper, ir_const(function, &type_i64, 0)));
+    Inst *whole = build_binary(&fork.if_false, inst->op, a, b);
+    a = expand_resize(&fork.if_true, &type_i32, a);
+    b = expand_resize(&fork.if_true, &type_i32, b);
+    Inst *narrow = build_binary(
+        &fork.if_true, inst->op == OP_UDIV || inst->op == OP_SDIV ? OP_UDIV : OP_UREM, a, b);
+    ir_replace(
+        inst, expand_join(function, &fork, expand_resize(&fork.if_true, &type_i64, narrow), whole));
+}
+
 typedef void Expansion(Function *function, Inst *inst);
 
 static Expansion *expansion_of(const Inst *inst) {
     switch (inst->op) {
     case OP_SWITCH:
         return expand_switch;
+    case OP_UDIV:
+    case OP_SDIV:
+    case OP_UREM:
+    case OP_SREM:
+        return bypass_division;
     case OP_MEMCPY:
     case OP_MEMCPY_INLINE:
     case OP_MEMMOVE:
@@ -149,7 +184,7 @@ static Survey survey_function(Function *function) {
         for_each_inst (inst, block) {
             survey.has_buffer_pointers |=
                 inst->op == OP_ADDRSPACECAST && is_buffer_pointer(inst->type);
-            if (!op_is(inst->op, OPF_MEMORY | OPF_TERMINATOR))
+            if (!op_is(inst->op, OPF_MEMORY | OPF_TERMINATOR) && !is_slow_division(function, inst))
                 continue;
             if (expansion_of(inst))
                 vec_push(function->scratch, &survey.expanded, inst);

@@ -30,6 +30,8 @@ typedef struct Group {
     bool is_store, is_scalar;
     MemAccess mem; /* what holds for every member */
     uint32_t count, last_position;
+    int64_t written_begin,
+        written_end; /* all that stores from the same base have touched since its first load */
     Member members[MAX_MEMBERS];
 } Group;
 
@@ -49,7 +51,11 @@ typedef struct Merger {
 static Inst *split_address(Inst *address, int64_t *offset) {
     const Inst *constant = match_sum(address) ? ir_arg(address, 1) : address;
     *offset = constant->op == OP_CONST ? sign_extend(constant->imm, constant->type->bits) : 0;
-    return constant->op != OP_CONST ? address : constant == address ? NULL : ir_arg(address, 0);
+    if (constant->op != OP_CONST || *offset != (int32_t)*offset) {
+        *offset = 0;
+        return address;
+    }
+    return constant == address ? NULL : ir_arg(address, 0);
 }
 
 /* A base may be a load that has been merged since. */
@@ -342,21 +348,52 @@ static void close_group(Merger *merger, uint32_t index) {
 
 static bool overlaps(const Group *group, int64_t offset, uint32_t size) {
     for (uint32_t i = 0; i < group->count; i++)
-        if ((uint64_t)offset - (uint64_t)group->members[i].offset + size - 1 <
-            (uint64_t)size + group->members[i].size - 1)
+        if (offset < group->members[i].offset + group->members[i].size &&
+            group->members[i].offset < offset + size)
             return true;
     return false;
 }
 
-/* Later loads would move up over the access, and the group's stores down over it. */
-static bool conflicts(const Group *group, const Inst *access, Inst *base, int64_t offset) {
-    if (!group->is_store && ((access->op == OP_LOAD && mem_is_simple(access->mem)) ||
-                             (group->mem.flags & MEM_INVARIANT)))
+static void note_written(Group *loads, int64_t offset, uint32_t size) {
+    loads->written_begin = MIN(loads->written_begin, offset);
+    loads->written_end = MAX(loads->written_end, offset + size);
+}
+
+/* Stores that are still open may yet move below the first load of a new group. */
+static void note_open_stores(const Merger *merger, Group *loads) {
+    loads->written_begin = INT32_MAX;
+    loads->written_end = INT32_MIN;
+    for (uint32_t i = 0; i < merger->open && !loads->is_store; i++) {
+        const Group *stores = merger->groups[i];
+        bool is_near = stores->is_store && resolved(stores->base) == resolved(loads->base) &&
+                       mem_may_alias(&stores->mem, &loads->mem);
+        for (uint32_t at = 0; is_near && at < stores->count; at++)
+            note_written(loads, stores->members[at].offset, stores->members[at].size);
+    }
+}
+
+/* Whether the group can stay open, so that its later loads move up over the access, or its stores
+ * down over it. */
+static bool lets_pass(Group *group, const Inst *access, Inst *base, int64_t offset) {
+    const MemAccess *mem = access->mem;
+    bool only_reads = access->op == OP_LOAD && mem_is_simple(mem);
+    if (((group->mem.flags | mem->flags) & MEM_INVARIANT) || (only_reads && !group->is_store) ||
+        !mem_may_alias(&group->mem, mem))
+        return true;
+    if (resolved(base) != resolved(group->base) || mem->space != group->mem.space ||
+        !mem_is_simple(mem))
         return false;
-    if ((access->mem->flags & MEM_INVARIANT) || !mem_may_alias(&group->mem, access->mem))
-        return false;
-    return !group->is_store || resolved(base) != resolved(group->base) ||
-           access->mem->space != group->mem.space || overlaps(group, offset, access->mem->size);
+    if (group->is_store)
+        return !overlaps(group, offset, mem->size);
+    note_written(group, offset, mem->size);
+    return true;
+}
+
+static bool has_room(const Group *group, const Member *member) {
+    bool is_written =
+        member->offset < group->written_end && member->offset > group->written_begin - member->size;
+    return group->count < MAX_MEMBERS && !is_written &&
+           (group->is_scalar || member->position - group->last_position <= MAX_DISTANCE);
 }
 
 /* A load that joins must be as far from the stores that the group has let pass as its members. */
@@ -374,8 +411,7 @@ static void add_member(Merger *merger, Inst *access, Inst *base, Member member) 
     while (index < merger->open && !belongs(merger->groups[index], access, base))
         index++;
     Group *group = index < merger->open ? merger->groups[index] : NULL;
-    if (group && (group->count == MAX_MEMBERS ||
-                  (!group->is_scalar && member.position - group->last_position > MAX_DISTANCE))) {
+    if (group && !has_room(group, &member)) {
         close_group(merger, index);
         group = NULL;
     }
@@ -389,6 +425,7 @@ static void add_member(Merger *merger, Inst *access, Inst *base, Member member) 
         group->is_scalar = optimize_is_scalar_load(access);
         group->mem = *access->mem;
         group->count = 0;
+        note_open_stores(merger, group);
     }
     group->mem.flags &= access->mem->flags;
     group->last_position = member.position;
@@ -406,8 +443,8 @@ static void visit(Merger *merger, Inst *inst, uint32_t position) {
     Inst *base = is_unordered ? split_address(ir_arg(inst, 0), &offset) : NULL;
     bool only_reads = !op_is(inst->op, OPF_WRITES | OPF_EFFECT) && !is_access;
     for (uint32_t i = merger->open; i--;) {
-        const Group *group = merger->groups[i];
-        if (is_unordered ? conflicts(group, inst, base, offset)
+        Group *group = merger->groups[i];
+        if (is_unordered ? !lets_pass(group, inst, base, offset)
                          : group->is_store || !(only_reads || (group->mem.flags & MEM_INVARIANT)))
             close_group(merger, i);
     }

@@ -199,6 +199,7 @@ static bool evaluate_float(const Node *node, const uint64_t *in, uint64_t *out) 
     double a = decode(in[0], from);
     double b = node->op == OP_LDEXP ? 0 : decode(in[1], from);
     double c = decode(in[2], from);
+    int exponent = 0;
     if (!is_ordinary(a, from) || !is_ordinary(b, from) || !is_ordinary(c, from))
         return false;
     switch (node->op) {
@@ -229,10 +230,15 @@ static bool evaluate_float(const Node *node, const uint64_t *in, uint64_t *out) 
         return encode(nearbyint(a), to, out);
     case OP_LDEXP:
         return encode(ldexp(a, (int)sign_extend(in[1], node->b->type->bits)), to, out);
+    case OP_FREXP_MANT:
+        return isfinite(a) && encode(frexp(a, &exponent), to, out);
+    case OP_FREXP_EXP:
+        frexp(a, &exponent);
+        return *out = (uint64_t)exponent, isfinite(a);
     case OP_RCP:
     case OP_RCP_IFLAG:
         /* The hardware is exact for a power of two. */
-        return fabs(frexp(a, &(int){0})) == 0.5 && encode(1 / a, to, out);
+        return fabs(frexp(a, &exponent)) == 0.5 && encode(1 / a, to, out);
     case OP_FPTOUI:
     case OP_FPTOSI:
         return *out = float_to_integer(a, to, node->op == OP_FPTOSI), true;
