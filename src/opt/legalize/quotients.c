@@ -253,7 +253,9 @@ Inst *legal_float_divide(Legalizer *l, const Operation *operation) {
     if (operation->op == OP_FDIV_FAST)
         return flushing_quotient(l, a, b);
     Inst *quotient = by_constant(l, operation);
-    if (quotient || (quotient = by_reciprocal(l, operation)) != NULL)
+    if (!quotient)
+        quotient = by_reciprocal(l, operation);
+    if (quotient)
         return quotient;
     if (a->type == &type_i16)
         return rounded_quotient_16(l, a, b);

@@ -206,9 +206,12 @@ void check_integers(Session *session) {
 static void sample_multiples(const Case *test, uint64_t index, Bits *operands) {
     static uint64_t multiple, divisor;
     unsigned bits = test->known_bits ? test->known_bits : test->types[0].bits;
-    if (index == 0)
-        multiple = 0, divisor = 1;
-    if (index % 2 == 0 && (multiple += divisor) >= (UINT64_C(1) << bits) + divisor)
+    if (index == 0) {
+        multiple = 0;
+        divisor = 1;
+    }
+    multiple += index % 2 ? 0 : divisor;
+    if (multiple >= (UINT64_C(1) << bits) + divisor)
         multiple = ++divisor;
     operands[0] = multiple >> bits ? mask_of(bits) : multiple - index % 2;
     operands[1] = divisor;
