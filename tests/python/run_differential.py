@@ -23,7 +23,7 @@ from wavetest.programs import CompileError, Dispatch
 
 CASE_CPUS = r"gfx9(0[0-9a-c]|42)|gfx110\d"
 GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b", re.M)
-EMPTY_ASSEMBLY = re.compile(r'\basm [a-z ]*"\s*(;[^"]*)?", "=')
+EMPTY_ASSEMBLY = re.compile(r'\basm [a-z ]*"\s*(;[^"]*)?", "=[^"]*"\(\)')
 STRICT_FAULTS = re.compile(r"a hazard|before the wait|before wave|illegal|descriptor|not implement")
 EXPLANATIONS = Path(__file__).with_name("differences.txt")
 PINNED = "equal once nothing is left unspecified"
@@ -97,7 +97,9 @@ class Subject:
                 if verdict.kind != "not run":
                     return verdict, ran
             return Verdict("not run", detail="it has a data race"), 0
-        if EMPTY_ASSEMBLY.search(self.code) and not STRICT_FAULTS.search(ours.message):
+        if EMPTY_ASSEMBLY.search(harness.feed_assembly(self.code)) and not STRICT_FAULTS.search(
+            ours.message
+        ):
             return (
                 Verdict(
                     "not run", detail="it uses registers that inline assembly only claims to write"
