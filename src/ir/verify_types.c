@@ -80,6 +80,9 @@ static const char *signature_problem(const Inst *inst, const char *signature, co
         if (*letter == '#' && arg->op != OP_CONST)
             return "an operand that must be a constant is not one";
     }
+    for (uint32_t i = 0; *letter == '*' && i < inst->arg_count; i++)
+        if (!is_sized(arg_type(inst, i)) && arg_type(inst, i) != &type_metadata)
+            return wrong_signature;
     return NULL;
 }
 
@@ -368,6 +371,8 @@ static const char *three_operands_problem(const Inst *inst, const Type *a, const
 
 const char *ir_generic_problem(const Function *function, const Inst *inst) {
     const char *signature = op_table[inst->op].signature;
+    if (inst->op == OP_OTHER_INTRINSIC && inst->type == &type_void)
+        signature = "v:*";
     if (*signature) {
         const char *problem = signature_problem(inst, signature, &(const Type *){NULL});
         return problem ? problem : REQUIRE(intrinsic_fits(inst), wrong_signature);

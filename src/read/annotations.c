@@ -64,7 +64,8 @@ void annotation_apply(Reader *reader, const Annotation *annotation, Inst *value)
         value->flags |= FLAG_DIVERGENT;
     if (annotation->range_bits ? type->kind == KIND_INT && type->bits == annotation->range_bits
                                : reader->is_dump) {
-        value->high_zeros = (uint8_t)MIN(MAX(value->high_zeros, annotation->high_zeros), type->bits);
+        value->high_zeros =
+            (uint8_t)MIN(MAX(value->high_zeros, annotation->high_zeros), type->bits);
         value->sign_bits = (uint8_t)MIN(MAX(value->sign_bits, annotation->sign_bits), type->bits);
         value->low_zeros = (uint8_t)MIN(MAX(value->low_zeros, annotation->low_zeros), type->bits);
     }
@@ -86,22 +87,16 @@ enum {
 };
 
 unsigned metadata_kind(Str name) {
-    static const Spelling kinds[] = {{"range", ATTACH_RANGE},
-                                     {"align", ATTACH_ALIGN},
-                                     {"fpmath", ATTACH_FPMATH},
-                                     {"alias.scope", ATTACH_SCOPES},
-                                     {"noalias", ATTACH_NOALIAS},
-                                     {"noalias.addrspace", ATTACH_NOALIAS_SPACES},
-                                     {"mmra", ATTACH_RELAXATIONS},
-                                     {"nontemporal", MEM_NONTEMPORAL},
-                                     {"invariant.load", MEM_INVARIANT},
-                                     {"", 0}};
-    static const Spelling amdgpu_kinds[] = {{"noclobber", MEM_NOT_CLOBBERED},
-                                            {"no.fine.grained.memory", MEM_NO_FINE_GRAINED},
-                                            {"no.remote.memory", MEM_NO_REMOTE},
-                                            {"ignore.denormal.mode", MEM_IGNORE_DENORMALS},
-                                            {"last.use", MEM_LAST_USE},
-                                            {"", 0}};
+    static const Spelling kinds[] = {
+        {"range", ATTACH_RANGE},           {"align", ATTACH_ALIGN},
+        {"fpmath", ATTACH_FPMATH},         {"alias.scope", ATTACH_SCOPES},
+        {"noalias", ATTACH_NOALIAS},       {"noalias.addrspace", ATTACH_NOALIAS_SPACES},
+        {"mmra", ATTACH_RELAXATIONS},      {"nontemporal", MEM_NONTEMPORAL},
+        {"invariant.load", MEM_INVARIANT}, {"", 0}};
+    static const Spelling amdgpu_kinds[] = {
+        {"noclobber", MEM_NOT_CLOBBERED},    {"no.fine.grained.memory", MEM_NO_FINE_GRAINED},
+        {"no.remote.memory", MEM_NO_REMOTE}, {"ignore.denormal.mode", MEM_IGNORE_DENORMALS},
+        {"last.use", MEM_LAST_USE},          {"", 0}};
     const Spelling *list = str_consume(&name, "amdgpu.") ? amdgpu_kinds : kinds;
     const Spelling *found = spelling_find(list, name);
     return found ? found->value : 0;
@@ -159,7 +154,9 @@ static unsigned fence_space(const Metadata *tag) {
     if (!str_is(prefix, "amdgpu-synchronize-as") && !str_is(prefix, "amdgpu-as"))
         return 0;
     Str space = tag->items[1]->string;
-    return str_is(space, "local") ? MEM_FENCE_LOCAL : str_is(space, "global") ? MEM_FENCE_GLOBAL : 0;
+    return str_is(space, "local")    ? MEM_FENCE_LOCAL
+           : str_is(space, "global") ? MEM_FENCE_GLOBAL
+                                     : 0;
 }
 
 static void attach_to_access(Reader *reader, MemAccess *access, unsigned kind,
@@ -218,6 +215,8 @@ void metadata_attach_to_global(Reader *reader, Global *global, Str name, Node *n
             global->location = reader_add_location(reader, location);
         return;
     }
+    if (!name.length)
+        return;
     if (list->count == MOST)
         reader_fail(reader, "'%.*s' has more than %d attachments", STR_ARG(global->name), MOST);
     vec_push(reader->arena, list, (NamedMetadata){0});
@@ -227,9 +226,25 @@ void metadata_attach_to_global(Reader *reader, Global *global, Str name, Node *n
     list->at[at] = (NamedMetadata){name, &node->metadata};
 }
 
+typedef struct NamedNode {
+    Metadata metadata;
+    VEC(const Metadata *) items;
+} NamedNode;
+
 void metadata_add_named(Reader *reader, Str name, const Node *node) {
-    if (!str_is(name, "llvm.dbg.cu"))
-        vec_push(reader->arena, &reader->module->metadata, (NamedMetadata){name, &node->metadata});
+    if (!name.length || str_is(name, "llvm.dbg.cu"))
+        return;
+    void **slot = str_map_slot(reader->temporary, &reader->named_nodes, name);
+    NamedNode *named = *slot;
+    if (!named) {
+        named = *slot = NEW(reader->arena, NamedNode);
+        named->metadata.kind = METADATA_NODE;
+        vec_push(reader->arena, &reader->module->metadata, (NamedMetadata){name, &named->metadata});
+    }
+    for (uint32_t i = 0; i < node->metadata.count; i++)
+        vec_push(reader->arena, &named->items, node->metadata.items[i]);
+    named->metadata.items = named->items.at;
+    named->metadata.count = named->items.count;
 }
 
 void metadata_set_constant(Node *node, const Constant *constant) {

@@ -416,6 +416,14 @@ static void decode_value_names(Decoder *d, uint32_t first_parameter) {
         if (record->code == CODE_VALUE_NAME && index < function->type->count)
             function->param_info[index].name = decoder_take_string(d, decoder_left(d));
     }
+    StrMap taken = {0};
+    for (uint32_t i = 0; i < function->type->count; i++) {
+        ParamInfo *info = &function->param_info[i];
+        void **slot = str_map_slot(d->reader->local, &taken, info->name);
+        if (*slot && info->name.length)
+            decoder_fail(d, "two parameters have one name");
+        *slot = info;
+    }
 }
 
 void decode_function(Decoder *d, Function *function) {

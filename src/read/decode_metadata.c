@@ -152,10 +152,9 @@ void decode_metadata(Decoder *d) {
             name = decoder_take_string(d, record->count);
             break;
         case CODE_NAMED_NODE: {
-            Node *node = NEW(d->reader->arena, Node);
-            node->metadata.kind = METADATA_NODE;
-            take_items(d, node, false);
-            metadata_add_named(d->reader, name, node);
+            Node list = {0};
+            take_items(d, &list, false);
+            metadata_add_named(d->reader, name, &list);
             break;
         }
         case CODE_GLOBAL_ATTACHMENT:

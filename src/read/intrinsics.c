@@ -225,6 +225,8 @@ static Inst *call_operation(Reader *reader, Intrinsic *intrinsic, CallSite *site
     inst->flags = (uint16_t)site->flags;
     inst->imm = imm;
     Payload payload = op_payload(op);
+    if (payload == PAYLOAD_CALLEE && site->info.type->count != site->count && !reader->is_dump)
+        wrong_signature(reader, intrinsic);
     if (payload == PAYLOAD_CALLEE)
         inst->callee = callee_of(reader, intrinsic, site->info.type);
     else if (payload != PAYLOAD_IMM)

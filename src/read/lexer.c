@@ -168,10 +168,10 @@ void lexer_next(Lexer *lexer) {
     if (lexer->at == lexer->end)
         return;
     char c = *lexer->at;
-    const char *sigil;
+    const char *sigil = memchr(sigils, c, sizeof named);
     if (is_name_char(c) || c == '+') {
         scan_bare(lexer);
-    } else if (c && (sigil = strchr(sigils, c))) {
+    } else if (sigil) {
         scan_name(lexer, named[sigil - sigils]);
     } else if (c == '"') {
         token->text = unescape(lexer, scan_quoted(lexer));
@@ -335,9 +335,9 @@ static bool read_decimal_float(Arena *arena, Str text, uint64_t *bits) {
     int64_t exponent = 0;
     for (; at < text.length && is_digit(text.at[at]); at++)
         buffer_char(&digits, text.at[at]);
-    if (!at || at == text.length || text.at[at++] != '.')
+    if (!at || at == text.length || text.at[at] != '.')
         return false;
-    for (; at < text.length && is_digit(text.at[at]); at++, exponent--)
+    for (at++; at < text.length && is_digit(text.at[at]); at++, exponent--)
         buffer_char(&digits, text.at[at]);
     Str rest = {text.at + at, text.length - at};
     if (rest.length) {

@@ -32,7 +32,8 @@ bool parser_skip_use_order(Parser *p) {
     Lexer *lexer = &p->lexer;
     if (!lexer_accept_word(lexer, "uselistorder") && !lexer_accept_word(lexer, "uselistorder_bb"))
         return false;
-    while (lexer->token.kind && (lexer->token.kind != '{' || lexer_peek(lexer).kind != TOKEN_NUMBER))
+    while (lexer->token.kind &&
+           (lexer->token.kind != '{' || lexer_peek(lexer).kind != TOKEN_NUMBER))
         lexer_next(lexer);
     if (lexer->token.kind)
         lexer_skip_group(lexer);
@@ -114,10 +115,12 @@ static PendingAddress parse_address(Parser *p, const Global *header) {
     pending.target = parse_global_name(p);
     pending.minus = lexer_accept(lexer, ',') ? parse_global_name(p) : NULL;
     lexer_expect(lexer, ')');
-    bool is_inside = header->data && offset < header->type->size && size <= header->type->size - offset;
+    bool is_inside =
+        header->data && offset < header->type->size && size <= header->type->size - offset;
     if ((size != 4 && size != 8) || (header->kind != GLOBAL_ALIAS && !is_inside))
         reader_fail(p->reader, "this address is not within its variable");
-    pending.address = (DataAddress){.offset = offset, .size = (uint32_t)size, .addend = (int64_t)addend};
+    pending.address =
+        (DataAddress){.offset = offset, .size = (uint32_t)size, .addend = (int64_t)addend};
     return pending;
 }
 
@@ -275,12 +278,11 @@ static void parse_metadata_definition(Parser *p) {
         parse_node(p, node);
         return;
     }
-    Node *node = NEW(p->reader->arena, Node);
-    node->metadata.kind = METADATA_NODE;
+    Node list = {0};
     lexer_next(lexer);
     lexer_expect(lexer, '=');
-    parse_node(p, node);
-    metadata_add_named(p->reader, name.text, node);
+    parse_node(p, &list);
+    metadata_add_named(p->reader, name.text, &list);
 }
 
 /* False if the current word begins no directive. */
@@ -371,8 +373,8 @@ static void learn_operations(Parser *p) {
     static const Spelling synonyms[] = {{"getelementptr", OP_PTRADD}, {"ptrtoaddr", OP_PTRTOINT}};
     Arena *arena = p->reader->temporary;
     for (unsigned op = OP_AGGREGATE; op < OP_COUNT; op++) {
-        bool is_llvm = (op >= OP_PHI && op <= OP_INSERT_VALUE) && op != OP_LOOP_EXIT &&
-                       op != OP_PTRADD;
+        bool is_llvm =
+            (op >= OP_PHI && op <= OP_INSERT_VALUE) && op != OP_LOOP_EXIT && op != OP_PTRADD;
         bool is_own = p->reader->is_dump && (op == OP_AGGREGATE || op > OP_PHI);
         if ((is_llvm || (is_own && !op_is_intrinsic(op))) && op != OP_JUMP && op != OP_ASM)
             *str_map_slot(arena, &p->operations, str_of(op_table[op].text)) = (void *)&op_table[op];

@@ -246,6 +246,7 @@ Constant *parser_global(Parser *p, const Token *name, const Type *type) {
             reject_name(p, name, "is not defined");
         symbol->is_defined = true;
         constant->kind = CONSTANT_INTRINSIC;
+        constant->type = reader_pointer_type(p->reader, SPACE_FLAT);
         constant->intrinsic = intrinsic_create(p->reader, name->text);
     }
     if (type && (type->kind != KIND_POINTER || (constant->type && constant->type != type)))
@@ -382,7 +383,8 @@ Constant *parse_constant(Parser *p, const Type *type) {
         uint64_t *words = &constant->imm;
         if (type->bits > 64 && type->kind != KIND_VECTOR) {
             reader_spend(p->reader, type->bits / 64);
-            constant->words = words = NEW_ARRAY(constant_arena(p), uint64_t, bitset_words(type->bits));
+            constant->words = words =
+                NEW_ARRAY(constant_arena(p), uint64_t, bitset_words(type->bits));
         }
         lexer_literal(lexer, type, words);
     } else if (lexer_accept(lexer, TOKEN_GLOBAL)) {

@@ -181,6 +181,10 @@ Global *reader_add_global(Reader *reader, Constant *symbol, const Global *header
         symbol->intrinsic = intrinsic_create(reader, name);
         return NULL;
     }
+    bool may_be_undefined =
+        header->linkage == LINKAGE_EXTERNAL || header->linkage == LINKAGE_EXTERN_WEAK;
+    if (header->is_declaration ? !may_be_undefined : header->linkage == LINKAGE_EXTERN_WEAK)
+        reader_fail(reader, "'%.*s' cannot have this linkage", STR_ARG(name));
     if (name.length && memchr(name.at, '\0', name.length))
         reader_fail(reader, "a name cannot hold a null character");
     if (name.length && str_map_get(&reader->module->globals_by_name, name))

@@ -108,6 +108,7 @@ typedef struct Reader {
     uint64_t data_bytes;
     uint64_t allowance; /* of the words that reader_spend counts */
     WordMap type_extents;
+    StrMap named_nodes;
 
     Function *function;
     Block *block;
@@ -239,8 +240,9 @@ void annotation_apply(Reader *reader, const Annotation *annotation, Inst *value)
 
 /* An attachment to an instruction that matters to us, or 0. */
 unsigned metadata_kind(Str name);
-void metadata_attach(Reader *reader, Inst *inst, unsigned kind, const Node *node);
+void metadata_attach(Reader *reader, Inst *inst, unsigned kind, const Node *attached);
 void metadata_attach_to_global(Reader *reader, Global *global, Str name, Node *node);
+/* Takes the items of `node`. A name that is defined again gets more of them. */
 void metadata_add_named(Reader *reader, Str name, const Node *node);
 void metadata_set_constant(Node *node, const Constant *constant);
 Inst *metadata_value(Reader *reader, const Node *node);

@@ -28,6 +28,9 @@ define void @intrinsics(ptr addrspace(5) nocapture %p, %list addrspace(1)* %l, <
   ret void
 }
 
-; CHECK: !{i32 1, !"amdhsa_code_object_version", i32 500}
+; CHECK: !llvm.module.flags = !{!0, !1}
+; CHECK: !1 = !{i32 1, !"amdhsa_code_object_version", i32 500}
+!llvm.module.flags = !{!1}
 !llvm.module.flags = !{!0}
+!1 = !{i32 1, !"wchar_size", i32 4}
 !0 = !{i32 1, !"amdgpu_code_object_version", i32 500}

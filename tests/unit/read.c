@@ -28,6 +28,8 @@ static const struct {
     {"@a = global [281474976710656 x i8] undef", "larger than 2^47 bytes"},
     {"@a = global {i8, [99999999999 x i8]} {i8 1, [99999999999 x i8] undef}", "hold more than"},
     {"@a = global i8 0, align 3", "an alignment must be a power of two"},
+    {"declare internal void @f()", "1:23: error: 'f' cannot have this linkage"},
+    {"; wavec dump after read\n" BODY("store i64 @llvm.trap, ptr %p"), "can only be called"},
     {"@a = thread_local global i8 0", "thread-local variables are not supported"},
     {"%t = type {%t}\n@a = global %t undef", "2:1: error: the type '{opaque}' has no size"},
     {"@a = global %t undef", "1:13: error: '%t' is not a type"},
