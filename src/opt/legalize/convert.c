@@ -165,9 +165,13 @@ static Number to_64(Legalizer *l, Inst *x, bool is_signed) {
                                 number_sign(l, (Number){x, 32}));
     if (is_signed)
         x = real_op1(l, OP_FTRUNC, x);
-    Inst *high =
-        real_op1(l, is_signed ? OP_FLOOR : OP_FTRUNC, real_op_const(l, OP_FMUL, x, 0x1p-32));
-    Inst *low = real_fma(l, high, real_const(l, x->type, -0x1p32), x);
+    /* A double constant would take two registers. */
+    bool is_double = x->type == &type_i64;
+    Inst *high = is_double ? real_op2(l, OP_LDEXP, x, legal_i32(l, (uint32_t)-32))
+                           : real_op_const(l, OP_FMUL, x, 0x1p-32);
+    high = real_op1(l, is_signed ? OP_FLOOR : OP_FTRUNC, high);
+    Inst *low = is_double ? real_op2(l, OP_FSUB, x, real_op2(l, OP_LDEXP, high, legal_i32(l, 32)))
+                          : real_fma(l, high, real_const(l, x->type, -0x1p32), x);
     low = real_cast(l, OP_FPTOUI, &type_i32, low);
     high = real_cast(l, is_signed ? OP_FPTOSI : OP_FPTOUI, &type_i32, high);
     return (Number){legal_pair(l, low, high), 64};

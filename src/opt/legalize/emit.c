@@ -46,14 +46,22 @@ Inst *legal_pair(Legalizer *l, Inst *low, Inst *high) {
     return legal_emit(l, OP_CONCAT, type, 0, 2, (Inst *[]){low, high});
 }
 
-Inst *legal_carry_op(Legalizer *l, Op op, Inst *a, Inst *b, Inst **carry) {
-    static const Type *const fields[] = {&type_i32, &type_i1};
-    const Type *type = type_struct(&l->function->module->types, fields, 2, false);
-    Inst *carry_in = *carry ? *carry : ir_const(l->function, &type_i1, 0);
-    Inst *both = legal_emit(l, op, type, 0, 3, (Inst *[]){a, b, carry_in});
+static Inst *with_carry(Legalizer *l, Op op, const Type *type, Inst *const *args, Inst **carry) {
+    const Type *fields[] = {type, &type_i1};
+    const Type *pair = type_struct(&l->function->module->types, fields, 2, false);
+    Inst *both = legal_emit(l, op, pair, 0, 3, args);
     Inst *result = build_extract_value(&l->builder, both, 0);
     *carry = build_extract_value(&l->builder, both, 1);
     return result;
+}
+
+Inst *legal_carry_op(Legalizer *l, Op op, Inst *a, Inst *b, Inst **carry) {
+    Inst *carry_in = *carry ? *carry : ir_const(l->function, &type_i1, 0);
+    return with_carry(l, op, &type_i32, (Inst *[]){a, b, carry_in}, carry);
+}
+
+Inst *legal_mad_carry(Legalizer *l, Inst *a, Inst *b, Inst *addend, Inst **carry) {
+    return with_carry(l, OP_MAD_CARRY, &type_i64, (Inst *[]){a, b, addend}, carry);
 }
 
 Inst *real_op1(Legalizer *l, Op op, Inst *a) {

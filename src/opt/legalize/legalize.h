@@ -71,6 +71,9 @@ Inst *legal_pair(Legalizer *l, Inst *low, Inst *high);
 /* OP_ADD_CARRY or OP_SUB_BORROW. Replaces `*carry`, which may be NULL at first. */
 Inst *legal_carry_op(Legalizer *l, Op op, Inst *a, Inst *b, Inst **carry);
 
+/* a * b + addend, of two i32 and an i64, on the vector unit. */
+Inst *legal_mad_carry(Legalizer *l, Inst *a, Inst *b, Inst *addend, Inst **carry);
+
 /* Float operations, which round as they are written. */
 Inst *real_op1(Legalizer *l, Op op, Inst *a);
 Inst *real_op2(Legalizer *l, Op op, Inst *a, Inst *b);

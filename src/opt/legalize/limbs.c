@@ -19,29 +19,39 @@ static Inst *zero_extended(Legalizer *l, Inst *word) {
     return legal_pair(l, word, legal_i32(l, 0));
 }
 
-/* Row by row. A limb's product plus two more limbs cannot overflow 64 bits. */
-static Inst **multiply(Legalizer *l, Inst *const *a, Inst *const *b, unsigned count) {
-    Inst **sums = legal_array(l, count);
-    for (unsigned i = 0; i < count; i++)
-        sums[i] = legal_i32(l, 0);
-    for (unsigned i = 0; i < count; i++) {
-        if (ir_is_const(a[i], 0))
-            continue;
-        Inst *carry = legal_i32(l, 0), *factor = zero_extended(l, a[i]);
-        unsigned last = count - 1 - i;
-        for (unsigned j = 0; j < last; j++) {
-            Inst *addend = zero_extended(l, sums[i + j]);
-            addend = legal_op2(l, OP_ADD, addend, zero_extended(l, carry));
-            Inst *sum = ir_is_const(b[j], 0)
-                            ? addend
-                            : legal_multiply_64(l, factor, zero_extended(l, b[j]), addend);
-            sums[i + j] = legal_word(l, sum, 0);
-            carry = legal_word(l, sum, 1);
-        }
-        Inst *top = legal_op2(l, OP_ADD, sums[count - 1], carry);
-        sums[count - 1] = legal_op2(l, OP_ADD, top, legal_op2(l, OP_MUL, a[i], b[last]));
+/* Adds a * b to the i64 `sum`, and its carry to `*overflow` unless that is NULL. */
+static Inst *accumulate(Legalizer *l, Inst *a, Inst *b, Inst *sum, Inst **overflow) {
+    Inst *carry = NULL;
+    if (!overflow || sum->high_zeros >= 32)
+        return legal_multiply_64(l, zero_extended(l, a), zero_extended(l, b), sum);
+    if (ir_is_divergent(a) || ir_is_divergent(b)) {
+        sum = legal_mad_carry(l, a, b, sum, &carry);
+    } else {
+        Number product = {legal_multiply_64(l, zero_extended(l, a), zero_extended(l, b), NULL), 64};
+        sum = limbs_carry_op(l, OP_ADD_CARRY, (Number){sum, 64}, product, &carry).at;
     }
-    return sums;
+    *overflow = legal_op2(l, OP_ADD, *overflow, legal_cast(l, OP_ZEXT, &type_i32, carry));
+    return sum;
+}
+
+/* Column by column, in an accumulator of three limbs, which the last two columns do not fill. */
+static Inst **multiply(Legalizer *l, Inst *const *a, Inst *const *b, unsigned count) {
+    Inst **product = legal_array(l, count);
+    Inst *sum = ir_const(l->function, &type_i64, 0);
+    for (unsigned column = 0; column + 1 < count; column++) {
+        Inst *overflow = legal_i32(l, 0);
+        for (unsigned i = 0; i <= column; i++)
+            if (!ir_is_const(a[i], 0) && !ir_is_const(b[column - i], 0))
+                sum =
+                    accumulate(l, a[i], b[column - i], sum, column + 2 < count ? &overflow : NULL);
+        product[column] = legal_word(l, sum, 0);
+        sum = legal_pair(l, legal_word(l, sum, 1), overflow);
+    }
+    Inst *top = legal_word(l, sum, 0);
+    for (unsigned i = 0; i < count; i++)
+        top = legal_op2(l, OP_ADD, top, legal_op2(l, OP_MUL, a[i], b[count - 1 - i]));
+    product[count - 1] = top;
+    return product;
 }
 
 /* Limb i becomes limb i + distance, or `fill` beyond either end, where `condition` holds or is

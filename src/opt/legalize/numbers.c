@@ -107,11 +107,9 @@ Inst *legal_multiply_64(Legalizer *l, Inst *a, Inst *b, Inst *addend) {
     if (fits_signed_word(a) && fits_signed_word(b))
         return multiply_words(l, a_low, b_low, addend, true);
     Inst *product = multiply_words(l, a_low, b_low, addend, false);
-    Inst *high = legal_word(l, product, 1);
-    if (!fits_unsigned_word(b))
-        high = legal_op2(l, OP_ADD, high, legal_op2(l, OP_MUL, a_low, legal_word(l, b, 1)));
-    if (!fits_unsigned_word(a))
-        high = legal_op2(l, OP_ADD, high, legal_op2(l, OP_MUL, legal_word(l, a, 1), b_low));
+    Inst *cross = legal_op2(l, OP_MUL, a_low, legal_word(l, b, 1));
+    cross = legal_op2(l, OP_ADD, cross, legal_op2(l, OP_MUL, legal_word(l, a, 1), b_low));
+    Inst *high = legal_op2(l, OP_ADD, cross, legal_word(l, product, 1));
     return legal_pair(l, legal_word(l, product, 0), high);
 }
 

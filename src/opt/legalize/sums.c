@@ -32,18 +32,12 @@ static bool has_compared_carry(const Inst *sum) {
 }
 
 static Inst *sum_with_carry(Legalizer *l, const Inst *sum, Inst **carry) {
-    static const Type *const fields[] = {&type_i64, &type_i1};
     Inst *terms[] = {legal_arg(l, sum, 0), legal_arg(l, sum, 1)};
     for (uint32_t i = 0; i < 2; i++) {
         const Inst *product = terms[i];
-        if (product->op != OP_MAD_U64 || !ir_is_const(ir_arg(product, 2), 0) ||
-            !private_term(sum, i, OP_MUL))
-            continue;
-        const Type *type = type_struct(&l->function->module->types, fields, 2, false);
-        Inst *args[] = {ir_arg(product, 0), ir_arg(product, 1), terms[!i]};
-        Inst *both = legal_emit(l, OP_MAD_CARRY, type, 0, 3, args);
-        *carry = build_extract_value(&l->builder, both, 1);
-        return build_extract_value(&l->builder, both, 0);
+        if (product->op == OP_MAD_U64 && ir_is_const(ir_arg(product, 2), 0) &&
+            private_term(sum, i, OP_MUL))
+            return legal_mad_carry(l, ir_arg(product, 0), ir_arg(product, 1), terms[!i], carry);
     }
     unsigned bits = sum->type->bits;
     *carry = NULL;
