@@ -58,6 +58,8 @@ static unsigned opcode_on(const Target *target, const Row *row) {
 bool select_intrinsic(Selector *s) {
     const Row *row = &rows[s->inst->op];
     unsigned opcode = row->handler ? opcode_on(s->target, row) : ISA_INVALID;
+    if (s->inst->type->kind == KIND_STRUCT && s->inst->type->count != 2)
+        return false;
     switch (opcode ? row->handler : HANDLER_NONE) {
 #define HANDLER_CASE(name)                                                                         \
     case HANDLER_##name:                                                                           \

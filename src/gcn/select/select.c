@@ -9,14 +9,27 @@
 #include "gcn/passes.h"
 #include "gcn/select/selector.h"
 
+/* The signatures of intrinsics leave some result types open, and a handler knows only the real
+ * ones. */
+static MOperand checked_result(Selector *s, MOperand result, const Type *type) {
+    result = select_resolve(s, result);
+    if (op_is(s->inst->op, OPF_OPAQUE) && !op_is(s->inst->op, OPF_ABI) &&
+        result.dwords != select_dwords(s, type))
+        select_unsupported(s);
+    return result;
+}
+
 void select_define(Selector *s, MOperand result) {
-    s->values[s->inst->id].operand = select_resolve(s, result);
+    s->values[s->inst->id].operand = checked_result(s, result, s->inst->type);
 }
 
 void select_define_fields(Selector *s, const MOperand *fields, uint32_t count) {
+    const Type *type = s->inst->type;
+    if (type->kind != KIND_STRUCT || type->count != count)
+        select_unsupported(s);
     s->values[s->inst->id].operand.value = s->fields.count;
     for (uint32_t i = 0; i < count; i++)
-        vec_push(s->machine->scratch, &s->fields, select_resolve(s, fields[i]));
+        vec_push(s->machine->scratch, &s->fields, checked_result(s, fields[i], type->fields[i]));
 }
 
 void select_unsupported(const Selector *s) {
