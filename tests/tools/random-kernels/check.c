@@ -29,7 +29,8 @@ Str case_text(Arena *arena, const Settings *s, Str kernel) {
                       s->groups, s->stride, STR_ARG(kernel));
 }
 
-static bool take_setting(Str *line, const char *name, uint64_t least, uint64_t most, unsigned *value) {
+static bool take_setting(Str *line, const char *name, uint64_t least, uint64_t most,
+                         unsigned *value) {
     uint64_t number;
     bool found = str_consume(line, name) && str_to_u64(str_split(line, ' '), &number) &&
                  number >= least && number <= most;
@@ -46,7 +47,8 @@ bool case_parse(Str *text, Settings *s) {
     Str processor = str_split(&line, ' ');
     s->seed = seed;
     snprintf(s->processor, sizeof s->processor, "%.*s", STR_ARG(processor));
-    return take_setting(&line, "wave=", 32, 64, &s->wave) && take_setting(&line, "O=", 0, 3, &s->level) &&
+    return take_setting(&line, "wave=", 32, 64, &s->wave) &&
+           take_setting(&line, "O=", 0, 3, &s->level) &&
            take_setting(&line, "sgprs=", 0, 128, &s->sgprs) &&
            take_setting(&line, "vgprs=", 0, 1024, &s->vgprs) &&
            take_setting(&line, "block=", 1, 1024, &s->block) &&
@@ -160,11 +162,11 @@ static void emulate(const Check *check, const Function *kernel, Str object, Memo
     const Settings *settings = check->settings;
     wavec_argument arguments[BUFFER_COUNT + MOST_SCALARS];
     for (uint32_t i = 0; i < kernel->type->count; i++)
-        arguments[i] = i < BUFFER_COUNT ? (wavec_argument){WAVEC_ARGUMENT_BUFFER, memory->buffers[i],
-                                                           memory->sizes[i]}
-                                        : (wavec_argument){WAVEC_ARGUMENT_VALUE,
-                                                           memory->scalars[i - BUFFER_COUNT],
-                                                           kernel->type->fields[i]->size};
+        arguments[i] =
+            i < BUFFER_COUNT
+                ? (wavec_argument){WAVEC_ARGUMENT_BUFFER, memory->buffers[i], memory->sizes[i]}
+                : (wavec_argument){WAVEC_ARGUMENT_VALUE, memory->scalars[i - BUFFER_COUNT],
+                                   kernel->type->fields[i]->size};
     wavec_dispatch dispatch = {.kernel = "test",
                                .grid = {settings->block * settings->groups},
                                .block = {settings->block},
@@ -178,7 +180,8 @@ static void emulate(const Check *check, const Function *kernel, Str object, Memo
     if (check->harness->trace)
         fputs(wavec_result_messages(result), stdout);
     if (wavec_result_status(result) != WAVEC_OK)
-        conclude(check, VERDICT_FAULT, check->harness->trace ? "see above" : wavec_result_messages(result));
+        conclude(check, VERDICT_FAULT,
+                 check->harness->trace ? "see above" : wavec_result_messages(result));
     wavec_result_free(result);
     wavec_options_free(options);
 }
@@ -197,8 +200,9 @@ static void compare(const Check *check, const Memory *expected, const Memory *ac
         memcpy(&found, actual->buffers[i] + at, 4);
         size_t stride = i == BUFFER_OUT ? MAX(check->settings->stride, 1) : expected->sizes[i];
         conclude(check, VERDICT_WRONG,
-                 str_format(check->arena, "%%%s at byte %zu of item %zu: expected 0x%08x, got 0x%08x",
-                            names[i], at % stride, at / stride, wanted, found)
+                 str_format(check->arena,
+                            "%%%s at byte %zu of item %zu: expected 0x%08x, got 0x%08x", names[i],
+                            at % stride, at / stride, wanted, found)
                      .at);
         return;
     }
@@ -221,7 +225,9 @@ static const Function *find_kernel(const Module *module) {
 static void run_check(Context *context, void *argument) {
     Check *check = argument;
     check->arena = arena_create(context);
-    const Function *kernel = find_kernel(read_module(context, check->kernel));
+    Module *module = read_module(context, check->kernel);
+    const Function *kernel = find_kernel(module);
+    module_configure(module, STR(""), str_of(check->settings->processor), STR(""));
     Memory expected = initial_memory(check->arena, check->settings);
     Memory actual = initial_memory(check->arena, check->settings);
     interpret(kernel, check->settings, &expected);
@@ -266,7 +272,9 @@ void check_case_apart(const Harness *harness, const Settings *settings, Str kern
         int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         outcome->verdict = VERDICT_CRASH;
         snprintf(outcome->message, sizeof outcome->message, "%s",
-                 signal == SIGALRM ? "it takes too long" : signal ? strsignal(signal) : "it exits");
+                 signal == SIGALRM ? "it takes too long"
+                 : signal          ? strsignal(signal)
+                                   : "it exits");
     }
 }
 
@@ -278,7 +286,8 @@ static void essence(const char *message, char *out, size_t size) {
         Str word = str_split(&rest, ' ');
         bool is_plain = !is_quoted;
         for (size_t i = 0; i < word.length; i++) {
-            is_quoted ^= word.at[i] == '\'' && (!i || i + 2 >= word.length) && word.at[i + 1] != 's';
+            is_quoted ^=
+                word.at[i] == '\'' && (!i || i + 2 >= word.length) && word.at[i + 1] != 's';
             is_plain &= !strchr("0123456789_'%", word.at[i]);
         }
         for (size_t i = 0; is_plain && i < word.length && length + 1 < size; i++)

@@ -86,10 +86,12 @@ static Value to_flat(Generator *g, Value pointer) {
 /* The same memory through a buffer resource. */
 static Value to_buffer(Generator *g, const Area *area) {
     bool is_gfx9 = str_starts_with(str_of(g->settings->processor), "gfx9");
-    Value resource = emit(g, pointer_in(g, SPACE_BUFFER_RESOURCE),
-                          "call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc($w, i16 0, i64 $u, i32 $u)",
-                          area->base, area->size, is_gfx9 ? 0x27000 : 0x31027000);
-    return emit(g, pointer_in(g, SPACE_BUFFER_POINTER), "addrspacecast $w to ptr addrspace(7)", resource);
+    Value resource =
+        emit(g, pointer_in(g, SPACE_BUFFER_RESOURCE),
+             "call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc($w, i16 0, i64 $u, i32 $u)",
+             area->base, area->size, is_gfx9 ? 0x27000 : 0x31027000);
+    return emit(g, pointer_in(g, SPACE_BUFFER_POINTER), "addrspacecast $w to ptr addrspace(7)",
+                resource);
 }
 
 /* NULL if it finds none. */
@@ -132,9 +134,11 @@ Value load_input(Generator *g, const Type *type) {
     return convert(g, load_from(g, &g->areas[0], storable(g, type)), type);
 }
 
-static void load_or_store(Generator *g, const Type *type, Value pointer, unsigned align, bool writes) {
+static void load_or_store(Generator *g, const Type *type, Value pointer, unsigned align,
+                          bool writes) {
     if (writes)
-        emit(g, NULL, "store $w, $w, align $u", without_nans(g, expression(g, type, 1)), pointer, align);
+        emit(g, NULL, "store $w, $w, align $u", without_nans(g, expression(g, type, 1)), pointer,
+             align);
     else
         assign(g, without_nans(g, emit(g, type, "load $t, $w, align $u", type, pointer, align)));
 }
@@ -194,11 +198,16 @@ static Value family_address(Generator *g, const Family *f, unsigned shift, unsig
         rest = 0;
     }
     if (f->is_wide)
-        index = emit(g, &type_i64, "$s $w to i64", f->steps_outside || f->scale % 2 ? "sext" : "zext", index);
-    const char *inside = f->steps_outside || f->may_wrap ? "" : f->bias ? "inbounds " : "inbounds nuw ";
-    Value pointer = emit(g, f->base.type, "getelementptr $s[$u x i8], $w, $w", inside, f->unit, f->base, index);
+        index = emit(g, &type_i64, "$s $w to i64",
+                     f->steps_outside || f->scale % 2 ? "sext" : "zext", index);
+    const char *inside = f->steps_outside || f->may_wrap ? ""
+                         : f->bias                       ? "inbounds "
+                                                         : "inbounds nuw ";
+    Value pointer =
+        emit(g, f->base.type, "getelementptr $s[$u x i8], $w, $w", inside, f->unit, f->base, index);
     rest += f->steps_outside ? f->bias * f->scale : 0;
-    return emit(g, pointer.type, "getelementptr $s[$u x i8], $w, i32 $u", inside, f->unit, pointer, rest);
+    return emit(g, pointer.type, "getelementptr $s[$u x i8], $w, i32 $u", inside, f->unit, pointer,
+                rest);
 }
 
 /* Accesses at related addresses, whose index has no bounds that the compiler could know. */
@@ -214,7 +223,8 @@ static void access_family(Generator *g) {
     Family family = {.base = area.base, .unit = (unsigned)type->size, .bias = ANY_OF(g, biases)};
     family.scale = 1 + below(g, one_in(g, 2) ? MIN(slots / 8, 4) : slots / 8);
     family.may_wrap = family.bias > 100 || one_in(g, 3);
-    family.steps_outside = family.bias < 100 && one_in(g, 4) && area.base.type->space != SPACE_BUFFER_POINTER;
+    family.steps_outside =
+        family.bias < 100 && one_in(g, 4) && area.base.type->space != SPACE_BUFFER_POINTER;
     family.is_wide = one_in(g, 2);
     family.x = g->region.round.type && one_in(g, 2) ? g->region.round : small_index(g, 4);
     family.x = binary_number(g, "sub", family.x, family.bias);
@@ -281,7 +291,8 @@ static void draw_ticket(Generator *g) {
     Value sum = offset_by(g, counters, TICKET_OFFSET - 8);
     Value source = offset_by(g, counters, TICKET_OFFSET);
     static const char *const ops[] = {"add", "add", "sub", "xor", "or", "and", "umax", "min"};
-    Value ticket = emit(g, type, "atomicrmw $s $w, $w syncscope(\"agent\") monotonic", ANY_OF(g, ops), source, step);
+    Value ticket = emit(g, type, "atomicrmw $s $w, $w syncscope(\"agent\") monotonic",
+                        ANY_OF(g, ops), source, step);
     emit(g, type, "atomicrmw add $w, $w syncscope(\"agent\") monotonic", sum, ticket);
     g->has_ticket = true;
 }
@@ -510,8 +521,12 @@ static void call(Generator *g) {
     for (unsigned i = 0; i < type->count; i++) {
         bool is_pointer = type->fields[i]->kind == KIND_POINTER;
         const Area *area = is_pointer ? any_area(g, true, AREA_BYTES) : NULL;
-        if (is_pointer && !area)
+        if (is_pointer && (!area || (callee->copies && area->base.type->space != SPACE_PRIVATE)))
             return;
+        if (is_pointer && callee->copies) {
+            append_text(g, &arguments, ", ptr addrspace(5) " BYVAL " $v", area->base);
+            continue;
+        }
         append_text(g, &arguments, "$s$w", i ? ", " : "",
                     area ? to_flat(g, area->base) : expression(g, type->fields[i], 0));
     }

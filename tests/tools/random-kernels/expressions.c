@@ -106,7 +106,8 @@ static const char *float_text(Generator *g, const Type *type, double value) {
         return str_format(g->arena, "0xH%04X", half_from_double(value)).at;
     if (type == &type_bfloat)
         return str_format(g->arena, "0xR%04X", bfloat_from_double(value)).at;
-    value = type == &type_float ? (float)value : value;
+    if (type == &type_float)
+        value = g->flushes && value > 0 && value < 0x1p-100 ? 0x1p-100 : (float)value;
     return str_format(g->arena, "0x%016llX", (unsigned long long)double_bits(value)).at;
 }
 
@@ -211,9 +212,18 @@ static Value call_binary(Generator *g, const char *name, const Type *type, Value
     return emit(g, type, "call $t @llvm.$s($w, $w)", type, name, a, b);
 }
 
+static Value without_denormals(Generator *g, Value value) {
+    if (!g->flushes || type_scalar(value.type) != &type_float)
+        return value;
+    Value least = splat(g, value.type, float_text(g, &type_float, 0x1p-100));
+    Value is_tiny = compare(g, "fcmp olt", call_unary(g, "fabs", value.type, value), least);
+    return choose(g, is_tiny, number(g, value.type, 0), value);
+}
+
 Value without_nans(Generator *g, Value value) {
     if (!is_float(value.type))
         return value;
+    value = without_denormals(g, value);
     return choose(g, compare(g, "fcmp ord", value, value), value, number(g, value.type, 7));
 }
 
@@ -247,7 +257,8 @@ static Value convert_elements(Generator *g, Value value, const Type *type) {
     if (is_float(value.type) && is_float(type)) {
         if (from == to && value.type != type)
             value = cast(g, "fpext", value, shaped_like(g, &type_float, type));
-        return cast(g, width_of(value.type) < to ? "fpext" : "fptrunc", value, type);
+        return without_denormals(
+            g, cast(g, width_of(value.type) < to ? "fpext" : "fptrunc", value, type));
     }
     if (is_float(value.type))
         return float_to_integer(g, value, type);
@@ -281,7 +292,7 @@ static Value vector_to_scalar(Generator *g, Value value) {
         "vector.reduce.or",   "vector.reduce.xor",  "vector.reduce.smin",
         "vector.reduce.smax", "vector.reduce.umin", "vector.reduce.umax"};
     const Type *element = value.type->element;
-    if (!has(g, USE_INTRINSICS) || !one_in(g, 4))
+    if (!has(g, USE_INTRINSICS) || !one_in(g, 4) || (g->flushes && element == &type_float))
         return emit(g, element, "extractelement $w, $w", value,
                     element_index(g, length_of(value.type)));
     if (!is_float(element))
@@ -436,14 +447,39 @@ static Value guarded(Generator *g, Value a, Value b) {
         return choose(g, compare(g, "icmp ult", count, width),
                       binary(g, one_in(g, 2) ? "shl" : "lshr", a, count), zero);
     case 1:
-        return choose(g, compare(g, "icmp eq", a, zero), one_in(g, 2) ? width : constant(g, type),
-                      call_binary(g, one_in(g, 2) ? "ctlz" : "cttz", type, a, number(g, &type_i1, 1)));
+        return choose(
+            g, compare(g, "icmp eq", a, zero), one_in(g, 2) ? width : constant(g, type),
+            call_binary(g, one_in(g, 2) ? "ctlz" : "cttz", type, a, number(g, &type_i1, 1)));
     case 2:
-        return choose(g, compare(g, "icmp uge", a, b), binary(g, "sub nuw", a, b), binary(g, "sub", a, b));
+        return choose(g, compare(g, "icmp uge", a, b), binary(g, "sub nuw", a, b),
+                      binary(g, "sub", a, b));
     default:
         return choose(g, compare(g, "icmp slt", a, zero), binary(g, "sub", zero, a),
                       binary(g, "sub nsw", a, binary_number(g, "lshr", b, 1)));
     }
+}
+
+/* (x + k) * stride + base for several k, as in an unrolled loop. */
+static Value series(Generator *g, Value x, Value stride) {
+    Value base = existing(g, x.type);
+    Value result = x;
+    for (unsigned count = 2 + below(g, 3); count--;) {
+        Value product = binary(g, "mul", binary_number(g, "add", x, below(g, 5)), stride);
+        result = binary(g, "xor", result, binary(g, "add", product, base));
+    }
+    return result;
+}
+
+/* The carry of a sum, as multi-word arithmetic takes it; perhaps of a widening product. */
+static Value with_carry(Generator *g, Value a, Value b) {
+    if (a.type == &type_i64 && one_in(g, 2)) {
+        Value x = cast(g, "zext", existing(g, &type_i32), a.type);
+        a = binary(g, "mul nuw", x, cast(g, "zext", existing(g, &type_i32), a.type));
+    }
+    Value sum = binary(g, "add", a, b);
+    Value carry = cast(g, "zext", compare(g, "icmp ult", sum, b), a.type);
+    return binary(g, "xor", sum,
+                  binary(g, one_in(g, 2) ? "add" : "sub", existing(g, a.type), carry));
 }
 
 static Value with_overflow(Generator *g, Value a, Value b) {
@@ -482,6 +518,8 @@ static Value integer_intrinsic(Generator *g, Value a, unsigned depth) {
 
 static Value integer_operation(Generator *g, const Type *type, unsigned depth) {
     static const char *const ops[] = {"and", "or", "xor", "add", "sub", "mul", "add", "xor"};
+    static Value (*const idioms[])(Generator *, Value, Value) = {flagged, flagged, guarded,
+                                                                 guarded, series,  with_carry};
     static const char *const shifts[] = {"shl", "lshr", "ashr"};
     unsigned width = width_of(type);
     if (width == 1 && !one_in(g, 3))
@@ -495,8 +533,8 @@ static Value integer_operation(Generator *g, const Type *type, unsigned depth) {
     Value b = kind < 7 ? shift_count(g, type, depth) : operand(g, type, depth);
     if (kind < 7)
         return binary(g, ANY_OF(g, shifts), a, b);
-    if (kind == 7)
-        return (one_in(g, 2) ? flagged : guarded)(g, a, b);
+    if (kind == 7 || (kind == 9 && one_in(g, 2)))
+        return ANY_OF(g, idioms)(g, a, b);
     return kind == 8 ? binary(g, "sub", b, a) : binary(g, ANY_OF(g, ops), a, b);
 }
 
@@ -509,7 +547,12 @@ static Value multiply_add(Generator *g, Value addend) {
         const Type *first = one_in(g, 3) ? shaped_like(g, &type_half, type) : type;
         factors[i] = convert(g, cast(g, "sitofp", small, first), type);
     }
-    return emit(g, type, "call $t @llvm.fmuladd($w, $w, $w)", type, factors[0], factors[1], addend);
+    if (one_in(g, 3))
+        return emit(g, type, "call $t @llvm.fmuladd($w, $w, $w)", type, factors[0], factors[1],
+                    addend);
+    Value product = binary(g, "fmul contract", factors[0], factors[1]);
+    const char *op = one_in(g, 2) ? "fadd contract" : "fsub contract";
+    return one_in(g, 2) ? binary(g, op, product, addend) : binary(g, op, addend, product);
 }
 
 static Value float_operation(Generator *g, const Type *type, unsigned depth) {
@@ -575,7 +618,8 @@ Value expression(Generator *g, const Type *type, unsigned depth) {
     } else if (kind < 18 && length_of(type)) {
         value = vector_operation(g, type, depth);
     } else {
-        value = (is_float(type) ? float_operation : integer_operation)(g, type, depth);
+        value = without_denormals(
+            g, (is_float(type) ? float_operation : integer_operation)(g, type, depth));
     }
     vec_push(g->arena, &g->pool, value);
     return value;

@@ -181,14 +181,23 @@ static Value trip_count(Generator *g) {
     return small_index(g, 4);
 }
 
+/* Pointers that a loop advances. */
+static void add_cursors(Generator *g) {
+    bool is_flat = has(g, USE_FLAT) && one_in(g, 3);
+    for (unsigned count = one_in(g, 3) ? 1 + below(g, 2) : 0; count--;) {
+        Value cursor = writable_pointer(g, AREA_BYTES, is_flat);
+        if (cursor.type)
+            add_variable(g, cursor);
+    }
+}
+
 static void loop_statement(Generator *g) {
     Label *header = new_label(g);
     Label *latch = new_label(g);
     Label *done = new_label(g);
     Value trips = trip_count(g);
-    Value cursor =
-        one_in(g, 3) ? writable_pointer(g, 64, has(g, USE_FLAT) && one_in(g, 2)) : (Value){0};
-    uint64_t moving = cursor.type ? UINT64_C(1) << add_variable(g, cursor) : 0;
+    unsigned first_cursor = g->variable_count;
+    add_cursors(g);
     unsigned counter = add_variable(g, number(g, &type_i32, 0));
     bool tests_first = one_in(g, 3);
     uint32_t pool = g->pool.count;
@@ -196,7 +205,7 @@ static void loop_statement(Generator *g) {
     g->region.exits[1] = g->region.exits[0];
     g->region.exits[0] = done;
     jump(g, header);
-    enter(g, header, choose_changing(g) | moving);
+    enter(g, header, choose_changing(g) | (low_bits(counter) & ~low_bits(first_cursor)));
     g->region.round = g->variables[counter];
     if (tests_first) {
         Label *body = new_label(g);
@@ -207,11 +216,10 @@ static void loop_statement(Generator *g) {
     jump(g, latch);
     g->pool.count = pool;
     enter(g, latch, 0);
-    if (moving) {
-        cursor = g->variables[counter - 1];
-        access_at(g, cursor);
-        g->variables[counter - 1] =
-            emit(g, cursor.type, "getelementptr inbounds i8, $w, i32 16", cursor);
+    for (unsigned i = first_cursor; i < counter; i++) {
+        Value *cursor = &g->variables[i];
+        access_at(g, *cursor);
+        *cursor = emit(g, cursor->type, "getelementptr inbounds i8, $w, i32 16", *cursor);
     }
     Value round = g->variables[counter];
     g->variables[counter] = binary_number(g, one_in(g, 2) ? "add" : "add nuw nsw", round, 1);
@@ -222,7 +230,7 @@ static void loop_statement(Generator *g) {
     g->pool.count = pool;
     enter(g, done, 0);
     vec_push(g->arena, &g->pool, g->variables[--g->variable_count]);
-    g->variable_count -= moving != 0;
+    g->variable_count = first_cursor;
 }
 
 /* Blocks that each go on to the next or, while the counter lasts, to any. */
@@ -368,13 +376,15 @@ static const char *helper_function(Generator *g, const Type *type, const char *a
     append_text(g, out, "define $s$t $s(", one_in(g, 3) ? "" : "internal ", type->element, name);
     for (unsigned i = 0; i < type->count; i++) {
         Value parameter = {type->fields[i], str_format(g->arena, "%%p%u", i).at, false};
-        append_text(g, out, "$s$w", i ? ", " : "", parameter);
+        append_text(g, out, "$s$t $s$v", i ? ", " : "", parameter.type,
+                    parameter.type->space == SPACE_PRIVATE ? BYVAL " " : "", parameter);
         if (parameter.type->kind == KIND_POINTER)
-            g->areas[g->area_count++] = (Area){parameter, AREA_BYTES, NULL, true, true};
+            g->areas[g->area_count++] =
+                (Area){parameter, AREA_BYTES, NULL, true, parameter.type->space == SPACE_FLAT};
         else
             vec_push(g->arena, &g->pool, parameter);
     }
-    append_text(g, out, ") $s{\n", attributes);
+    append_text(g, out, ") $s#0 {\n", attributes);
     unsigned variables = 1 + below(g, has(g, USE_PRESSURE) ? 12 : 3);
     body(g, variables, 1 + (int)below(g, 5));
     write_labels(g, out);
@@ -388,7 +398,8 @@ static const char *forwarder(Generator *g, const Callee *callee) {
     append_text(g, &g->module, "define internal $t $s(", type->element, name);
     for (unsigned i = 0; i < type->count; i++)
         append_text(g, &g->module, "$s$t %p$u", i ? ", " : "", type->fields[i], i);
-    append_text(g, &g->module, ") {\nb0:\n  %v0 = tail call $t $s(", type->element, callee->name);
+    append_text(g, &g->module, ") #0 {\nb0:\n  %v0 = tail call $t $s(", type->element,
+                callee->name);
     for (unsigned i = 0; i < type->count; i++) {
         unsigned other = below(g, type->count);
         append_text(g, &g->module, "$s$t %p$u", i ? ", " : "", type->fields[i],
@@ -406,11 +417,16 @@ static void add_callee(Generator *g) {
     const Type *result = one_in(g, 3) ? type_struct(&g->types, fields + 9, 3, false) : any_type(g);
     if (has(g, USE_FLAT) && one_in(g, 2))
         fields[1] = type_pointer(&g->types, SPACE_FLAT);
+    bool copies = has(g, USE_PRIVATE) && one_in(g, 3);
+    if (copies)
+        fields[1] = type_pointer(&g->types, SPACE_PRIVATE);
     unsigned count = 1 + below(g, one_in(g, 4) ? COUNT_OF(fields) : 3);
-    Callee callee = {.type = type_function(&g->types, result, fields, count, false)};
+    Callee callee = {.type = type_function(&g->types, result, fields, count, false),
+                     .copies = copies};
     callee.name = helper_function(g, callee.type, ANY_OF(g, attributes));
     if (one_in(g, 3))
-        callee.twin = one_in(g, 2) ? helper_function(g, callee.type, "") : forwarder(g, &callee);
+        callee.twin =
+            copies || one_in(g, 2) ? helper_function(g, callee.type, "") : forwarder(g, &callee);
     vec_push(g->arena, &g->callees, callee);
 }
 
@@ -458,9 +474,9 @@ static void kernel(Generator *g) {
     entry->text = text;
     buffer_bytes(&g->module, head.at, head.length);
     if (one_in(g, 4))
-        buffer_text(&g->module, ") {\n");
+        buffer_text(&g->module, ") #0 {\n");
     else
-        append_text(g, &g->module, ") \"amdgpu-flat-work-group-size\"=\"1,$u\" {\n",
+        append_text(g, &g->module, ") #0 \"amdgpu-flat-work-group-size\"=\"1,$u\" {\n",
                     settings->block);
     write_labels(g, &g->module);
 }
@@ -503,8 +519,13 @@ Str generate_kernel(Arena *arena, Settings *settings, unsigned without) {
     settings->groups = one_in(g, 6) ? 2 : 1;
     settings->stride = 0;
     g->palette_count = 1 + below(g, 5);
-    for (unsigned i = 0; i < g->palette_count; i++)
+    g->flushes = one_in(g, 4);
+    for (unsigned i = 0; i < g->palette_count; i++) {
         g->palette[i] = random_type(g);
+        g->flushes &= type_scalar(g->palette[i]) != &type_bfloat;
+    }
+    append_text(g, &g->module, "attributes #0 = { nounwind $s}\n",
+                g->flushes ? "\"denormal-fp-math-f32\"=\"preserve-sign\" " : "");
     for (unsigned count = has(g, USE_CALLS) ? 1 + below(g, 2) : 0; count--;)
         add_callee(g);
     kernel(g);

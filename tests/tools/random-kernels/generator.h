@@ -22,8 +22,8 @@
     X(INTRINSICS, "intrinsics")                                                                    \
     X(PRIVATE, "private")                                                                          \
     X(LDS, "lds")                                                                                  \
-    X(FLAT, "flat") \
-    X(BUFFERS, "buffers")                                                                                \
+    X(FLAT, "flat")                                                                                \
+    X(BUFFERS, "buffers")                                                                          \
     X(COPIES, "copies")                                                                            \
     X(ATOMICS, "atomics")                                                                          \
     X(LANES, "lanes")                                                                              \
@@ -68,8 +68,11 @@ typedef struct Label {
     Buffer text;
 } Label;
 
+#define BYVAL "byval([64 x i8]) align 16"
+
 typedef struct Callee {
     const Type *type;
+    bool copies;             /* its pointer parameter is byval */
     const char *name, *twin; /* the twin has the same type, or is NULL */
 } Callee;
 
@@ -93,6 +96,7 @@ typedef struct Generator {
     const Type *palette[MOST_TYPES];
     unsigned palette_count;
     VEC(Callee) callees;
+    bool flushes; /* float denormals, which the program then removes itself */
     bool has_barriers, has_ticket, has_own_area;
     Buffer module;
 

@@ -3,61 +3,10 @@
  *
  * A wave runs in lockstep, always at the earliest block of the text at which a lane waits. For the
  * generator's structured code that is the maximal convergence that cross-lane operations expect.
- * A pointer is an object's number, from 1, above a 32-bit offset. */
-#include "case.h"
-#include "scalars.h"
+ */
+#include "machine.h"
 
-enum { MOST_LANES = 64, MOST_LEAVES = 128, MOST_STEPS = 200000, MOST_CALL_DEPTH = 16 };
-enum { FARTHEST = 1 << 24 }; /* that a pointer may step outside its object */
-enum { NOBODY = 0, SEVERAL = UINT16_MAX };
-
-/* Who has touched a byte of LDS or of the output since the last barrier. Work-items count from 1. */
-typedef struct Visitors {
-    uint16_t writer, reader;
-} Visitors;
-
-typedef struct Object {
-    uint8_t *bytes;
-    bool *undefined;
-    Visitors *visitors;
-    uint32_t size, align;
-    bool is_read_only;
-} Object;
-
-typedef struct Machine {
-    Arena *arena;
-    const Settings *settings;
-    VEC(Object) objects;
-    uint32_t *object_of; /* by global */
-    uint32_t shared_objects; /* those before the first alloca */
-    const Inst *ticket;
-    Bits ticket_step;
-    uint16_t counter_uses[COUNTER_BYTES]; /* the operation and size that each byte has seen */
-    uint32_t group, steps;
-} Machine;
-
-/* A call of a function by a wave. Its values are rows of a cell for each lane, a row per leaf. */
-typedef struct Frame {
-    Machine *machine;
-    const Function *function;
-    uint32_t first_item, lanes, depth;
-    Cell **values;     /* by id */
-    Cell **phi_inputs; /* by id: what each lane brings along its edge */
-    uint64_t *waiting; /* by block */
-    uint64_t active, alive;
-    const Inst *at;
-    Cell *result;
-} Frame;
-
-#define for_each_lane(lane, f)                                                                     \
-    for (uint64_t rest_ = (f)->active, lane; rest_ && (lane = trailing_zeros(rest_), true);        \
-         rest_ &= rest_ - 1)
-
-static _Noreturn void undefined(const Frame *f, const char *what) {
-    ir_fail(f->function, f->at, "%s", what);
-}
-
-static uint32_t leaf_count(const Frame *f, const Type *type) {
+uint32_t leaf_count(const Frame *f, const Type *type) {
     uint64_t count = type->kind == KIND_VECTOR ? type->count : type->bits > 0;
     for (uint32_t i = 0; type_is_aggregate(type) && i < type->count && count <= MOST_LEAVES; i++)
         count += leaf_count(f, type_member(type, i));
@@ -70,7 +19,7 @@ static Cell *new_rows(const Frame *f, const Type *type) {
     return NEW_RAW(f->machine->arena, Cell, leaf_count(f, type) * f->lanes);
 }
 
-static Bits pointer_to(uint32_t object) {
+Bits pointer_to(uint32_t object) {
     return (Bits)(object + 1) << 32;
 }
 
@@ -91,7 +40,7 @@ static void fill_constant(const Frame *f, const Inst *value, Cell *rows) {
         rows[i] = cell;
 }
 
-static Cell *rows_of(const Frame *f, const Inst *value) {
+Cell *rows_of(const Frame *f, const Inst *value) {
     Cell **rows = &f->values[value->id];
     if (!*rows) {
         *rows = new_rows(f, value->type);
@@ -101,11 +50,11 @@ static Cell *rows_of(const Frame *f, const Inst *value) {
     return *rows;
 }
 
-static Cell *operand(const Frame *f, uint32_t index) {
+Cell *operand(const Frame *f, uint32_t index) {
     return rows_of(f, ir_arg(f->at, index));
 }
 
-static Bits defined(const Frame *f, Cell cell) {
+Bits known_bits(const Frame *f, Cell cell) {
     if (cell.poison)
         undefined(f, "a value that is not defined decides what happens");
     return cell.bits;
@@ -115,224 +64,6 @@ static void copy_rows(const Frame *f, Cell *to, const Cell *from, uint32_t count
     for (uint32_t row = 0; row < count * f->lanes; row += f->lanes)
         for_each_lane (lane, f)
             to[row + lane] = from[row + lane];
-}
-
-/* ---- Memory ---- */
-
-static uint32_t add_object(Machine *m, uint64_t size, uint32_t align) {
-    if (size > 1 << 16)
-        fail(m->arena->context, "an object is too large for the interpreter");
-    Object object = {.bytes = NEW_RAW(m->arena, uint8_t, size),
-                     .undefined = memset(NEW_RAW(m->arena, bool, size), true, size),
-                     .size = (uint32_t)size,
-                     .align = align};
-    vec_push(m->arena, &m->objects, object);
-    return m->objects.count - 1;
-}
-
-typedef struct Place {
-    uint8_t *bytes;
-    bool *undefined; /* NULL in a buffer */
-    uint32_t object, offset;
-} Place;
-
-static void note_visit(const Frame *f, Visitors *visitors, uint16_t item, bool writes) {
-    if ((visitors->writer != NOBODY && visitors->writer != item) ||
-        (writes && visitors->reader != NOBODY && visitors->reader != item))
-        undefined(f, "work-items race for memory");
-    if (writes)
-        visitors->writer = item;
-    else
-        visitors->reader = visitors->reader == NOBODY || visitors->reader == item ? item : SEVERAL;
-}
-
-static Place locate(const Frame *f, uint64_t lane, Cell pointer, uint64_t size, uint32_t align,
-                    bool writes) {
-    const Machine *m = f->machine;
-    uint32_t index = (uint32_t)(defined(f, pointer) >> 32) - 1;
-    uint32_t offset = (uint32_t)pointer.bits;
-    uint32_t item = f->first_item + (uint32_t)lane;
-    if (index >= m->objects.count || offset + size > m->objects.at[index].size)
-        undefined(f, "an access is out of bounds");
-    const Object *object = &m->objects.at[index];
-    uint64_t share = (uint64_t)m->settings->block * m->settings->stride;
-    if (offset % align || align > object->align || (writes && object->is_read_only) ||
-        (index == BUFFER_OUT && (offset < m->group * share || offset + size > (m->group + 1) * share)) ||
-        (index == BUFFER_COUNTERS && f->at->op != OP_ATOMIC))
-        undefined(f, "an access is misaligned, or to memory that is not the group's");
-    for (uint32_t i = 0; object->visitors && i < size; i++)
-        note_visit(f, &object->visitors[offset + i], (uint16_t)(item + 1), writes);
-    return (Place){object->bytes + offset, object->undefined ? object->undefined + offset : NULL,
-                   index, offset};
-}
-
-static Cell load_cell(Place place, uint32_t offset, uint32_t size) {
-    Bits bits = 0;
-    memcpy(&bits, place.bytes + offset, size);
-    return (Cell){bits, place.undefined && memchr(place.undefined + offset, true, size)};
-}
-
-static void store_cell(const Frame *f, Place place, uint32_t offset, uint32_t size, Cell cell) {
-    Bits bits = place.undefined ? cell.bits : defined(f, cell);
-    memcpy(place.bytes + offset, &bits, size);
-    if (place.undefined)
-        memset(place.undefined + offset, cell.poison, size);
-}
-
-static uint32_t element_size(const Frame *f, const Type *type) {
-    const Type *element = type_scalar(type);
-    if (!element->bits || element->bits % 8 || element->kind == KIND_POINTER)
-        undefined(f, "the interpreter's memory holds only numbers of whole bytes");
-    return element->bits / 8;
-}
-
-static void load_or_store(const Frame *f) {
-    bool stores = f->at->op == OP_STORE;
-    const Inst *value = stores ? ir_arg(f->at, 1) : f->at;
-    uint32_t size = element_size(f, value->type);
-    uint32_t count = leaf_count(f, value->type);
-    const Cell *pointers = operand(f, 0);
-    Cell *rows = rows_of(f, value);
-    for_each_lane (lane, f) {
-        Place place = locate(f, lane, pointers[lane], size * count, f->at->mem->align, stores);
-        for (uint32_t i = 0; i < count; i++) {
-            Cell *cell = &rows[i * f->lanes + lane];
-            if (stores)
-                store_cell(f, place, i * size, size,
-                           (Cell){cell->bits,
-                                  cell->poison || scalar_is_nan(type_scalar(value->type), cell->bits)});
-            else
-                *cell = load_cell(place, i * size, size);
-        }
-    }
-}
-
-static void copy_or_set(const Frame *f) {
-    bool sets = f->at->op == OP_MEMSET;
-    for_each_lane (lane, f) {
-        uint32_t size = (uint32_t)MIN(defined(f, operand(f, 2)[lane]), INT32_MAX);
-        Cell source = operand(f, 1)[lane];
-        Place to = locate(f, lane, operand(f, 0)[lane], size, f->at->mem[0].align, true);
-        Place from = sets ? to : locate(f, lane, source, size, f->at->mem[1].align, false);
-        bool descends = from.object == to.object && from.offset < to.offset;
-        if (f->at->op == OP_MEMCPY && from.object == to.object && from.offset != to.offset &&
-            MAX(from.offset, to.offset) - MIN(from.offset, to.offset) < size)
-            undefined(f, "the ends of a memcpy overlap");
-        for (uint32_t i = 0; i < size; i++) {
-            uint32_t at = descends ? size - 1 - i : i;
-            store_cell(f, to, at, 1, sets ? source : load_cell(from, at, 1));
-        }
-    }
-}
-
-static Cell atomic_result(const Frame *f, Cell old, Cell value) {
-    static const uint16_t ops[ATOMIC_OP_COUNT] = {
-        [ATOMIC_ADD] = OP_ADD,     [ATOMIC_SUB] = OP_SUB,     [ATOMIC_AND] = OP_AND,
-        [ATOMIC_OR] = OP_OR,       [ATOMIC_XOR] = OP_XOR,     [ATOMIC_MAX] = OP_SMAX,
-        [ATOMIC_MIN] = OP_SMIN,    [ATOMIC_UMAX] = OP_UMAX,   [ATOMIC_UMIN] = OP_UMIN,
-        [ATOMIC_FADD] = OP_FADD,   [ATOMIC_FSUB] = OP_FSUB,   [ATOMIC_FMAX] = OP_MAXNUM,
-        [ATOMIC_FMIN] = OP_MINNUM, [ATOMIC_USUB_SAT] = OP_USUB_SAT};
-    const Type *type = f->at->type;
-    Cell result = {.poison = old.poison || value.poison};
-    switch (f->at->mem->atomic) {
-    case ATOMIC_XCHG:
-        result = value;
-        break;
-    case ATOMIC_NAND:
-        result.bits = ~(old.bits & value.bits);
-        break;
-    case ATOMIC_UINC_WRAP:
-        result.bits = old.bits >= value.bits ? 0 : old.bits + 1;
-        break;
-    case ATOMIC_UDEC_WRAP:
-        result.bits = !old.bits || old.bits > value.bits ? value.bits : old.bits - 1;
-        break;
-    case ATOMIC_USUB_COND:
-        result.bits = old.bits >= value.bits ? old.bits - value.bits : old.bits;
-        break;
-    default:
-        result = scalar_evaluate(&(Operation){f->function, f->at, ops[f->at->mem->atomic], type, type},
-                                 old, value, (Cell){0});
-    }
-    result.poison |= scalar_is_nan(type, result.bits);
-    return result;
-}
-
-static void note_counter(const Frame *f, Place place, uint32_t size) {
-    unsigned atomic = f->at->mem->atomic;
-    uint16_t use = (uint16_t)(atomic << 8 | size);
-    for (uint32_t i = place.offset; i < place.offset + size; i++) {
-        uint16_t *seen = &f->machine->counter_uses[i];
-        if ((*seen && *seen != use) || atomic == ATOMIC_XCHG || atomic == ATOMIC_NAND ||
-            atomic > ATOMIC_UMIN)
-            undefined(f, "a counter depends on the order of its updates");
-        *seen = use;
-    }
-}
-
-static bool is_fixed_counter(const Inst *atomic) {
-    const Inst *pointer = ir_arg(atomic, 0);
-    return atomic->op == OP_ATOMIC && pointer->op == OP_PTRADD &&
-           ir_arg(pointer, 0)->op == OP_PARAM && ir_arg(pointer, 0)->imm == BUFFER_COUNTERS &&
-           ir_arg(pointer, 1)->op == OP_CONST;
-}
-
-/* One instruction may draw tickets from the last counter, always by the same step, if all it does
- * with them is to put them into another counter. The set of tickets is then the same in any order. */
-static bool draws_ticket(const Frame *f, Place place, Cell step) {
-    Machine *m = f->machine;
-    const Inst *next = f->at->next;
-    if (place.offset < TICKET_OFFSET)
-        return false;
-    if (m->ticket && (m->ticket != f->at || m->ticket_step != step.bits))
-        undefined(f, "the tickets depend on the order of their drawing");
-    m->ticket = f->at;
-    m->ticket_step = step.bits;
-    return f->at->uses == 1 && next->arg_count == 2 && ir_arg(next, 1) == f->at &&
-           is_fixed_counter(f->at) && is_fixed_counter(next);
-}
-
-static void update(const Frame *f, Cell *out) {
-    const Type *type = ir_arg(f->at, 1)->type;
-    uint32_t size = element_size(f, type);
-    if (type->kind == KIND_VECTOR)
-        undefined(f, "the interpreter lacks atomics on vectors");
-    for_each_lane (lane, f) {
-        Place place = locate(f, lane, operand(f, 0)[lane], size, f->at->mem->align, true);
-        Cell old = out[lane] = load_cell(place, 0, size);
-        Cell value = operand(f, 1)[lane];
-        if (f->at->op == OP_CMPXCHG) {
-            bool succeeds = defined(f, old) == defined(f, value);
-            out[f->lanes + lane] = (Cell){succeeds, false};
-            store_cell(f, place, 0, size, succeeds ? operand(f, 2)[lane] : old);
-            continue;
-        }
-        store_cell(f, place, 0, size, atomic_result(f, old, value));
-        if (place.object == BUFFER_COUNTERS) {
-            note_counter(f, place, size);
-            out[lane].poison = !draws_ticket(f, place, value);
-        }
-    }
-}
-
-static void add_offsets(const Frame *f, Cell *out) {
-    const Cell *pointers = operand(f, 0);
-    const Cell *offsets = operand(f, 1);
-    unsigned width = ir_arg(f->at, 1)->type->bits;
-    if (f->at->type->kind == KIND_VECTOR)
-        undefined(f, "the interpreter lacks vectors of pointers");
-    for_each_lane (lane, f) {
-        Cell base = pointers[lane];
-        uint32_t object = (uint32_t)(base.bits >> 32) - 1;
-        SignedBits step = bits_signed(offsets[lane].bits, width);
-        SignedBits offset = (uint32_t)base.bits + step;
-        uint32_t size = object < f->machine->objects.count ? f->machine->objects.at[object].size : 0;
-        bool is_inside = (uint32_t)base.bits <= size && offset >= 0 && offset <= size &&
-                         (step >= 0 || !(f->at->flags & FLAG_NUW));
-        bool may_leave = !f->at->flags && step > -FARTHEST && step < FARTHEST;
-        out[lane] = (Cell){pointer_to(object) | (uint32_t)offset,
-                           base.poison || offsets[lane].poison || (!is_inside && !may_leave)};
-    }
 }
 
 /* ---- Vectors and aggregates ---- */
@@ -347,9 +78,9 @@ static void elementwise(const Frame *f, Cell *out) {
         for (uint32_t i = 0; i < MIN(inst->arg_count, 3); i++)
             rows[i] = operand(f, i) + (leaf_count(f, ir_arg(inst, i)->type) > 1 ? row : 0);
         for_each_lane (lane, f)
-            out[row + lane] = scalar_evaluate(&operation, rows[0][lane],
-                                              rows[1] ? rows[1][lane] : zero,
-                                              rows[2] ? rows[2][lane] : zero);
+            out[row + lane] =
+                scalar_evaluate(&operation, rows[0][lane], rows[1] ? rows[1][lane] : zero,
+                                rows[2] ? rows[2][lane] : zero);
     }
 }
 
@@ -376,13 +107,15 @@ static void reduce(const Frame *f, Cell *out) {
     static const uint16_t ops[] = {OP_ADD,  OP_MUL,  OP_AND,  OP_OR,   OP_XOR, OP_SMIN,
                                    OP_SMAX, OP_UMIN, OP_UMAX, OP_FADD, OP_FMUL};
     const Inst *inst = f->at;
-    Operation operation = {f->function, inst, ops[inst->op - OP_REDUCE_ADD], inst->type, inst->type};
+    Operation operation = {f->function, inst, ops[inst->op - OP_REDUCE_ADD], inst->type,
+                           inst->type};
     const Cell *rows = operand(f, inst->arg_count - 1);
     uint64_t count = ir_arg(inst, inst->arg_count - 1)->type->count;
     for_each_lane (lane, f) {
         out[lane] = operand(f, 0)[lane];
         for (uint32_t i = inst->arg_count == 1; i < count; i++)
-            out[lane] = scalar_evaluate(&operation, out[lane], rows[i * f->lanes + lane], (Cell){0});
+            out[lane] =
+                scalar_evaluate(&operation, out[lane], rows[i * f->lanes + lane], (Cell){0});
     }
 }
 
@@ -398,7 +131,7 @@ static void cast_bits(const Frame *f, Cell *out) {
             if (done % width == 0)
                 *whole = (Cell){0};
             whole->bits |= (part.bits >> done % from->bits & bits_mask(step)) << done % width;
-            whole->poison |= part.poison || scalar_is_nan(from, part.bits);
+            whole->poison |= part.poison || scalar_is_vague(f->function, from, part.bits);
         }
     }
 }
@@ -410,7 +143,7 @@ static void index_vector(const Frame *f, Cell *out) {
     if (inserts)
         copy_rows(f, out, rows, count);
     for_each_lane (lane, f) {
-        Bits index = defined(f, operand(f, inserts ? 2 : 1)[lane]);
+        Bits index = known_bits(f, operand(f, inserts ? 2 : 1)[lane]);
         if (index >= count)
             undefined(f, "an index is out of range");
         if (inserts)
@@ -473,15 +206,17 @@ static Cell move_dpp(const Frame *f, uint64_t lane, uint32_t row) {
     Cell old = operand(f, 0)[row + lane];
     if (!(ir_arg(inst, 3)->imm >> lane / 16 & 1) || !(ir_arg(inst, 4)->imm >> lane / 4 % 4 & 1))
         return old;
-    return is_active(f, source) ? operand(f, 1)[row + source] : ir_arg(inst, 5)->imm ? (Cell){0} : old;
+    return is_active(f, source)   ? operand(f, 1)[row + source]
+           : ir_arg(inst, 5)->imm ? (Cell){0}
+                                  : old;
 }
 
 static Cell read_lane(const Frame *f, uint64_t lane, uint32_t row) {
     unsigned first = trailing_zeros(f->active);
     bool permutes = f->at->op == OP_DS_BPERMUTE;
-    Bits source = permutes                         ? defined(f, operand(f, 0)[lane]) / 4
+    Bits source = permutes                        ? known_bits(f, operand(f, 0)[lane]) / 4
                   : f->at->op == OP_READFIRSTLANE ? first
-                                                  : defined(f, operand(f, 1)[lane]);
+                                                  : known_bits(f, operand(f, 1)[lane]);
     if (!is_active(f, (int64_t)source) || (permutes && source / 32 != lane / 32) ||
         (f->at->op == OP_READLANE && source != operand(f, 1)[first].bits))
         undefined(f, "a lane that is read is inactive, out of reach or not uniform");
@@ -492,12 +227,14 @@ static Cell combine_lanes(const Frame *f) {
     Cell result = {0};
     const Cell *values = operand(f, 0);
     bool is_ballot = f->at->op == OP_BALLOT;
-    bool is_least = !is_ballot && str_starts_with(f->at->callee->name, "llvm.amdgcn.wave.reduce.umin");
-    if (!is_ballot && !is_least && !str_starts_with(f->at->callee->name, "llvm.amdgcn.wave.reduce.umax"))
+    bool is_least =
+        !is_ballot && str_starts_with(f->at->callee->name, "llvm.amdgcn.wave.reduce.umin");
+    if (!is_ballot && !is_least &&
+        !str_starts_with(f->at->callee->name, "llvm.amdgcn.wave.reduce.umax"))
         undefined(f, "the interpreter lacks this reduction");
     result.bits = is_least ? bits_mask(f->at->type->bits) : 0;
     for_each_lane (lane, f) {
-        Bits value = defined(f, values[lane]);
+        Bits value = known_bits(f, values[lane]);
         result.bits = is_ballot  ? result.bits | value << lane
                       : is_least ? MIN(result.bits, value)
                                  : MAX(result.bits, value);
@@ -517,8 +254,8 @@ static bool per_lane_result(const Frame *f, uint64_t lane, uint32_t row, Cell *o
     case OP_MBCNT_LO:
     case OP_MBCNT_HI: {
         uint64_t below = low_bits((unsigned)lane) >> (f->at->op == OP_MBCNT_HI ? 32 : 0);
-        unsigned count = population(below & (uint64_t)defined(f, operand(f, 0)[lane]));
-        *out = (Cell){(uint32_t)(count + defined(f, operand(f, 1)[lane])), false};
+        unsigned count = population(below & (uint64_t)known_bits(f, operand(f, 0)[lane]));
+        *out = (Cell){(uint32_t)(count + known_bits(f, operand(f, 1)[lane])), false};
         return true;
     }
     case OP_READFIRSTLANE:
@@ -530,7 +267,7 @@ static bool per_lane_result(const Frame *f, uint64_t lane, uint32_t row, Cell *o
         *out = move_dpp(f, lane, row);
         return true;
     case OP_ALLOCA: {
-        uint64_t size = (uint64_t)defined(f, operand(f, 0)[lane]);
+        uint64_t size = (uint64_t)known_bits(f, operand(f, 0)[lane]);
         *out = (Cell){pointer_to(add_object(f->machine, size, (uint32_t)f->at->imm)), false};
         return true;
     }
@@ -570,20 +307,39 @@ static const Function *callee_at(const Frame *f, Bits pointer) {
     undefined(f, "a call has no callee of its type, or is too deep");
 }
 
+static Cell *argument(const Frame *f, const ParamInfo *info, uint32_t index) {
+    Cell *rows = operand(f, index + 1);
+    if ((info->flags ^ f->at->call->params[index].flags) & ATTR_BYVAL)
+        undefined(f, "a call and its callee disagree on byval");
+    if (!(info->flags & ATTR_BYVAL))
+        return rows;
+    Cell *copies = NEW_RAW(f->machine->arena, Cell, f->lanes);
+    uint32_t align = MAX(info->align, 1);
+    for_each_lane (lane, f) {
+        copies[lane] =
+            (Cell){pointer_to(add_object(f->machine, info->pointee->size, align)), false};
+        Place from = locate(f, lane, rows[lane], info->pointee->size, align, false);
+        Place to = locate(f, lane, copies[lane], info->pointee->size, align, true);
+        for (uint32_t i = 0; i < info->pointee->size; i++)
+            store_cell(f, to, i, 1, load_cell(from, i, 1));
+    }
+    return copies;
+}
+
 static void call(const Frame *f, Cell *out) {
     const Cell *targets = operand(f, 0);
     for (uint64_t left = f->active; left;) {
-        Bits target = defined(f, targets[trailing_zeros(left)]);
+        Bits target = known_bits(f, targets[trailing_zeros(left)]);
         uint64_t together = 0;
         for_each_lane (lane, f)
-            together |= (uint64_t)(defined(f, targets[lane]) == target) << lane;
+            together |= (uint64_t)(known_bits(f, targets[lane]) == target) << lane;
         left &= ~together;
         const Function *callee = callee_at(f, target);
         Frame inner = begin_frame(f->machine, callee, f->first_item, f->lanes, together);
         inner.depth = f->depth + 1;
         inner.result = out;
         for (uint32_t i = 0; i < callee->type->count; i++)
-            inner.values[callee->params[i]->id] = operand(f, i + 1);
+            inner.values[callee->params[i]->id] = argument(f, &callee->param_info[i], i);
         if (!run(&inner))
             undefined(&inner, "the interpreter has barriers only in kernels");
     }
@@ -597,7 +353,8 @@ static void take_edge(Frame *f, uint32_t succ, uint64_t lanes) {
     for_each_phi (phi, to) {
         if (!f->phi_inputs[phi->id])
             f->phi_inputs[phi->id] = new_rows(f, phi->type);
-        copy_rows(f, f->phi_inputs[phi->id], rows_of(f, ir_arg(phi, pred)), leaf_count(f, phi->type));
+        copy_rows(f, f->phi_inputs[phi->id], rows_of(f, ir_arg(phi, pred)),
+                  leaf_count(f, phi->type));
     }
 }
 
@@ -618,7 +375,7 @@ static void terminate(Frame *f) {
         uint64_t lanes = 0;
         f->active = left;
         for_each_lane (lane, f)
-            lanes |= (uint64_t)(defined(f, values[lane]) == wanted) << lane;
+            lanes |= (uint64_t)(known_bits(f, values[lane]) == wanted) << lane;
         take_edge(f, succ, lanes);
         left &= ~lanes;
     }
@@ -697,7 +454,8 @@ static void execute(const Frame *f) {
 static void enter_earliest_block(Frame *f) {
     const Block *earliest = NULL;
     for_each_block (block, f->function)
-        if (f->waiting[block->index] && (!earliest || block->last->location < earliest->last->location))
+        if (f->waiting[block->index] &&
+            (!earliest || block->last->location < earliest->last->location))
             earliest = block;
     CHECK(f->function->context, earliest);
     f->active = f->waiting[earliest->index];
@@ -738,7 +496,8 @@ static void add_variables(Machine *m, const Module *module) {
     out->visitors = NEW_ARRAY(m->arena, Visitors, out->size);
     for (uint32_t i = 0; i < module->globals.count; i++) {
         const Global *global = module->globals.at[i];
-        m->object_of[i] = add_object(m, global->type->size, MAX(global->align, global->type->align));
+        m->object_of[i] =
+            add_object(m, global->type->size, MAX(global->align, global->type->align));
         Object *object = &vec_last(&m->objects);
         if (global->space == SPACE_LOCAL) {
             object->visitors = NEW_ARRAY(m->arena, Visitors, object->size);

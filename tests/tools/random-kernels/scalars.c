@@ -1,5 +1,6 @@
 #include "scalars.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "support/floats.h"
@@ -57,8 +58,8 @@ static Cell shift(const Operation *o, Bits a, Bits count) {
         return (Cell){keeps_unsigned ? result : ~(Bits)0, false};
     if (o->op == OP_SSHL_SAT)
         return (Cell){keeps_signed ? result : (bits_mask(width) >> 1) + (a >> (width - 1)), false};
-    return defined_if((keeps_unsigned || !(flags & FLAG_NUW)) && (keeps_signed || !(flags & FLAG_NSW)),
-                      result);
+    return defined_if(
+        (keeps_unsigned || !(flags & FLAG_NUW)) && (keeps_signed || !(flags & FLAG_NSW)), result);
 }
 
 static Cell divide(const Operation *o, Cell a, Cell b) {
@@ -71,7 +72,8 @@ static Cell divide(const Operation *o, Cell a, Cell b) {
                               : a.bits / b.bits;
     Bits remainder = (a.bits - quotient * b.bits) & bits_mask(width);
     return defined_if(!a.poison && !(remainder && (o->inst->flags & FLAG_EXACT)),
-                      (o->op == OP_UDIV || o->op == OP_SDIV ? quotient : remainder) & bits_mask(width));
+                      (o->op == OP_UDIV || o->op == OP_SDIV ? quotient : remainder) &
+                          bits_mask(width));
 }
 
 static Bits saturating(unsigned op, bool is_signed, unsigned width, Bits a, Bits b) {
@@ -129,7 +131,9 @@ static Bits total_integer(const Operation *o, Bits a, Bits b, Bits c) {
         return compare(ICMP_SLT, width, a, b) == (o->op == OP_SMIN) ? a : b;
     case OP_UCMP:
     case OP_SCMP:
-        return a == b ? 0 : compare(o->op == OP_UCMP ? ICMP_ULT : ICMP_SLT, width, a, b) ? ~(Bits)0 : 1;
+        return a == b ? 0
+               : compare(o->op == OP_UCMP ? ICMP_ULT : ICMP_SLT, width, a, b) ? ~(Bits)0
+                                                                              : 1;
     case OP_UADD_SAT:
     case OP_SADD_SAT:
         return saturating(OP_ADD, o->op == OP_SADD_SAT, width, a, b);
@@ -170,10 +174,10 @@ static Cell integer(const Operation *o, Bits a, Bits b, Bits c) {
     case OP_ZEXT:
         return defined_if(!(flags & FLAG_EXACT) || !is_negative, a);
     case OP_TRUNC:
-        return defined_if((!(flags & FLAG_NUW) || a <= bits_mask(o->to->bits)) &&
-                              (!(flags & FLAG_NSW) ||
-                               bits_signed(a, width) == bits_signed(a, o->to->bits)),
-                          a);
+        return defined_if(
+            (!(flags & FLAG_NUW) || a <= bits_mask(o->to->bits)) &&
+                (!(flags & FLAG_NSW) || bits_signed(a, width) == bits_signed(a, o->to->bits)),
+            a);
     case OP_ABS:
         return defined_if(!b || a != (Bits)1 << (width - 1), is_negative ? -a : a);
     case OP_CTLZ:
@@ -211,7 +215,7 @@ static Cell from_double(const Type *type, double value) {
     }
 }
 
-bool scalar_is_nan(const Type *type, Bits bits) {
+static bool is_nan(const Type *type, Bits bits) {
     return type_is_float(type) && isnan(to_double(type, bits));
 }
 
@@ -220,7 +224,7 @@ static bool is_signalling(const Type *type, Bits bits) {
                      : type->kind == KIND_FLOAT ? 22
                      : type->kind == KIND_HALF  ? 9
                                                 : 6;
-    return scalar_is_nan(type, bits) && !(bits >> quiet & 1);
+    return is_nan(type, bits) && !(bits >> quiet & 1);
 }
 
 /* For the narrower formats the product is exact, and the sum is rounded to odd. */
@@ -264,7 +268,9 @@ static Cell from_integer(const Operation *o, Bits a) {
 
 static unsigned float_class(const Type *type, Bits bits) {
     double value = fabs(to_double(type, bits));
-    double least = type->kind == KIND_DOUBLE ? 0x1p-1022 : type->kind == KIND_HALF ? 0x1p-14 : 0x1p-126;
+    double least = type->kind == KIND_DOUBLE ? 0x1p-1022
+                   : type->kind == KIND_HALF ? 0x1p-14
+                                             : 0x1p-126;
     unsigned rank = value == 0 ? 0 : value < least ? 1 : isinf(value) ? 3 : 2;
     return isnan(value) ? 3 : bits >> (type->bits - 1) ? 1U << (5 - rank) : 1U << (6 + rank);
 }
@@ -311,13 +317,35 @@ static bool is_exact_product(const Type *type, double a, double b) {
     return fma(a, b, -to_double(type, from_double(type, a * b).bits)) == 0;
 }
 
+static bool is_denormal_float(const Type *type, Bits bits) {
+    return type->kind == KIND_FLOAT && fpclassify(float_from_bits((uint32_t)bits)) == FP_SUBNORMAL;
+}
+
+bool scalar_is_vague(const Function *function, const Type *type, Bits bits) {
+    return is_nan(type, bits) || (function->mode.flush_f32 && is_denormal_float(type, bits));
+}
+
+/* Whether flushing could change the result. It cannot for the test by which a program removes its
+ * denormals: that a magnitude is less than a normal number. */
+static bool meets_denormal(const Operation *o, Bits a, Bits b, Bits c) {
+    const Type *type = o->from;
+    if (o->op == OP_FABS ||
+        (o->op == OP_FCMP && o->inst->imm == FCMP_OLT && to_double(type, b) >= FLT_MIN))
+        return false;
+    bool has_floats = o->op != OP_LDEXP && o->op != OP_IS_FPCLASS;
+    return is_denormal_float(type, a) ||
+           (has_floats && (is_denormal_float(type, b) || is_denormal_float(type, c)));
+}
+
 static Cell floating(const Operation *o, Bits a, Bits b, Bits c) {
     const Type *type = o->from;
     Bits sign = (Bits)1 << (type->bits - 1);
     double x = to_double(type, a);
     double y = to_double(type, b);
-    if (type->kind == KIND_FP128 || (o->inst->flags & FLAG_FAST))
+    if (type->kind == KIND_FP128 || (o->inst->flags & FLAG_FAST & ~FLAG_CONTRACT))
         unknown(o);
+    if (o->function->mode.flush_f32 && meets_denormal(o, a, b, c))
+        return poison;
     switch (o->op) {
     case OP_FNEG:
     case OP_FABS:
@@ -338,7 +366,9 @@ static Cell floating(const Operation *o, Bits a, Bits b, Bits c) {
     default:
         if (is_signalling(type, a) || is_signalling(type, b))
             return poison;
-        if (o->op == OP_FMULADD && !is_exact_product(type, x, y))
+        bool may_fuse =
+            o->op == OP_FMULADD || (o->op == OP_FMUL && (o->inst->flags & FLAG_CONTRACT));
+        if (may_fuse && !is_exact_product(type, x, y))
             return poison;
         return from_double(o->to, arithmetic(o, x, y, to_double(type, c)));
     }

@@ -28,7 +28,8 @@ typedef struct Operation {
     const Type *from, *to; /* the elements of the first operand, and of the result */
 } Operation;
 
-bool scalar_is_nan(const Type *type, Bits bits);
+/* Whether the function may see other bits than these: those of a NaN, or a flushed denormal. */
+bool scalar_is_vague(const Function *function, const Type *type, Bits bits);
 /* Gives the result for up to three operands. Fails if that is undefined behaviour, or unknown. */
 Cell scalar_evaluate(const Operation *operation, Cell a, Cell b, Cell c);
 /* For add, sub and mul. */
