@@ -103,19 +103,15 @@ static Demand plan_occupancy(Scheduler *scheduler) {
                      less_slack((unsigned)registers_for(scheduler, waves)) + scheduler->apart}};
 }
 
-static void apply_order(MFunction *function, const Graph *graph, Arena *work) {
+static void apply_order(const Graph *graph, Arena *work) {
     MInstVec *insts = &graph->block->insts;
     MInst **old = arena_copy(work, insts->at, insts->count * sizeof(MInst *));
     uint32_t place = graph->nodes[0].first_inst;
-    bool changed = false;
     for (uint32_t i = 0; i < graph->count; i++) {
         const Node *node = &graph->nodes[graph->order[i]];
-        changed |= graph->order[i] != i;
         for (uint32_t at = node->first_inst; at < node[1].first_inst; at++)
             insts->at[place++] = old[at];
     }
-    if (changed)
-        liveness_measure(function, graph->block);
     arena_reset(work);
 }
 
@@ -137,6 +133,6 @@ void schedule(MFunction *function) {
         MIN(budget.dwords[DEMAND_VECTOR], scheduler.peak.dwords[DEMAND_VECTOR] + 1);
     for (uint32_t i = 0; i < count; i++) {
         schedule_stalls(&graphs[i], scheduler.work, budget);
-        apply_order(function, &graphs[i], scheduler.work);
+        apply_order(&graphs[i], scheduler.work);
     }
 }
