@@ -40,7 +40,7 @@ static MInst *finish_access(Selector *s, MInst *inst, const Access *access) {
 }
 
 static MOperand descriptor(Selector *s, uint32_t arg) {
-    if (ir_arg(s->inst, arg)->type->bits != 128)
+    if (!select_scalar_args(s->inst))
         ir_fail(s->function, s->inst, "a buffer's descriptor must have 128 bits");
     return select_in(s, BANK_SGPR, select_arg(s, arg));
 }

@@ -203,6 +203,9 @@ static Image decode_image(Selector *s, unsigned family) {
             family == IMAGE_STORE ? inst->callee->type->fields[0] : inst->callee->type->element;
         type = type->kind == KIND_STRUCT ? type->fields[0] : type;
         image.mods.flags |= type_scalar(type)->bits == 16 ? INST_D16 : 0;
+        if ((image.mods.flags & INST_D16) &&
+            (family == IMAGE_GET_LOD || family == IMAGE_GET_RESINFO))
+            select_unsupported(s);
         image.mods.image.dmask = select_immediate(s, image.first_address - 1) & 15;
     }
     return image;

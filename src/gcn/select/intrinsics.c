@@ -41,6 +41,9 @@ uint32_t select_scalar_args(const Inst *inst) {
     if (inst->op == OP_CALL)
         return 1;
     uint32_t args = rows[inst->op].scalar_args;
+    /* A descriptor of the wrong size is left for its handler to refuse. */
+    if (args && ir_arg(inst, trailing_zeros(args))->type->bits != 128)
+        return 0;
     for (uint32_t i = 1; rows[inst->op].handler == HANDLER_image && i < MIN(inst->arg_count, 32);
          i++)
         args |= (uint32_t)(ir_arg(inst, i)->type->bits >= 128) << i;
