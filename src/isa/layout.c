@@ -5,7 +5,8 @@
 #define BITS(field, high, low) [FIELD_##field] = {low, (high) - (low) + 1}
 #define BIT(field, at) BITS(field, at, at)
 
-static const Layout sop1 = {0xbe800000, 9, 1, {BITS(DST, 22, 16), BITS(OP, 15, 8), BITS(SRC0, 7, 0)}};
+static const Layout sop1 = {0xbe800000, 9, 1,
+    {BITS(DST, 22, 16), BITS(OP, 15, 8), BITS(SRC0, 7, 0)}};
 static const Layout sop2 = {0x80000000, 2, 1,
     {BITS(OP, 29, 23), BITS(DST, 22, 16), BITS(SRC1, 15, 8), BITS(SRC0, 7, 0)}};
 static const Layout sopk = {0xb0000000, 4, 1,
@@ -20,7 +21,8 @@ static const Layout smem9 = {0xc0000000, 6, 2,
     {SMEM, BIT(HAS_OFFSET, 17), BIT(GLC, 16), BIT(HAS_SOFFSET, 14)}};
 static const Layout smem11 = {0xf4000000, 6, 2, {SMEM, BIT(GLC, 14), BIT(DLC, 13)}};
 
-static const Layout vop1 = {0x7e000000, 7, 1, {BITS(DST, 24, 17), BITS(OP, 16, 9), BITS(SRC0, 8, 0)}};
+static const Layout vop1 = {0x7e000000, 7, 1,
+    {BITS(DST, 24, 17), BITS(OP, 16, 9), BITS(SRC0, 8, 0)}};
 static const Layout vop2 = {0x00000000, 1, 1,
     {BITS(OP, 30, 25), BITS(DST, 24, 17), BITS(SRC1, 16, 9), BITS(SRC0, 8, 0)}};
 static const Layout vopc = {0x7c000000, 7, 1,
@@ -122,6 +124,7 @@ const Family isa_families[GEN_COUNT] = {
                    .compares_last = true,
                    .layouts = {ALU, MEMORY(&ds11, &flat11, &buffer11, &tbuffer11, &image11),
                                [FMT_SMEM] = &smem11, [FMT_VOP3] = &vop3_11, [FMT_VOP3P] = &vop3p11,
-                               [LAYOUT_DUAL] = &dual, [LAYOUT_DPP] = &dpp11, [LAYOUT_DPP8] = &dpp8}},
+                               [LAYOUT_DUAL] = &dual, [LAYOUT_DPP] = &dpp11,
+                               [LAYOUT_DPP8] = &dpp8}},
 };
 /* clang-format on */

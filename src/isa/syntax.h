@@ -56,6 +56,6 @@ enum { TEXT_MAX_OPERANDS = 6 };
 /* The indices of the operands as the text lists them, given the opcode and inst->def_count. Returns
  * how many. */
 unsigned isa_text_order(const Target *target, const IsaInst *inst,
-                        uint8_t order[TEXT_MAX_OPERANDS]);
+                        uint8_t indices[TEXT_MAX_OPERANDS]);
 
 #endif

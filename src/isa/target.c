@@ -49,8 +49,9 @@ static const Processor *find_processor(Context *context, Str name) {
     fail(context, "unknown processor '%.*s' (-mcpu=help lists them)", STR_ARG(name));
 }
 
-/* Modes can be switched either way. Hardware that the processor lacks cannot be switched on. */
-static bool can_enable(const Target *target, Feature feature) {
+/* Modes can be switched either way. Hardware that the processor lacks cannot be switched on, nor
+ * can that be switched off which changes the meaning of code. */
+static bool can_switch(const Target *target, Feature feature) {
     switch (feature) {
     case FEATURE_CU_MODE:
     case FEATURE_TRAP_HANDLER:
@@ -60,6 +61,12 @@ static bool can_enable(const Target *target, Feature feature) {
     case FEATURE_PRECISE_MEMORY:
     case FEATURE_WAVE64:
         return true;
+    case FEATURE_HALF_REGISTERS:
+    case FEATURE_CMPX_EXEC_ONLY:
+    case FEATURE_STORE_COUNTER:
+    case FEATURE_PACKED_WORKITEM_IDS:
+    case FEATURE_ARCHITECTED_FLAT_SCRATCH:
+        return false;
     case FEATURE_TG_SPLIT:
         return processor_has(target, FEATURE_UNIFIED_VGPRS);
     default:
@@ -74,7 +81,7 @@ static void apply_feature(Context *context, Target *target, Str name, bool on) {
         feature++;
     if (feature == FEATURE_WAVE32 && on && !processor_has(target, FEATURE_WAVE32))
         fail(context, "%s has no wavefronts of 32 lanes", target->processor->name);
-    if (feature == FEATURE_COUNT || !can_enable(target, (Feature)feature))
+    if (feature == FEATURE_COUNT || !can_switch(target, (Feature)feature))
         return;
     set_feature(target, (Feature)feature, on);
     if (feature == FEATURE_WAVE32 && on)
@@ -121,10 +128,8 @@ Target target_create(Context *context, Str triple, Str cpu, Str features) {
     set_feature(&target, FEATURE_WAVE64, wide);
     if (!processor_has(&target, FEATURE_WORKGROUP_PROCESSOR))
         set_feature(&target, FEATURE_CU_MODE, true);
-    if (processor_has(&target, FEATURE_ARCHITECTED_FLAT_SCRATCH)) {
-        set_feature(&target, FEATURE_ARCHITECTED_FLAT_SCRATCH, true);
+    if (processor_has(&target, FEATURE_ARCHITECTED_FLAT_SCRATCH))
         set_feature(&target, FEATURE_FLAT_SCRATCH, true);
-    }
     return target;
 }
 

@@ -92,6 +92,7 @@ static void try_text(Context *context, Trial *trial) {
         bool is_accepted = context_try(context, assemble_file, trial);
         EXPECT(is_accepted || round % 4);
         refused += !is_accepted;
+        context->messages_length = 0;
         arena_reset(trial->arena);
     }
     EXPECT(refused > trial->rounds / 4);

@@ -57,7 +57,8 @@ static const Model cdna2 = {
                    [LEVEL_SYSTEM] = {{BUFFER_INVL2, 0}, {BUFFER_WBINVL1_VOL, 0}}}};
 
 static const Model cdna3 = {
-    .atomic_bits = {{0, SC0, SC0, SC1, SC0 | SC1}, {0, SC0, SC0, SC1, SC0 | SC1}, {0, 0, 0, 0, SC1}},
+    .atomic_bits = {{0, SC0, SC0, SC1, SC0 | SC1}, {0, SC0, SC0, SC1, SC0 | SC1},
+                    {0, 0, 0, 0, SC1}},
     .volatile_bits = {SC0 | SC1, SC0 | SC1}, .nontemporal_bits = {NT, NT},
     .waits_from = LEVEL_SPLIT_GROUP,
     .write_back = {[LEVEL_AGENT] = {BUFFER_WBL2, SC1}, [LEVEL_SYSTEM] = {BUFFER_WBL2, SC0 | SC1}},

@@ -74,9 +74,11 @@ static void read_kernel(Assembler *assembler) {
     kernel->line = assembler->line;
     for (Str word; (word = next_field(assembler, ".end_amdhsa_kernel")).length;) {
         Str name = word;
-        DescriptorField field = str_consume(&name, ".amdhsa_") ? descriptor_find(assembler->target, name) : KD_COUNT;
+        DescriptorField field =
+            str_consume(&name, ".amdhsa_") ? descriptor_find(assembler->target, name) : KD_COUNT;
         if (field == KD_COUNT)
-            asm_fail(assembler, "%s has no descriptor field '%.*s'", assembler->target->processor->name, STR_ARG(word));
+            asm_fail(assembler, "%s has no descriptor field '%.*s'",
+                     assembler->target->processor->name, STR_ARG(word));
         if (kernel->fields[field].count)
             asm_fail(assembler, "'%.*s' is given twice", STR_ARG(word));
         kernel->fields[field] = asm_keep(assembler, asm_expression(assembler, false));
@@ -88,7 +90,8 @@ static void read_kernel(Assembler *assembler) {
                  needs_offset ? ", .amdhsa_accum_offset" : "");
     kernel->section = assembler->section;
     kernel->offset = asm_output(assembler, DESCRIPTOR_BYTES)->length;
-    asm_define_label(assembler, asm_symbol(assembler, str_format(assembler->arena, "%.*s.kd", STR_ARG(code->name))));
+    asm_define_label(assembler, asm_symbol(assembler, str_format(assembler->arena, "%.*s.kd",
+                                                                 STR_ARG(code->name))));
     descriptor_add(assembler->object, assembler->section, asm_entry(assembler, code), blank);
     vec_push(assembler->arena, &assembler->kernels, kernel);
 }
@@ -99,12 +102,14 @@ void asm_finish_kernel(Assembler *assembler, const KernelBlock *kernel) {
         Value value;
         if (!kernel->fields[field].count)
             continue;
-        if (!asm_evaluate(assembler, kernel->fields[field], true, &value) || value.plus || value.minus ||
-            (uint64_t)value.number > UINT32_MAX)
-            asm_fail_on(assembler, kernel->line, "a field of the descriptor is not a number of 32 bits");
+        if (!asm_evaluate(assembler, kernel->fields[field], true, &value) || value.plus ||
+            value.minus || (uint64_t)value.number > UINT32_MAX)
+            asm_fail_on(assembler, kernel->line,
+                        "a field of the descriptor is not a number of 32 bits");
         descriptor.fields[field] = (uint32_t)value.number;
     }
-    const char *bad = descriptor_encode(assembler->target, &descriptor, (uint8_t *)kernel->section->data.at + kernel->offset);
+    const char *bad = descriptor_encode(assembler->target, &descriptor,
+                                        (uint8_t *)kernel->section->data.at + kernel->offset);
     if (bad)
         asm_fail_on(assembler, kernel->line, "the value of .amdhsa_%s is out of range", bad);
 }
@@ -117,7 +122,8 @@ static void set_code_field(Assembler *assembler, uint8_t *header, Str name, int6
             asm_fail(assembler, "the value of %.*s is out of range", STR_ARG(name));
         for (unsigned bit = 0; bit < code_fields[i].width; bit++) {
             unsigned at = code_fields[i].byte * 8U + code_fields[i].bit + bit;
-            header[at / 8] = (uint8_t)((header[at / 8] & ~(1U << at % 8)) | ((uint64_t)number >> bit & 1) << at % 8);
+            header[at / 8] = (uint8_t)((header[at / 8] & ~(1U << at % 8)) |
+                                       ((uint64_t)number >> bit & 1) << at % 8);
         }
         return;
     }

@@ -33,8 +33,8 @@ struct Symbol {
     uint64_t offset;
     ObjectSymbol *entry; /* in the object, once it is needed there */
     bool is_assigned, is_known, is_open;
-    bool is_placed; /* as common, or in LDS */
-    bool is_local;  /* by a directive */
+    bool is_placed;        /* as common, or in LDS */
+    bool is_local;         /* by a directive */
     Expression definition; /* of an assigned symbol, and its value once that is known */
     Value value;
     uint32_t line;
@@ -102,7 +102,8 @@ typedef struct Assembler {
 
 /* scan.c: the words of a statement. Each skips blanks first. */
 _Noreturn void asm_fail(const Assembler *assembler, const char *format, ...) PRINTF_LIKE(2, 3);
-_Noreturn void asm_fail_on(Assembler *assembler, uint32_t line, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void asm_fail_on(Assembler *assembler, uint32_t line, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 /* 0 at the end of the statement. */
 char asm_peek(Assembler *assembler);
 bool asm_accept(Assembler *assembler, char c);
@@ -126,7 +127,8 @@ static inline bool asm_is_digit(char c) {
 }
 
 static inline bool asm_is_word_char(char c) {
-    return ((c | 32) >= 'a' && (c | 32) <= 'z') || asm_is_digit(c) || c == '_' || c == '.' || c == '$';
+    return ((c | 32) >= 'a' && (c | 32) <= 'z') || asm_is_digit(c) || c == '_' || c == '.' ||
+           c == '$';
 }
 
 /* As a signed or an unsigned number. */

@@ -43,7 +43,8 @@ static Str part(const Listing *listing, Str bytes, uint64_t offset, uint64_t siz
 
 static Elf64_Shdr section_header(const Listing *listing, uint64_t index) {
     Elf64_Shdr header;
-    Str table = part(listing, listing->file, listing->header.e_shoff, listing->header.e_shnum * sizeof header);
+    Str table = part(listing, listing->file, listing->header.e_shoff,
+                     listing->header.e_shnum * sizeof header);
     memcpy(&header, part(listing, table, index * sizeof header, sizeof header).at, sizeof header);
     return header;
 }
@@ -64,7 +65,8 @@ static Str quoted(const Listing *listing, Str name) {
     buffer_char(&text, '"');
     for (size_t i = 0; i < name.length; i++) {
         unsigned char c = (unsigned char)name.at[i];
-        is_plain &= ((c | 32) >= 'a' && (c | 32) <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '.' || c == '$';
+        is_plain &= ((c | 32) >= 'a' && (c | 32) <= 'z') || (c >= '0' && c <= '9') || c == '_' ||
+                    c == '.' || c == '$';
         buffer_printf(&text, c < ' ' || c == '"' || c == '\\' ? "\\%03o" : "%c", c);
     }
     buffer_char(&text, '"');
@@ -73,7 +75,9 @@ static Str quoted(const Listing *listing, Str name) {
 
 static Elf64_Sym symbol_at(const Listing *listing, Elf64_Shdr table, uint64_t index) {
     Elf64_Sym symbol;
-    memcpy(&symbol, part(listing, contents(listing, table), index * sizeof symbol, sizeof symbol).at, sizeof symbol);
+    memcpy(&symbol,
+           part(listing, contents(listing, table), index * sizeof symbol, sizeof symbol).at,
+           sizeof symbol);
     return symbol;
 }
 
@@ -84,20 +88,25 @@ static void collect_symbols(Listing *listing, Elf64_Shdr table) {
         if (symbol.st_shndx != listing->section || ELF64_ST_TYPE(symbol.st_info) == STT_SECTION)
             continue;
         Str name = string_at(listing, table.sh_link, symbol.st_name);
-        bool has_descriptor = target_has(&listing->target, FEATURE_WORKGROUP_PROCESSOR) &&
-                              load_symbol(listing->object, str_format(listing->arena, "%.*s.kd", STR_ARG(name)));
+        bool has_descriptor =
+            target_has(&listing->target, FEATURE_WORKGROUP_PROCESSOR) &&
+            load_symbol(listing->object, str_format(listing->arena, "%.*s.kd", STR_ARG(name)));
         if (has_descriptor && load_kernel(listing->arena, listing->object, name).wave_size == 64)
             listing->target.wave_size = 64;
         vec_push(listing->arena, &listing->symbols,
-                 (Mark){symbol.st_value - listing->address, i, ELF64_ST_TYPE(symbol.st_info), quoted(listing, name)});
+                 (Mark){symbol.st_value - listing->address, i, ELF64_ST_TYPE(symbol.st_info),
+                        quoted(listing, name)});
     }
 }
 
 static void collect_relocations(Listing *listing, Elf64_Shdr header) {
-    static const char specifiers[][15] = {
-        [R_AMDGPU_ABS32_LO] = "@abs32@lo", [R_AMDGPU_ABS32_HI] = "@abs32@hi", [R_AMDGPU_GOTPCREL] = "@gotpcrel",
-        [R_AMDGPU_GOTPCREL32_LO] = "@gotpcrel32@lo", [R_AMDGPU_GOTPCREL32_HI] = "@gotpcrel32@hi",
-        [R_AMDGPU_REL32_LO] = "@rel32@lo", [R_AMDGPU_REL32_HI] = "@rel32@hi"};
+    static const char specifiers[][15] = {[R_AMDGPU_ABS32_LO] = "@abs32@lo",
+                                          [R_AMDGPU_ABS32_HI] = "@abs32@hi",
+                                          [R_AMDGPU_GOTPCREL] = "@gotpcrel",
+                                          [R_AMDGPU_GOTPCREL32_LO] = "@gotpcrel32@lo",
+                                          [R_AMDGPU_GOTPCREL32_HI] = "@gotpcrel32@hi",
+                                          [R_AMDGPU_REL32_LO] = "@rel32@lo",
+                                          [R_AMDGPU_REL32_HI] = "@rel32@hi"};
     Str table = contents(listing, header);
     Elf64_Shdr symbols = section_header(listing, header.sh_link);
     for (uint32_t i = 0; i < table.length / sizeof(Elf64_Rela); i++) {
@@ -106,18 +115,21 @@ static void collect_relocations(Listing *listing, Elf64_Shdr header) {
         Elf64_Sym symbol = symbol_at(listing, symbols, ELF64_R_SYM(entry.r_info));
         uint64_t type = ELF64_R_TYPE(entry.r_info);
         Str name = ELF64_ST_TYPE(symbol.st_info) == STT_SECTION
-                       ? string_at(listing, listing->header.e_shstrndx, section_header(listing, symbol.st_shndx).sh_name)
+                       ? string_at(listing, listing->header.e_shstrndx,
+                                   section_header(listing, symbol.st_shndx).sh_name)
                        : string_at(listing, symbols.sh_link, symbol.st_name);
         name = quoted(listing, name);
         Str text = str_format(listing->arena, "%.*s%s%+lld", STR_ARG(name),
-                              type < COUNT_OF(specifiers) ? specifiers[type] : "", (long long)entry.r_addend);
+                              type < COUNT_OF(specifiers) ? specifiers[type] : "",
+                              (long long)entry.r_addend);
         vec_push(listing->arena, &listing->relocations, (Mark){entry.r_offset, i, 0, text});
     }
 }
 
 static int compare_marks(const void *left, const void *right) {
     const Mark *a = left, *b = right;
-    return a->offset != b->offset ? (a->offset > b->offset) - (a->offset < b->offset) : (int)(a->index - b->index);
+    return a->offset != b->offset ? (a->offset > b->offset) - (a->offset < b->offset)
+                                  : (int)(a->index - b->index);
 }
 
 static void sort_marks(Marks *marks) {
@@ -132,11 +144,13 @@ static unsigned decode(const Listing *listing, uint64_t offset, uint64_t end, Is
     memcpy(words, listing->code.at + offset, available * 4);
     unsigned count = offset % 4 ? 0 : isa_decode(&listing->target, words, available, inst);
     bool is_exact = count && !isa_check(&listing->target, inst) &&
-                    isa_encode(&listing->target, inst, again) == count && !memcmp(words, again, count * sizeof *words);
+                    isa_encode(&listing->target, inst, again) == count &&
+                    !memcmp(words, again, count * sizeof *words);
     return is_exact ? count : 0;
 }
 
-static void print_line(Listing *listing, uint64_t offset, const IsaInst *inst, unsigned size, Str symbol) {
+static void print_line(Listing *listing, uint64_t offset, const IsaInst *inst, unsigned size,
+                       Str symbol) {
     Buffer *out = &listing->out;
     const char *bytes = listing->code.at + offset;
     size_t start = out->length;
@@ -144,9 +158,11 @@ static void print_line(Listing *listing, uint64_t offset, const IsaInst *inst, u
     if (inst)
         isa_print(&listing->target, inst, symbol, out);
     else
-        buffer_printf(out, size == 4 ? ".long 0x%08x" : ".byte 0x%02x", (unsigned)load_little_endian(bytes, size));
-    buffer_printf(out, "%*s; %06llx:", (int)(COMMENT_COLUMN - MIN(out->length - start, COMMENT_COLUMN - 1)), "",
-                  (unsigned long long)(listing->address + offset));
+        buffer_printf(out, size == 4 ? ".long 0x%08x" : ".byte 0x%02x",
+                      (unsigned)load_little_endian(bytes, size));
+    buffer_printf(
+        out, "%*s; %06llx:", (int)(COMMENT_COLUMN - MIN(out->length - start, COMMENT_COLUMN - 1)),
+        "", (unsigned long long)(listing->address + offset));
     for (unsigned i = 0; i + 4 <= size; i += 4)
         buffer_printf(out, " %08x", (unsigned)load_little_endian(bytes + i, 4));
     buffer_char(out, '\n');
@@ -161,20 +177,28 @@ static void walk(Listing *listing, bool prints) {
     uint64_t length = listing->code.length, data_end = 0;
     uint32_t next_symbol = 0, next_relocation = 0;
     for (uint64_t offset = 0; offset < length;) {
-        for (; next_symbol < listing->symbols.count && listing->symbols.at[next_symbol].offset <= offset; next_symbol++) {
+        for (; next_symbol < listing->symbols.count &&
+               listing->symbols.at[next_symbol].offset <= offset;
+             next_symbol++) {
             const Mark *symbol = &listing->symbols.at[next_symbol];
             data_end = symbol->type == SYMBOL_HSA_KERNEL ? offset + HEADER_BYTES : data_end;
             if (prints)
                 buffer_printf(&listing->out, "%.*s:\n", STR_ARG(symbol->text));
         }
-        uint64_t end = next_symbol < listing->symbols.count ? MIN(listing->symbols.at[next_symbol].offset, length) : length;
+        uint64_t end = next_symbol < listing->symbols.count
+                           ? MIN(listing->symbols.at[next_symbol].offset, length)
+                           : length;
         IsaInst inst;
         unsigned count = offset < data_end ? 0 : decode(listing, offset, end, &inst);
         unsigned size = count ? count * 4 : end - offset >= 4 && offset % 4 == 0 ? 4 : 1;
         uint64_t goal = offset / 4 + 1 + (uint64_t)(count ? inst.mods.offset : 0);
         bool branches = count && isa_info(inst.op)->flags & ISA_BRANCH && goal < length / 4;
-        Str symbol = prints && branches && bitset_has(listing->starts, goal) ? label_of(listing, goal) : STR("");
-        for (; next_relocation < listing->relocations.count && listing->relocations.at[next_relocation].offset < offset + size; next_relocation++)
+        Str symbol = prints && branches && bitset_has(listing->starts, goal)
+                         ? label_of(listing, goal)
+                         : STR("");
+        for (; next_relocation < listing->relocations.count &&
+               listing->relocations.at[next_relocation].offset < offset + size;
+             next_relocation++)
             symbol = listing->relocations.at[next_relocation].text;
         if (branches)
             bitset_add(listing->targets, goal);
@@ -213,8 +237,10 @@ static void print_section(Listing *listing, Elf64_Shdr section) {
 Str asm_disassemble(Arena *arena, Str elf, Str features) {
     Listing listing = {.arena = arena, .file = elf, .out.arena = arena};
     listing.object = load_object(arena, elf, (LoadAddresses){0});
-    listing.target = target_create(arena->context, STR("amdgcn"), str_of(listing.object->target.processor->name), features);
-    memcpy(&listing.header, part(&listing, elf, 0, sizeof listing.header).at, sizeof listing.header);
+    listing.target = target_create(arena->context, STR("amdgcn"),
+                                   str_of(listing.object->target.processor->name), features);
+    memcpy(&listing.header, part(&listing, elf, 0, sizeof listing.header).at,
+           sizeof listing.header);
     buffer_printf(&listing.out, "; %s\n", listing.target.processor->name);
     for (listing.section = 1; listing.section < listing.header.e_shnum; listing.section++) {
         Elf64_Shdr section = section_header(&listing, listing.section);

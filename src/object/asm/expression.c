@@ -68,7 +68,8 @@ static const struct {
 static const struct {
     char name[14];
     uint8_t arguments;
-} functions[] = {{"max", 0}, {"or", 0}, {"alignto", 2}, {"extrasgprs", 3}, {"totalnumvgprs", 2}, {"occupancy", 7}};
+} functions[] = {{"max", 0},           {"or", 0},       {"alignto", 2}, {"extrasgprs", 3},
+                 {"totalnumvgprs", 2}, {"occupancy", 7}};
 
 static const struct {
     char name[14];
@@ -112,7 +113,8 @@ Symbol *asm_local_label(Assembler *assembler, uint64_t number, bool forward) {
         *slot = NEW(assembler->arena, uint32_t);
     uint32_t *count = *slot;
     for (;; ++*count) {
-        Symbol *next = asm_symbol(assembler, str_format(assembler->arena, ".L%llu %u", (unsigned long long)number, *count + 1));
+        Symbol *next = asm_symbol(assembler, str_format(assembler->arena, ".L%llu %u",
+                                                        (unsigned long long)number, *count + 1));
         if (!next->section && forward)
             return next;
         if (!next->section)
@@ -120,7 +122,8 @@ Symbol *asm_local_label(Assembler *assembler, uint64_t number, bool forward) {
     }
     if (!*count)
         asm_fail(assembler, "no label %llu comes before", (unsigned long long)number);
-    return asm_symbol(assembler, str_format(assembler->arena, ".L%llu %u", (unsigned long long)number, *count));
+    return asm_symbol(
+        assembler, str_format(assembler->arena, ".L%llu %u", (unsigned long long)number, *count));
 }
 
 static bool find_predefined(const Assembler *assembler, Str name, int64_t *number) {
@@ -147,7 +150,8 @@ static bool find_predefined(const Assembler *assembler, Str name, int64_t *numbe
 
 static uint8_t read_specifier(Assembler *assembler) {
     const char *start = ++assembler->at;
-    while (assembler->at < assembler->end && (asm_is_word_char(*assembler->at) || *assembler->at == '@'))
+    while (assembler->at < assembler->end &&
+           (asm_is_word_char(*assembler->at) || *assembler->at == '@'))
         assembler->at++;
     for (size_t i = 0; i < COUNT_OF(specifiers); i++)
         if (str_is((Str){start, (size_t)(assembler->at - start)}, specifiers[i].name))
@@ -170,7 +174,7 @@ static Term read_number(Assembler *assembler) {
 
 /* A symbol that is a number stands for its present value, since it may be assigned again. */
 static Term read_primary(Assembler *assembler) {
-    Term term = {TERM_NUMBER};
+    Term term = {.op = TERM_NUMBER};
     char first = asm_peek(assembler);
     if (asm_is_digit(first))
         return read_number(assembler);
@@ -183,7 +187,8 @@ static Term read_primary(Assembler *assembler) {
     Str name = asm_name(assembler);
     if (find_predefined(assembler, name, &term.number))
         return term;
-    term = (Term){TERM_SYMBOL, .symbol = str_is(name, ".") ? new_symbol(assembler, STR(".L.")) : asm_symbol(assembler, name)};
+    term = (Term){TERM_SYMBOL, .symbol = str_is(name, ".") ? new_symbol(assembler, STR(".L."))
+                                                           : asm_symbol(assembler, name)};
     if (str_is(name, "."))
         asm_define_label(assembler, term.symbol);
     if (assembler->at < assembler->end && *assembler->at == '@')
@@ -201,7 +206,8 @@ static bool read_prefix(Assembler *assembler, Term *term) {
     const char *sign = c ? strchr(signs, c) : NULL;
     if (sign) {
         assembler->at++;
-        *term = (Term){(uint8_t)(TERM_OPEN + (sign - signs)), c == '(' ? 0 : UNARY_PRECEDENCE, .number = 1};
+        *term = (Term){(uint8_t)(TERM_OPEN + (sign - signs)), c == '(' ? 0 : UNARY_PRECEDENCE,
+                       .number = 1};
         return true;
     }
     Str word = asm_peek_word(assembler);
@@ -274,7 +280,9 @@ Expression asm_expression(Assembler *assembler, bool in_bars) {
 }
 
 Expression asm_keep(Assembler *assembler, Expression expression) {
-    return (Expression){arena_copy(assembler->arena, expression.terms, expression.count * sizeof(Term)), expression.count};
+    return (Expression){
+        arena_copy(assembler->arena, expression.terms, expression.count * sizeof(Term)),
+        expression.count};
 }
 
 static int64_t compare(unsigned op, int64_t a, int64_t b) {
@@ -331,7 +339,8 @@ static uint64_t apply_operator(const Assembler *assembler, unsigned op, int64_t 
     case TERM_ALIGN:
         return (x + y - 1) / y * y;
     case TERM_TOTAL_VGPRS:
-        return target_has(assembler->target, FEATURE_UNIFIED_VGPRS) && x ? align_up(y, 4) + x : MAX(x, y);
+        return target_has(assembler->target, FEATURE_UNIFIED_VGPRS) && x ? align_up(y, 4) + x
+                                                                         : MAX(x, y);
     default:
         return 0 - (uint64_t)compare(op, a, b);
     }
@@ -357,11 +366,13 @@ static int64_t apply_to_numbers(const Assembler *assembler, const Term *term, co
 }
 
 static Value negated(Value value) {
-    return (Value){(int64_t)(0 - (uint64_t)value.number), value.minus, value.plus, value.relocation};
+    return (Value){(int64_t)(0 - (uint64_t)value.number), value.minus, value.plus,
+                   value.relocation};
 }
 
 static bool cancel(Value *sum, Symbol **plus, Symbol **minus) {
-    if (!*plus || !*minus || (*plus != *minus && (!(*plus)->section || (*plus)->section != (*minus)->section)))
+    if (!*plus || !*minus ||
+        (*plus != *minus && (!(*plus)->section || (*plus)->section != (*minus)->section)))
         return false;
     sum->number = (int64_t)((uint64_t)sum->number + (*plus)->offset - (*minus)->offset);
     *plus = *minus = NULL;
@@ -449,7 +460,8 @@ bool asm_evaluate(Assembler *assembler, Expression expression, bool at_end, Valu
 bool asm_is_absolute(Assembler *assembler, Expression expression, int64_t *number) {
     Value value = {.number = expression.terms[0].number};
     bool is_plain = expression.count == 1 && expression.terms[0].op == TERM_NUMBER;
-    bool is_absolute = is_plain || (asm_evaluate(assembler, expression, false, &value) && !value.plus && !value.minus);
+    bool is_absolute = is_plain || (asm_evaluate(assembler, expression, false, &value) &&
+                                    !value.plus && !value.minus);
     *number = value.number;
     return is_absolute;
 }
@@ -469,7 +481,8 @@ int64_t asm_number(Assembler *assembler, int64_t least, int64_t most) {
 
 void asm_assign(Assembler *assembler, Str name) {
     if (str_is(name, ".amdgcn.next_free_sgpr") || str_is(name, ".amdgcn.next_free_vgpr")) {
-        assembler->next_free[str_is(name, ".amdgcn.next_free_vgpr")] = (unsigned)asm_number(assembler, 0, 1024);
+        assembler->next_free[str_is(name, ".amdgcn.next_free_vgpr")] =
+            (unsigned)asm_number(assembler, 0, 1024);
         return;
     }
     Expression definition = asm_keep(assembler, asm_expression(assembler, false));

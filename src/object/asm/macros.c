@@ -24,7 +24,8 @@ static void remove_comments(Assembler *assembler) {
     bool quoted = false;
     for (size_t i = 0; i < length; i++) {
         char next = i + 1 < length ? text[i + 1] : '\0';
-        if (!quoted && text[i] == (assembler->in_comment ? '*' : '/') && next == (assembler->in_comment ? '/' : '*')) {
+        if (!quoted && text[i] == (assembler->in_comment ? '*' : '/') &&
+            next == (assembler->in_comment ? '/' : '*')) {
             assembler->in_comment = !assembler->in_comment;
             text[i++] = ' ';
             text[i] = ' ';
@@ -73,7 +74,8 @@ bool asm_next_statement(Assembler *assembler) {
             return false;
         }
     }
-    if (assembler->in_comment || memchr(assembler->at, '*', (size_t)(assembler->end - assembler->at)))
+    if (assembler->in_comment ||
+        memchr(assembler->at, '*', (size_t)(assembler->end - assembler->at)))
         remove_comments(assembler);
     if (asm_peek(assembler) == '#')
         assembler->at = assembler->end;
@@ -116,7 +118,8 @@ bool asm_condition(Assembler *assembler, Str word) {
     bool is_active = !assembler->conditions.count || vec_last(&assembler->conditions).is_active;
     if (str_consume(&word, ".if")) {
         bool holds = is_active && read_test(assembler, word);
-        vec_push(assembler->arena, &assembler->conditions, (Condition){holds, holds || !is_active, false});
+        vec_push(assembler->arena, &assembler->conditions,
+                 (Condition){holds, holds || !is_active, false});
     } else if (str_is(word, ".else") || str_is(word, ".elseif") || str_is(word, ".endif")) {
         if (assembler->conditions.count == vec_last(&assembler->sources).conditions)
             asm_fail(assembler, "%.*s has no .if", STR_ARG(word));
@@ -128,7 +131,8 @@ bool asm_condition(Assembler *assembler, Str word) {
         if (condition->has_else)
             asm_fail(assembler, "%.*s comes after .else", STR_ARG(word));
         condition->has_else = str_is(word, ".else");
-        condition->is_active = !condition->was_taken && (condition->has_else || read_test(assembler, STR("")));
+        condition->is_active =
+            !condition->was_taken && (condition->has_else || read_test(assembler, STR("")));
         condition->was_taken |= condition->is_active;
     } else {
         return !is_active;
@@ -137,7 +141,8 @@ bool asm_condition(Assembler *assembler, Str word) {
 }
 
 static bool opens_repetition(Str word) {
-    return str_is(word, ".rept") || str_is(word, ".rep") || str_is(word, ".irp") || str_is(word, ".irpc");
+    return str_is(word, ".rept") || str_is(word, ".rep") || str_is(word, ".irp") ||
+           str_is(word, ".irpc");
 }
 
 static bool closes_macro(Str word) {
@@ -162,7 +167,8 @@ static void push_source(Assembler *assembler, Str text, uint64_t times, bool is_
     if (assembler->sources.count > DEEPEST_NESTING)
         asm_fail(assembler, "macros and repetitions are nested too deeply");
     if (times && text.length)
-        vec_push(assembler->arena, &assembler->sources, (Source){text, text, times - 1, assembler->conditions.count, is_macro});
+        vec_push(assembler->arena, &assembler->sources,
+                 (Source){text, text, times - 1, assembler->conditions.count, is_macro});
 }
 
 static bool is_operator(char c) {
@@ -232,7 +238,8 @@ static void define_macro(Assembler *assembler) {
 }
 
 /* The parameter that "name=" chooses, or else the next one. */
-static uint32_t choose_parameter(Assembler *assembler, const Parameters *parameters, uint32_t next) {
+static uint32_t choose_parameter(Assembler *assembler, const Parameters *parameters,
+                                 uint32_t next) {
     const char *start = assembler->at;
     Str word = asm_word(assembler);
     if (asm_accept(assembler, '=') && asm_peek(assembler) != '=')
@@ -249,7 +256,8 @@ static void call_macro(Assembler *assembler, const Macro *macro) {
     Parameters parameters = macro->parameters;
     Buffer text = {.arena = assembler->arena};
     count_expansion(assembler, parameters.count * sizeof(Parameter));
-    parameters.at = arena_copy(assembler->arena, parameters.at, parameters.count * sizeof(Parameter));
+    parameters.at =
+        arena_copy(assembler->arena, parameters.at, parameters.count * sizeof(Parameter));
     for (uint32_t next = 0; asm_peek(assembler); asm_accept(assembler, ',')) {
         next = choose_parameter(assembler, &parameters, next);
         Parameter *parameter = &parameters.at[next++];
@@ -290,7 +298,8 @@ static void leave_macro(Assembler *assembler) {
 }
 
 bool asm_macro(Assembler *assembler, Str word) {
-    const Macro *macro = assembler->macros.table.count ? str_map_get(&assembler->macros, word) : NULL;
+    const Macro *macro =
+        assembler->macros.table.count ? str_map_get(&assembler->macros, word) : NULL;
     if (macro) {
         call_macro(assembler, macro);
     } else if (word.at[0] != '.') {

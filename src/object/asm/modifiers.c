@@ -8,7 +8,8 @@ static unsigned read_field(Assembler *assembler, unsigned most) {
 static unsigned read_name(Assembler *assembler, const Name *names) {
     const Name *name = isa_named(assembler->target, names, asm_peek_word(assembler));
     if (!name)
-        asm_fail(assembler, "unknown name, or one that %s lacks", assembler->target->processor->name);
+        asm_fail(assembler, "unknown name, or one that %s lacks",
+                 assembler->target->processor->name);
     asm_word(assembler);
     return name->value;
 }
@@ -41,7 +42,8 @@ static int32_t read_waits(Assembler *assembler) {
     uint8_t *counts[] = {&waits.vm, &waits.exp, &waits.lgkm};
     const uint8_t limits[] = {most.vm, most.exp, most.lgkm};
     while (asm_peek(assembler)) {
-        int which = accept_one_of(assembler, "vmcnt expcnt lgkmcnt vmcnt_sat expcnt_sat lgkmcnt_sat");
+        int which =
+            accept_one_of(assembler, "vmcnt expcnt lgkmcnt vmcnt_sat expcnt_sat lgkmcnt_sat");
         if (which < 0)
             asm_fail(assembler, "expected vmcnt, expcnt or lgkmcnt");
         asm_expect(assembler, '(');
@@ -73,7 +75,8 @@ static int32_t read_delay(Assembler *assembler) {
         if (which < 0)
             asm_fail(assembler, "expected instid0, instskip or instid1");
         asm_expect(assembler, '(');
-        field |= read_name(assembler, which == 1 ? isa_delay_skips : isa_delay_dependencies) << shifts[which];
+        field |= read_name(assembler, which == 1 ? isa_delay_skips : isa_delay_dependencies)
+                 << shifts[which];
         asm_expect(assembler, ')');
         skip_separator(assembler);
     }
@@ -93,9 +96,10 @@ static unsigned read_hardware_register(Assembler *assembler) {
 static unsigned read_message(Assembler *assembler) {
     unsigned field = read_name_or_number(assembler, isa_messages, 255);
     if (asm_accept(assembler, ',')) {
-        int named = accept_one_of(assembler, "GS_OP_NOP GS_OP_CUT GS_OP_EMIT GS_OP_EMIT_CUT - - - - - "
-                                             "SYSMSG_OP_ECC_ERR_INTERRUPT SYSMSG_OP_REG_RD "
-                                             "SYSMSG_OP_HOST_TRAP_ACK SYSMSG_OP_TTRACE_PC");
+        int named =
+            accept_one_of(assembler, "GS_OP_NOP GS_OP_CUT GS_OP_EMIT GS_OP_EMIT_CUT - - - - - "
+                                     "SYSMSG_OP_ECC_ERR_INTERRUPT SYSMSG_OP_REG_RD "
+                                     "SYSMSG_OP_HOST_TRAP_ACK SYSMSG_OP_TTRACE_PC");
         field |= (named < 0 ? read_field(assembler, 7) : (unsigned)named % 8) << 4;
     }
     return asm_accept(assembler, ',') ? field | read_field(assembler, 3) << 8 : field;
@@ -103,7 +107,8 @@ static unsigned read_message(Assembler *assembler) {
 
 static unsigned read_index_mode(Assembler *assembler) {
     unsigned field = 0;
-    for (int which; (which = accept_one_of(assembler, "SRC0 SRC1 SRC2 DST")) >= 0; asm_accept(assembler, ','))
+    for (int which; (which = accept_one_of(assembler, "SRC0 SRC1 SRC2 DST")) >= 0;
+         asm_accept(assembler, ','))
         field |= 1U << which;
     return field;
 }
@@ -118,7 +123,8 @@ static int32_t read_call(Assembler *assembler, unsigned (*read)(Assembler *)) {
 
 int32_t asm_immediate(Assembler *assembler, Immediate kind) {
     Str word = asm_peek_word(assembler);
-    bool is_call = word.length && word.at + word.length < assembler->end && word.at[word.length] == '(';
+    bool is_call =
+        word.length && word.at + word.length < assembler->end && word.at[word.length] == '(';
     if (kind == IMMEDIATE_OPTIONAL && !asm_peek(assembler))
         return 0;
     if (kind == IMMEDIATE_WAITS && is_call)
@@ -189,8 +195,9 @@ static unsigned read_swizzle(Assembler *assembler) {
     }
 }
 
-static const char data_formats[] = "INVALID 8 16 8_8 32 16_16 10_11_11 11_11_10 10_10_10_2 2_10_10_10 "
-                                   "8_8_8_8 32_32 16_16_16_16 32_32_32 32_32_32_32 RESERVED_15";
+static const char data_formats[] =
+    "INVALID 8 16 8_8 32 16_16 10_11_11 11_11_10 10_10_10_2 2_10_10_10 "
+    "8_8_8_8 32_32 16_16_16_16 32_32_32 32_32_32_32 RESERVED_15";
 static const char number_formats[] = "UNORM SNORM USCALED SSCALED UINT SINT RESERVED_6 FLOAT";
 
 static unsigned find_format(Assembler *assembler, const char *list, Str name) {
@@ -223,16 +230,21 @@ static unsigned read_format(Assembler *assembler) {
             size_t split = name.length;
             while (split && name.at[split - 1] != '_')
                 split--;
-            data = find_format(assembler, data_formats, (Str){name.at, split ? split - 1 : name.length});
-            number = split ? find_format(assembler, number_formats, (Str){name.at + split, name.length - split}) : 0;
+            data = find_format(assembler, data_formats,
+                               (Str){name.at, split ? split - 1 : name.length});
+            number = split ? find_format(assembler, number_formats,
+                                         (Str){name.at + split, name.length - split})
+                           : 0;
         } else if (str_consume(&name, "BUF_NUM_FORMAT_")) {
             number = find_format(assembler, number_formats, name);
         } else {
-            data = find_format(assembler, data_formats, str_consume(&name, "BUF_DATA_FORMAT_") ? name : STR("?"));
+            data = find_format(assembler, data_formats,
+                               str_consume(&name, "BUF_DATA_FORMAT_") ? name : STR("?"));
         }
     } while (asm_accept(assembler, ','));
     asm_expect(assembler, ']');
-    return assembler->target->generation == GEN_GFX11 ? unified_format(assembler, data, number) : data | number << 4;
+    return assembler->target->generation == GEN_GFX11 ? unified_format(assembler, data, number)
+                                                      : data | number << 4;
 }
 
 static unsigned read_list(Assembler *assembler, unsigned width, unsigned least, unsigned most) {
@@ -249,16 +261,40 @@ static unsigned read_list(Assembler *assembler, unsigned width, unsigned least, 
 
 /* The modifiers that have a value, in the order of their names. */
 enum {
-    OFFSET, OFFSET0, OFFSET1, FORMAT, DMASK, DIM, CBSZ, ABID, BLGP, NEG, MUL, DIV,
-    OP_SEL, OP_SEL_HI, NEG_LO, NEG_HI,
-    DST_SEL, DST_UNUSED, SRC0_SEL, SRC1_SEL,
-    QUAD_PERM, DPP8, ROW_MASK, BANK_MASK, BOUND_CTRL, FI,
-    MODIFIER_COUNT, DPP_CONTROL = QUAD_PERM
+    OFFSET,
+    OFFSET0,
+    OFFSET1,
+    FORMAT,
+    DMASK,
+    DIM,
+    CBSZ,
+    ABID,
+    BLGP,
+    NEG,
+    MUL,
+    DIV,
+    OP_SEL,
+    OP_SEL_HI,
+    NEG_LO,
+    NEG_HI,
+    DST_SEL,
+    DST_UNUSED,
+    SRC0_SEL,
+    SRC1_SEL,
+    QUAD_PERM,
+    DPP8,
+    ROW_MASK,
+    BANK_MASK,
+    BOUND_CTRL,
+    FI,
+    MODIFIER_COUNT,
+    DPP_CONTROL = QUAD_PERM
 };
 
-static const char modifier_names[] = "offset offset0 offset1 format dmask dim cbsz abid blgp neg mul div "
-                                     "op_sel op_sel_hi neg_lo neg_hi dst_sel dst_unused src0_sel src1_sel "
-                                     "quad_perm dpp8 row_mask bank_mask bound_ctrl fi";
+static const char modifier_names[] =
+    "offset offset0 offset1 format dmask dim cbsz abid blgp neg mul div "
+    "op_sel op_sel_hi neg_lo neg_hi dst_sel dst_unused src0_sel src1_sel "
+    "quad_perm dpp8 row_mask bank_mask bound_ctrl fi";
 
 typedef struct Modifiers {
     uint32_t given;
@@ -331,7 +367,8 @@ static void read_modifier(Assembler *assembler, IsaInst *inst, Modifiers *modifi
     if (modifiers->given >> slot & 1)
         asm_fail(assembler, "the modifier is given twice");
     modifiers->given |= 1U << slot;
-    modifiers->values[slot] = (int32_t)(which < 0 ? read_dpp_control(assembler) : read_value(assembler, which));
+    modifiers->values[slot] =
+        (int32_t)(which < 0 ? read_dpp_control(assembler) : read_value(assembler, which));
 }
 
 /* Gives the modifier's value, and notes that it had a meaning. */
@@ -370,7 +407,8 @@ static void apply_selections(IsaInst *inst, Modifiers *modifiers) {
 static void apply_dpp(Assembler *assembler, IsaInst *inst, Modifiers *modifiers) {
     IsaMods *mods = &inst->mods;
     bool is_eight = has_any(modifiers, DPP8, DPP8), is_long = isa_is_long(mods->encoding);
-    if (!has_any(modifiers, DPP_CONTROL, DPP8) || mods->encoding == ENC_SHORT || mods->encoding == ENC_SDWA)
+    if (!has_any(modifiers, DPP_CONTROL, DPP8) || mods->encoding == ENC_SHORT ||
+        mods->encoding == ENC_SDWA)
         asm_fail(assembler, "DPP needs a control, and allows no other encoding");
     if (is_eight) {
         mods->dpp8 = take(modifiers, DPP8, 0);
@@ -383,23 +421,27 @@ static void apply_dpp(Assembler *assembler, IsaInst *inst, Modifiers *modifiers)
     }
     mods->flags |= take(modifiers, FI, 0) ? INST_FETCH_INACTIVE : 0;
     mods->encoding = is_eight ? ENC_DPP8 : ENC_DPP;
-    if (target_has(assembler->target, FEATURE_DPP_VOP3) && (is_long || isa_check(assembler->target, inst)))
+    if (target_has(assembler->target, FEATURE_DPP_VOP3) &&
+        (is_long || isa_check(assembler->target, inst)))
         mods->encoding = is_eight ? ENC_LONG_DPP8 : ENC_LONG_DPP;
 }
 
 static void apply_vector(Assembler *assembler, IsaInst *inst, Modifiers *modifiers) {
     IsaMods *mods = &inst->mods;
     unsigned factor = take(modifiers, MUL, 1), divisor = take(modifiers, DIV, 1);
-    if (!is_power_of_two(factor) || factor > 4 || !divisor || divisor > 2 || (factor > 1 && divisor > 1))
+    if (!is_power_of_two(factor) || factor > 4 || !divisor || divisor > 2 ||
+        (factor > 1 && divisor > 1))
         asm_fail(assembler, "expected one of mul:2, mul:4 and div:2");
     mods->omod = (uint8_t)(divisor == 2 ? 3 : factor / 2);
     apply_selections(inst, modifiers);
     if (isa_is_dpp(mods->encoding) || has_any(modifiers, DPP_CONTROL, FI)) {
         apply_dpp(assembler, inst, modifiers);
-    } else if (mods->encoding == ENC_SDWA || (!mods->encoding && has_any(modifiers, DST_SEL, SRC1_SEL))) {
+    } else if (mods->encoding == ENC_SDWA ||
+               (!mods->encoding && has_any(modifiers, DST_SEL, SRC1_SEL))) {
         mods->encoding = ENC_SDWA;
         mods->sdwa.dst = (uint8_t)take(modifiers, DST_SEL, SDWA_DWORD);
-        mods->sdwa.unused = (uint8_t)take(modifiers, DST_UNUSED, isa_lacks_sdwa_result(inst->op) ? 0 : SDWA_UNUSED_PRESERVE);
+        mods->sdwa.unused = (uint8_t)take(
+            modifiers, DST_UNUSED, isa_lacks_sdwa_result(inst->op) ? 0 : SDWA_UNUSED_PRESERVE);
         mods->sdwa.src0 = (uint8_t)take(modifiers, SRC0_SEL, SDWA_DWORD);
         mods->sdwa.src1 = (uint8_t)take(modifiers, SRC1_SEL, SDWA_DWORD);
     }
@@ -438,7 +480,8 @@ void asm_modifiers(Assembler *assembler, IsaInst *inst) {
         if (format == FMT_MFMA) {
             inst->mods.matrix.cbsz = (uint8_t)take(&modifiers, CBSZ, 0);
             inst->mods.matrix.abid = (uint8_t)take(&modifiers, ABID, 0);
-            inst->mods.matrix.blgp = (uint8_t)take(&modifiers, has_any(&modifiers, NEG, NEG) ? NEG : BLGP, 0);
+            inst->mods.matrix.blgp =
+                (uint8_t)take(&modifiers, has_any(&modifiers, NEG, NEG) ? NEG : BLGP, 0);
         } else if (format > FMT_SOPP) {
             apply_memory(inst, &modifiers);
         }

@@ -9,7 +9,8 @@ static _Noreturn void report(const Assembler *assembler, const char *text) {
     bool has_column = assembler->sources.count == 1 && assembler->line_start;
     uint32_t column = has_column ? (uint32_t)(assembler->at - assembler->line_start) + 1 : 1;
     if (assembler->part)
-        fail(assembler->context, "%s, line %u, column %u: %s", assembler->part, assembler->line, column, text);
+        fail(assembler->context, "%s, line %u, column %u: %s", assembler->part, assembler->line,
+             column, text);
     fail_at(assembler->context, assembler->line, column, "%s", text);
 }
 
@@ -36,7 +37,9 @@ static bool starts_comment(const char *at, const char *end) {
 char asm_peek(Assembler *assembler) {
     while (assembler->at < assembler->end && is_blank(*assembler->at))
         assembler->at++;
-    return assembler->at == assembler->end || starts_comment(assembler->at, assembler->end) ? '\0' : *assembler->at;
+    return assembler->at == assembler->end || starts_comment(assembler->at, assembler->end)
+               ? '\0'
+               : *assembler->at;
 }
 
 bool asm_accept(Assembler *assembler, char c) {
@@ -97,7 +100,8 @@ static char read_escape(Assembler *assembler) {
     assembler->at += letter || base == 16;
     if (letter)
         return meanings[letter - letters];
-    while (assembler->at < assembler->end && digit_value(*assembler->at) < base && (base == 16 || digits < 3)) {
+    while (assembler->at < assembler->end && digit_value(*assembler->at) < base &&
+           (base == 16 || digits < 3)) {
         value = value * base + digit_value(*assembler->at++);
         digits++;
     }

@@ -34,10 +34,12 @@ static bool is_mark(const Assembler *assembler, char c) {
 static Str read_single_quoted(Assembler *assembler) {
     Buffer text = {.arena = assembler->arena};
     buffer_extend(&text, 0);
-    for (assembler->at++; assembler->at < assembler->end; assembler->at++) {
-        if (*assembler->at == '\'' && (++assembler->at == assembler->end || *assembler->at != '\''))
+    for (assembler->at++; assembler->at < assembler->end;) {
+        char c = *assembler->at++;
+        if (c == '\'' && (assembler->at == assembler->end || *assembler->at != c))
             return (Str){text.at, text.length};
-        buffer_char(&text, *assembler->at);
+        assembler->at += c == '\'';
+        buffer_char(&text, c);
     }
     asm_fail(assembler, "the string does not end");
 }
@@ -56,7 +58,8 @@ static Scalar read_scalar(Assembler *assembler, bool in_flow) {
         asm_fail(assembler, "this part of YAML is not supported");
     const char *start = assembler->at, *end = start;
     while (assembler->at < assembler->end && !is_mark(assembler, ':') &&
-           !(in_flow && strchr(",]}", *assembler->at)) && !(*assembler->at == '#' && assembler->at > end)) {
+           !(in_flow && strchr(",]}", *assembler->at)) &&
+           !(*assembler->at == '#' && assembler->at > end)) {
         if (!strchr(" \t\r", *assembler->at++))
             end = assembler->at;
     }
@@ -156,9 +159,11 @@ static void read_line(Reader *reader) {
         bool is_item = is_mark(assembler, '-'), is_flow = c == '[' || c == '{';
         Scalar scalar = is_item || is_flow ? (Scalar){0} : read_scalar(assembler, false);
         if (is_item || (!is_flow && peek(assembler) == ':')) {
-            Document *parent = find_collection(reader, column, is_item ? DOCUMENT_ARRAY : DOCUMENT_MAP);
-            Document *node = is_item ? document_add(assembler->arena, parent, STR(""), DOCUMENT_STRING)
-                                     : add_member(assembler, parent, scalar);
+            Document *parent =
+                find_collection(reader, column, is_item ? DOCUMENT_ARRAY : DOCUMENT_MAP);
+            Document *node = is_item
+                                 ? document_add(assembler->arena, parent, STR(""), DOCUMENT_STRING)
+                                 : add_member(assembler, parent, scalar);
             vec_push(assembler->arena, &reader->levels, (Level){node, -1, column, !is_item});
             assembler->at++;
             continue;
