@@ -222,7 +222,8 @@ def explained(job: Job, verdict: Verdict) -> Verdict:
 
 
 def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
-    module = Module(irtext.print_module(job.path.read_bytes()))
+    # llc refuses this convention for HSA.
+    module = Module(irtext.print_module(job.path.read_bytes()).replace(" amdgpu_gfx ", " "))
     if not module.text or GRAPHICS.search(module.text):
         return [Verdict("not run", detail="graphics" if module.text else "invalid IR")]
     is_case = job.features is not None

@@ -46,7 +46,7 @@ def copy(to: str, source: str) -> list[str]:
 def kernel_for(module: Module, function: Function, cpu: str) -> str:
     parameters, result = module.parameters(function), module.result(function)
     convention = re.search(r"\b(\w+cc|amdgpu_\w+|cc ?\d+)\b", function.prefix)
-    if convention and convention[0] not in ("ccc", "fastcc", "coldcc", "amdgpu_gfx"):
+    if convention and convention[0] not in ("ccc", "fastcc", "coldcc"):
         raise irtext.Unsupported("a graphics calling convention")
     record = record_type(parameters).text
     before = [
@@ -177,10 +177,10 @@ def close_module(module: Module) -> str:
 
 
 def observe_comparisons(text: str) -> str:
-    """A search stores only what it finds. This makes it store each value that it tests."""
+    """A search stores only what it finds. This makes it store what it compares or looks up."""
     addresses = itertools.count(STUB_ADDRESS, 4)
     return re.sub(
-        r"^  %\S+ = icmp (?:eq|ne) (i32 %[\w.]+), %.*",
+        r"^  %\S+ = (?:icmp eq|icmp ne|lshr) (i32 %[\w.]+), %.*",
         lambda match: f"{match[0]}\n  store volatile {match[1]}, {GLOBAL} "
         f"inttoptr (i64 {next(addresses)} to {GLOBAL})",
         re.sub(r" memory\([^)]*\)", "", text),
