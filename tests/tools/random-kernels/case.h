@@ -1,21 +1,28 @@
 /* A test case: a kernel as LLVM text, whose first line says how to compile and launch it.
  *
- * The kernel is @test(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %counters, ...).
- * Each work-item has `stride` bytes of %out, which others of its group may reach past a barrier.
- * %in is only read, and %counters is only updated, by
- * commutative atomics whose results are not used. The input and the further arguments follow from
- * the seed, but the first of those is zero. */
+ * The kernel is @test(ptr addrspace(1) %out, ptr addrspace(1) %in, ptr addrspace(1) %counters,
+ * ...). Each work-item has `stride` bytes of %out, which others of its group may reach past a
+ * barrier. %in is only read, and %counters is only updated, by commutative atomics whose results
+ * are not used. The input and the further arguments follow from the seed, but the first of those is
+ * zero. */
 #ifndef RANDOM_KERNELS_CASE_H
 #define RANDOM_KERNELS_CASE_H
 
 #include "ir/ir.h"
 
 enum { BUFFER_OUT, BUFFER_IN, BUFFER_COUNTERS, BUFFER_COUNT };
-enum { INPUT_BYTES = 16384, COUNTER_BYTES = 256, TICKET_OFFSET = 248, MOST_SCALARS = 16, SCALAR_BYTES = 16 };
+enum {
+    INPUT_BYTES = 16384,
+    COUNTER_BYTES = 256,
+    TICKET_OFFSET = 248,
+    MOST_SCALARS = 16,
+    SCALAR_BYTES = 16
+};
 
 typedef struct Settings {
     unsigned long long seed;
     char processor[32];
+    char features[96];                  /* for -mattr, each after a comma */
     unsigned wave, level, sgprs, vgprs; /* the last two shrink the register files */
     unsigned block, groups, stride;
 } Settings;
@@ -34,9 +41,13 @@ static inline uint64_t random_next(uint64_t *state) {
     return z ^ z >> 31;
 }
 
+static inline Str settings_features(Arena *arena, const Settings *settings) {
+    return str_format(arena, "+wavefrontsize%u%s", settings->wave, settings->features);
+}
+
 /* ---- generate.c ---- */
 
-/* `settings` has the seed, the processor and the wave size, and gets the launch's shape. `without`
+/* `settings` has the seed and the target, and gets the launch's shape. `without`
  * is a set of features. */
 Str generate_kernel(Arena *arena, Settings *settings, unsigned without);
 /* From a list of names. Fails on one that is unknown. */

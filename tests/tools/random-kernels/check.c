@@ -12,6 +12,7 @@
 #include "wavec.h"
 
 #define HEADING "; random-kernels:"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789+-,:"
 
 typedef struct Check {
     const Harness *harness;
@@ -24,9 +25,9 @@ typedef struct Check {
 Str case_text(Arena *arena, const Settings *s, Str kernel) {
     return str_format(arena,
                       HEADING " seed=%llu mcpu=%s wave=%u O=%u sgprs=%u vgprs=%u block=%u "
-                              "groups=%u stride=%u\n%.*s",
+                              "groups=%u stride=%u mattr=%s\n%.*s",
                       s->seed, s->processor, s->wave, s->level, s->sgprs, s->vgprs, s->block,
-                      s->groups, s->stride, STR_ARG(kernel));
+                      s->groups, s->stride, s->features + (*s->features != 0), STR_ARG(kernel));
 }
 
 static bool take_setting(Str *line, const char *name, uint64_t least, uint64_t most,
@@ -47,13 +48,17 @@ bool case_parse(Str *text, Settings *s) {
     Str processor = str_split(&line, ' ');
     s->seed = seed;
     snprintf(s->processor, sizeof s->processor, "%.*s", STR_ARG(processor));
-    return take_setting(&line, "wave=", 32, 64, &s->wave) &&
-           take_setting(&line, "O=", 0, 3, &s->level) &&
-           take_setting(&line, "sgprs=", 0, 128, &s->sgprs) &&
-           take_setting(&line, "vgprs=", 0, 1024, &s->vgprs) &&
-           take_setting(&line, "block=", 1, 1024, &s->block) &&
-           take_setting(&line, "groups=", 1, 64, &s->groups) &&
-           take_setting(&line, "stride=", 0, 1 << 14, &s->stride);
+    bool is_whole = take_setting(&line, "wave=", 32, 64, &s->wave) &&
+                    take_setting(&line, "O=", 0, 3, &s->level) &&
+                    take_setting(&line, "sgprs=", 0, 128, &s->sgprs) &&
+                    take_setting(&line, "vgprs=", 0, 1024, &s->vgprs) &&
+                    take_setting(&line, "block=", 1, 1024, &s->block) &&
+                    take_setting(&line, "groups=", 1, 64, &s->groups) &&
+                    take_setting(&line, "stride=", 0, 1 << 14, &s->stride);
+    str_consume(&line, "mattr=");
+    snprintf(s->features, sizeof s->features, "%s%.*s", line.length ? "," : "", STR_ARG(line));
+    return is_whole && strspn(s->features, NAME_CHARACTERS) == strlen(s->features) &&
+           strspn(s->processor, NAME_CHARACTERS) == strlen(s->processor);
 }
 
 /* Words of the kinds that programs meet: small, extreme, random, and floats of each width. */
@@ -104,17 +109,13 @@ static void set_number(wavec_options *options, const char *name, unsigned long l
     wavec_options_set(options, name, text);
 }
 
-static const char *wave_feature(const Settings *settings) {
-    return settings->wave == 32 ? "+wavefrontsize32" : "+wavefrontsize64";
-}
-
 /* Empty if it fails. */
 static Str compile(const Check *check) {
     const Settings *settings = check->settings;
     wavec_options *options = wavec_options_new();
     wavec_options_set(options, "mtriple", "amdgcn-amd-amdhsa");
     wavec_options_set(options, "mcpu", settings->processor);
-    wavec_options_set(options, "mattr", wave_feature(settings));
+    wavec_options_set(options, "mattr", settings_features(check->arena, settings).at);
     wavec_options_set(options, "filetype", "obj");
     wavec_options_set(options, "verify-machineinstrs", "1");
     set_number(options, "O", settings->level);
@@ -140,8 +141,8 @@ static Str compile_outside(const Check *check) {
     Str command = str_format(check->arena,
                              "%s -mtriple=amdgcn-amd-amdhsa -mcpu=%s -mattr=%s -O%u -filetype=obj "
                              "-o %s 2>/dev/null",
-                             check->harness->compiler, settings->processor, wave_feature(settings),
-                             settings->level, path);
+                             check->harness->compiler, settings->processor,
+                             settings_features(check->arena, settings).at, settings->level, path);
     FILE *pipe = file < 0 ? NULL : popen(command.at, "w"); /* NOLINT(bugprone-command-processor) */
     char *data = NULL;
     size_t size = 0;

@@ -85,11 +85,12 @@ static Value to_flat(Generator *g, Value pointer) {
 
 /* The same memory through a buffer resource. */
 static Value to_buffer(Generator *g, const Area *area) {
-    bool is_gfx9 = str_starts_with(str_of(g->settings->processor), "gfx9");
+    enum { RAW_BOUNDS = 0x31000000, FORMAT = 0x27000 };
+    bool is_rdna = target_has(&g->target, FEATURE_WORKGROUP_PROCESSOR);
     Value resource =
         emit(g, pointer_in(g, SPACE_BUFFER_RESOURCE),
              "call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc($w, i16 0, i64 $u, i32 $u)",
-             area->base, area->size, is_gfx9 ? 0x27000 : 0x31027000);
+             area->base, area->size, is_rdna ? RAW_BOUNDS | FORMAT : FORMAT);
     return emit(g, pointer_in(g, SPACE_BUFFER_POINTER), "addrspacecast $w to ptr addrspace(7)",
                 resource);
 }
@@ -506,7 +507,7 @@ static Value cross_lanes(Generator *g) {
         return lanes_below(g, convert(g, mask, &type_i32), high);
     }
     Value value = expression(g, &type_i32, 1);
-    if (kind < 7)
+    if (kind < 7 && target_has(&g->target, FEATURE_DPP))
         return kind == 5 ? permute(g, value) : move_dpp(g, value);
     return emit(g, &type_i32, "call i32 @llvm.amdgcn.wave.reduce.$s.i32($w, i32 0)",
                 one_in(g, 2) ? "umin" : "umax", value);

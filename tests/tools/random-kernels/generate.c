@@ -513,7 +513,13 @@ Str generate_kernel(Arena *arena, Settings *settings, unsigned without) {
         unsigned odds = feature <= USE_LOOPS ? 6 : feature >= USE_CALLS ? 2 : 4;
         g->features |= (unsigned)(below(g, 8) < odds) << feature;
     }
+    g->target = target_create(arena->context, STR("amdgcn-amd-amdhsa"), str_of(settings->processor),
+                              settings_features(arena, settings));
     g->features &= ~without;
+    if (!target_has(&g->target, FEATURE_FLAT))
+        g->features &= ~(1U << USE_FLAT);
+    if (target_has(&g->target, FEATURE_TG_SPLIT)) /* a group that may be split has no LDS */
+        g->features &= ~(1U << USE_LDS);
     unsigned most_items = one_in(g, 4) ? 130 : one_in(g, 2) ? settings->wave : 16;
     settings->block = one_in(g, 4) ? settings->wave : 1 + below(g, most_items);
     settings->groups = one_in(g, 6) ? 2 : 1;

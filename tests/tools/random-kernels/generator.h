@@ -92,6 +92,7 @@ typedef struct Generator {
     WordMap type_names;
     uint64_t random;
     Settings *settings;
+    Target target;
     unsigned features;
     const Type *palette[MOST_TYPES];
     unsigned palette_count;

@@ -7,12 +7,14 @@
 
 #include "case.h"
 #include "cli/files.h"
+#include "wavec.h"
 
 static const char usage[] =
     "usage: random-kernels [OPTION]... [FILE]...\n"
-    "Checks the kernels of a range of seeds, or the cases in the files. Exits with 1 if any fails.\n"
+    "Checks the kernels of a range of seeds, or the cases in the files. Exits with 1 if any "
+    "fails.\n"
     "  --first N, --count N  the seeds (from 1, and 100 of them)\n"
-    "  --mcpu NAME, --wave N, --O N, --sgprs N, --vgprs N\n"
+    "  --mcpu LIST, --mattr LIST, --wave N, --O N, --sgprs N, --vgprs N\n"
     "                        fix what otherwise varies with the seed; 0 registers is no stress\n"
     "  --without LIST        leave features out; an unknown name lists them\n"
     "  --keep FOLDER         write each failing case there, as SEED.ll\n"
@@ -35,7 +37,8 @@ typedef struct Session {
     Harness harness;
     unsigned first, count, shrinks, seconds;
     unsigned wave, level, sgprs, vgprs;
-    const char *processor, *without, *folder;
+    const char *processor_names, *features, *without, *folder;
+    VEC(const Processor *) processors;
     unsigned features_left_out;
     bool prints;
     VEC(const char *) files;
@@ -58,7 +61,8 @@ static void read_arguments(Session *s) {
                    {"--O", .number = &s->level},
                    {"--sgprs", .number = &s->sgprs},
                    {"--vgprs", .number = &s->vgprs},
-                   {"--mcpu", .text = &s->processor},
+                   {"--mcpu", .text = &s->processor_names},
+                   {"--mattr", .text = &s->features},
                    {"--without", .text = &s->without},
                    {"--keep", .text = &s->folder},
                    {"--skip-pass", .text = &s->harness.skip_pass},
@@ -90,28 +94,89 @@ static void read_arguments(Session *s) {
 }
 
 static void override(const Session *s, Settings *settings) {
-    if (s->processor)
-        snprintf(settings->processor, sizeof settings->processor, "%s", s->processor);
+    if (s->processor_names && s->processors.count == 1)
+        snprintf(settings->processor, sizeof settings->processor, "%s", s->processor_names);
+    if (s->features)
+        snprintf(settings->features, sizeof settings->features, "%s%s", *s->features ? "," : "",
+                 s->features);
     settings->wave = s->wave == VARIES ? settings->wave : s->wave;
     settings->level = s->level == VARIES ? settings->level : s->level;
     settings->sgprs = s->sgprs == VARIES ? settings->sgprs : s->sgprs;
     settings->vgprs = s->vgprs == VARIES ? settings->vgprs : s->vgprs;
 }
 
+static bool compiles_for(const char *processor) {
+    wavec_options *options = wavec_options_new();
+    wavec_options_set(options, "mcpu", processor);
+    wavec_result *result = wavec_compile(options, NULL, "", 0);
+    bool compiles = wavec_result_status(result) == WAVEC_OK;
+    wavec_result_free(result);
+    wavec_options_free(options);
+    return compiles;
+}
+
+/* Those that are named, or else all that the compiler has. */
+static void list_processors(Session *s) {
+    for (Str rest = str_of(s->processor_names ? s->processor_names : ""); rest.length;) {
+        Target target =
+            target_create(s->arena->context, STR("amdgcn"), str_split(&rest, ','), STR(""));
+        vec_push(s->arena, &s->processors, target.processor);
+    }
+    bool takes_all = !s->processors.count;
+    for (unsigned i = 0; takes_all && processor_at(i); i++)
+        if (compiles_for(processor_at(i)->name))
+            vec_push(s->arena, &s->processors, processor_at(i));
+}
+
+/* Each generation is as likely as another, or twice as likely if it has two wave sizes. */
+static const Processor *choose_processor(const Session *s, uint64_t *state) {
+    for (;;) {
+        uint64_t generation = random_next(state) % GEN_COUNT;
+        const Processor *chosen = NULL;
+        for (uint32_t i = 0, seen = 0; i < s->processors.count; i++)
+            if (s->processors.at[i]->generation == generation && random_next(state) % ++seen == 0)
+                chosen = s->processors.at[i];
+        if (chosen && (bitset_has(chosen->features.words, FEATURE_WORKGROUP_PROCESSOR) ||
+                       random_next(state) % 2))
+            return chosen;
+    }
+}
+
+/* Modes that change the code, each where the processor has the feature beside it. */
+static void choose_modes(const Target *target, uint64_t *state, Settings *settings) {
+    static const struct {
+        Feature needs;
+        const char *mode;
+    } modes[] = {{FEATURE_XNACK, "-xnack"},
+                 {FEATURE_SRAMECC, "-sramecc"},
+                 {FEATURE_WORKGROUP_PROCESSOR, "+cumode"},
+                 {FEATURE_UNIFIED_VGPRS, "+tgsplit"},
+                 {FEATURE_GLOBAL_INSTS, "+enable-flat-scratch"},
+                 {FEATURE_HALF_REGISTERS, "+real-true16"},
+                 {FEATURE_UNALIGNED_ACCESS, "-unaligned-access-mode"}};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        size_t used = strlen(settings->features);
+        if (random_next(state) % 6 == 0 && target_has(target, modes[i].needs))
+            snprintf(settings->features + used, sizeof settings->features - used, ",%s",
+                     modes[i].mode);
+    }
+}
+
 static Str generate_case(const Session *s, uint64_t seed, Settings *settings) {
-    static const char *const processors[] = {"gfx900", "gfx906",  "gfx908",  "gfx90a",
-                                             "gfx942", "gfx1100", "gfx1100", "gfx1100"};
-    uint64_t state = hash_mix(seed, 3);
-    const char *processor = processors[random_next(&state) % COUNT_OF(processors)];
-    processor = s->processor ? s->processor : processor;
-    uint64_t bits = random_next(&state);
-    bool has_wave32 = !str_starts_with(str_of(processor), "gfx9");
+    uint64_t bits = random_next(&(uint64_t){hash_mix(seed, 3)});
+    uint64_t state = hash_mix(seed, 4);
+    const char *processor = choose_processor(s, &state)->name;
+    Target target =
+        target_create(s->arena->context, STR("amdgcn-amd-amdhsa"), str_of(processor), STR(""));
+    bool has_both =
+        target_has(&target, FEATURE_WORKGROUP_PROCESSOR) && target.generation != GEN_GFX1250;
     *settings = (Settings){.seed = seed,
-                           .wave = has_wave32 && bits % 3 ? 32 : 64,
+                           .wave = has_both && bits % 3 == 0 ? 64 : target.wave_size,
                            .level = (bits >> 8) % 4 ? 3 : 0,
                            .sgprs = (bits >> 16) % 4 ? 0 : 12 + (unsigned)(bits >> 24) % 24,
                            .vgprs = (bits >> 32) % 4 ? 0 : 4 + (unsigned)(bits >> 40) % 24};
     snprintf(settings->processor, sizeof settings->processor, "%s", processor);
+    choose_modes(&target, &state, settings);
     override(s, settings);
     arena_reset(s->scratch);
     return generate_kernel(s->scratch, settings, s->features_left_out);
@@ -120,9 +185,10 @@ static Str generate_case(const Session *s, uint64_t seed, Settings *settings) {
 static void describe(const Settings *settings, const Outcome *outcome) {
     size_t length = strlen(outcome->message);
     length -= length && outcome->message[length - 1] == '\n';
-    printf("seed %llu (%s, wave%u, -O%u, stress %u/%u): %s: %.*s\n", settings->seed,
-           settings->processor, settings->wave, settings->level, settings->sgprs, settings->vgprs,
-           verdict_names[outcome->verdict], (int)length, outcome->message);
+    printf("seed %llu (%s%s, wave%u, -O%u, stress %u/%u): %s: %.*s\n", settings->seed,
+           settings->processor, settings->features, settings->wave, settings->level,
+           settings->sgprs, settings->vgprs, verdict_names[outcome->verdict], (int)length,
+           outcome->message);
 }
 
 static void report(Session *s, Settings *settings, Str kernel, Outcome *outcome) {
@@ -140,8 +206,9 @@ static void report(Session *s, Settings *settings, Str kernel, Outcome *outcome)
     describe(settings, outcome);
     Str text = case_text(s->scratch, settings, kernel);
     if (s->folder)
-        write_file("random-kernels", str_format(s->scratch, "%s/%llu.ll", s->folder, settings->seed).at,
-                   text.at, text.length);
+        write_file("random-kernels",
+                   str_format(s->scratch, "%s/%llu.ll", s->folder, settings->seed).at, text.at,
+                   text.length);
     else if (shrinks)
         fputs(text.at, stdout);
     fflush(stdout);
@@ -234,6 +301,7 @@ static void run_session(Context *context, void *argument) {
     s->arena = arena_create(context);
     s->scratch = arena_create(context);
     read_arguments(s);
+    list_processors(s);
     s->start = s->last_progress = time(NULL);
     for (uint32_t i = 0; i < s->files.count; i++)
         run_file(s, s->files.at[i]);
