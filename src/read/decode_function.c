@@ -26,11 +26,13 @@ enum {
     CODE_CALL = 34,
     CODE_LOCATION = 35,
     CODE_FENCE = 36,
+    CODE_RESUME = 39,
     CODE_ATOMIC_LOAD = 41,
     CODE_GEP = 43,
     CODE_STORE = 44,
     CODE_ATOMIC_STORE = 45,
     CODE_CMPXCHG = 46,
+    CODE_LANDING_PAD = 47,
     CODE_OPERAND_BUNDLE = 55,
     CODE_NEGATE = 56,
     CODE_CALL_BRANCH = 57,
@@ -220,17 +222,11 @@ static Inst *decode_atomic(Decoder *d, Op op) {
                             : reader_memory(d->reader, op, args[1]->type, 2, args, &access);
 }
 
-static Inst *decode_call(Decoder *d) {
-    enum { TAIL = 1 << 0, MUST_TAIL = 1 << 14, HAS_TYPE = 1 << 15, HAS_FLAGS = 1 << 17 };
+/* From the function type on. */
+static Inst *decode_callee_and_arguments(Decoder *d, CallSite site) {
     Reader *reader = d->reader;
-    CallSite site = {.attributes = decoder_take_attributes(d)};
-    uint64_t markers = decoder_take(d);
-    site.info.convention = markers >> 1 & 1023;
-    site.info.must_tail = markers & MUST_TAIL;
-    site.info.tail = markers & (TAIL | MUST_TAIL);
-    site.flags = markers & HAS_FLAGS ? decoder_flags(OP_CALL, decoder_take(d)) : 0;
     const Type *type = site.info.type = decoder_take_type(d);
-    if (!(markers & HAS_TYPE) || type->kind != KIND_FUNCTION || type->count >= decoder_left(d))
+    if (type->kind != KIND_FUNCTION || type->count >= decoder_left(d))
         decoder_fail(d, "a call does not fit its type");
     site.type = type->element;
     site.args = operand_list(d);
@@ -254,6 +250,29 @@ static Inst *decode_call(Decoder *d) {
     while (decoder_left(d))
         site.args[site.count++] = take_value(d);
     return reader_call(reader, &site);
+}
+
+static Inst *decode_call(Decoder *d) {
+    enum { TAIL = 1 << 0, MUST_TAIL = 1 << 14, HAS_FLAGS = 1 << 17 };
+    CallSite site = {.attributes = decoder_take_attributes(d)};
+    uint64_t markers = decoder_take(d);
+    site.info.convention = markers >> 1 & 1023;
+    site.info.must_tail = markers & MUST_TAIL;
+    site.info.tail = markers & (TAIL | MUST_TAIL);
+    site.flags = markers & HAS_FLAGS ? decoder_flags(OP_CALL, decoder_take(d)) : 0;
+    return decode_callee_and_arguments(d, site);
+}
+
+static Inst *decode_branching_call(Decoder *d, bool is_invoke) {
+    CallSite site = {.attributes = decoder_take_attributes(d)};
+    BlockVec targets = {0};
+    site.info.convention = decoder_take(d) >> !is_invoke & 1023;
+    vec_push(d->reader->local, &targets, take_block(d));
+    for (uint64_t others = is_invoke ? 1 : decoder_take(d); others; others--)
+        vec_push(d->reader->local, &targets, take_block(d));
+    Inst *result = decode_callee_and_arguments(d, site);
+    reader_continue_at(d->reader, targets.count, targets.at);
+    return result;
 }
 
 static Inst *decode_switch(Decoder *d) {
@@ -326,11 +345,15 @@ static Inst *decode_instruction(Decoder *d, uint32_t code) {
         arg = decoder_left(d) ? take_value(d) : NULL;
         return reader_terminator(reader, OP_RETURN, arg != NULL, &arg, 0, NULL);
     case CODE_UNREACHABLE:
+    case CODE_RESUME:
         return reader_terminator(reader, OP_UNREACHABLE, 0, NULL, 0, NULL);
     case CODE_INVOKE:
-    case CODE_INDIRECT_BRANCH:
     case CODE_CALL_BRANCH:
-        reader_fail(reader, "the instructions invoke, indirectbr and callbr are not supported");
+        return decode_branching_call(d, code == CODE_INVOKE);
+    case CODE_LANDING_PAD:
+        return reader_placeholder(reader, decoder_take_type(d));
+    case CODE_INDIRECT_BRANCH:
+        reader_fail(reader, "the instruction 'indirectbr' is not supported");
     default:
         reader_fail(reader, "the instruction with the code %u is not supported", code);
     }

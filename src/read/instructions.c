@@ -355,6 +355,13 @@ Inst *reader_terminator(Reader *reader, Op op, uint32_t count, Inst *const *args
     return inst;
 }
 
+void reader_continue_at(Reader *reader, uint32_t count, Block *const *targets) {
+    Inst **args = NEW_RAW(reader->local, Inst *, count);
+    for (uint32_t i = 0; i < count; i++)
+        args[i] = ir_const(reader->function, &type_i32, i);
+    reader_terminator(reader, OP_SWITCH, count, args, count, targets);
+}
+
 Inst *reader_call(Reader *reader, CallSite *site) {
     const AttributeList *attributes = site->attributes;
     const Constant *target = site->target;

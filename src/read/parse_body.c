@@ -228,6 +228,44 @@ static Inst *parse_call(Parser *p, CallSite *site) {
     return result;
 }
 
+/* After "invoke" or "callbr". */
+static Inst *parse_branching_call(Parser *p) {
+    Lexer *lexer = &p->lexer;
+    Inst *result = parse_call(p, &(CallSite){0});
+    BlockVec targets = {0};
+    lexer_expect_word(lexer, "to");
+    vec_push(p->reader->local, &targets, parse_target(p, false));
+    if (lexer_accept_word(lexer, "unwind")) {
+        vec_push(p->reader->local, &targets, parse_target(p, false));
+    } else {
+        lexer_expect(lexer, '[');
+        while (!lexer_accept(lexer, ']'))
+            vec_push(p->reader->local, &targets, parse_target(p, targets.count > 1));
+    }
+    reader_continue_at(p->reader, targets.count, targets.at);
+    return result;
+}
+
+/* Those that have no operation of their own. A landing pad is never reached. */
+static Inst *parse_exceptional(Parser *p) {
+    Lexer *lexer = &p->lexer;
+    if (lexer_accept_word(lexer, "invoke") || lexer_accept_word(lexer, "callbr"))
+        return parse_branching_call(p);
+    if (lexer_accept_word(lexer, "resume")) {
+        parse_operand(p);
+        return reader_terminator(p->reader, OP_UNREACHABLE, 0, NULL, 0, NULL);
+    }
+    if (lexer_at_word(lexer, "indirectbr"))
+        reader_fail(p->reader, "the instruction 'indirectbr' is not supported");
+    if (!lexer_accept_word(lexer, "landingpad"))
+        lexer_expected(lexer, "an instruction");
+    Inst *value = reader_placeholder(p->reader, parse_type(p));
+    lexer_accept_word(lexer, "cleanup");
+    while (lexer_accept_word(lexer, "catch") || lexer_accept_word(lexer, "filter"))
+        parse_typed_constant(p);
+    return value;
+}
+
 /* ---- Memory ---- */
 
 static uint8_t parse_ordering(Parser *p) {
@@ -461,8 +499,6 @@ static Inst *parse_operands(Parser *p, Op op, unsigned flags, CallSite *site) {
 }
 
 static Inst *parse_instruction(Parser *p) {
-    static const Spelling refused[] = {{"invoke", 0},     {"callbr", 0}, {"indirectbr", 0},
-                                       {"landingpad", 0}, {"resume", 0}, {"", 0}};
     Lexer *lexer = &p->lexer;
     Reader *reader = p->reader;
     CallSite site = {0};
@@ -470,17 +506,16 @@ static Inst *parse_instruction(Parser *p) {
     site.info.tail = site.info.must_tail || lexer_accept_word(lexer, "tail");
     bool must_call = site.info.tail || lexer_accept_word(lexer, "notail");
     Op op = parser_operation(p);
-    if (op == OP_FORWARD && spelling_find(refused, lexer->token.text))
-        reader_fail(reader, "the instruction '%.*s' is not supported", STR_ARG(lexer->token.text));
-    if (op == OP_FORWARD || (must_call && op != OP_CALL))
-        lexer_expected(lexer, must_call ? "'call'" : "an instruction");
+    if (must_call && op != OP_CALL)
+        lexer_expected(lexer, "'call'");
+    if (op == OP_FORWARD)
+        return parse_exceptional(p);
     bool is_gep = lexer_at_word(lexer, "getelementptr");
     lexer_next(lexer);
     unsigned flags = parse_flags(p, op);
     Inst *value = is_gep ? parse_gep(p, flags) : parse_operands(p, op, flags, &site);
     if (reader->is_dump && reader->last)
         reader->last->flags |= (uint16_t)flags;
-    parse_annotations(p);
     return value;
 }
 
@@ -539,6 +574,7 @@ static void parse_statement(Parser *p) {
     reader->last = NULL;
     reader->location = reader_add_location(reader, (Location){name.line, name.column, 0, 0, 0});
     Inst *value = parse_instruction(p);
+    parse_annotations(p);
     if (value && value->type != &type_void)
         define_value(p, name, value);
     else if (name.kind != TOKEN_END)

@@ -193,6 +193,10 @@ Inst *reader_phi(Reader *reader, const Type *type, unsigned flags, uint32_t coun
 Inst *reader_terminator(Reader *reader, Op op, uint32_t count, Inst *const *args,
                         uint32_t target_count, Block *const *targets);
 
+/* Ends the block after the call of an invoke or a callbr. Nothing here throws or jumps, so it goes
+ * on to the first target; the others stay successors for the sake of their phis. */
+void reader_continue_at(Reader *reader, uint32_t count, Block *const *targets);
+
 typedef struct CallSite {
     CallInfo info;    /* without its attributes */
     const Type *type; /* of the result */
