@@ -68,7 +68,8 @@ static void move_limbs(Legalizer *l, Inst **words, int count, int distance, Inst
 /* A funnel shift only goes right, and by at most 31. */
 static Inst *funnel_left(Legalizer *l, Inst *high, Inst *low, Inst *amount) {
     if (amount->op == OP_CONST)
-        return legal_op3(l, OP_FSHR, high, low, legal_i32(l, 32 - amount->imm % 32));
+        return amount->imm ? legal_op3(l, OP_FSHR, high, low, legal_i32(l, 32 - amount->imm))
+                           : high;
     return legal_word(l, legal_op2(l, OP_SHL, legal_pair(l, low, high), amount), 1);
 }
 

@@ -11,6 +11,7 @@
 #define CALL3(name) "  %r = call $T @llvm." name ".$t($T %a, $T %b, $T %c)"
 #define ROTATE(name) "  %r = call $T @llvm." name ".$t($T %a, $T %a, $T %b)"
 #define ORDER(name) "  %r = call $R @llvm." name ".$r.$t($T %a, $T %b)"
+#define DOUBLED(result, value) "  %" result " = add $T %" value ", %" value "\n"
 #define PLUS_CARRY(test) "  %t = icmp " test "\n  %k = zext $C %t to $T\n  %r = add $T %s, %k"
 #define CHECKED(name, member)                                                                      \
     "  %s = call {$T, $C} @llvm." name ".with.overflow.$t($T %a, $T %b)\n"                         \
@@ -39,6 +40,10 @@
         3, 0, true, a + b + (c < a))                                                               \
     ROW(xor, PLAIN("xor"), 2, 0, true, a ^ b)                                                      \
     ROW(shl, PLAIN("shl"), 2, 0, b < n, a << b)                                                    \
+    ROW(shl_words,                                                                                 \
+        "  %s = add $T %b, %b\n" DOUBLED("t", "s") DOUBLED("u", "t") DOUBLED("v", "u")             \
+            DOUBLED("w", "v") "  %r = shl $T %a, %w",                                              \
+        2, 0, (b * 32 & all) < n, a << (b * 32 & all))                                             \
     ROW(lshr, PLAIN("lshr"), 2, 0, b < n, a >> b)                                                  \
     ROW(ashr, PLAIN("ashr"), 2, 0, b < n, x >> b)                                                  \
     ROW(ushl_sat, CALL2("ushl.sat"), 2, 0, b<n, a> all >> b ? all : a << b)                        \
@@ -143,7 +148,7 @@ static void shape_integers(const Case *test, Bits *operands) {
         operands[0] -= !is_signed ? operands[0] % operands[1] : y == -1 || !y ? 0 : (Bits)(x % y);
         operands[0] += row < ROW_udiv_exact ? (Bits)random_below(3) - 1 : 0;
     } else if (row >= ROW_shl && row <= ROW_sshl_sat) {
-        operands[1] %= n;
+        operands[1] = operands[1] % n / (row == ROW_shl_words ? 32 : 1);
     } else if (test->arity == 2 && !random_below(4)) {
         operands[0] = operands[1] ^ (Bits)random_below(2) << random_below(n);
     }
