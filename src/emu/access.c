@@ -2,6 +2,8 @@
  * it is issued; waits.c keeps its result, and other waves, from relying on that. */
 #include "emu/access.h"
 
+#include <stdlib.h>
+
 typedef struct NameWord {
     char text[10];
     Access meaning;
@@ -21,6 +23,8 @@ static const NameWord name_words[] = {
     {"ushort", {.size = 2}},
     {"sshort", {.size = 2, .element = ELEMENT_SIGNED}},
     {"dword", {.size = 4}},
+    {"dwordx3", {.size = 12}},
+    {"dwordx4", {.size = 16}},
     {"f16", {.size = 4, .element = ELEMENT_HALVES}},
     {"bf16", {.size = 4, .element = ELEMENT_BFLOATS}},
     {"x", {.components = 1}},
@@ -153,6 +157,15 @@ static void lds_lane(Wave *wave, const Step *step, unsigned lane, uint32_t base)
     emu_access_deliver(wave, step, lane, &result);
 }
 
+/* Before gfx9, M0 limits LDS addresses; gfx6 checks them before it adds the offset. */
+static void check_lds_limit(const Wave *wave, const Step *step, const uint32_t *bases) {
+    uint32_t limit = emu_wave_m0(wave), offset = MAX(lds_offset(step, 0), lds_offset(step, 1));
+    for_each_lane (lane, step->inst.mods.flags & INST_GDS ? 0 : wave_exec(wave))
+        if (bases[lane] + offset >= limit ||
+            (is_among(&wave->machine->target, GCN1) && (int32_t)bases[lane] < 0))
+            emu_wave_fault(wave, lane, "an LDS address is negative, or beyond the limit in M0");
+}
+
 static void lds_execute(Wave *wave, const Step *step) {
     const Vgpr *address =
         step->access.by_lane ? NULL : emu_access_address(wave, *step_source(step, 0));
@@ -162,9 +175,37 @@ static void lds_execute(Wave *wave, const Step *step) {
     uint32_t bases[MAX_LANES];
     for (unsigned lane = 0; lane < MAX_LANES; lane++)
         bases[lane] = base + (address ? address->lanes[VALUE][lane] : 4 * lane);
+    if (is_among(&wave->machine->target, EARLY_GCN) && wave_exec(wave))
+        check_lds_limit(wave, step, bases);
     if (!lds_dwords(wave, step, bases))
         for_each_lane (lane, wave_exec(wave))
             lds_lane(wave, step, lane, bases[lane]);
+    emu_waits_issue(wave, 1 << QUEUE_LDS);
+}
+
+/* CDNA 4's transposing loads: each group of 16 lanes deals out its elements, one to a lane. */
+static void lds_load_transposed(Wave *wave, const Step *step) {
+    const Vgpr *address = emu_access_address(wave, *step_source(step, 0));
+    unsigned bits = step->access.transposed_bits, count = 8U * step->access.size / bits;
+    if (wave_exec(wave) != wave->machine->all_lanes)
+        emu_wave_fault(wave, NO_LANE, "a transposing load needs all lanes");
+    Data rows[MAX_LANES];
+    for_each_lane (lane, wave_exec(wave)) {
+        Place place = {address->lanes[VALUE][lane] + lds_offset(step, 0), SPACE_LDS};
+        emu_access_load(wave, place, lane, &rows[lane], 0, step->access.size);
+    }
+    for_each_lane (lane, wave_exec(wave)) {
+        Data column = {0};
+        for (unsigned to = 0; to < count * bits; to++) {
+            unsigned element = to / bits * 16 + lane % 16,
+                     from = element % count * bits + to % bits;
+            const Data *row = &rows[lane - lane % 16 + element / count];
+            for (Copy copy = VALUE; copy <= TWIN; copy++)
+                column.words[copy][to / 32] |= (row->words[copy][from / 32] >> from % 32 & 1)
+                                               << to % 32;
+        }
+        emu_access_deliver(wave, step, lane, &column);
+    }
     emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
@@ -208,9 +249,16 @@ static void gds_synchronize(Wave *wave, const Step *step) {
 
 /* ---- Flat, global and scratch ---- */
 
+/* Before gfx9 the register holds the bytes of a lane, and the wave's offset in units of 256. */
 static void check_flat_scratch(const Wave *wave, unsigned lane) {
-    if (!target_has(&wave->machine->target, FEATURE_ARCHITECTED_FLAT_SCRATCH) &&
-        wave_pair(wave, REG_FLAT_SCRATCH, VALUE) != emu_memory_scratch_address(wave))
+    const Target *target = &wave->machine->target;
+    uint64_t expected = emu_memory_scratch_address(wave),
+             actual = wave_pair(wave, REG_FLAT_SCRATCH, VALUE);
+    if (is_among(target, EARLY_GCN))
+        expected = (expected - SCRATCH_ADDRESS) >> 8 << 32 | wave->machine->private_bytes;
+    else if (is_among(target, RDNA1_AND_2))
+        actual = load_little_endian(wave->flat_scratch, sizeof actual);
+    if (!target_has(target, FEATURE_ARCHITECTED_FLAT_SCRATCH) && actual != expected)
         emu_wave_fault(wave, lane, "FLAT_SCRATCH does not point to the wave's scratch");
 }
 
@@ -234,8 +282,7 @@ static Place flat_place(const Wave *wave, const Step *step, unsigned lane, uint6
 static void check_scratch_carry(const Wave *wave, const Step *step, const Vgpr *vgpr,
                                 uint64_t base) {
     if (step->info->format != FMT_SCRATCH || !vgpr || step_source(step, 1)->reg == REG_NONE ||
-        wave->machine->target.generation != GEN_GFX11 ||
-        !(wave->machine->checks & EMU_CHECK_HAZARDS))
+        !is_among(&wave->machine->target, RDNA3) || !(wave->machine->checks & EMU_CHECK_HAZARDS))
         return;
     for_each_lane (lane, wave_exec(wave))
         if (vgpr->lanes[VALUE][lane] % 4 + (base + step->inst.mods.offset) % 4 >= 4)
@@ -318,6 +365,14 @@ void emu_access_prepare(Step *step) {
     unsigned op = step->inst.op;
     if (step->info->format == FMT_IMAGE) {
         emu_image_prepare(step);
+        return;
+    }
+    const char *transposed = strstr(step->info->name, "_tr_b");
+    if (transposed && step->info->format == FMT_DS) {
+        step->access = (Access){.size = 4 * step->inst.operands[0].dwords,
+                                .loads = true,
+                                .transposed_bits = strtoul(transposed + strlen("_tr_b"), NULL, 10)};
+        step->execute = lds_load_transposed;
         return;
     }
     if (op == DS_ORDERED_COUNT || str_starts_with(str_of(step->info->name), "ds_gws_")) {

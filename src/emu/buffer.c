@@ -26,7 +26,9 @@ static BufferView read_view(const Wave *wave, const Step *step) {
                        .adds_lane = words[3] >> 23 & 1};
     unsigned format, swizzle = words[1] >> 30;
     if (target_has(&wave->machine->target, FEATURE_WORKGROUP_PROCESSOR)) {
-        format = words[3] >> 12 & 63;
+        bool older = is_among(&wave->machine->target, RDNA1_AND_2);
+        format = words[3] >> 12 & (older ? 127 : 63);
+        swizzle >>= older;
         view.element_bytes = swizzle == 3 ? 16 : swizzle ? 4 : 0;
         view.check = words[3] >> 28 & 3;
         if (view.check == RANGE_BYTES && swizzle && view.stride)
@@ -34,11 +36,15 @@ static BufferView read_view(const Wave *wave, const Step *step) {
     } else {
         bool indexed = step->inst.mods.flags & INST_IDXEN;
         format = (words[3] >> 15 & 15) | (words[3] >> 12 & 7) << 4;
-        view.element_bytes = swizzle & 2 ? 4 : 0;
+        unsigned element =
+            is_among(&wave->machine->target, EARLY_GCN) ? 2U << (words[3] >> 19 & 3) : 4;
+        view.element_bytes = swizzle & 2 ? element : 0;
         view.check = view.adds_lane && !indexed ? RANGE_NONE
                      : indexed && view.stride   ? RANGE_INDEX
                                                 : RANGE_BYTES;
     }
+    if (step->inst.mods.flags & INST_ADDR64)
+        view.check = RANGE_NONE;
     if (view.check == RANGE_BYTES)
         view.records -= MIN(offset, view.records);
     if (step->info->format == FMT_TBUFFER)
@@ -116,9 +122,14 @@ void emu_buffer_execute(Wave *wave, const Step *step) {
     const Vgpr *indices = flags & INST_IDXEN ? address : NULL;
     const Vgpr *offsets = flags & INST_OFFEN && address ? address + !!indices : NULL;
     BufferView view = wave_exec(wave) ? read_view(wave, step) : (BufferView){0};
-    for_each_lane (lane, wave_exec(wave))
+    uint64_t base = view.base;
+    for_each_lane (lane, wave_exec(wave)) {
+        if (flags & INST_ADDR64 && address)
+            view.base = base + (address->lanes[VALUE][lane] |
+                                (uint64_t)address[1].lanes[VALUE][lane] << 32);
         buffer_lane(wave, step, &view, lane,
                     (indices ? indices->lanes[VALUE][lane] : 0) + (view.adds_lane ? lane : 0),
                     (offsets ? offsets->lanes[VALUE][lane] : 0) + step->inst.mods.offset);
+    }
     emu_waits_issue(wave, 1U << emu_access_queue(wave, step));
 }

@@ -2,7 +2,7 @@
 #include "emu/machine.h"
 #include "emu/rows.h"
 
-enum { HARDWARE_MODE = 1, HARDWARE_BASES = 15, HARDWARE_CYCLES = 29 };
+enum { HARDWARE_MODE = 1, HARDWARE_BASES = 15, HARDWARE_FLAT_SCRATCH = 20, HARDWARE_CYCLES = 29 };
 enum { MESSAGE_RELEASE_VGPRS = 3, MESSAGE_REAL_TIME = 131 };
 enum { TRAP_DEBUG = 3 };
 
@@ -67,7 +67,7 @@ static void send_message(Wave *wave, const Step *step) {
     if (step->inst.def_count) {
         write_result(wave, step, message == MESSAGE_REAL_TIME ? machine->executed : 0);
         emu_waits_issue(wave, 1 << QUEUE_SCALAR);
-    } else if (message == MESSAGE_RELEASE_VGPRS && target_has(&machine->target, FEATURE_VOPD)) {
+    } else if (message == MESSAGE_RELEASE_VGPRS && is_among(&machine->target, RDNA3_AND_4)) {
         for (unsigned i = 0; i < machine->kernel.vgprs; i++)
             for_each_lane (lane, machine->all_lanes)
                 vgpr_set(&wave->vgprs[i], lane, garbage(i), ~garbage(i));
@@ -96,6 +96,8 @@ static void get_register(Wave *wave, const Step *step) {
         value = wave->mode;
     else if (field.id == HARDWARE_BASES)
         value = SHARED_APERTURE >> 48 << 16 | PRIVATE_APERTURE >> 48;
+    else if (field.id / 2 == HARDWARE_FLAT_SCRATCH / 2)
+        value = wave->flat_scratch[field.id % 2];
     else if (field.id == HARDWARE_CYCLES)
         value = wave->machine->executed & low_bits(20);
     write_result(wave, step, (value & field.mask) >> field.shift);
@@ -110,6 +112,8 @@ static void set_register(Wave *wave, const Step *step) {
     uint32_t value = emu_scalar_read_defined(wave, *step_source(step, 0), "a hardware register");
     if (field.id == HARDWARE_MODE)
         set_mode(wave, field.mask, value << field.shift);
+    else if (field.id / 2 == HARDWARE_FLAT_SCRATCH / 2)
+        wave->flat_scratch[field.id % 2] = value;
 }
 
 static void set_float_mode(Wave *wave, const Step *step) {

@@ -1,6 +1,5 @@
 /* The instructions that move values between lanes, and the few others that fit no lane loop. */
 #include "emu/machine.h"
-#include "emu/numbers.h"
 
 enum {
     DPP_ROW_LEFT = 0x100,
@@ -98,9 +97,11 @@ static void write_lane(Wave *wave, const Step *step) {
              emu_scalar_read(wave, *step_source(step, 0), ISA_B32, TWIN));
 }
 
-/* The lane that an LDS permutation addresses. RDNA permutes each half of a wave by itself. */
+/* The lane that an LDS permutation addresses. Before RDNA 4, RDNA permutes each half of a wave by
+ * itself. */
 static unsigned addressed_lane(const Wave *wave, const Step *step, unsigned lane, Copy copy) {
-    unsigned span = target_has(&wave->machine->target, FEATURE_WORKGROUP_PROCESSOR) ? 32 : 64;
+    unsigned span =
+        is_among(&wave->machine->target, RDNA1_AND_2 | RDNA3) ? 32 : wave->machine->lanes;
     uint32_t address = vgpr_get(source_vgpr(wave, step, 0), lane, copy) + step->inst.mods.offset;
     return (lane & ~(span - 1)) | address / 4 % span;
 }
@@ -169,6 +170,19 @@ static void swap(Wave *wave, const Step *step) {
     }
 }
 
+/* Exchanges the odd rows, or the upper half, of one register with the even ones of another. */
+static void swap_rows(Wave *wave, const Step *step) {
+    unsigned distance = step->inst.op == V_PERMLANE16_SWAP_B32 ? 16 : 32;
+    Vgpr *vgprs[2] = {wave_vgpr(wave, step->inst.operands[0].reg),
+                      wave_vgpr(wave, step->inst.operands[1].reg)};
+    Vgpr old[2] = {*vgprs[0], *vgprs[1]};
+    for_each_lane (lane, wave_exec(wave)) {
+        unsigned to = !(lane & distance), from = lane ^ distance;
+        vgpr_set(vgprs[to], lane, vgpr_get(&old[!to], from, VALUE),
+                 vgpr_get(&old[!to], from, TWIN));
+    }
+}
+
 static uint64_t read_source(const Wave *wave, unsigned index, unsigned lane, Copy copy) {
     IsaOperand operand = *step_source(wave->step, index);
     if (!is_vector_register(operand.reg))
@@ -215,6 +229,10 @@ void emu_cross_lane_prepare(Step *step) {
         break;
     case V_MQSAD_U32_U8:
         step->execute = sum_masked_distances;
+        break;
+    case V_PERMLANE16_SWAP_B32:
+    case V_PERMLANE32_SWAP_B32:
+        step->execute = swap_rows;
         break;
     case V_SWAP_B32:
     case V_SWAP_B16:

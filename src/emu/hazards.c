@@ -45,20 +45,15 @@ typedef enum Role {
     SMALL_DGEMM_RESULT,
     LARGE_DGEMM_RESULT,
     TWO_PASS_RESULT,
+    LONG_XDL_RESULT,
+    SWAP_OPERAND,
+    SCALAR_LOAD_SOURCE,
     ROLE_COUNT
 } Role;
 
 typedef enum Exemption { NEVER, SAME_TUPLE, SAME_ACCUMULATION, BOTH_TRANSCENDENTAL } Exemption;
 
-enum {
-    CDNA1 = 1 << GEN_GFX908,
-    CDNA2 = 1 << GEN_GFX90A,
-    CDNA3 = 1 << GEN_GFX942,
-    CDNA = CDNA1 | CDNA2 | CDNA3,
-    GCN = 1 << GEN_GFX9 | CDNA
-};
-
-enum { PASSES = 128, LONGEST_DISTANCE = 19, LONGEST_WITHOUT_MATRICES = 5, HISTORY_SIZE = 64 };
+enum { PASSES = 128, LONGEST_DISTANCE = 20, LONGEST_WITHOUT_MATRICES = 5, HISTORY_SIZE = 64 };
 
 typedef struct Rule {
     uint32_t generations;
@@ -112,7 +107,7 @@ static void find_matrix_roles(const Target *target, const Step *step, HazardRole
     uint16_t *roles = found->operands;
     bool sparse = step->info->flags & ISA_TIED, wide = step->info->flags & ISA_DOUBLE;
     bool single =
-        target->generation == GEN_GFX942 && str_is(str_of(strrchr(step->info->name, '_')), "_f32");
+        is_among(target, CDNA3_AND_4) && str_is(str_of(strrchr(step->info->name, '_')), "_f32");
     found->passes = isa_matrix_passes(target, step->inst.op);
     roles[MATRIX_EXEC] = 1 << SLOT_EXEC;
     roles[MATRIX_ADDEND] = source_bit(step, 2 + sparse);
@@ -120,6 +115,7 @@ static void find_matrix_roles(const Target *target, const Step *step, HazardRole
     roles[wide || single ? GEMM_ADDEND : XDL_ADDEND] = roles[MATRIX_ADDEND];
     Role dgemm = step->inst.operands[0].dwords == 2 ? SMALL_DGEMM_RESULT : LARGE_DGEMM_RESULT;
     roles[wide ? dgemm : single ? SGEMM_RESULT : XDL_RESULT] = 1;
+    roles[LONG_XDL_RESULT] = roles[XDL_RESULT] && found->passes > 2;
     roles[TWO_PASS_RESULT] = found->passes == 2 && !single;
 }
 
@@ -151,6 +147,8 @@ static void find_vector_roles(const Step *step, OperandSets sets, uint16_t *role
         roles[LANE_SOURCE] = source_bit(step, 0) & sets.vectors;
         roles[LANE_ACCESS_EXEC] = 1 << SLOT_EXEC;
     }
+    if (op == V_PERMLANE16_SWAP_B32 || op == V_PERMLANE32_SWAP_B32)
+        roles[SWAP_OPERAND] = sources;
     if (op == V_DIV_FMAS_F32 || op == V_DIV_FMAS_F64)
         roles[DIVISION_FLAG] = source_bit(step, 3);
     if (op == V_ACCVGPR_READ_B32 || op == V_ACCVGPR_WRITE_B32) {
@@ -181,7 +179,7 @@ static void find_memory_roles(const Step *step, OperandSets sets, uint16_t *role
 
 void emu_hazards_classify(Machine *machine, Step *step) {
     const IsaInst *inst = &step->inst;
-    if (!(GCN >> machine->target.generation & 1))
+    if (!is_among(&machine->target, GCN))
         return;
     OperandSets sets = {.results = low_bits(inst->def_count)};
     sets.sources = low_bits(inst->operand_count) - sets.results;
@@ -196,10 +194,12 @@ void emu_hazards_classify(Machine *machine, Step *step) {
         find_matrix_roles(&machine->target, step, roles);
     else if (step->unit == UNIT_VECTOR)
         find_vector_roles(step, sets, roles->operands);
-    else if (step->unit != UNIT_SCALAR_MEMORY)
+    else if (step->unit == UNIT_SCALAR_MEMORY)
+        roles->operands[SCALAR_LOAD_SOURCE] = sets.sources & sets.scalars;
+    else
         find_memory_roles(step, sets, roles->operands);
     for (unsigned i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].generations >> machine->target.generation & 1) {
+        if (is_among(&machine->target, rules[i].generations)) {
             roles->first_in |= (uint64_t)!!roles->operands[rules[i].first] << i;
             roles->second_in |= (uint64_t)!!roles->operands[rules[i].second] << i;
         }
@@ -307,7 +307,7 @@ static void check_shift_amount(const Wave *wave, const Step *step) {
     const Machine *machine = wave->machine;
     unsigned op = step->inst.op;
     if ((op == V_LSHLREV_B64 || op == V_LSHRREV_B64 || op == V_ASHRREV_I64) &&
-        machine->target.generation == GEN_GFX90A &&
+        is_among(&machine->target, CDNA2) &&
         step_source(step, 0)->reg + 1U == REG_VGPR0 + machine->kernel.vgprs + machine->kernel.agprs)
         emu_wave_fault(wave, NO_LANE, "a hazard: the shift amount is in the last allocated VGPR");
 }

@@ -16,6 +16,11 @@ typedef struct RdnaHistory {
     IsaOperand mask;                        /* read as a lane mask, and perhaps still being read */
     const Step *mask_writer;                /* a scalar instruction that has overwritten it */
     unsigned since_mask_write;
+
+    /* RDNA 1: sets of scalar registers, and the last instruction of each kind. */
+    uint64_t unread_by_memory[2], unread_by_scalar_loads[2];
+    const Step *memory, *scalar_load, *exec_reader, *access;
+    bool branched; /* since `access` */
 } RdnaHistory;
 
 void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step);

@@ -1,10 +1,10 @@
-/* The hazards of RDNA 3. Its manual names only that of WMMA (7.9); the others are errata that LLVM
- * works around. They count vector instructions, and s_nop does not cure them. */
+/* The hazards of RDNA. The manuals name only that of WMMA (RDNA 3, 7.9); the others are errata that
+ * LLVM works around. They count vector instructions, and s_nop does not cure them. */
 #include "emu/hazards.h"
 #include "isa/operands.h"
 
 /* Fields of s_waitcnt_depctr; zero waits for all writes of that kind. */
-enum { DEPCTR_SCALAR_WRITES = 1, DEPCTR_VECTOR_WRITES = 0xf000 };
+enum { DEPCTR_SCALAR_WRITES = 1, DEPCTR_MEMORY_READS = 0x1c, DEPCTR_VECTOR_WRITES = 0xf000 };
 
 enum {
     TRANSCENDENTAL_REACH = 6,
@@ -97,18 +97,96 @@ static void check_vector(const Wave *wave, const RdnaHistory *history, const Ste
         written_sources(last, step, true) & factors)
         fault(wave, "a vector instruction must follow", last);
     if ((op == V_PERMLANE16_B32 || op == V_PERMLANEX16_B32 || op == V_PERMLANE64_B32) && working &&
+        is_among(&wave->machine->target, RDNA1 | RDNA3_AND_4) &&
         working->info->flags & ISA_WRITES_EXEC)
         fault(wave, "a vector instruction other than v_nop must follow", working);
     if (history->transcendentals & low_bits(history->recent_count) &&
         target_has(&wave->machine->target, FEATURE_TRANS_USE_HAZARD))
         check_transcendental_use(wave, history, step);
-    if (wave->machine->lanes == 64 && history->exec_changes & low_bits(history->recent_count))
+    if (wave->machine->lanes == 64 && is_among(&wave->machine->target, RDNA3) &&
+        history->exec_changes & low_bits(history->recent_count))
         check_partial_forwarding(wave, history, step);
+}
+
+/* ---- RDNA 1 ---- */
+
+static bool is_wait(const Step *step, unsigned op, unsigned field) {
+    return step->inst.op == op && !(step->inst.mods.offset & field);
+}
+
+/* Adds the scalar registers among some operands to a set, or says whether it holds any of them. */
+static bool meets(uint64_t set[2], const IsaOperand *operands, unsigned count, bool adds) {
+    bool found = false;
+    for (unsigned i = 0; i < count; i++)
+        for (unsigned dword = 0; isa_is_scalar(operands[i].reg) && dword < operands[i].dwords;
+             dword++) {
+            found |= bitset_has(set, operands[i].reg + dword);
+            if (adds)
+                bitset_add(set, operands[i].reg + dword);
+        }
+    return found;
+}
+
+/* One unit can overwrite a scalar register that another has yet to read. */
+static void check_scalar_overwrites(const Wave *wave, RdnaHistory *history, const Step *step) {
+    const IsaInst *inst = &step->inst;
+    bool vector = step->unit == UNIT_VECTOR,
+         memory = step->unit == UNIT_LDS || step->unit == UNIT_MEMORY;
+    bool writes_exec = step->info->flags & ISA_WRITES_EXEC;
+    const IsaOperand exec = {REG_EXEC, 1, 0};
+    uint64_t *unread = vector ? history->unread_by_scalar_loads : history->unread_by_memory;
+    if (!memory && (meets(unread, inst->operands, inst->def_count, false) ||
+                    (writes_exec && meets(unread, &exec, 1, false))))
+        fault(wave, "a scalar register is overwritten too soon after",
+              vector ? history->scalar_load : history->memory);
+    if (vector && writes_exec && history->exec_reader)
+        fault(wave, "s_waitcnt_depctr must follow the read of EXEC by", history->exec_reader);
+    if (vector || is_wait(step, S_WAITCNT, 0xffff) ||
+        is_wait(step, S_WAITCNT_DEPCTR, DEPCTR_MEMORY_READS))
+        memset(history->unread_by_memory, 0, sizeof history->unread_by_memory);
+    if (step->unit == UNIT_SCALAR &&
+        (step->info->format != FMT_SOPP ? inst->op != S_WAITCNT_VSCNT
+                                        : is_wait(step, S_WAITCNT, 0x3f00)))
+        memset(history->unread_by_scalar_loads, 0, sizeof history->unread_by_scalar_loads);
+    if (vector ? inst->def_count && !isa_is_vector(inst->operands[inst->def_count - 1].reg)
+               : is_wait(step, S_WAITCNT_DEPCTR, DEPCTR_SCALAR_WRITES))
+        history->exec_reader = NULL;
+    uint64_t exec_set[2] = {0, UINT64_C(3) << REG_EXEC % 64};
+    if (step->unit == UNIT_SCALAR && step->info->format != FMT_SOPP &&
+        (step->info->flags & ISA_READS_EXEC ||
+         meets(exec_set, step_source(step, 0), step_source_count(step), false)))
+        history->exec_reader = step;
+    if (memory) {
+        meets(history->unread_by_memory, step_source(step, 0), step_source_count(step), true);
+        meets(history->unread_by_memory, &exec, 1, true);
+        history->memory = step;
+    } else if (step->unit == UNIT_SCALAR_MEMORY) {
+        meets(history->unread_by_scalar_loads, step_source(step, 0), step_source_count(step), true);
+        history->scalar_load = step;
+    }
+}
+
+/* A branch between an LDS access and one to vector memory needs a wait for stores. */
+static void check_branch_between_spaces(const Wave *wave, RdnaHistory *history, const Step *step) {
+    if (is_wait(step, S_WAITCNT_VSCNT, 0xffff) || step->inst.op == S_SETPC_B64 ||
+        step->inst.op == S_SWAPPC_B64)
+        history->access = NULL;
+    history->branched |= !!(step->info->flags & ISA_BRANCH);
+    if (step->unit != UNIT_LDS && (step->unit != UNIT_MEMORY || step->info->format == FMT_FLAT))
+        return;
+    if (history->access && history->branched && history->access->unit != step->unit)
+        fault(wave, "s_waitcnt_vscnt must come with the branch after", history->access);
+    history->access = step;
+    history->branched = false;
 }
 
 void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step) {
     const IsaInst *inst = &step->inst;
-    if (wave->machine->lanes == 64)
+    if (is_among(&wave->machine->target, RDNA1)) {
+        check_scalar_overwrites(wave, history, step);
+        check_branch_between_spaces(wave, history, step);
+    }
+    if (wave->machine->lanes == 64 && is_among(&wave->machine->target, RDNA3))
         check_mask_write(wave, history, step);
     if (step->unit == UNIT_VECTOR) {
         check_vector(wave, history, step);

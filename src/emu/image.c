@@ -1,7 +1,6 @@
 /* Image loads, stores, atomics and samples, on linear images of one level whose rows are packed.
  * The resource and sampler layouts are those of Vega 8.4 and RDNA 3 10.5 and 10.6. */
 #include "emu/access.h"
-#include "emu/numbers.h"
 
 typedef enum ImageType {
     IMAGE_1D = 8,

@@ -101,21 +101,47 @@ static uint32_t insert(uint32_t word, uint32_t bytes, unsigned first, unsigned c
     return (word & ~(low_bits(8 * count) << 8 * first)) | bytes << 8 * first;
 }
 
-static uint64_t widen_bytes(uint32_t bytes, FloatShape shape) {
-    return float_bits(number_from_byte(bytes, shape)) |
-           (uint64_t)float_bits(number_from_byte(bytes >> 8, shape)) << 32;
+static float widen_byte(const LaneInputs *in, uint8_t bits, FloatShape shape) {
+    return in->open_bytes ? (float)number_decode(bits, shape) : number_from_byte(bits, shape);
 }
 
-static uint32_t narrow_pair(float low, float high, FloatShape shape) {
-    return number_to_byte(low, shape) | number_to_byte(high, shape) << 8;
+static uint32_t narrow_byte(const LaneInputs *in, double value, FloatShape shape) {
+    return in->open_bytes ? number_encode(value, shape) : number_to_byte((float)value, shape);
 }
 
-/* The random bits are added to those that the conversion drops. */
-static uint32_t narrow_stochastic(uint32_t bits, uint32_t random, FloatShape shape) {
-    unsigned dropped = SHAPE_FLOAT.mantissa_bits - shape.mantissa_bits;
-    if (isfinite(float_from_bits(bits)))
-        bits = (bits + (random >> (32 - dropped))) & ~low_bits(dropped);
-    return number_to_byte(float_from_bits(bits), shape);
+static uint64_t widen_bytes(const LaneInputs *in, uint32_t bytes, FloatShape shape) {
+    return float_bits(widen_byte(in, bytes, shape)) |
+           (uint64_t)float_bits(widen_byte(in, bytes >> 8, shape)) << 32;
+}
+
+static uint32_t narrow_pair(const LaneInputs *in, float low, float high, FloatShape shape) {
+    return narrow_byte(in, low, shape) | narrow_byte(in, high, shape) << 8;
+}
+
+static uint32_t narrow_stochastic(const LaneInputs *in, float value, uint32_t random,
+                                  FloatShape shape) {
+    return narrow_byte(in, number_dither(value, shape, random), shape);
+}
+
+/* Bit 4a + 2b + c of the table is the result for the bits a, b and c. */
+static uint32_t truth_table(uint32_t a, uint32_t b, uint32_t c, unsigned table) {
+    uint32_t result = 0;
+    for (unsigned row = 0; row < 8; row++)
+        if (table >> row & 1)
+            result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+    return result;
+}
+
+/* IEEE 754's minimum and maximum, which pass a NaN on. */
+static uint64_t extreme(uint64_t a, uint64_t b, FloatShape shape, bool maximum) {
+    if (number_class(a, shape) < 2 || number_class(b, shape) < 2)
+        return (number_class(a, shape) < 2 ? a : b) | UINT64_C(1) << (shape.mantissa_bits - 1);
+    return number_min_max(a, b, shape, maximum, false);
+}
+
+static uint32_t shift_and_pack(int64_t low, int64_t high, unsigned shift, bool is_signed) {
+    return (uint8_t)number_saturate(low >> shift, 8, is_signed) |
+           (uint8_t)number_saturate(high >> shift, 8, is_signed) << 8;
 }
 
 #define A ((uint64_t)in->low[0][lane])
@@ -149,6 +175,8 @@ static uint32_t narrow_stochastic(uint32_t bits, uint32_t random, FloatShape sha
 #define FLOAT_DOT ((double)FA * FB + (double)float_from_bits(HA) * float_from_bits(HB) + FC)
 #define LEAST(a, b) number_min_max(a, b, SHAPE_FLOAT, false, in->ieee)
 #define MOST(a, b) number_min_max(a, b, SHAPE_FLOAT, true, in->ieee)
+#define MINIMUM(a, b) extreme(a, b, SHAPE_FLOAT, false)
+#define MAXIMUM(a, b) extreme(a, b, SHAPE_FLOAT, true)
 #define QUIET(value) (isnan(value) ? (value) + 0.0F : (value))
 
 static inline bool holds(unsigned relation, unsigned predicate) {

@@ -17,6 +17,8 @@ typedef struct LaneInputs {
     uint8_t predicate; /* the relations for which a comparison holds */
     uint8_t width;     /* of the result, in bits */
     uint8_t byte;      /* of the result, for a conversion that writes only some */
+    uint8_t table;     /* of v_bitop3 */
+    bool open_bytes;   /* 8-bit floats are the Open Compute Project's, not CDNA 3's */
     bool second_half, ieee, clamp;
 } LaneInputs;
 

@@ -15,9 +15,11 @@ enum {
 static void scratch_resource(const Machine *machine, uint32_t words[4]) {
     bool rdna = target_has(&machine->target, FEATURE_WORKGROUP_PROCESSOR);
     words[0] = (uint32_t)SCRATCH_ADDRESS;
-    words[1] = SCRATCH_ADDRESS >> 32 | (rdna ? 1U << 30 : 1U << 31);
+    words[1] =
+        SCRATCH_ADDRESS >> 32 | (is_among(&machine->target, RDNA3_AND_4) ? 1U << 30 : 1U << 31);
     words[2] = UINT32_MAX;
     words[3] = 1U << 23 | (machine->lanes == 64 ? 3U : 2U) << 21 | (rdna ? 2U << 28 : 0);
+    words[3] |= is_among(&machine->target, EARLY_GCN) ? 1U << 19 : 0; /* elements of four bytes */
 }
 
 static void push_sgprs(Wave *wave, unsigned *next, uint64_t value, unsigned dwords) {
@@ -31,7 +33,10 @@ static void set_user_sgprs(Wave *wave) {
     const uint64_t values[USER_INPUT_COUNT] = {[USER_DISPATCH] = region_address(REGION_PACKET),
                                                [USER_QUEUE] = region_address(REGION_QUEUE),
                                                [USER_KERNARGS] = region_address(REGION_KERNARGS),
-                                               [USER_FLAT_SCRATCH] = SCRATCH_ADDRESS,
+                                               [USER_FLAT_SCRATCH] =
+                                                   is_among(&machine->target, EARLY_GCN)
+                                                       ? (uint64_t)machine->private_bytes << 32
+                                                       : SCRATCH_ADDRESS,
                                                [USER_PRIVATE_SIZE] = machine->private_bytes};
     uint32_t resource[4];
     scratch_resource(machine, resource);
@@ -104,7 +109,7 @@ static void launch_wave(Wave *wave, const uint32_t size[3]) {
     wave->step = NULL;
     wave->pc = region_address(REGION_IMAGE) + kernel->entry;
     wave->mode = kernel->mode;
-    wave->scratch_ready = 0;
+    wave->scratch_ready = wave->flat_scratch[0] = wave->flat_scratch[1] = 0;
     wave->state = WAVE_RUNNING;
     emu_hazards_reset(wave);
     set_user_sgprs(wave);
@@ -170,10 +175,9 @@ static void create_waves(Machine *machine, unsigned workgroup_size) {
 
 static void load(Machine *machine) {
     EmuRun *run = machine->run;
-    LoadAddresses addresses = {region_address(REGION_IMAGE), {0}};
-    uint32_t resource[4];
-    scratch_resource(machine, resource);
-    memcpy(addresses.scratch_resource, resource, sizeof addresses.scratch_resource);
+    /* Relocations give the address of scratch, and the swizzle bit as it lies before RDNA 3. */
+    LoadAddresses addresses = {region_address(REGION_IMAGE),
+                               {(uint32_t)SCRATCH_ADDRESS, SCRATCH_ADDRESS >> 32 | 1U << 31}};
     machine->object = load_object(machine->arena, run->object, addresses);
     machine->kernel = load_kernel(machine->arena, machine->object, str_of(run->dispatch->kernel));
     machine->target = machine->object->target;

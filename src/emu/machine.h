@@ -9,6 +9,8 @@
 #define WAVEC_EMU_MACHINE_H
 
 #include "emu/emu.h"
+#include "emu/generations.h"
+#include "emu/numbers.h"
 #include "isa/isa.h"
 #include "object/load.h"
 #include "support/map.h"
@@ -126,8 +128,9 @@ typedef enum Element {
 typedef struct Access {
     uint8_t size; /* bytes for each lane and address */
     uint8_t element, atomic;
-    uint8_t pair_stride; /* of a two-address LDS instruction, in elements; otherwise 0 */
-    uint8_t components;  /* of a formatted access; otherwise 0 */
+    uint8_t pair_stride;     /* of a two-address LDS instruction, in elements; otherwise 0 */
+    uint8_t components;      /* of a formatted access; otherwise 0 */
+    uint8_t transposed_bits; /* of an element, in a transposing load; otherwise 0 */
     bool loads, stores, d16, high, by_lane, to_lds;
 } Access;
 
@@ -136,6 +139,12 @@ typedef struct MatrixShape {
     uint8_t result, a, b;        /* element types */
     bool sparse;
 } MatrixShape;
+
+typedef struct ScaledConversion {
+    FloatShape result, source;
+    uint8_t count, sources; /* numbers, and the operands that they alternate between */
+    bool stochastic;
+} ScaledConversion;
 
 typedef struct LanePlan LanePlan;
 typedef struct HazardRoles HazardRoles;
@@ -158,7 +167,8 @@ struct Step {
         } scalar;
         Access access;
         MatrixShape matrix;
-        struct Step *halves; /* of a VOPD instruction */
+        ScaledConversion scaled;
+        struct Step *halves; /* of a VOPD instruction; or the vector form of a scalar one */
     };
 };
 
@@ -187,6 +197,8 @@ void emu_control_prepare(Step *step);
 void emu_vector_prepare(Machine *machine, Step *step);
 void emu_cross_lane_prepare(Step *step);
 void emu_matrix_prepare(Step *step);
+void emu_scaled_prepare(Step *step);
+void emu_scalar_float_prepare(Machine *machine, Step *step);
 void emu_access_prepare(Step *step);
 
 /* ---- Waves ---- */
@@ -208,6 +220,7 @@ struct Wave {
     uint64_t pc;
     uint32_t sgprs[2][SCALAR_REGISTERS + 1]; /* by Copy */
     uint32_t mode;
+    uint32_t flat_scratch[2]; /* where it is a hardware register */
     bool scc[2];
     Vgpr *vgprs; /* the allocated VGPRs, then the AGPRs */
     uint8_t *scratch[2];

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "emu/machine.h"
-#include "emu/numbers.h"
 
 typedef enum MatrixType {
     MATRIX_F64,
@@ -27,7 +26,7 @@ static const struct {
 } matrix_types[] = {{"f64", 64}, {"f32", 32}, {"xf32", 32}, {"i32", 32}, {"f16", 16}, {"bf16", 16},
                     {"i8", 8},   {"iu8", 8},  {"iu4", 4},   {"fp8", 8},  {"bf8", 8}};
 
-enum { MAX_ITEMS = 16, MAX_RESULT_DWORDS = 32, WMMA_SIZE = 16 };
+enum { MAX_ITEMS = 32, MAX_RESULT_DWORDS = 32, WMMA_SIZE = 16 };
 
 typedef struct Product {
     const Wave *wave;
@@ -69,6 +68,8 @@ static double read_item(const Product *product, unsigned source, MatrixType type
         return sign * float_from_bits(bits << 16);
     case MATRIX_FP8:
     case MATRIX_BF8:
+        if (is_among(&product->wave->machine->target, CDNA4 | RDNA4))
+            return number_decode(bits, type == MATRIX_FP8 ? SHAPE_FP8 : SHAPE_BF8);
         return number_from_byte(bits, type == MATRIX_FP8 ? SHAPE_FP8 : SHAPE_BF8);
     case MATRIX_IU8:
     case MATRIX_IU4:

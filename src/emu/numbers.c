@@ -87,6 +87,39 @@ uint8_t number_to_byte(float value, FloatShape shape) {
     return magnitude && signbit(value) ? magnitude | 0x80 : magnitude;
 }
 
+/* The exponent and mantissa fields of the largest finite number. */
+static uint32_t largest_finite(FloatShape shape) {
+    if (shape.exponent_bits >= SHAPE_BF8.exponent_bits)
+        return infinity_bits(shape) - 1;
+    return sign_bit(shape) - 1 - (shape.exponent_bits == SHAPE_FP8.exponent_bits);
+}
+
+double number_decode(uint32_t bits, FloatShape shape) {
+    uint32_t magnitude = bits & (sign_bit(shape) - 1);
+    int field = (int)(magnitude >> shape.mantissa_bits);
+    uint32_t significand = (bits & low_bits(shape.mantissa_bits)) | !!field << shape.mantissa_bits;
+    double value = ldexp(significand, MAX(field, 1) - bias(shape) - shape.mantissa_bits);
+    if (magnitude > largest_finite(shape))
+        value = magnitude == infinity_bits(shape) ? INFINITY : NAN;
+    return bits & sign_bit(shape) ? -value : value;
+}
+
+uint32_t number_encode(double value, FloatShape shape) {
+    if (shape.mantissa_bits == SHAPE_FLOAT.mantissa_bits)
+        return float_bits((float)value);
+    uint32_t bits = float_bits(number_round_to_odd(value)), all = sign_bit(shape) - 1;
+    uint32_t magnitude = round_magnitude(bits, shape.mantissa_bits, bias(shape), ROUND_NEAREST);
+    uint32_t beyond = MIN(largest_finite(shape) + 1, all);
+    return (signbit(value) ? all + 1 : 0) | (isnan(value) ? all : MIN(magnitude, beyond));
+}
+
+double number_dither(double value, FloatShape shape, uint32_t random) {
+    if (!isfinite(value) || value == 0)
+        return value;
+    int last = MAX(ilogb(value), 1 - bias(shape)) - shape.mantissa_bits;
+    return copysign(ldexp(floor(ldexp(fabs(value), -last) + ldexp(random, -32)), last), value);
+}
+
 float number_round_to_odd(double value) {
     float rounded = (float)value;
     if (!isfinite(value) || rounded == value)

@@ -15,17 +15,29 @@ typedef struct FloatShape {
 } FloatShape;
 
 #define SHAPE_HALF ((FloatShape){5, 10})
+#define SHAPE_BFLOAT ((FloatShape){8, 7})
 #define SHAPE_FLOAT ((FloatShape){8, 23})
 #define SHAPE_DOUBLE ((FloatShape){11, 52})
-/* CDNA 3's bytes: no infinity, and NaN in the place of minus zero. */
 #define SHAPE_FP8 ((FloatShape){4, 3})
 #define SHAPE_BF8 ((FloatShape){5, 2})
 
 /* Between the bits of a half and of a float. A signalling NaN stays one. */
 uint32_t number_widen_half(uint32_t half);
 uint32_t number_narrow_half(uint32_t bits, Rounding rounding);
+/* CDNA 3's bytes: no infinity, and NaN in the place of minus zero. */
 float number_from_byte(uint8_t bits, FloatShape shape);
 uint8_t number_to_byte(float value, FloatShape shape);
+
+/* Any shape of at most 32 bits. Those of a byte or less are the Open Compute Project's: fp8 has no
+ * infinity, and the smaller ones no NaN either, so they saturate. */
+double number_decode(uint32_t bits, FloatShape shape);
+uint32_t number_encode(double value, FloatShape shape);
+/* Adds random bits below the last one that the shape keeps, and drops those. */
+double number_dither(double value, FloatShape shape, uint32_t random);
+
+static inline uint32_t number_next_random(uint32_t state) {
+    return state << 1 ^ (state >> 31 ? 197 : 0);
+}
 
 /* A float that rounds to a half exactly as `value` would. */
 float number_round_to_odd(double value);

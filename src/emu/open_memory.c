@@ -93,9 +93,15 @@ void emu_open_memory_report(const Machine *machine, Buffer *out) {
     const LoadedObject *object = machine->object;
     for (uint32_t i = 0; i < open->pages.count; i++) {
         const Page *page = open->pages.at[i];
-        for_each_lane (dword, page->stored)
-            report_word(out, STR(""), page->address + 4 * dword, page->bytes[VALUE] + 4 * dword,
+        for_each_lane (dword, page->stored) {
+            uint64_t address = page->address + 4 * dword;
+            uint8_t initial[4];
+            fill(machine, initial, address, sizeof initial);
+            report_word(out, STR(""), address, page->bytes[VALUE] + 4 * dword,
                         page->bytes[TWIN] + 4 * dword, 4);
+            if (!memcmp(initial, page->bytes[VALUE] + 4 * dword, sizeof initial))
+                buffer_printf(out, "unchanged@+%" PRIx64 " 1\n", address);
+        }
     }
     uint32_t own_lds = machine->locals.count ? machine->kernel.lds_bytes : machine->lds_bytes;
     for (uint32_t at = 0; at + 4 <= own_lds; at += 4)

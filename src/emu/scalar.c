@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "emu/machine.h"
-#include "emu/numbers.h"
 #include "emu/rows.h"
 
 static uint64_t read_special(const Wave *wave, IsaOperand operand, IsaType type, Copy copy) {

@@ -29,7 +29,9 @@ static void check_scalar_registers(const Wave *wave, IsaOperand operand) {
     else if (operand.reg < REG_TTMP0)
         machine->sgprs_extra =
             MAX(machine->sgprs_extra,
-                operand.reg >= REG_VCC ? SGPRS_WITH_VCC : SGPRS_WITH_FLAT_SCRATCH);
+                operand.reg >= REG_VCC
+                    ? SGPRS_WITH_VCC
+                    : SGPRS_WITH_FLAT_SCRATCH - 2U * is_among(&machine->target, GCN2));
     if (machine->sgprs_named + machine->sgprs_extra > machine->kernel.sgprs)
         emu_wave_fault(wave, NO_LANE, "the code uses %u SGPRs, but the descriptor declares %u",
                        machine->sgprs_named + machine->sgprs_extra, machine->kernel.sgprs);
@@ -61,10 +63,14 @@ static void prepare(Machine *machine, Step *step) {
     emu_control_prepare(step);
     if (!step->execute)
         emu_cross_lane_prepare(step);
+    if (!step->execute)
+        emu_scaled_prepare(step);
+    if (!step->execute && step->unit == UNIT_SCALAR)
+        emu_scalar_prepare(step);
     if (step->execute)
         return;
-    if (step->unit == UNIT_SCALAR)
-        emu_scalar_prepare(step);
+    if (step->unit == UNIT_SCALAR || str_starts_with(str_of(step->info->name), "v_s_"))
+        emu_scalar_float_prepare(machine, step);
     else if (step->info->flags & ISA_MATRIX)
         emu_matrix_prepare(step);
     else if (step->unit == UNIT_VECTOR)
@@ -116,7 +122,10 @@ Step *emu_step_decode(Wave *wave) {
                        offset);
     step->info = isa_info(step->inst.op);
     step->unit = unit_of(step->info->format);
-    step->wait_states = step->inst.op == S_NOP ? (step->inst.mods.offset & 15) + 1 : 1;
+    step->wait_states =
+        step->inst.op == S_NOP
+            ? (step->inst.mods.offset & (is_among(&machine->target, EARLY_GCN) ? 7 : 15)) + 1
+            : 1;
     wave->step = step;
     const char *problem = isa_check(&machine->target, &step->inst);
     if (problem)

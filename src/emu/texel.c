@@ -1,6 +1,5 @@
 /* The uncompressed colour formats of typed buffers and images. */
 #include "emu/access.h"
-#include "emu/numbers.h"
 
 enum { SELECT_ONE = 1, SELECT_FIRST_CHANNEL = 4 };
 
@@ -12,7 +11,7 @@ enum {
     FIXED = NORMALIZED | 1 << NUMBER_USCALED | 1 << NUMBER_SSCALED | INTEGERS
 };
 
-/* gfx9's data formats, from 1 on. RDNA 3 numbers their number formats in a row, in this order. */
+/* gfx9's data formats, from 1 on. RDNA numbers their number formats in a row, in this order. */
 static const struct {
     uint8_t widths[MAX_ACCESS_DWORDS], numbers;
 } layouts[] = {{{8}, FIXED},
@@ -30,6 +29,12 @@ static const struct {
                {{32, 32, 32}, INTEGERS | FLOATS},
                {{32, 32, 32, 32}, INTEGERS | FLOATS}};
 
+/* RDNA 1 and 2 have more number formats for the packed layouts. */
+static unsigned numbers_of(const Wave *wave, unsigned layout) {
+    bool more = is_among(&wave->machine->target, RDNA1_AND_2) && layouts[layout].widths[1] % 8;
+    return layouts[layout].numbers | (more ? FIXED : 0);
+}
+
 TexelFormat texel_format(const Wave *wave, unsigned code, unsigned selectors) {
     bool unified = target_has(&wave->machine->target, FEATURE_WORKGROUP_PROCESSOR);
     TexelFormat format = {.number = code / 16, .selectors = selectors};
@@ -37,7 +42,7 @@ TexelFormat texel_format(const Wave *wave, unsigned code, unsigned selectors) {
     if (!(unified ? code : code % 16))
         return (TexelFormat){0};
     for (unsigned i = 0, next = 1; unified && i < COUNT_OF(layouts); i++)
-        for_each_lane (number, layouts[i].numbers)
+        for_each_lane (number, numbers_of(wave, i))
             if (next++ == code) {
                 layout = i;
                 format.number = number;

@@ -1,6 +1,5 @@
 /* Moves one lane's data between registers and memory, and performs atomic operations. */
 #include "emu/access.h"
-#include "emu/numbers.h"
 
 Data emu_access_read_registers(const Wave *wave, IsaOperand operand, unsigned lane) {
     Data data = {0};
@@ -265,8 +264,10 @@ void emu_access_deliver(Wave *wave, const Step *step, unsigned lane, Data *data)
         data->words[copy][0] =
             extend(wave, access, data->words[copy][0], vgpr ? vgpr_get(vgpr, lane, copy) : 0);
     if (!vgpr) {
-        uint32_t address = (emu_wave_m0(wave) & 0xffff) + step->inst.mods.offset + 4 * lane;
-        emu_access_store(wave, (Place){address, SPACE_LDS}, lane, data, 0, 4);
+        uint32_t base =
+            emu_wave_m0(wave) & (is_among(&wave->machine->target, CDNA4) ? 0x3ffff : 0xffff);
+        uint32_t address = base + step->inst.mods.offset + (access.size > 4 ? 16 : 4) * lane;
+        emu_access_store(wave, (Place){address, SPACE_LDS}, lane, data, 0, MAX(access.size, 4));
         return;
     }
     unsigned dwords = result.dwords - !!(step->inst.mods.flags & (INST_TFE | INST_LWE));

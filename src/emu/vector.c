@@ -5,7 +5,6 @@
 
 #include "emu/lane_ops.h"
 #include "emu/machine.h"
-#include "emu/numbers.h"
 #include "isa/operands.h"
 
 /* How a number lies in a register. */
@@ -99,6 +98,8 @@ static Field plan_source(const Step *step, LaneOp op, unsigned index, bool secon
 
 /* The 16-bit instructions that came with gfx9 keep the other half; the older ones clear it. */
 static bool keeps_other_half(const Machine *machine, const Step *step) {
+    if (is_among(&machine->target, EARLY_GCN))
+        return false;
     switch (step->inst.op) {
     case V_MAD_LEGACY_F16:
     case V_MAD_LEGACY_U16:
@@ -165,7 +166,7 @@ static void plan_routes(const Machine *machine, const IsaMods *mods, LanePlan *p
     }
 }
 
-static const LanePlan *plan_create(const Machine *machine, const Step *step) {
+static LanePlan *plan_create(const Machine *machine, const Step *step) {
     const IsaInst *inst = &step->inst;
     LaneOp op = emu_lane_op_find(inst->op);
     if (!op.kernel)
@@ -187,6 +188,8 @@ static const LanePlan *plan_create(const Machine *machine, const Step *step) {
                                 .width = field_of(plan->result.type).width,
                                 .byte = (inst->operands[0].mods & MOD_HI ? 2 : 0) +
                                         !!(inst->operands[inst->operand_count - 1].mods & MOD_HI),
+                                .table = inst->mods.offset,
+                                .open_bytes = is_among(&machine->target, CDNA4 | RDNA4),
                                 .clamp = inst->mods.flags & INST_CLAMP};
     return plan;
 }
@@ -394,7 +397,8 @@ static uint64_t compute_half(Evaluation *run, unsigned half, uint64_t *results) 
 static void place_narrow(Evaluation *run, const uint64_t *results, Words words) {
     Field field = run->plan->result;
     unsigned unused = run->plan->unused;
-    const Vgpr *old = wave_vgpr(run->wave, run->step->inst.operands[0].reg);
+    unsigned reg = unused == SDWA_UNUSED_PRESERVE ? run->step->inst.operands[0].reg : REG_VGPR0;
+    const Vgpr *old = wave_vgpr(run->wave, reg);
     uint32_t covered = low_bits(field.width) << field.shift;
     for (unsigned lane = 0; lane < run->count; lane++) {
         uint32_t word = (uint32_t)sign_extend(results[lane], field.width) << field.shift;
@@ -451,7 +455,7 @@ static void route_lanes(Evaluation *run) {
         run->lanes = run->fed;
 }
 
-static void compute(const Wave *wave, const Step *step, Outcome *outcome) {
+static void compute(const Wave *wave, const Step *step, uint64_t lanes, Outcome *outcome) {
     Evaluation run;
     run.wave = wave;
     run.step = step;
@@ -459,7 +463,7 @@ static void compute(const Wave *wave, const Step *step, Outcome *outcome) {
     run.copy = VALUE;
     run.count = wave->machine->lanes;
     run.undefined = false;
-    run.lanes = wave_exec(wave);
+    run.lanes = lanes;
     if (run.plan->routes)
         route_lanes(&run);
     outcome->lanes = run.lanes;
@@ -503,7 +507,7 @@ static void commit(Wave *wave, const Step *step, const Outcome *outcome) {
 
 static void execute_direct(Wave *wave, const Step *step) {
     Outcome outcome;
-    compute(wave, step, &outcome);
+    compute(wave, step, wave_exec(wave), &outcome);
     commit(wave, step, &outcome);
 }
 
@@ -553,7 +557,7 @@ static void execute(Wave *wave, const Step *step) {
 static void execute_dual(Wave *wave, const Step *step) {
     Outcome outcomes[2];
     for (unsigned half = 0; half < 2; half++)
-        compute(wave, &step->halves[half], &outcomes[half]);
+        compute(wave, &step->halves[half], wave_exec(wave), &outcomes[half]);
     for (unsigned half = 0; half < 2; half++)
         commit(wave, &step->halves[half], &outcomes[half]);
 }
@@ -571,6 +575,44 @@ static void prepare_dual(Machine *machine, Step *step) {
             return;
     }
     step->execute = execute_dual;
+}
+
+/* ---- Scalar floats, which are the first lane of the vector instruction of the same name ---- */
+
+static void execute_scalar(Wave *wave, const Step *step) {
+    Outcome outcome;
+    uint64_t values[2];
+    compute(wave, step->halves, 1, &outcome);
+    for (Copy copy = VALUE; copy <= TWIN; copy++)
+        if (step->inst.def_count)
+            values[copy] = outcome.words[outcome.has_twin ? copy : VALUE][0][0];
+        else
+            wave->scc[copy] = outcome.mask[copy];
+    if (step->inst.def_count)
+        emu_scalar_write(wave, step->inst.operands[0], values);
+}
+
+void emu_scalar_float_prepare(Machine *machine, Step *step) {
+    Str name = str_of(step->info->name);
+    bool high = step->inst.op == S_CVT_HI_F32_F16;
+    str_consume(&name, "v_");
+    Step *vector = NEW(machine->arena, Step);
+    vector->inst = step->inst;
+    vector->inst.op =
+        high ? V_CVT_F32_F16 : isa_find(str_format(machine->arena, "v%s", name.at + 1));
+    vector->inst.def_count = 1;
+    vector->inst.operand_count = 1 + step_source_count(step);
+    for (unsigned i = 0; i < step_source_count(step); i++)
+        vector->inst.operands[1 + i] = *step_source(step, i);
+    vector->inst.operands[1].mods |= high ? MOD_HI : 0;
+    vector->info = isa_info(vector->inst.op);
+    LanePlan *plan = plan_create(machine, vector);
+    if (!plan)
+        return;
+    plan->unused = SDWA_UNUSED_PAD;
+    vector->plan = plan;
+    step->halves = vector;
+    step->execute = execute_scalar;
 }
 
 void emu_vector_prepare(Machine *machine, Step *step) {

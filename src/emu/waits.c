@@ -118,12 +118,14 @@ void emu_waits_finish(Wave *wave) {
 void emu_waits_execute(Wave *wave, const Step *step) {
     Scoreboard *board = wave->scoreboard;
     unsigned field = step->inst.mods.offset & 0xffff, op = step->inst.op;
-    if (op == S_WAITCNT && target_has(&wave->machine->target, FEATURE_VOPD)) {
+    if (op == S_WAITCNT && is_among(&wave->machine->target, RDNA3_AND_4)) {
         wait_for(board, QUEUE_MEMORY, field >> 10);
         wait_for_lgkm(wave, field >> 4 & 63);
     } else if (op == S_WAITCNT) {
-        wait_for(board, QUEUE_MEMORY, (field & 15) | field >> 14 << 4);
-        wait_for_lgkm(wave, field >> 8 & 15);
+        wait_for(board, QUEUE_MEMORY,
+                 (field & 15) |
+                     (is_among(&wave->machine->target, EARLY_GCN) ? 0 : field >> 14 << 4));
+        wait_for_lgkm(wave, field >> 8 & (is_among(&wave->machine->target, RDNA1_AND_2) ? 63 : 15));
     } else {
         bool all = op == S_WAIT_IDLE;
         unsigned count =

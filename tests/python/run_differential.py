@@ -85,7 +85,9 @@ class Subject:
             if self.options.llc_only
             else programs.run(self.objects.ours, dispatch, *strict, f"--steps={10 * steps}")
         )
-        found = [] if ours.status else compare.differences(expected, self.stored(ours), self.code)
+        actual = compare.unchanged_words(theirs.counts) | self.stored(ours)
+        wanted = compare.unchanged_words(ours.counts) | expected
+        found = [] if ours.status else compare.differences(wanted, actual, self.code)
         if not ours.status and not found:
             return Verdict("equal", total=ours.counts["code-total"]), ours.counts["code-map"]
         if (

@@ -22,6 +22,11 @@ def stored_words(counts: dict[str, int], with_lds: bool) -> Words:
     }
 
 
+def unchanged_words(counts: dict[str, int]) -> Words:
+    """Those that a store left as they were. The other compiler may have dropped it."""
+    return {name: value for name, value in counts.items() if "unchanged" + name in counts}
+
+
 def has_one_lds_layout(text: str) -> bool:
     """Each compiler orders LDS variables as it likes, and may add some for allocas."""
     return len(re.findall(r"^@.* addrspace\(3\) global", text, re.M)) < 2 and " alloca " not in text
