@@ -2,7 +2,8 @@
  *
  * Needs a shaped function, still with its parameters and allocas. A pointer's object follows it
  * through offsets, casts, selects and phis. The objects that may have been written then flow
- * forward as a bit mask, in one sweep: a loop's header gets all that the loop writes.
+ * forward as a bit mask, in one sweep: a loop's header gets all that the loop writes. If a write
+ * may precede a barrier, a second sweep shows it after every barrier.
  */
 #include "ir/cfg.h"
 #include "opt/match.h"
@@ -116,8 +117,8 @@ static uint64_t objects_of(const MemAccess *mem) {
     return mem->object ? UINT64_C(1) << mem->object % 64 : UINT64_MAX;
 }
 
-/* The objects in global memory that an instruction may write, or make another's writes to visible.
- * Work-groups run the same code, so what a barrier shows is on a path to it anyway. */
+/* The objects in global memory that an instruction may write, or that it may show to have been
+ * written from beyond the workgroup. */
 static uint64_t objects_written(const Inst *inst) {
     if (match_access(inst) || inst->op == OP_FENCE) {
         const MemAccess *mem = inst->mem;
@@ -133,12 +134,26 @@ static uint64_t objects_written(const Inst *inst) {
     return op_is(inst->op, OPF_WRITES) && inst->op != OP_WAITCNT ? UINT64_MAX : 0;
 }
 
-static void find_unclobbered_loads(Function *function, const InstVec *effects) {
+/* Whether one wave of a workgroup may hand its writes to another here. */
+static bool synchronizes(const Inst *inst) {
+    if (match_access(inst) || inst->op == OP_FENCE)
+        return inst->mem->ordering >= ORDER_ACQUIRE;
+    return op_is(inst->op, OPF_EFFECT) && op_is(inst->op, OPF_CONVERGENT);
+}
+
+static uint64_t objects_changed(const Inst *inst, uint64_t handed_over) {
+    return objects_written(inst) | (handed_over && synchronizes(inst) ? handed_over : 0);
+}
+
+/* Waves may meet at different barriers, so each shows all of `handed_over`. Gives the objects that
+ * may have been written before any of them. */
+static uint64_t find_unclobbered_loads(Function *function, const InstVec *effects,
+                                       uint64_t handed_over) {
     uint64_t *written = NEW_ARRAY(function->scratch, uint64_t, function->blocks.count);
     for (uint32_t i = 0; i < effects->count; i++) {
         const Loop *loop = effects->at[i]->block->loop;
         if (loop)
-            written[loop->header->index] |= objects_written(effects->at[i]);
+            written[loop->header->index] |= objects_changed(effects->at[i], handed_over);
     }
     for (uint32_t i = function->loops.count; i--;) {
         const Loop *loop = function->loops.at[i];
@@ -146,18 +161,23 @@ static void find_unclobbered_loads(Function *function, const InstVec *effects) {
             written[loop->parent->header->index] |= written[loop->header->index];
     }
     uint32_t next = 0;
+    uint64_t before_barriers = 0;
     for_each_block (block, function) {
         uint64_t so_far = written[block->index];
         for (; next < effects->count && effects->at[next]->block == block; next++) {
             const Inst *inst = effects->at[next];
             if (inst->op == OP_LOAD && inst->mem->space == SPACE_GLOBAL &&
-                mem_is_simple(inst->mem) && !(so_far & objects_of(inst->mem)))
-                inst->mem->flags |= MEM_NOT_CLOBBERED;
-            so_far |= objects_written(inst);
+                mem_is_simple(inst->mem)) {
+                inst->mem->flags &= handed_over ? ~MEM_NOT_CLOBBERED : UINT16_MAX;
+                inst->mem->flags |= so_far & objects_of(inst->mem) ? 0 : MEM_NOT_CLOBBERED;
+            }
+            so_far |= objects_changed(inst, handed_over);
+            before_barriers |= so_far && synchronizes(inst) ? so_far : 0;
         }
         for (uint32_t i = 0; i < block->succs.count; i++)
             written[block->succs.at[i]->index] |= so_far;
     }
+    return before_barriers;
 }
 
 void analyze_memory(Function *function) {
@@ -171,7 +191,7 @@ void analyze_memory(Function *function) {
         for_each_inst (inst, block) {
             if (inst->type->kind == KIND_POINTER)
                 vec_push(function->scratch, &pointers, inst);
-            if (op_is(inst->op, OPF_READS | OPF_WRITES))
+            if (op_is(inst->op, OPF_MEMORY))
                 vec_push(function->scratch, &effects, inst);
         }
     }
@@ -179,6 +199,8 @@ void analyze_memory(Function *function) {
     for (uint32_t i = 0; i < effects.count; i++)
         if (match_access(effects.at[i]))
             describe_access(&analysis, effects.at[i], settled);
-    if (function_is_kernel(function))
-        find_unclobbered_loads(function, &effects);
+    uint64_t handed_over =
+        function_is_kernel(function) ? find_unclobbered_loads(function, &effects, 0) : 0;
+    if (handed_over)
+        find_unclobbered_loads(function, &effects, handed_over);
 }

@@ -14,6 +14,8 @@ void inline_calls(Module *module);
 void expand_operations(Function *function);
 /* Arithmetic that needs loops or branches: wide division, frem, software floats. */
 void expand_arithmetic(Function *function);
+/* Its last step: makes the operands of these freezes safe to stand for them. Adds to the list. */
+void define_frozen_values(Function *function, InstVec *frozen);
 
 /* Afterwards the function is shaped, with dominators and loops known:
  *  - every block is reachable, at most one returns, and none ends in `unreachable`;

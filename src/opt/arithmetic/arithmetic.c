@@ -100,9 +100,12 @@ static Inst *expand(Builder *b, Expansion *expansion, const Inst *inst) {
 }
 
 void expand_arithmetic(Function *function) {
+    InstVec frozen = {0};
     for (uint32_t index = function->blocks.count; index--;) {
         for (Inst *inst = function->blocks.at[index]->last, *before; inst; inst = before) {
             before = inst->prev;
+            if (inst->op == OP_FREEZE)
+                vec_push(function->scratch, &frozen, inst);
             Expansion *expansion = expansion_for(inst);
             if (!expansion)
                 continue;
@@ -110,4 +113,5 @@ void expand_arithmetic(Function *function) {
             ir_replace(inst, expand(&builder, expansion, inst));
         }
     }
+    define_frozen_values(function, &frozen);
 }
