@@ -178,9 +178,9 @@ def close_module(module: Module) -> str:
 
 def observe_comparisons(text: str) -> str:
     """A search stores only what it finds. This makes it store what it compares or looks up."""
-    addresses = itertools.count(STUB_ADDRESS, 4)
+    addresses = itertools.count(STUB_ADDRESS, 64)
     return re.sub(
-        r"^  %\S+ = (?:icmp eq|icmp ne|lshr) (i32 %[\w.]+), %.*",
+        r"^  %\S+ = (?:icmp eq|icmp ne|lshr) ((?:i32|<\d+ x i32>) %[\w.]+), %.*",
         lambda match: f"{match[0]}\n  store volatile {match[1]}, {GLOBAL} "
         f"inttoptr (i64 {next(addresses)} to {GLOBAL})",
         re.sub(r" memory\([^)]*\)", "", text),
@@ -237,7 +237,7 @@ def pin_down(text: str) -> str:
         code, mask = line[0], ""
         if " = shufflevector " in code:
             code, separator, mask = code.rpartition(" x i32> ")
-            mask = separator + re.sub(r"i32 (?:undef|poison)", "i32 0", mask)
+            mask = separator + re.sub(r"undef|poison", "zeroinitializer", mask)
         return re.sub(r"(?<=[ \[])(?:undef|poison)\b", "zeroinitializer", code) + mask
 
     text = re.sub(r"^  .*\b(?:undef|poison)\b.*", pin, text, flags=re.M)

@@ -38,6 +38,7 @@ STYLES = [
     Style((1, 64, 128, 200), 32, False, 2, 64),
     Style((1,), 2, False, 1, 1),
     Style((0, 1, 5, 24, 37), 100, True, 1, 64),
+    Style((1, 4, 200), 1, False, 1, 64),
 ]
 CASE_STYLES = [STYLES[5], Style((), 0, True, 1, 64), *STYLES[2:5]]
 
