@@ -246,8 +246,10 @@ static void run_function(Run *run, Function *function, MFunction *machine) {
 static void run_module(Run *run) {
     Module *module = run->module;
     after_pass(run, PASS_READ, NULL, NULL);
-    if (contains(run->enabled, PASS_INLINE))
+    if (contains(run->enabled, PASS_INLINE)) {
+        abi_export_handles(module);
         inline_calls(module);
+    }
     FunctionVec functions = {0};
     if (run->enabled & passes_with(NEEDS_ABI)) {
         functions = abi_prepare_module(module);

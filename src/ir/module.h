@@ -23,6 +23,7 @@ struct Metadata {
     Str string;
     uint64_t value;
     const Type *type; /* of a constant, also of an undefined one */
+    Global *global;   /* of a constant that is a global's address */
 };
 
 typedef struct NamedMetadata {

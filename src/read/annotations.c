@@ -250,6 +250,8 @@ void metadata_add_named(Reader *reader, Str name, const Node *node) {
 void metadata_set_constant(Node *node, const Constant *constant) {
     node->metadata.kind = METADATA_INT;
     node->metadata.type = constant->type;
+    if (constant->kind == CONSTANT_GLOBAL)
+        node->metadata.global = constant->global;
     if (constant->kind == CONSTANT_SCALAR)
         node->metadata.value = constant->type->bits > 64 ? constant->words[0] : constant->imm;
 }

@@ -6,7 +6,6 @@
  * in the caller's frame at multiples of 4 bytes, and a last argument is their flat address.
  */
 #include "gcn/abi/lower.h"
-#include "opt/passes.h"
 
 typedef struct Convention {
     uint8_t first_sgpr, sgpr_end, vgpr_end, result_vgprs;
@@ -25,8 +24,6 @@ typedef struct Assigner {
     unsigned next_vgpr;
     uint64_t stack_bytes;
 } Assigner;
-
-typedef VEC(uint16_t) RegVec;
 
 static const Convention *convention_of(const Function *function, const Inst *inst,
                                        uint32_t number) {
@@ -208,12 +205,12 @@ void abi_lower_parameters(Lowering *lowering) {
 
 /* ---- Returns ---- */
 
-static Inst *return_address(Lowering *lowering) {
+Inst *abi_return_address(Lowering *lowering) {
     return abi_input(lowering, INPUT_REGISTER + REG_RETURN_ADDRESS,
                      type_pointer(lowering->types, SPACE_FLAT));
 }
 
-static void replace_return(Lowering *lowering, Inst *inst, const InstVec *args) {
+void abi_replace_return(Lowering *lowering, Inst *inst, const InstVec *args) {
     Builder builder = builder_before(lowering->function, inst);
     abi_build(&builder, OP_RETURN, &type_void, RETURN_IS_LOWERED, args->count, args->at);
     ir_remove(inst);
@@ -225,7 +222,7 @@ void abi_lower_return(Lowering *lowering, Inst *inst) {
         return;
     Builder builder = builder_before(function, inst);
     InstVec args = {0};
-    vec_push(function->scratch, &args, return_address(lowering));
+    vec_push(function->scratch, &args, abi_return_address(lowering));
     Inst *value = inst->arg_count ? ir_arg(inst, 0) : NULL;
     if (value && lowering->result_address)
         abi_store_memory(&builder, value, lowering->result_address, 0,
@@ -234,7 +231,7 @@ void abi_lower_return(Lowering *lowering, Inst *inst) {
         abi_split(&builder, value, function->result_info.flags, &args);
     lowering->info->returns.regs = result_registers(function, args.count - 1);
     lowering->info->returns.result_count = args.count - 1;
-    replace_return(lowering, inst, &args);
+    abi_replace_return(lowering, inst, &args);
 }
 
 /* ---- Calls ---- */
@@ -347,38 +344,49 @@ static void pass_arguments(Caller *caller, const Inst *inst) {
         else
             pass(caller, ir_arg(inst, i + 1), param->flags);
     }
-    if (call->type->variadic)
+    /* A musttail call hands on the function's own variadic arguments. */
+    if (call->type->variadic && call->must_tail && caller->lowering->variadic_args)
+        pass(caller, caller->lowering->variadic_args, 0);
+    else if (call->type->variadic)
         pass_variadic(caller, inst);
     if (caller->assigner.convention->has_implicit_inputs)
         pass_implicit_inputs(caller, inst);
 }
 
-/* One jump cannot serve lanes with different targets. */
-static bool is_uniform_target(Function *function, const Inst *target) {
-    if (!target->block)
-        return true;
-    analyze_uniformity(function);
-    return !ir_is_divergent(target) && !target->block->loop;
+/* The graphics convention keeps its argument SGPRs, and the VGPRs of a large result may be kept. */
+static bool keeps_what_is_promised(const Caller *caller, const Inst *inst) {
+    Function *function = caller->lowering->function;
+    if ((function->convention == CONVENTION_GFX) != (inst->call->convention == CONVENTION_GFX))
+        return false;
+    for (uint32_t i = 0; function->convention == CONVENTION_GFX && i < caller->regs.count; i++)
+        if (caller->regs.at[i] < REG_VGPR0)
+            return false;
+    return !returns_in_memory(function, &default_convention, inst->type) &&
+           !returns_in_memory(function, &default_convention, function->type->element);
 }
 
-/* A jump does for a call whose result is returned as it is. The mark "tail" promises that the
- * callee keeps out of this frame; its stack arguments take the place of this function's own. */
-static bool is_tail_call(const Caller *caller, const Inst *inst) {
+/* The mark "tail" promises that the callee keeps out of this frame; its stack arguments take the
+ * place of this function's own. */
+static bool can_jump(const Caller *caller, const Inst *inst) {
     const Lowering *lowering = caller->lowering;
+    uint32_t extension = lowering->function->result_info.flags & (ATTR_ZERO_EXT | ATTR_SIGN_EXT);
+    return !caller->uses_frame && caller->assigner.stack_bytes <= lowering->argument_bytes &&
+           !(extension & ~inst->call->result.flags) && keeps_what_is_promised(caller, inst);
+}
+
+static void make_jump(Caller *caller, Inst *inst) {
+    Lowering *lowering = caller->lowering;
     Function *function = lowering->function;
-    const CallInfo *call = inst->call;
-    const Inst *next = inst->next;
-    uint32_t extension = ATTR_ZERO_EXT | ATTR_SIGN_EXT;
-    if (!(call->tail || call->must_tail) || next->op != OP_RETURN || function_is_kernel(function) ||
-        function->convention == CONVENTION_GFX || call->convention == CONVENTION_GFX)
-        return false;
-    if (caller->uses_frame || lowering->result_address ||
-        caller->assigner.stack_bytes > lowering->argument_bytes)
-        return false;
-    if (next->arg_count && (ir_arg(next, 0) != inst ||
-                            (function->result_info.flags & extension & ~call->result.flags)))
-        return false;
-    return is_uniform_target(function, ir_arg(inst, 0));
+    const Inst *target = ir_arg(inst, 0);
+    if (caller->stack)
+        ir_replace(caller->stack, abi_frame_address(lowering, 0));
+    vec_push(function->scratch, &lowering->jumps, (Jump){inst->block, caller->args, caller->regs});
+    vec_push(function->arena, &lowering->info->tail_calls,
+             (TailCall){target->op == OP_GLOBAL ? target->global : NULL, inst->call});
+    if (inst->uses)
+        ir_replace(inst, ir_undef(function, inst->type));
+    else
+        ir_remove(inst);
 }
 
 /* Whatever it was to call, there is no function there. */
@@ -424,7 +432,7 @@ static Inst *call_for_results(Caller *caller, const Inst *inst, const Type *type
     return abi_join(&caller->builder, type, parts);
 }
 
-void abi_lower_call(Lowering *lowering, Inst *inst) {
+void abi_lower_call(Lowering *lowering, Inst *inst, bool may_jump) {
     Function *function = lowering->function;
     const Convention *convention = convention_of(function, inst, inst->call->convention);
     Caller caller = {
@@ -445,15 +453,13 @@ void abi_lower_call(Lowering *lowering, Inst *inst) {
         pass(&caller, result_address, 0);
     }
     pass_arguments(&caller, inst);
-    if (is_tail_call(&caller, inst)) {
-        if (caller.stack)
-            ir_replace(caller.stack, abi_frame_address(lowering, 0));
-        pass_in_register(&caller, return_address(lowering), REG_RETURN_ADDRESS);
-        lowering->info->returns = (AbiCall){.regs = caller.regs.at, .tail_call = inst->call};
-        replace_return(lowering, inst->next, &caller.args);
-        ir_remove(inst);
+    if (may_jump && can_jump(&caller, inst)) {
+        make_jump(&caller, inst);
         return;
     }
+    if (inst->call->must_tail)
+        warn(function->context, "a musttail call in '%.*s' cannot be a jump, and takes stack",
+             STR_ARG(function->global->name));
     lowering->info->frame.has_calls = true;
     Inst *result = call_for_results(&caller, inst, result_address ? &type_void : inst->type);
     if (result_address && inst->uses)

@@ -18,7 +18,7 @@ bool abi_asm_is_self_contained(const Inst *statement) {
     bool in_first_word = true, has_word = false;
     for (size_t i = 0; i < text.length; i++) {
         char c = text.at[i];
-        if (c == '@' || (in_first_word && (c == '.' || c == ':' || c == '=')))
+        if (c == '@' || c == '=' || (in_first_word && (c == '.' || c == ':')))
             return false;
         if (c == ';')
             while (i + 1 < text.length && text.at[i + 1] != '\n')
@@ -279,21 +279,37 @@ static void assemble(Context *context, void *argument) {
     (void)context;
     Expansion *expansion = argument;
     MFunction *function = expansion->function;
-    const Module *module = function->function->module;
-    expansion->fragment = asm_fragment(function->arena, function->target, module->assembly,
+    const Buffer *definitions = &function->function->module->abi->asm_definitions;
+    expansion->fragment = asm_fragment(function->arena, function->target, (Str){definitions->at, definitions->length},
                                        (Str){expansion->text.at, expansion->text.length});
 }
 
+/* Later statements are assembled after each one that defines a macro or assigns a symbol. */
+static void remember_definitions(Abi *abi, Str text) {
+    static const char marks[][8] = {"=", ".set", ".equ", ".macro", ".purgem"};
+    bool defines = false;
+    for (Str rest = text; rest.length && !defines; rest.at++, rest.length--)
+        for (size_t i = 0; i < COUNT_OF(marks); i++)
+            defines |= str_starts_with(rest, marks[i]);
+    if (defines) {
+        buffer_char(&abi->asm_definitions, '\n');
+        buffer_str(&abi->asm_definitions, text);
+    }
+}
+
 void abi_lower_asm(MFunction *function, const MInst *inst, CodeVec *code) {
+    Abi *abi = function->function->module->abi;
     Expansion expansion = {function, inst, .text.arena = function->arena,
-                           .serial = function->function->module->abi->asm_statements++};
+                           .serial = abi->asm_statements++};
     expand_text(&expansion, inst->call->info->text);
     if (!context_try(function->context, assemble, &expansion))
         ir_fail_at(function->function, inst->location, "this inline assembly does not assemble");
-    if (!expansion.fragment->is_complete && !function->function->module->abi->needs_assembler &&
+    if (!expansion.fragment->is_complete && !abi->needs_assembler &&
         function->options->file_type != FILE_ASSEMBLY)
         ir_fail_at(function->function, inst->location,
                    "this inline assembly names a symbol that nothing defines");
+    if (abi->needs_assembler)
+        remember_definitions(abi, (Str){expansion.text.at, expansion.text.length});
     IsaOperand *operands = NEW_RAW(function->arena, IsaOperand, inst->operand_count);
     for (uint32_t i = 0; i < inst->operand_count; i++)
         operands[i] = code_reg(inst->operands[i].reg, inst->operands[i].dwords);

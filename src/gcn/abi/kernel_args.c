@@ -82,6 +82,43 @@ static uint32_t preloaded_dwords(const Function *function, const KernargLayout *
     return dwords;
 }
 
+/* The place in the segment of a load of a block count, group size or remainder; else 0. */
+static uint64_t hidden_load_offset(const KernargLayout *layout, const Inst *inst) {
+    enum { SIZES_END = 24 };
+    if (inst->op != OP_LOAD || inst->type->kind != KIND_INT || inst->type->bits > 32 ||
+        (inst->mem->flags & MEM_VOLATILE) || inst->mem->ordering)
+        return 0;
+    const Inst *base = ir_arg(inst, 0);
+    uint64_t offset = 0;
+    if (base->op == OP_PTRADD && ir_arg(base, 1)->op == OP_CONST) {
+        offset = ir_arg(base, 1)->imm;
+        base = ir_arg(base, 0);
+    }
+    bool is_size = offset < SIZES_END && offset + type_store_size(inst->type) <= SIZES_END;
+    return base->op == OP_IMPLICITARG_PTR && is_size ? layout->hidden_offset + offset : 0;
+}
+
+/* If all arguments are preloaded, so are the hidden sizes that the kernel reads and that fit. */
+static void preload_hidden(Lowering *lowering) {
+    Function *function = lowering->function;
+    KernargLayout *layout = &lowering->info->kernarg;
+    uint32_t count = (uint32_t)function->type->count;
+    if (!layout->preloaded || !layout->hidden_bytes || function->module->options.code_object_version < 5 ||
+        4 * layout->preloaded < layout->offsets[count - 1] + type_store_size(abi_kernarg_type(function, count - 1)))
+        return;
+    for_each_block (block, function) {
+        for (Inst *inst = block->first, *next; inst; inst = next) {
+            next = inst->next;
+            uint64_t offset = hidden_load_offset(layout, inst);
+            uint32_t end = offset ? (uint32_t)(offset + type_store_size(inst->type) + 3) / 4 : 0;
+            if (!offset || end > abi_free_user_sgprs(function) || 4 * end > layout->bytes)
+                continue;
+            layout->preloaded = MAX(layout->preloaded, end);
+            ir_replace(inst, abi_load_kernarg(lowering, inst->type, offset));
+        }
+    }
+}
+
 static Inst *segment_address(Lowering *lowering, uint64_t offset) {
     Inst *segment =
         abi_input(lowering, INPUT_KERNARG_PTR, type_pointer(lowering->types, SPACE_CONSTANT));
@@ -151,4 +188,5 @@ void abi_lower_kernel_args(Lowering *lowering) {
         }
         abi_replace(&lowering->entry, param, value);
     }
+    preload_hidden(lowering);
 }

@@ -44,6 +44,11 @@ static void add_range(RegSet *set, unsigned first, unsigned end) {
         bitset_add(set->words, reg);
 }
 
+void abi_add_registers(RegSet *to, const RegSet *from) {
+    for (unsigned i = 0; i < REG_SET_WORDS; i++)
+        to->words[i] |= from->words[i];
+}
+
 static RegSet stack_registers(const Target *target, bool has_stack) {
     RegSet set = {0};
     if (abi_has_buffer_scratch(target))

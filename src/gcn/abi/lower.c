@@ -170,9 +170,12 @@ void abi_lower(Function *function) {
         exit = block->last->op == OP_RETURN ? block->last : exit;
     }
     abi_lay_out_allocas(&lowering);
+    const bool *may_jump = abi_find_tail_calls(&lowering, exit);
     for (uint32_t i = 0; i < lowering.calls.count; i++)
-        abi_lower_call(&lowering, lowering.calls.at[i]);
-    if (exit && !lowering.info->returns.tail_call)
+        abi_lower_call(&lowering, lowering.calls.at[i], may_jump[i]);
+    if (lowering.jumps.count)
+        abi_lower_jumps(&lowering, exit);
+    else if (exit)
         abi_lower_return(&lowering, exit);
     ir_remove(anchor);
     Frame *frame = &lowering.info->frame;

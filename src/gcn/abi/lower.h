@@ -5,6 +5,15 @@
 #include "gcn/abi/state.h"
 #include "ir/build.h"
 
+typedef VEC(uint16_t) RegVec;
+
+/* A tail call at the end of a block: the callee, then a value for each of the registers. */
+typedef struct Jump {
+    Block *block;
+    InstVec args;
+    RegVec regs;
+} Jump;
+
 typedef struct Lowering {
     Function *function;
     AbiFunction *info;
@@ -19,6 +28,7 @@ typedef struct Lowering {
     uint64_t argument_bytes;  /* at the start of the frame, which a tail call may overwrite */
     InstVec allocas, markers; /* the fixed ones; lifetime.start and lifetime.end */
     InstVec calls;
+    VEC(Jump) jumps;
 } Lowering;
 
 static inline bool abi_calls_nothing(const Module *module, const Inst *call) {
@@ -84,12 +94,20 @@ Inst *abi_join(Builder *builder, const Type *type, Inst *const *parts);
 
 /* calls.c */
 void abi_lower_parameters(Lowering *lowering);
-void abi_lower_call(Lowering *lowering, Inst *inst);
+void abi_lower_call(Lowering *lowering, Inst *inst, bool may_jump);
+Inst *abi_return_address(Lowering *lowering);
+void abi_replace_return(Lowering *lowering, Inst *inst, const InstVec *args);
 void abi_lower_return(Lowering *lowering, Inst *inst);
 void abi_lower_variadic(Lowering *lowering, Inst *inst);
 /* Puts an instruction with other arguments and results in the place of a call. */
 Inst *abi_rebuild_call(Builder *builder, const Inst *inst, const AbiCall *abi, const Type *type,
                        const InstVec *args);
+
+/* tail_calls.c */
+/* For each of the calls, none of them lowered yet: whether the control flow lets it be a jump. */
+bool *abi_find_tail_calls(Lowering *lowering, Inst *exit);
+/* In place of abi_lower_return, if there are jumps. */
+void abi_lower_jumps(Lowering *lowering, Inst *exit);
 
 /* frame.c */
 /* The address of new bytes in the frame. */

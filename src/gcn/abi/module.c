@@ -43,6 +43,29 @@ Str abi_symbol_name(const Module *module, const Global *global) {
     return str_format(module->arena, ".L%.*s", STR_ARG(name));
 }
 
+static bool is_runtime_handle(const Global *global) {
+    return global && str_is(global->section, ".amdgpu.kernel.runtime.handle");
+}
+
+const Global *abi_runtime_handle(const Global *kernel) {
+    const Metadata *node = metadata_find(&kernel->metadata, "associated");
+    const Global *handle = node && node->count && node->items[0] ? node->items[0]->global : NULL;
+    return is_runtime_handle(handle) ? handle : NULL;
+}
+
+void abi_export_handles(Module *module) {
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        Global *global = module->globals.at[i];
+        if (is_runtime_handle(global)) {
+            global->linkage = LINKAGE_EXTERNAL;
+            global->is_dso_local = false;
+        } else if (global->function && abi_runtime_handle(global)) {
+            global->linkage = LINKAGE_EXTERNAL;
+            global->visibility = VISIBILITY_PROTECTED;
+        }
+    }
+}
+
 static void name_unnamed_globals(Module *module) {
     uint32_t number = 0;
     for (uint32_t i = 0; i < module->globals.count; i++) {
@@ -158,6 +181,22 @@ static bool meets_foreign_agprs(const AbiFunction *info) {
     return agprs[0] || agprs[1];
 }
 
+/* Whether it has functions to point to, and names nothing that another object could define. */
+static bool is_closed(const Module *module) {
+    bool has_targets = false;
+    for (uint32_t i = 0; i < module->globals.count; i++) {
+        const Global *global = module->globals.at[i];
+        const AbiFunction *info = module->abi->functions[i];
+        has_targets |= info && info->is_address_taken && !function_is_kernel(info->function);
+        if (global->is_declaration ? !abi_in_data_share(global)
+                                   : !abi_is_exact(global) && global->linkage != LINKAGE_APPENDING &&
+                                         (!global->is_odr ||
+                                          global->linkage == LINKAGE_AVAILABLE_EXTERNALLY))
+            return false;
+    }
+    return has_targets;
+}
+
 static void scan_module(Module *module, const FunctionVec *functions) {
     Scan scan = {module, .seen = NEW_ARRAY(module->scratch, uint32_t, module->globals.count)};
     for (uint32_t i = 0; i < functions->count; i++) {
@@ -170,9 +209,13 @@ static void scan_module(Module *module, const FunctionVec *functions) {
     for (uint32_t i = 0; i < module->globals.count; i++) {
         const Global *global = module->globals.at[i];
         for (uint32_t j = 0; global->linkage != LINKAGE_APPENDING && j < global->addresses.count;
-             j++)
-            note_address_taken(module, global->addresses.at[j].target);
+             j++) {
+            const DataAddress *address = &global->addresses.at[j];
+            note_address_taken(module, address->target);
+            module->abi->needs_assembler |= address->minus && address->minus != global;
+        }
     }
+    module->abi->is_closed = is_closed(module);
 }
 
 /* ---- The order ---- */
@@ -331,6 +374,8 @@ FunctionVec abi_prepare_module(Module *module) {
     abi->functions = NEW_ARRAY(module->arena, AbiFunction *, module->globals.count);
     abi->is_discarded = NEW_ARRAY(module->arena, bool, module->globals.count);
     abi->needs_assembler = module->assembly.length > 0;
+    abi->asm_definitions.arena = module->arena;
+    buffer_str(&abi->asm_definitions, module->assembly);
     FunctionVec functions = choose_functions(module);
     settle_target_id(module, &functions);
     scan_module(module, &functions);

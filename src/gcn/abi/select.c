@@ -168,12 +168,12 @@ static MOperand select_address(MBuilder *builder, const Global *global) {
     return result;
 }
 
-static const MCall *describe_call(MFunction *function, const Inst *target, const CallInfo *info) {
+static const MCall *describe_call(MFunction *function, Global *global, const CallInfo *info) {
     MCall *call = NEW(function->arena, MCall);
     call->info = info;
-    call->callee = target->op == OP_GLOBAL ? target->global : NULL;
+    call->callee = global;
     const AbiFunction *callee =
-        call->callee ? abi_callee(function->function->module, target->global) : NULL;
+        global ? abi_callee(function->function->module, global) : NULL;
     call->clobbers = callee && callee->has_exact_clobbers
                          ? callee->clobbers
                          : abi_clobbered(function->target, info->convention);
@@ -214,17 +214,19 @@ static void select_call(MBuilder *builder, const Inst *inst, const MOperand *arg
     }
     operands[defs] = call_target(builder, inst, args);
     uint32_t count = add_fixed_sources(builder, inst, args, abi->regs, operands, defs + 1);
+    const Inst *target = ir_arg(inst, 0);
     mir_emit(builder, M_CALL, defs, count, operands)->call =
-        describe_call(function, ir_arg(inst, 0), inst->call);
+        describe_call(function, target->op == OP_GLOBAL ? target->global : NULL, inst->call);
 }
 
 /* A pair that is no argument, and that the epilogue does not restore. */
-static unsigned tail_call_register(const AbiCall *abi, uint32_t count) {
+static unsigned tail_call_register(const AbiFunction *info, uint32_t count) {
     enum { AFTER_INPUTS = 16, NEVER_AN_ARGUMENT = 40 };
+    const AbiCall *abi = &info->returns;
     for (uint32_t i = 0; i < count; i++)
         if (abi->regs[i] == AFTER_INPUTS || abi->regs[i] == AFTER_INPUTS + 1)
             return NEVER_AN_ARGUMENT;
-    return AFTER_INPUTS;
+    return info->function->convention == CONVENTION_GFX ? NEVER_AN_ARGUMENT : AFTER_INPUTS;
 }
 
 static void select_return(MBuilder *builder, const Inst *inst, const MOperand *args) {
@@ -233,17 +235,18 @@ static void select_return(MBuilder *builder, const Inst *inst, const MOperand *a
         mir_emit(builder, M_RETURN, 0, 0, NULL);
         return;
     }
-    const AbiCall *abi = &abi_function(function->function)->returns;
+    AbiFunction *info = abi_function(function->function);
     CHECK(function->context, inst->arg_count > 0);
     MOperand *operands = NEW_RAW(function->scratch, MOperand, inst->arg_count);
     unsigned reg =
-        abi->tail_call ? tail_call_register(abi, inst->arg_count - 1) : REG_RETURN_ADDRESS;
+        info->tail_calls.count ? tail_call_register(info, inst->arg_count - 1) : REG_RETURN_ADDRESS;
     operands[0] = operand_fixed(call_target(builder, inst, args), reg);
-    uint32_t count = add_fixed_sources(builder, inst, args, abi->regs, operands, 1);
+    uint32_t count = add_fixed_sources(builder, inst, args, info->returns.regs, operands, 1);
     MInst *jump = mir_emit(builder, M_RETURN, 0, count, operands);
-    if (abi->tail_call) {
-        jump->call = describe_call(function, ir_arg(inst, 0), abi->tail_call);
-        abi_function(function->function)->clobbers = jump->call->clobbers;
+    for (uint32_t i = 0; i < info->tail_calls.count; i++) {
+        TailCall call = info->tail_calls.at[i];
+        jump->call = describe_call(function, call.callee, call.info);
+        abi_add_registers(&info->clobbers, &jump->call->clobbers);
     }
 }
 

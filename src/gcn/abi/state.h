@@ -72,6 +72,7 @@ typedef struct KernargLayout {
 typedef struct Usage {
     uint16_t registers[BANK_COUNT];
     bool uses_vcc;
+    bool reaches_unknown;
     bool has_dynamic_stack; /* `stack_bytes` is then only a lower bound */
     uint32_t stack_bytes;
 } Usage;
@@ -93,11 +94,15 @@ typedef struct AbiCall {
     const uint16_t *regs; /* of each argument but the callee */
     const uint16_t *result_regs;
     uint32_t result_count;
-    const struct CallInfo *tail_call; /* of a return: the callee is then its first argument */
     const AsmOperand *operands;       /* as the text numbers them */
     uint32_t operand_count;
     const RegSet *clobbers;
 } AbiCall;
+
+typedef struct TailCall {
+    Global *callee; /* NULL if indirect */
+    const CallInfo *info;
+} TailCall;
 
 typedef struct LdsUse {
     Global *variable;
@@ -124,6 +129,7 @@ struct AbiFunction {
     KernargLayout kernarg;
     Frame frame;
     AbiCall returns;
+    VEC(TailCall) tail_calls; /* if any, the return jumps to its first argument */
 
     EntryLayout entry; /* from abi_begin_function */
 
@@ -139,8 +145,10 @@ typedef struct Abi {
     bool *is_discarded;      /* likewise; see discard.c */
     uint32_t *lds_addresses; /* likewise, for the function that is being lowered */
     bool uses_agprs;
+    bool is_closed; /* a pointer to a function can only point into the module */
     bool needs_assembler; /* some assembly text means something only within the whole module */
     uint32_t asm_statements;
+    Buffer asm_definitions; /* the module's assembly, and the statements so far that define names */
     Usage any_function; /* the most that a function of this module takes */
     struct Output *output;
 } Abi;
@@ -180,6 +188,8 @@ AbiFunction *abi_callee(const Module *module, Global *global);
 /* Whether linking keeps this very definition. */
 bool abi_is_exact(const Global *global);
 Str abi_symbol_name(const Module *module, const Global *global);
+/* The variable through which a kernel is enqueued from the device, or NULL. */
+const Global *abi_runtime_handle(const Global *kernel);
 
 /* lds.c; `order` has every compiled function, callees first. */
 void abi_lay_out_lds(Module *module, const FunctionVec *order);
@@ -196,6 +206,8 @@ bool abi_is_allocatable(const Target *target, unsigned reg);
 /* The registers that a function of this convention keeps, and those that it may change. */
 RegSet abi_preserved(const Target *target, uint32_t convention);
 RegSet abi_clobbered(const Target *target, uint32_t convention);
+
+void abi_add_registers(RegSet *to, const RegSet *from);
 
 /* usage.c */
 /* With `frame.bytes` known: the stack of the function and its callees. */

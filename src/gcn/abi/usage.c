@@ -1,8 +1,8 @@
 /* Registers and stack of a function together with its callees, which were compiled before it.
  *
  * Functions that call each other get one result, when the last of them is done. A callee that is
- * unknown may be any function of the module, or one that was compiled apart, with the most
- * registers that any workgroup size allows.
+ * unknown may be any function of the module. If the module links to anything, it may also be one
+ * that was compiled apart, with the most registers that any workgroup size allows.
  */
 #include "gcn/abi/state.h"
 #include "object/asm.h"
@@ -14,11 +14,12 @@ static void merge(Usage *into, const Usage *other) {
     for (unsigned bank = 0; bank < BANK_COUNT; bank++)
         into->registers[bank] = MAX(into->registers[bank], other->registers[bank]);
     into->uses_vcc |= other->uses_vcc;
+    into->reaches_unknown |= other->reaches_unknown;
     into->has_dynamic_stack |= other->has_dynamic_stack;
     into->stack_bytes = MAX(into->stack_bytes, other->stack_bytes);
 }
 
-static Usage unknown_usage(const MFunction *function) {
+static Usage foreign_usage(const MFunction *function) {
     enum { LARGEST_WORKGROUP = 1024, BANK_REGISTERS = 256 };
     const Target *target = function->target;
     const Abi *abi = function->function->module->abi;
@@ -31,22 +32,24 @@ static Usage unknown_usage(const MFunction *function) {
         if (vgprs + agprs > function->vector_limit)
             vgprs /= 2;
     }
-    Usage usage = {.registers = {target->processor->sgprs, (uint16_t)MIN(vgprs, BANK_REGISTERS),
+    return (Usage){.registers = {target->processor->sgprs, (uint16_t)MIN(vgprs, BANK_REGISTERS),
                                  (uint16_t)agprs},
-                   .uses_vcc = true,
-                   .has_dynamic_stack = true};
-    merge(&usage, &abi->any_function);
-    return usage;
+                   .uses_vcc = true};
 }
 
 Usage abi_stack_usage(const MFunction *function) {
     const AbiFunction *info = abi_function(function->function);
-    Usage usage = info->calls_unknown ? unknown_usage(function) : (Usage){0};
+    const Abi *abi = function->function->module->abi;
+    Usage usage = info->calls_unknown && !abi->is_closed ? foreign_usage(function) : (Usage){0};
+    usage.reaches_unknown = info->calls_unknown;
     for (uint32_t i = 0; i < info->callees.count; i++) {
         const AbiFunction *callee = info->callees.at[i];
         merge(&usage, &callee->usage);
     }
-    usage.has_dynamic_stack |= info->is_recursive || function->frame.is_dynamic;
+    /* Kernels come last, so only they see every function. */
+    if (usage.reaches_unknown && function->is_entry)
+        merge(&usage, &abi->any_function);
+    usage.has_dynamic_stack |= usage.reaches_unknown || info->is_recursive || function->frame.is_dynamic;
     uint64_t own = function->frame.bytes;
     uint64_t bytes = usage.stack_bytes + align_up(own, usage.stack_bytes ? STACK_ALIGN : 4);
     if (function->is_entry && usage.has_dynamic_stack &&
@@ -81,11 +84,6 @@ static void count_assembly(const Target *target, AbiFunction *info, const CodeAs
     }
 }
 
-static void add_all(RegSet *to, const RegSet *from) {
-    for (unsigned i = 0; i < REG_SET_WORDS; i++)
-        to->words[i] |= from->words[i];
-}
-
 static void add_calls(const MFunction *function, AbiFunction *info) {
     for (uint32_t i = 0; i < function->blocks.count; i++) {
         const CodeVec *code = &function->blocks.at[i]->code;
@@ -94,7 +92,7 @@ static void add_calls(const MFunction *function, AbiFunction *info) {
             if (inst->kind == CODE_ASM)
                 count_assembly(function->target, info, inst->assembly);
             if (inst->kind == CODE_CALL)
-                add_all(&info->clobbers, &inst->call->clobbers);
+                abi_add_registers(&info->clobbers, &inst->call->clobbers);
         }
     }
 }
@@ -122,7 +120,7 @@ void abi_finish_function(const MFunction *function) {
     Usage own = {.uses_vcc = function->uses_vcc};
     memcpy(own.registers, function->used, sizeof own.registers);
     merge(&info->usage, &own);
-    add_all(&info->clobbers, &function->written);
+    abi_add_registers(&info->clobbers, &function->written);
     if (function->frame.has_calls || abi->asm_statements)
         add_calls(function, info);
     for (unsigned i = 0; i < REG_SET_WORDS; i++)

@@ -232,6 +232,9 @@ static void add_source_attributes(Output *output, Document *map, const Function 
     static const char counts[][22] = {".max_num_workgroups_x", ".max_num_workgroups_y",
                                       ".max_num_workgroups_z"};
     const MetadataList *attached = &function->global->metadata;
+    const Global *handle = abi_runtime_handle(function->global);
+    if (handle)
+        add_string(output, map, ".device_enqueue_symbol", output_name(output, handle));
     if (attribute_find(function->attributes, "device-init"))
         add_string(output, map, ".kind", STR("init"));
     else if (attribute_find(function->attributes, "device-fini"))

@@ -104,10 +104,14 @@ static void emit_address(Output *output, const Global *global, const DataAddress
     }
     if (abi_in_data_share(address->target))
         declare_lds(output, address->target);
-    if ((address->size != 4 && address->size != 8) || (address->minus && address->minus != global))
+    if (address->size != 4 && address->size != 8)
         fail(output->module->context,
              "the initializer of '%.*s' uses the address of '%.*s' in a way that no relocation can",
              STR_ARG(global->name), STR_ARG(address->target->name));
+    if (address->minus && address->minus != global) {
+        output_difference(output, address);
+        return;
+    }
     uint64_t addend = (uint64_t)address->addend + (address->minus ? address->offset : 0);
     output_address(output, output_name(output, address->target), (int64_t)addend, address->size,
                    address->minus);

@@ -241,3 +241,10 @@ void output_address(Output *output, Str name, int64_t addend, unsigned size, boo
         buffer_printf(&output->text, "%+lld", (long long)addend);
     buffer_char(&output->text, '\n');
 }
+
+void output_difference(Output *output, const DataAddress *address) {
+    Str plus = output_name(output, address->target), minus = output_name(output, address->minus);
+    print_directive(output, address->size == 8 ? ".quad" : ".long", plus, "-");
+    output_print_name(&output->text, minus);
+    buffer_printf(&output->text, "%+lld\n", (long long)address->addend);
+}

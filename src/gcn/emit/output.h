@@ -41,6 +41,8 @@ void output_zeros(Output *output, uint64_t size);
 void output_number(Output *output, uint64_t value, unsigned size);
 /* Of 4 or 8 bytes; from its own place if it is relative. */
 void output_address(Output *output, Str name, int64_t addend, unsigned size, bool is_relative);
+/* Only as text: the distance between two globals, which the assembler finds. */
+void output_difference(Output *output, const DataAddress *address);
 
 /* islands.c */
 /* Leads the branches that cannot reach their targets through jumps on the way. */
