@@ -186,8 +186,8 @@ static const Type *parse_arguments(Parser *p, const CallSite *site, InstVec *arg
     }
     lexer_expect(lexer, '(');
     for (bool more = lexer->token.kind != ')'; more; more = lexer_accept(lexer, ',')) {
-        if (lexer->token.kind == TOKEN_ELLIPSIS)
-            reader_fail(reader, "passing on variadic arguments is not supported");
+        if (lexer_accept(lexer, TOKEN_ELLIPSIS)) /* a musttail call implies it */
+            break;
         vec_push(reader->local, &types, parse_type(p));
         vec_push(reader->local, &annotations, parse_annotation(p));
         vec_push(reader->local, args, parse_value(p, vec_last(&types)));

@@ -4,8 +4,6 @@
 // CHECK: .device_enqueue_symbol: {{.*}}block_invoke_kernel.runtime.handle
 // RUN: %python %S/Inputs/like_llc.py %t.bc %t -mcpu=gfx900
 
-typedef struct { int size; } ndrange_t;
-
 kernel void parent(global int *out, int value) {
     queue_t queue;
     ndrange_t range = {1};

@@ -3,9 +3,9 @@
 ; CHECK: arg0: 4130 4132
 
 ; Each compiler's callees serve the other's callers.
-; DEFINE: %{flags} = -mtriple=amdgcn-amd-amdhsa -mcpu=gfx906 -filetype=obj
-; DEFINE: %{run} = ld.lld -shared %t.a.o %t.b.o -o %t.so && \
-; DEFINE:   wavec-run %t.so test --grid 2 --block 2 print:i32:2 i32:1000 | FileCheck %s
+; DEFINE: %{flags} = -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx906 -amdhsa-code-object-version=4 -filetype=obj
+; DEFINE: %{run} = ld.lld -r %t.a.o %t.b.o -o %t.o && \
+; DEFINE:   wavec-run %t.o test --grid 2 --block 2 print:i32:2 i32:1000 | FileCheck %s
 ; RUN: llvm-extract -func=wide -func=leaf %s -o %t.a.bc
 ; RUN: llvm-extract -delete -func=wide -func=leaf %s -o %t.b.bc
 ; RUN: wavec %{flags} %t.a.bc -o %t.a.o && llc %{flags} %t.b.bc -o %t.b.o && %{run}
