@@ -475,6 +475,36 @@ static Value move_dpp(Generator *g, Value value) {
     return result;
 }
 
+static Value permute_rows(Generator *g, Value value) {
+    Value old = one_in(g, 2) ? value : expression(g, value.type, 0);
+    Value choices[] = {number(g, &type_i32, random_next(&g->random)),
+                       g->result ? number(g, &type_i32, 0x76543210)
+                                 : (Value){&type_i32, "%choices", true}};
+    unsigned first = below(g, 2);
+    const char *name = one_in(g, 2) ? "permlane16" : "permlanex16";
+    Value result = emit(g, value.type, "call $t @llvm.amdgcn.$s($w, $w, $w, $w, i1 false, i1 $u)",
+                        value.type, name, old, value, choices[first], choices[!first], below(g, 2));
+    result.is_uniform = false;
+    return result;
+}
+
+/* From a uniform value back to the lanes. */
+static Value to_lanes(Generator *g, Value value) {
+    Value result;
+    if (one_in(g, 2)) {
+        Value mask = binary_number(g, "lshr", ballot(g, condition(g)), below(g, 3));
+        result = emit(g, &type_i1, "call i1 @llvm.amdgcn.inverse.ballot($w)", mask);
+    } else {
+        Value first =
+            emit(g, value.type, "call $t @llvm.amdgcn.readfirstlane($w)", value.type, value);
+        Value old = expression(g, value.type, 0);
+        result = emit(g, value.type, "call $t @llvm.amdgcn.writelane($w, i32 $u, $w)", value.type,
+                      first, below(g, 16), old);
+    }
+    result.is_uniform = false;
+    return result;
+}
+
 static Value read_lane(Generator *g) {
     const Type *type = any_type(g);
     if (type->bits != 16 && type->bits != 32 && type->bits != 64)
@@ -495,7 +525,7 @@ static Value read_lane(Generator *g) {
 }
 
 static Value cross_lanes(Generator *g) {
-    unsigned kind = below(g, 8);
+    unsigned kind = below(g, 10);
     if (kind < 2)
         return read_lane(g);
     if (kind < 5) {
@@ -509,6 +539,10 @@ static Value cross_lanes(Generator *g) {
     Value value = expression(g, &type_i32, 1);
     if (kind < 7 && target_has(&g->target, FEATURE_DPP))
         return kind == 5 ? permute(g, value) : move_dpp(g, value);
+    if (kind == 8 && target_has(&g->target, FEATURE_WORKGROUP_PROCESSOR))
+        return permute_rows(g, value);
+    if (kind > 7)
+        return to_lanes(g, value);
     return emit(g, &type_i32, "call i32 @llvm.amdgcn.wave.reduce.$s.i32($w, i32 0)",
                 one_in(g, 2) ? "umin" : "umax", value);
 }

@@ -343,6 +343,19 @@ static Value existing(Generator *g, const Type *type) {
     return found.type ? convert(g, found, type) : constant(g, type);
 }
 
+/* With bits that the compiler knows, which selects its special cases. */
+static Value partly_known(Generator *g, Value value) {
+    static const char *const ops[] = {"lshr", "ashr", "shl"};
+    unsigned width = width_of(value.type);
+    if (is_float(value.type) || width < 8 || !one_in(g, 5))
+        return value;
+    unsigned count =
+        one_in(g, 2) ? below(g, width) : (8 * below(g, 16) + below(g, 3) + width - 1) % width;
+    value = binary_number(g, ANY_OF(g, ops), value, count);
+    return one_in(g, 4) ? binary(g, one_in(g, 2) ? "or" : "and", value, constant(g, value.type))
+                        : value;
+}
+
 static Value operand(Generator *g, const Type *type, unsigned depth) {
     return one_in(g, 3) ? constant(g, type) : expression(g, type, depth);
 }
@@ -358,7 +371,9 @@ static Value shift_count(Generator *g, const Type *type, unsigned depth) {
     if (!one_in(g, 3))
         return number(g, type, (one_in(g, 3) ? 8 * below(g, 8) : below(g, width)) % width);
     unsigned mask = (1U << (63 - leading_zeros(width))) - 1;
-    return binary_number(g, "and", expression(g, type, depth), mask);
+    unsigned some = below(g, mask + 1); /* so that parts of the count are known */
+    Value count = binary_number(g, "and", expression(g, type, depth), one_in(g, 2) ? mask : some);
+    return one_in(g, 4) ? binary_number(g, "or", count, below(g, mask + 1) & ~some) : count;
 }
 
 static Value comparison(Generator *g, const Type *shape, unsigned depth) {
@@ -604,7 +619,7 @@ static Value vector_operation(Generator *g, const Type *type, unsigned depth) {
 
 Value expression(Generator *g, const Type *type, unsigned depth) {
     if (!depth-- || one_in(g, 5))
-        return existing(g, type);
+        return partly_known(g, existing(g, type));
     unsigned kind = below(g, 40);
     Value value;
     if (kind < 4) {

@@ -211,6 +211,26 @@ static Cell move_dpp(const Frame *f, uint64_t lane, uint32_t row) {
                                   : old;
 }
 
+/* An operand that must be the same in every lane. */
+static Bits uniform_operand(const Frame *f, uint32_t index) {
+    const Cell *cells = operand(f, index);
+    Bits first = known_bits(f, cells[trailing_zeros(f->active)]);
+    for_each_lane (lane, f)
+        if (known_bits(f, cells[lane]) != first)
+            undefined(f, "an operand is not uniform");
+    return first;
+}
+
+static Cell permute_rows(const Frame *f, uint64_t lane, uint32_t row) {
+    uint64_t choice = (uint64_t)uniform_operand(f, lane & 8 ? 3 : 2) >> 4 * (lane & 7) & 15;
+    uint64_t source = ((lane & ~UINT64_C(15)) ^ (f->at->op == OP_PERMLANEX16 ? 16 : 0)) | choice;
+    if (is_active(f, (int64_t)source))
+        return operand(f, 1)[row + source];
+    if (ir_arg(f->at, 4)->imm)
+        undefined(f, "an inactive lane is read");
+    return ir_arg(f->at, 5)->imm ? (Cell){0} : operand(f, 0)[row + lane];
+}
+
 static Cell read_lane(const Frame *f, uint64_t lane, uint32_t row) {
     unsigned first = trailing_zeros(f->active);
     bool permutes = f->at->op == OP_DS_BPERMUTE;
@@ -262,6 +282,17 @@ static bool per_lane_result(const Frame *f, uint64_t lane, uint32_t row, Cell *o
     case OP_READLANE:
     case OP_DS_BPERMUTE:
         *out = read_lane(f, lane, row);
+        return true;
+    case OP_PERMLANE16:
+    case OP_PERMLANEX16:
+        *out = permute_rows(f, lane, row);
+        return true;
+    case OP_INVERSE_BALLOT:
+        *out = (Cell){uniform_operand(f, 0) >> lane & 1, false};
+        return true;
+    case OP_WRITELANE:
+        *out = uniform_operand(f, 1) == lane ? (Cell){uniform_operand(f, 0), false}
+                                             : operand(f, 2)[lane];
         return true;
     case OP_UPDATE_DPP:
         *out = move_dpp(f, lane, row);
