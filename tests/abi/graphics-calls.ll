@@ -2,14 +2,12 @@
 ; RUN: %on-each -- test --grid 2 --block 2 print:i32:2 i32:1000 | FileCheck %s
 ; CHECK: arg0: 4130 4132
 
-; Each compiler's callees serve the other's callers.
-; DEFINE: %{flags} = -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx906 -amdhsa-code-object-version=4 -filetype=obj
-; DEFINE: %{run} = ld.lld -r %t.a.o %t.b.o -o %t.o && \
-; DEFINE:   wavec-run %t.o test --grid 2 --block 2 print:i32:2 i32:1000 | FileCheck %s
-; RUN: llvm-extract -func=wide -func=leaf %s -o %t.a.bc
-; RUN: llvm-extract -delete -func=wide -func=leaf %s -o %t.b.bc
-; RUN: wavec %{flags} %t.a.bc -o %t.a.o && llc %{flags} %t.b.bc -o %t.b.o && %{run}
-; RUN: llc %{flags} %t.a.bc -o %t.a.o && wavec %{flags} %t.b.bc -o %t.b.o && %{run}
+; With llc's code in the middle. It takes this convention only outside HSA.
+; DEFINE: %{flags} = -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx906 -filetype=obj
+; RUN: llvm-extract -func=middle %s | llc %{flags} -o %t.middle.o
+; RUN: llvm-extract -delete -func=middle %s | wavec %{flags} -o %t.rest.o
+; RUN: ld.lld -r %t.middle.o %t.rest.o -o %t.o
+; RUN: wavec-run %t.o test --grid 2 --block 2 print:i32:2 i32:1000 | FileCheck %s
 
 ; RUN: wavec -mcpu=gfx900 %s -o - | FileCheck %s --check-prefix=JUMP
 ; JUMP-LABEL: {{^}}forward:
