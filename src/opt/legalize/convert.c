@@ -135,7 +135,7 @@ Inst *legal_from_integer(Legalizer *l, Number a, Extension extension, const Type
         return legal_select(l, a.at, legal_float_resize(l, set, &type_float, to, 0),
                             number_const(l, to->bits, 0).at);
     }
-    if (to == &type_half && a.bits <= 16)
+    if (to == &type_half && a.bits <= 16 && legal_has(l, FEATURE_INSTS_16BIT))
         return real_cast(l, op, &type_i16, number_resize(l, a, 16, extension).at);
     a = number_resize(l, a, words_for(a.bits) * 32, extension);
     if (a.bits == 64 && (is_signed ? a.at->sign_bits > 32 : a.at->high_zeros >= 32))
@@ -193,7 +193,7 @@ static Number to_long(Legalizer *l, Inst *x, bool is_signed, unsigned bits) {
 static Inst *to_integer(Legalizer *l, Inst *x, const Type *from, bool is_signed, unsigned bits) {
     Op op = is_signed ? OP_FPTOSI : OP_FPTOUI;
     Number result;
-    if (from == &type_half && bits <= 16) {
+    if (from == &type_half && bits <= 16 && legal_has(l, FEATURE_INSTS_16BIT)) {
         result = (Number){real_cast(l, op, &type_i16, x), 16};
     } else {
         x = from == &type_double ? x : legal_float_resize(l, x, from, &type_float, 0);

@@ -141,7 +141,10 @@ static Inst *power(Legalizer *l, const Operation *operation) {
 
 /* The hardware takes turns. */
 static Inst *circular(Legalizer *l, Op op, Inst *x) {
-    return real_op1(l, op, real_op_const(l, OP_FMUL, x, TURNS_PER_RADIAN));
+    Inst *turns = real_op_const(l, OP_FMUL, x, TURNS_PER_RADIAN);
+    if (!hardware_reduces_angles(l->function->target))
+        turns = real_op1(l, OP_FRACT, turns);
+    return real_op1(l, op, turns);
 }
 
 Inst *legal_elementary(Legalizer *l, const Operation *operation) {

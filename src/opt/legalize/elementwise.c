@@ -140,7 +140,7 @@ static Inst *bitwise_word(Legalizer *l, Op op, Inst *a, Inst *b) {
         a = legal_op_const(l, OP_AND, a, ~signs);
         return legal_op2(l, OP_OR, a, legal_op_const(l, OP_AND, b, signs));
     case OP_BSWAP:
-        return legal_op3(l, OP_PERM, a, a, legal_i32(l, swap_in_halves));
+        return legal_permute(l, a, swap_in_halves);
     default:
         return legal_op2(l, op, a, b);
     }

@@ -65,6 +65,8 @@ Inst *legal_mad_carry(Legalizer *l, Inst *a, Inst *b, Inst *addend, Inst **carry
 }
 
 Inst *real_op1(Legalizer *l, Op op, Inst *a) {
+    if (legal_lacks_rounding(l, op, a->type->bits))
+        return legal_round_double(l, op, a);
     bool only_sign = op == OP_FNEG || op == OP_FABS;
     return legal_emit(l, op, a->type, only_sign ? 0 : l->strict, 1, &a);
 }

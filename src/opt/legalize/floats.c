@@ -1,8 +1,7 @@
 /* The float operations on scalars that take a few instructions at most. Bfloat is computed as
- * float; of fp128, only what touches the sign is left for legalization. */
+ * float, as is half where the processor lacks it; of fp128, only what touches the sign is left for
+ * legalization. */
 #include "opt/legalize/legalize.h"
-
-#include "isa/isa.h"
 
 static uint32_t float_flags(const Operation *operation) {
     return operation->flags & (FLAG_FAST | FLAG_STRICT);
@@ -17,6 +16,8 @@ static bool prefers_unfused(const Legalizer *l, const Type *type) {
 
 Op legal_native_float_op(const Legalizer *l, Op op, const Type *type, uint32_t flags) {
     bool no_nans = flags & FLAG_NNAN;
+    if (legal_lacks_rounding(l, op, type->bits))
+        return OP_COUNT;
     switch (op) {
     case OP_FMULADD:
         return prefers_unfused(l, type) && !(flags & FLAG_STRICT) ? OP_FMAD : OP_FMA;
@@ -136,6 +137,14 @@ static Inst *exponent_of(Legalizer *l, Inst *x, unsigned bits) {
     return number_resize(l, exponent, bits, EXTEND_SIGN).at;
 }
 
+static Inst *mantissa_of(Legalizer *l, Inst *x) {
+    Inst *mantissa = real_op1(l, OP_FREXP_MANT, x);
+    if (!hardware_is_first_generation(l->function->target))
+        return mantissa;
+    Inst *finite = real_compare_const(l, FCMP_OLT, real_op1(l, OP_FABS, x), __builtin_inf());
+    return legal_select(l, finite, mantissa, x);
+}
+
 static Inst *split_fraction(Legalizer *l, Inst *x) {
     Inst *whole = real_op1(l, OP_FTRUNC, x);
     Inst *fraction = real_op2(l, OP_FSUB, x, whole);
@@ -187,6 +196,14 @@ static Inst *in_hardware_format(Legalizer *l, const Operation *operation) {
         return legal_float_divide(l, operation);
     case OP_SQRT:
         return legal_square_root(l, x, operation->flags);
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_FTRUNC:
+        return legal_round_double(l, op, x);
+    case OP_ROUNDEVEN:
+    case OP_RINT:
+    case OP_NEARBYINT:
+        return legal_round_double(l, OP_ROUNDEVEN, x);
     case OP_ROUND:
         return round_away(l, x);
     case OP_MINIMUM:
@@ -199,7 +216,7 @@ static Inst *in_hardware_format(Legalizer *l, const Operation *operation) {
     case OP_FREXP_EXP:
         return exponent_of(l, x, operation->type->bits);
     case OP_FREXP: {
-        Inst *mantissa = real_op1(l, OP_FREXP_MANT, x);
+        Inst *mantissa = mantissa_of(l, x);
         unsigned bits = type_scalar(operation->type->fields[1])->bits;
         return legal_list_of_two(l, mantissa, exponent_of(l, x, bits));
     }
@@ -220,30 +237,36 @@ static bool keeps_precision(Op op) {
            op == OP_MODF;
 }
 
-static Inst *back_to_bfloat(Legalizer *l, const Operation *operation, Inst *x) {
-    if (keeps_precision(operation->op))
+static Inst *narrowed(Legalizer *l, const Operation *operation, const Type *from, Inst *x) {
+    const Type *to = operation->types[0];
+    if (to == &type_bfloat && keeps_precision(operation->op))
         return build_slice(&l->builder, &type_i16, x, 16);
-    return legal_float_resize(l, x, &type_float, &type_bfloat, operation->flags);
+    return legal_float_resize(l, x, from, to, operation->flags);
 }
 
-static Inst *as_float(Legalizer *l, const Operation *operation) {
+/* Only a fused multiply-add of halves could be changed by rounding to float first. */
+static Inst *in_wider_format(Legalizer *l, const Operation *operation) {
+    const Type *narrow = operation->types[0];
+    const Type *type = narrow == &type_half && operation->op == OP_FMA ? &type_double : &type_float;
     Operation wide = *operation;
     for (unsigned i = 0; i < 3; i++) {
-        if (wide.types[i] != &type_bfloat)
+        if (wide.types[i] != narrow)
             continue;
-        wide.types[i] = &type_float;
-        wide.args[i] = legal_float_resize(l, wide.args[i], &type_bfloat, &type_float, 0);
+        wide.types[i] = type;
+        wide.args[i] = narrow == &type_half && wide.op == OP_IS_FPCLASS
+                           ? legal_float_of_same_class(l, wide.args[i])
+                           : legal_float_resize(l, wide.args[i], narrow, type, 0);
     }
     wide.flags &= ~(uint32_t)FLAG_CONTRACT;
     /* Such errors are far too small to change a rounded quotient or root of 8-bit numbers. */
-    if (wide.op == OP_SQRT || wide.op == OP_FDIV)
+    if (narrow == &type_bfloat && (wide.op == OP_SQRT || wide.op == OP_FDIV))
         wide.flags |= FLAG_ULP_1 | FLAG_ULP_2;
     Inst *result = in_hardware_format(l, &wide);
-    if (operation->type == &type_bfloat)
-        return back_to_bfloat(l, operation, result);
+    if (operation->type == narrow)
+        return narrowed(l, operation, type, result);
     for (unsigned i = 0; result->op == FORM_LIST && i < 2; i++)
-        if (type_scalar(operation->type->fields[i]) == &type_bfloat)
-            result->args[i] = back_to_bfloat(l, operation, result->args[i]);
+        if (type_scalar(operation->type->fields[i]) == narrow)
+            result->args[i] = narrowed(l, operation, type, result->args[i]);
     return result;
 }
 
@@ -254,7 +277,9 @@ Inst *legal_float(Legalizer *l, const Operation *operation) {
         return x.at;
     if (operation->op == OP_COPYSIGN)
         return legal_copy_sign(l, x, (Number){operation->args[1], type->bits});
-    if (type != &type_bfloat && type != &type_fp128)
+    bool is_native = type == &type_half ? legal_has(l, FEATURE_INSTS_16BIT)
+                                        : type == &type_float || type == &type_double;
+    if (is_native)
         return in_hardware_format(l, operation);
     if (operation->op == OP_FNEG)
         return number_op(l, OP_XOR, x, sign_mask(l, x.bits)).at;
@@ -262,5 +287,5 @@ Inst *legal_float(Legalizer *l, const Operation *operation) {
         return number_op(l, OP_AND, x, number_mask(l, x.bits, x.bits - 1)).at;
     if (type == &type_fp128)
         legal_unsupported(l);
-    return as_float(l, operation);
+    return in_wider_format(l, operation);
 }

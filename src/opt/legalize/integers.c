@@ -51,9 +51,9 @@ static Inst *reverse(Legalizer *l, Op op, Number a) {
     Inst **words = legal_array(l, count);
     for (unsigned i = 0; i < count; i++) {
         Inst *word = legal_word(l, a.at, count - 1 - i);
-        Inst *selector = legal_i32(l, swaps_half ? PERMUTE_SWAP_LOW_HALF : PERMUTE_SWAP);
-        words[i] = op == OP_BSWAP ? legal_op3(l, OP_PERM, word, word, selector)
-                                  : legal_cast(l, op, &type_i32, word);
+        uint32_t selector = swaps_half ? PERMUTE_SWAP_LOW_HALF : PERMUTE_SWAP;
+        words[i] =
+            op == OP_BSWAP ? legal_permute(l, word, selector) : legal_cast(l, op, &type_i32, word);
     }
     Number whole = {legal_from_words(l, count * 32, words), count * 32};
     if (padding && !swaps_half)

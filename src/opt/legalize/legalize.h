@@ -13,6 +13,7 @@
 #ifndef WAVEC_OPT_LEGALIZE_LEGALIZE_H
 #define WAVEC_OPT_LEGALIZE_LEGALIZE_H
 
+#include "opt/hardware.h"
 #include "opt/simplify.h"
 
 enum {
@@ -92,6 +93,12 @@ static inline Inst *legal_i32(Legalizer *l, uint32_t value) {
 
 static inline bool legal_has(const Legalizer *l, Feature feature) {
     return target_has(l->function->target, feature);
+}
+
+/* Whether these dwords are multiplied by a unit that can add 64 bits to the product. */
+static inline bool legal_has_multiply_add(const Legalizer *l, const Inst *a, const Inst *b) {
+    return (ir_is_divergent(a) || ir_is_divergent(b)) &&
+           isa_has(l->function->target, V_MAD_U64_U32);
 }
 
 static inline unsigned words_for(unsigned bits) {
@@ -175,6 +182,19 @@ Number limbs_op(Legalizer *l, Op op, Number a, Number b);
 /* OP_ADD_CARRY or OP_SUB_BORROW over whole dwords. */
 Number limbs_carry_op(Legalizer *l, Op op, Number a, Number b, Inst **carry);
 Inst *limbs_compare(Legalizer *l, Predicate predicate, Number a, Number b);
+
+/* ---- fallbacks.c ---- */
+
+/* OP_PERM of one dword. */
+Inst *legal_permute(Legalizer *l, Inst *word, uint32_t selector);
+/* OP_FLOOR, OP_CEIL, OP_FTRUNC or OP_ROUNDEVEN. */
+Inst *legal_round_double(Legalizer *l, Op op, Inst *x);
+Inst *legal_float_of_same_class(Legalizer *l, Inst *half);
+
+static inline bool legal_lacks_rounding(const Legalizer *l, Op op, unsigned bits) {
+    return bits == 64 && op >= OP_FLOOR && op <= OP_NEARBYINT &&
+           hardware_is_first_generation(l->function->target);
+}
 
 /* ---- Operations on scalars ---- */
 

@@ -24,7 +24,7 @@ static Inst *accumulate(Legalizer *l, Inst *a, Inst *b, Inst *sum, Inst **overfl
     Inst *carry = NULL;
     if (!overflow || sum->high_zeros >= 32)
         return legal_multiply_64(l, zero_extended(l, a), zero_extended(l, b), sum);
-    if (ir_is_divergent(a) || ir_is_divergent(b)) {
+    if (legal_has_multiply_add(l, a, b)) {
         sum = legal_mad_carry(l, a, b, sum, &carry);
     } else {
         Number product = {legal_multiply_64(l, zero_extended(l, a), zero_extended(l, b), NULL), 64};

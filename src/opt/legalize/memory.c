@@ -21,27 +21,14 @@ static Inst *address_at(Legalizer *l, const Access *access, uint64_t offset) {
     return legal_emit(l, OP_ADD, access->address->type, FLAG_NUW, 2, args);
 }
 
-/* The most bytes that one instruction moves. The data shares are slow where they are not naturally
- * aligned, and have two-address forms instead; below a dword, one slow access is still better. */
+/* Below a dword's alignment, one slow LDS access is better than many. */
 static uint32_t largest_access(const Legalizer *l, const Access *access, uint32_t align) {
-    bool unaligned = legal_has(l, FEATURE_UNALIGNED_ACCESS);
-    bool unaligned_scratch = unaligned && legal_has(l, FEATURE_UNALIGNED_SCRATCH);
-    switch (access->mem.space) {
-    case SPACE_LOCAL:
-        return align < 4 && unaligned ? 16 : MIN(align, 16);
-    case SPACE_REGION:
-        return MIN(align, 8);
-    case SPACE_PRIVATE:
-        if (!legal_has(l, FEATURE_FLAT_SCRATCH))
-            return MIN(align, 4);
-        return align >= 4 || unaligned_scratch ? 16 : align;
-    case SPACE_FLAT:
-        return align >= 4 || unaligned_scratch ? 16 : align;
-    default:
-        if (access->is_scalar && align >= 4)
-            return 64;
-        return align >= 4 || unaligned ? 16 : align;
-    }
+    if (access->is_scalar && align >= 4)
+        return 64;
+    if (access->mem.space == SPACE_LOCAL && align < 4 && legal_has(l, FEATURE_UNALIGNED_ACCESS) &&
+        legal_has(l, FEATURE_GLOBAL_INSTS))
+        return hardware_misplaces_long_lds(l->function->target) ? 4 : 16;
+    return hardware_largest_access(l->function->target, access->mem.space, align);
 }
 
 /* A load may be longer than `left` if it stays within the aligned block that it starts in. */
@@ -58,7 +45,7 @@ static uint32_t piece_size(const Legalizer *l, const Access *access, uint32_t of
     bool fills = is_scalar ? above - left <= MAX(above / 4, 3) : left < 8;
     if (access->is_load && mem_is_simple(&access->mem) && above <= align && fills)
         return above;
-    if (left >= 12 && left < 16 && !is_scalar)
+    if (left >= 12 && left < 16 && !is_scalar && !hardware_is_first_generation(l->function->target))
         return 12;
     return 1U << (63 - leading_zeros(left));
 }

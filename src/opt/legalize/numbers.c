@@ -81,7 +81,7 @@ static bool fits_signed_word(const Inst *a) {
 
 /* The scalar unit has no multiply-add, and computes each half of a product on its own. */
 static Inst *multiply_words(Legalizer *l, Inst *a, Inst *b, Inst *addend, bool is_signed) {
-    if (ir_is_divergent(a) || ir_is_divergent(b)) {
+    if (legal_has_multiply_add(l, a, b)) {
         addend = addend ? addend : ir_const(l->function, &type_i64, 0);
         return legal_emit(l, is_signed ? OP_MAD_I64 : OP_MAD_U64, &type_i64, 0, 3,
                           (Inst *[]){a, b, addend});

@@ -96,6 +96,11 @@ static Inst *scaled_for_division(Legalizer *l, Inst *a, Inst *b, bool wants_nume
     return legal_emit(l, OP_DIV_SCALE, type, l->strict, 3, args);
 }
 
+static Inst *has_same_exponent(Legalizer *l, Inst *x, Inst *scaled) {
+    Inst *high = legal_word(l, x, 1);
+    return legal_compare(l, ICMP_EQ, high, legal_word(l, scaled, 1));
+}
+
 static Inst *rounded_quotient(Legalizer *l, Inst *a, Inst *b) {
     const FloatMode *mode = &l->function->mode;
     Inst *divisor = build_extract_value(&l->builder, scaled_for_division(l, a, b, false), 0);
@@ -104,6 +109,11 @@ static Inst *rounded_quotient(Legalizer *l, Inst *a, Inst *b) {
     Inst *rescales = build_extract_value(&l->builder, scaled, 1);
     Inst *reciprocal = real_op1(l, OP_RCP, divisor);
     bool is_double = a->type == &type_i64;
+    if (is_double && hardware_is_first_generation(l->function->target)) {
+        /* The quotient needs rescaling if just one of the two was scaled. */
+        Inst *same_dividend = has_same_exponent(l, a, dividend);
+        rescales = legal_op2(l, OP_XOR, same_dividend, has_same_exponent(l, b, divisor));
+    }
     if (!is_double && (mode->flush_f32 || mode->dynamic_f32)) {
         Inst *args[] = {divisor, dividend, reciprocal, rescales};
         return fix_up(l, legal_emit(l, OP_DIV_REFINE, a->type, l->strict, 4, args), a, b);
@@ -131,6 +141,8 @@ static Inst *rounded_quotient_16(Legalizer *l, Inst *a, Inst *b) {
 
 /* The mantissas are divided and the exponents subtracted; `a` is NULL for 1. */
 static Inst *quotient_by_parts(Legalizer *l, Inst *a, Inst *b) {
+    if (hardware_is_first_generation(l->function->target))
+        return rounded_quotient(l, a ? a : real_const(l, b->type, 1), b);
     Inst *quotient = real_op1(l, OP_RCP, real_op1(l, OP_FREXP_MANT, b));
     Inst *lowered = real_op1(l, OP_FREXP_EXP, b);
     Inst *raised = a ? real_op1(l, OP_FREXP_EXP, a) : legal_i32(l, 0);

@@ -211,7 +211,9 @@ static Inst *pack_bytes(Legalizer *l, Inst *const *lanes, unsigned count) {
     }
     if (in_place)
         return first ? first : ir_undef(l->function, &type_i32);
-    return clean || !divergent ? pack_bytes_by_shifts(l, bytes) : pack_bytes_by_permutes(l, bytes);
+    if (clean || !divergent || !isa_has(l->function->target, V_PERM_B32))
+        return pack_bytes_by_shifts(l, bytes);
+    return pack_bytes_by_permutes(l, bytes);
 }
 
 /* ---- Packing ---- */

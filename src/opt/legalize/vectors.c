@@ -87,7 +87,7 @@ static Inst *extract_dynamic(Legalizer *l, const Type *type, Inst *vector, Inst 
 /* The element in every position of a dword. */
 static Inst *repeated(Legalizer *l, Inst *element) {
     return element->type == &type_i16 ? legal_pair(l, element, element)
-                                      : legal_op3(l, OP_PERM, element, element, legal_i32(l, 0));
+                                      : legal_permute(l, element, 0);
 }
 
 static Inst *blend(Legalizer *l, Inst *mask, Inst *inside, Inst *outside) {

@@ -116,8 +116,8 @@ static Inst *scaled_index(Builder *builder, const Inst *sum, uint32_t side) {
     /* Only CDNA 2 and later multiply at the full rate. */
     if (!target_has(builder->function->target, FEATURE_UNIFIED_VGPRS) && (!shift || sharers > 2))
         return NULL;
-    if (index->op != OP_CONCAT || !ir_is_divergent(index) || base->op == OP_CONST ||
-        shift > LARGEST_INLINE_SHIFT)
+    if (!isa_has(builder->function->target, V_MAD_U64_U32) || index->op != OP_CONCAT ||
+        !ir_is_divergent(index) || base->op == OP_CONST || shift > LARGEST_INLINE_SHIFT)
         return NULL;
     Inst *low = ir_arg(index, 0);
     bool is_unsigned = ir_is_const(ir_arg(index, 1), 0);

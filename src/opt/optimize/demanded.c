@@ -5,6 +5,7 @@
  * values by cheaper ones that agree in those bits. The other bits change, so what was known of them
  * is forgotten, and so are the users' promises not to wrap.
  */
+#include "opt/hardware.h"
 #include "opt/optimize/optimize.h"
 
 typedef struct Demands {
@@ -245,8 +246,11 @@ static Inst *narrow_load(Builder *builder, const Inst *load, uint64_t read) {
     }
     mem.size = count * 4;
     mem.align = optimize_align_at(mem.align, first * INT64_C(4));
-    bool is_lds = mem.space == SPACE_LOCAL || mem.space == SPACE_REGION;
-    if (count >= total || !mem_is_simple(&mem) || (is_lds && mem.align < mem.size))
+    const Target *target = builder->function->target;
+    bool exists = optimize_is_scalar_load(load) ||
+                  (mem.size <= hardware_largest_access(target, mem.space, mem.align) &&
+                   (count != 3 || !hardware_is_first_generation(target)));
+    if (count >= total || !mem_is_simple(&mem) || !exists)
         return NULL;
     Inst *address =
         optimize_offset(builder, ir_arg(load, 0), first * INT64_C(4), FLAG_NUW | FLAG_NSW);

@@ -5,6 +5,7 @@
  * a joined store where the last did. What is left over in LDS goes in pairs. The number of open
  * groups and their size are bounded, so the step is linear.
  */
+#include "opt/hardware.h"
 #include "opt/optimize/optimize.h"
 
 enum {
@@ -175,17 +176,9 @@ static void join(Merger *merger, const Group *group, Member *members, uint32_t c
 }
 
 static uint32_t widest_access(const Merger *merger, const Group *group, uint32_t align) {
-    const Target *target = merger->function->target;
-    if (group->is_scalar)
-        return 64;
-    if (group->mem.space == SPACE_LOCAL)
-        return MIN(align, 16);
-    if (group->mem.space == SPACE_PRIVATE && !target_has(target, FEATURE_FLAT_SCRATCH))
-        return MIN(align, 4);
-    bool is_global = group->mem.space == SPACE_GLOBAL || group->mem.space == SPACE_CONSTANT;
-    bool may_be_unaligned = target_has(target, FEATURE_UNALIGNED_ACCESS) &&
-                            (is_global || target_has(target, FEATURE_UNALIGNED_SCRATCH));
-    return align >= 4 || may_be_unaligned ? 16 : align;
+    return group->is_scalar
+               ? 64
+               : hardware_largest_access(merger->function->target, group->mem.space, align);
 }
 
 /* A scalar load may read some dwords in vain: in a gap, or past the end within its aligned block.
@@ -227,7 +220,7 @@ static uint32_t join_run(Merger *merger, Group *group, uint32_t first) {
         used += end - MAX(length, (uint32_t)at);
         length = end;
         uint32_t joined = i ? size_for(group, length, used, align, i + 1) : 0;
-        if (joined) {
+        if (joined && (joined != 12 || !hardware_is_first_generation(merger->function->target))) {
             best = i + 1;
             best_size = joined;
         }
@@ -338,7 +331,7 @@ static void close_group(Merger *merger, uint32_t index) {
     group->base = resolved(group->base);
     for (uint32_t first = 0; first + 1 < group->count;)
         first += join_run(merger, group, first);
-    if (group->mem.space == SPACE_LOCAL)
+    if (group->mem.space == SPACE_LOCAL && !hardware_is_first_generation(merger->function->target))
         finish_lds(merger, group);
     merger->open--;
     memmove(&merger->groups[index], &merger->groups[index + 1],

@@ -1,6 +1,7 @@
 /* Trees of shifts, masks and ors that only move whole bytes of at most two dwords become one
  * v_perm_b32. Each byte of the root is traced down through the operations that nothing else uses.
  */
+#include "isa/isa.h"
 #include "opt/optimize/optimize.h"
 
 enum { MAX_DEPTH = 6, SELECT_ZERO = 12, MAX_ABSORBED = 24 };
@@ -154,7 +155,7 @@ Inst *optimize_permute(Builder *builder, Inst *root) {
         return sources[0];
     /* An or takes a shift or a mask along, and a selector that cannot be a literal needs a move. */
     uint32_t least = root->op == OP_OR || root->op == OP_AND || root->op == OP_LSHR ? 3 : 2;
-    if (tracer.count < least)
+    if (tracer.count < least || !isa_has(builder->function->target, V_PERM_B32))
         return NULL;
     Inst *low = as_dword(builder, sources[0]);
     Inst *high = sources[1] ? as_dword(builder, sources[1]) : low;

@@ -1,0 +1,51 @@
+/* What legal form may ask of the processor, where the generations differ. */
+#ifndef WAVEC_OPT_HARDWARE_H
+#define WAVEC_OPT_HARDWARE_H
+
+#include "ir/type.h"
+#include "isa/isa.h"
+
+/* The first generation lacks the rounding of doubles and the 12-byte accesses. Its frexp fails on
+ * infinities, its div_scale flag on doubles, and its LDS checks bounds before it adds an offset. */
+static inline bool hardware_is_first_generation(const Target *target) {
+    return !isa_has(target, V_TRUNC_F64);
+}
+
+/* Sine and cosine take any number of turns on the processors that have packed halves; the older
+ * ones take at most 256. */
+static inline bool hardware_reduces_angles(const Target *target) {
+    return isa_has(target, V_PK_ADD_F16);
+}
+
+/* RDNA 1, with paired compute units, gets LDS accesses of more than a dword wrong unless they are
+ * naturally aligned; also flat ones. It is the only RDNA without v_fma_dx9_zero_f32. */
+static inline bool hardware_misplaces_long_lds(const Target *target) {
+    return target_has(target, FEATURE_WORKGROUP_PROCESSOR) &&
+           !target_has(target, FEATURE_CU_MODE) && !isa_has(target, V_FMA_DX9_ZERO_F32);
+}
+
+/* The most bytes that one vector memory or data share instruction should move. The data shares are
+ * slow where they are not naturally aligned, and have two-address forms instead. */
+static inline uint32_t hardware_largest_access(const Target *target, unsigned space,
+                                               uint32_t align) {
+    bool unaligned = target_has(target, FEATURE_UNALIGNED_ACCESS);
+    bool unaligned_scratch = unaligned && target_has(target, FEATURE_UNALIGNED_SCRATCH);
+    switch (space) {
+    case SPACE_LOCAL:
+        return MIN(align, isa_has(target, DS_LOAD_B128) ? 16U : 8U);
+    case SPACE_REGION:
+        return MIN(align, 8);
+    case SPACE_PRIVATE:
+        if (!target_has(target, FEATURE_FLAT_SCRATCH))
+            return MIN(align, 4);
+        return align >= 4 || unaligned_scratch ? 16 : align;
+    case SPACE_FLAT:
+        if (hardware_misplaces_long_lds(target))
+            return MIN(align, 16);
+        return align >= 4 || unaligned_scratch ? 16 : align;
+    default:
+        return align >= 4 || (unaligned && !hardware_is_first_generation(target)) ? 16 : align;
+    }
+}
+
+#endif
