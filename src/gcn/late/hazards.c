@@ -1,5 +1,5 @@
 /* Makes final code safe on the hardware: it cures the hazards of hazards.def, breaks the memory
- * clauses that could not be replayed, and avoids one erratum of gfx90a. Nothing may move
+ * clauses that could not be replayed, and avoids the other errata. Nothing may move
  * afterwards.
  *
  * A block starts from the union of the threats that its predecessors leave, and blocks are swept
@@ -7,7 +7,9 @@
 #include "gcn/abi.h"
 #include "gcn/late/clauses.h"
 #include "gcn/late/delays.h"
+#include "gcn/late/errata.h"
 #include "gcn/late/motion.h"
+#include "gcn/late/scalar_reads.h"
 #include "gcn/late/threats.h"
 #include "isa/layout.h"
 #include "object/asm.h"
@@ -47,12 +49,12 @@ static void insert_nops(Pass *pass, const CodeVec *code, uint32_t before, unsign
     const CodeInst *last = before ? &code->at[before - 1] : NULL;
     bool is_free = !pass->insertions->count || vec_last(pass->insertions).before + 1 < before;
     unsigned present = 0;
-    if (last && last->inst.op == S_NOP && is_free &&
+    if (last && last->inst.op == S_NOP && last->kind == CODE_PLAIN && is_free &&
         (unsigned)last->inst.mods.offset + count < LONGEST_NOP) {
         present = (unsigned)last->inst.mods.offset + 1;
         vec_push(pass->function->scratch, pass->insertions, (Insertion){.before = before - 1});
     }
-    hazards_age(&pass->threats, count);
+    hazards_age(&pass->hazards, &pass->threats, IS_ANY, count);
     for (count += present; count; count -= MIN(count, LONGEST_NOP))
         vec_push(pass->function->scratch, pass->insertions,
                  (Insertion){before, S_NOP, 0, (int32_t)MIN(count, LONGEST_NOP) - 1});
@@ -62,25 +64,42 @@ static void insert_depctr(Pass *pass, uint32_t before, unsigned fields) {
     insert(pass, (Insertion){before, S_WAITCNT_DEPCTR, 0, (int32_t)(DEPCTR_NONE & ~fields)});
 }
 
-static void cure(Pass *pass, const CodeVec *code, uint32_t before, Conflict conflict) {
-    if (!pass->hazards.counts_valu) {
-        insert_nops(pass, code, before, conflict.distance);
-        return;
-    }
-    /* The hardware drops a v_nop too early to separate v_cmpx from v_permlane. */
-    if (conflict.kinds & 1U << THREAT_CMPX) {
-        const IsaInst *inst = &code->at[before].inst;
-        bool is_own = inst->operand_count > 1 && isa_is_vgpr(inst->operands[1].reg);
-        Insertion move = {before, V_MOV_B32, is_own ? inst->operands[1].reg : REG_VGPR0, 0};
-        IsaInst copy = late_instruction(move);
-        if (hazards_check(&pass->hazards, &pass->threats, &copy).kinds)
-            insert_depctr(pass, before, DEPCTR_VECTOR_RESULTS);
-        insert(pass, move);
-    } else if (conflict.kinds & 1U << THREAT_WMMA_RESULT) {
-        insert(pass, (Insertion){before, V_NOP, 0, 0});
-    }
-    if (conflict.kinds & (1U << THREAT_TRANSCENDENTAL | 1U << THREAT_BEFORE_EXEC))
+static Conflict check(const Pass *pass, const IsaInst *inst) {
+    Conflict conflict = {0};
+    hazards_check(&pass->hazards, &pass->threats, inst, &conflict);
+    return conflict;
+}
+
+/* A move of a register to itself, which may need a wait of its own. */
+static void insert_vector_move(Pass *pass, const IsaInst *next, uint32_t before) {
+    bool is_own = next->operand_count > 1 && isa_is_vgpr(next->operands[1].reg);
+    Insertion move = {before, V_MOV_B32, is_own ? next->operands[1].reg : REG_VGPR0, 0};
+    IsaInst copy = late_instruction(move);
+    Conflict conflict = check(pass, &copy);
+    if (conflict.cures & CURE_VECTOR_RESULTS)
         insert_depctr(pass, before, DEPCTR_VECTOR_RESULTS);
+    for (unsigned i = 0; i < conflict.distance; i++)
+        insert(pass, (Insertion){before, V_NOP, 0, 0});
+    insert(pass, move);
+}
+
+static void cure(Pass *pass, const CodeVec *code, uint32_t before, Conflict conflict) {
+    unsigned cures = conflict.cures;
+    unsigned fields = (cures & CURE_VECTOR_RESULTS ? DEPCTR_VECTOR_RESULTS : 0U) |
+                      (cures & CURE_SCALAR_RESULTS ? DEPCTR_SCALAR_RESULTS : 0U) |
+                      (cures & CURE_ACCESS_SOURCES ? DEPCTR_ACCESS_SOURCES : 0U);
+    if (cures & CURE_NOPS)
+        insert_nops(pass, code, before, conflict.distance);
+    for (unsigned i = 0; cures & CURE_VECTOR_NOPS && i < conflict.distance; i++)
+        insert(pass, (Insertion){before, V_NOP, 0, 0});
+    if (cures & CURE_VECTOR_MOVE)
+        insert_vector_move(pass, &code->at[before].inst, before);
+    if (cures & CURE_SCALAR_MOVE)
+        insert(pass, (Insertion){before, S_MOV_B32, REG_NULL, 0});
+    if (cures & CURE_STORES)
+        insert(pass, (Insertion){before, S_WAITCNT_VSCNT, REG_NULL, 0});
+    if (fields)
+        insert_depctr(pass, before, fields);
 }
 
 /* An indexed instruction may touch any register of the tuples that its operands start. */
@@ -97,64 +116,74 @@ static const IsaInst *widen(Pass *pass, const IsaInst *inst, IsaInst *wide) {
     return wide;
 }
 
-/* The other side of a call or return knows nothing of our threats. It does expect fresh results in
- * VGPRs, and VCC and the jump's own registers are dead there. */
+/* The threats that both sides of a call or return take for granted. */
+static bool is_expected(unsigned kind) {
+    return kind == THREAT_VALU_VECTOR || kind == THREAT_ACCESS_VECTOR || kind == THREAT_EXEC_READ;
+}
+
+static void arrive(Pass *pass) {
+    const Hazards *hazards = &pass->hazards;
+    pass->threats.count = 0;
+    for (unsigned first = REG_VGPR0; first < REG_VGPR0 + 256; first += 128) {
+        Threat threat = hazards_threat(hazards, THREAT_VALU_VECTOR, code_reg(first, 128), 0);
+        threat.age = 1;
+        hazards_add(hazards, &pass->threats, threat);
+    }
+    hazards_add(hazards, &pass->threats,
+                hazards_threat(hazards, THREAT_ACCESS_VECTOR, code_reg(REG_NONE, 0), 0));
+    hazards_add(hazards, &pass->threats,
+                hazards_threat(hazards, THREAT_EXEC_READ, code_reg(REG_EXEC, 2), 0));
+}
+
+/* The other side knows nothing of our other threats. VCC and the jump's own registers are dead
+ * there, and the jump and a callee's first wait are wait states. */
 static Conflict check_jump(const Pass *pass, const CodeInst *code) {
     Conflict conflict = {0};
-    unsigned passed = pass->hazards.counts_valu ? 0 : code->kind == CODE_CALL ? 2 : 1;
+    const IsaInst *inst = &code->inst;
+    unsigned wait_states = code->kind == CODE_CALL ? 2 : inst->op == S_SETPC_B64;
     for (uint32_t i = 0; i < pass->threats.count; i++) {
         const Threat *threat = &pass->threats.at[i];
         IsaOperand registers = threat->registers;
-        bool is_dead = isa_overlap(registers, code_reg(REG_VCC, 2)) ||
-                       isa_overlap(registers, code->inst.operands[code->inst.def_count]) ||
-                       isa_overlap(registers, code_reg(REG_RETURN_ADDRESS, 2));
-        if (threat->kind == THREAT_VALU_VECTOR || (threat->kind == THREAT_VALU_SCALAR && is_dead) ||
-            threat->age + passed >= threat->life)
-            continue;
-        conflict.distance = MAX(conflict.distance, threat->life - threat->age - passed);
-        conflict.kinds |= 1U << threat->kind;
+        unsigned passed = pass->hazards.kinds[threat->kind].aged_by & IS_ANY ? wait_states : 0;
+        bool is_dead = wait_states && threat->kind == THREAT_VALU_SCALAR &&
+                       (isa_overlap(registers, code_reg(REG_VCC, 2)) ||
+                        isa_overlap(registers, inst->operands[inst->def_count]) ||
+                        isa_overlap(registers, code_reg(REG_RETURN_ADDRESS, 2)));
+        if (!is_dead && !is_expected(threat->kind) && threat->age + passed < threat->life)
+            hazards_note(&pass->hazards, &conflict, threat, threat->life - threat->age - passed);
     }
     return conflict;
 }
 
-static void arrive(Pass *pass) {
-    pass->threats.count = 0;
-    for (unsigned first = REG_VGPR0; first < REG_VGPR0 + 256; first += 128) {
-        Threat threat = hazards_threat(&pass->hazards, THREAT_VALU_VECTOR, code_reg(first, 128), 0);
-        threat.age = 1;
-        hazards_add(&pass->hazards, &pass->threats, threat);
-    }
-}
-
 /* Hazards within the statement are its author's; those across its borders are ours. */
 static void visit_assembly(Pass *pass, const CodeVec *code, uint32_t index) {
+    const Hazards *hazards = &pass->hazards;
     const Fragment *fragment = code->at[index].assembly->fragment;
-    Conflict worst = {0};
+    Conflict conflict = {0};
     copy_threats(pass, &pass->trial, &pass->threats);
     for (uint32_t i = 0; fragment && i < fragment->count && pass->trial.count; i++) {
-        const IsaInst *inst = &fragment->insts[i];
-        Conflict conflict = hazards_check(&pass->hazards, &pass->trial, inst);
-        worst = (Conflict){MAX(worst.distance, conflict.distance), worst.kinds | conflict.kinds};
-        hazards_age(&pass->trial,
-                    !pass->hazards.counts_valu || late_is_vector_alu(isa_info(inst->op)));
+        hazards_check(hazards, &pass->trial, &fragment->insts[i], &conflict);
+        hazards_age(hazards, &pass->trial, classes_of(hazards->target, &fragment->insts[i]), 1);
     }
-    if (worst.kinds)
-        cure(pass, code, index, worst);
+    cure(pass, code, index, conflict);
     for (uint32_t i = 0; fragment && i < fragment->count; i++)
-        hazards_issue(&pass->hazards, &pass->threats, &fragment->insts[i]);
-    if (worst.kinds & 1U << THREAT_MASK_READ)
+        hazards_issue(hazards, &pass->threats, &fragment->insts[i]);
+    if (conflict.cures & CURE_AFTERWARDS)
         insert_depctr(pass, index + 1, DEPCTR_ALL_SGPRS);
 }
 
-static bool is_harmless(const void *argument, const IsaInst *inst) {
-    const Pass *pass = argument;
-    return (!pass->hazards.counts_valu || late_is_vector_alu(isa_info(inst->op))) &&
-           !hazards_check(&pass->hazards, &pass->threats, inst).kinds;
+typedef struct Vacancy {
+    const Pass *pass;
+    Classes helpers;
+} Vacancy;
+
+static bool is_helpful(const void *argument, const IsaInst *inst) {
+    const Vacancy *vacancy = argument;
+    return classes_of(vacancy->pass->hazards.target, inst) & vacancy->helpers &&
+           !check(vacancy->pass, inst).cures;
 }
 
-/* A mask that is overwritten too early is cured by a wait for the new value. */
 static void visit(Pass *pass, CodeVec *code, uint32_t index) {
-    enum { MASK = 1U << THREAT_MASK_READ };
     const CodeInst *next = &code->at[index];
     if (next->kind == CODE_ASM) {
         visit_assembly(pass, code, index);
@@ -162,20 +191,19 @@ static void visit(Pass *pass, CodeVec *code, uint32_t index) {
     }
     IsaInst wide;
     const IsaInst *inst = widen(pass, &next->inst, &wide);
-    bool jumps = next->kind == CODE_CALL || (next->kind == CODE_RETURN && inst->op == S_SETPC_B64);
-    Conflict conflict =
-        jumps ? check_jump(pass, next) : hazards_check(&pass->hazards, &pass->threats, inst);
-    /* A later instruction that is useful can stand where a nop would. */
-    if (conflict.kinds && !(conflict.kinds & MASK) && pass->fills && !pass->is_indexed &&
-        motion_fill(code, index, is_harmless, pass))
-        conflict = (Conflict){0};
-    if (conflict.kinds)
+    bool jumps = next->kind == CODE_CALL || (next->kind == CODE_RETURN && inst->op != S_ENDPGM);
+    Conflict conflict = jumps ? check_jump(pass, next) : check(pass, inst);
+    bool waits_after = conflict.cures & CURE_AFTERWARDS;
+    /* A later instruction that is useful can stand where the cure would. */
+    if (conflict.cures &&
+        (waits_after || !pass->fills || pass->is_indexed ||
+         !motion_fill(code, index, is_helpful, &(Vacancy){pass, conflict.helpers})))
         cure(pass, code, index, conflict);
     /* No wait can follow a jump in time, but reading any other SGPR displaces the mask. */
-    if (conflict.kinds & MASK && jumps)
+    if (waits_after && jumps)
         insert(pass, (Insertion){index, V_CMP_EQ_U32, REG_STACK_POINTER, 0});
     hazards_issue(&pass->hazards, &pass->threats, inst);
-    if (conflict.kinds & MASK && !jumps)
+    if (waits_after && !jumps)
         insert_depctr(pass, index + 1,
                       late_is_vector_alu(isa_info(inst->op)) ? DEPCTR_ALL_SGPRS
                                                              : DEPCTR_SCALAR_RESULTS);
@@ -210,49 +238,6 @@ static void visit_block(Pass *pass, BlockState *states, MBlock *block) {
     }
 }
 
-static bool shifts_by_last_register(const MFunction *function, const IsaInst *inst) {
-    unsigned count = inst->operands[1].reg - (unsigned)REG_VGPR0;
-    return (inst->op == V_LSHLREV_B64 || inst->op == V_LSHRREV_B64 || inst->op == V_ASHRREV_I64) &&
-           isa_is_vgpr(inst->operands[1].reg) && count % 8 == 7 &&
-           count + 1 >= function->used[BANK_VGPR];
-}
-
-static void swap_pairs(MFunction *function, CodeVec *code, unsigned one, unsigned other) {
-    for (unsigned i = 0; i < 2; i++) {
-        IsaOperand a = code_reg(one + i, 1), b = code_reg(other + i, 1);
-        CODE_APPEND(function->arena, code, V_SWAP_B32, 2, a, b, b, a);
-    }
-}
-
-/* On gfx90a a 64-bit shift reads a wrong count from the last allocated VGPR. So that register and
- * the one below it change places with a low pair for the time of the shift. */
-static void avoid_last_register(MFunction *function, MBlock *block) {
-    const CodeVec old = block->code;
-    bool is_needed = false;
-    for (uint32_t i = 0; i < old.count; i++)
-        is_needed |= shifts_by_last_register(function, &old.at[i].inst);
-    if (is_needed)
-        block->code = (CodeVec){0};
-    for (uint32_t i = 0; is_needed && i < old.count; i++) {
-        CodeInst shift = old.at[i];
-        IsaOperand *operands = shift.inst.operands;
-        if (!shifts_by_last_register(function, &shift.inst)) {
-            vec_push(function->arena, &block->code, shift);
-            continue;
-        }
-        unsigned high = operands[1].reg - 1U, low = REG_VGPR0;
-        while (low == operands[0].reg || low == operands[2].reg)
-            low += 2;
-        for (unsigned j = 0; j < 3; j++)
-            if (operands[j].reg / 2U == high / 2)
-                operands[j].reg = (uint16_t)(low + operands[j].reg % 2U);
-        code_append(function->arena, &block->code, S_WAITCNT, 0, 0, NULL);
-        swap_pairs(function, &block->code, low, high);
-        vec_push(function->arena, &block->code, shift);
-        swap_pairs(function, &block->code, low, high);
-    }
-}
-
 /* An address that is relative to s_getpc grows by what now lies between the two. */
 static void correct_addresses(CodeVec *code) {
     uint32_t added = 0;
@@ -272,12 +257,11 @@ void resolve_hazards(MFunction *function) {
     BlockState *states = NEW_ARRAY(function->scratch, BlockState, blocks->count);
     Pass pass = {.function = function};
     hazards_init(&pass.hazards, function->target, function->scratch);
-    for (uint32_t b = 0; b < blocks->count; b++) {
+    for (uint32_t b = 0; b < blocks->count; b++)
         states[b].is_stale = true;
-        if (function->target->generation == GEN_GFX90A)
-            avoid_last_register(function, blocks->at[b]);
-    }
-    if (target_has(function->target, FEATURE_XNACK))
+    errata_avoid(function);
+    unsigned generation = function->target->generation;
+    if (target_has(function->target, FEATURE_XNACK) && generation != GEN_GFX1250)
         clauses_break(function);
     pass.fills = function->options->level > 0;
     for (bool again = true; again; pass.fills = false) {
@@ -288,11 +272,13 @@ void resolve_hazards(MFunction *function) {
                 visit_block(&pass, states, blocks->at[b]);
         }
     }
-    for (uint32_t b = 0; b < blocks->count; b++) {
+    for (uint32_t b = 0; b < blocks->count; b++)
         late_apply(function, blocks->at[b], &states[b].insertions);
-        if (pass.hazards.kinds[THREAT_MASK_READ].rules)
+    if (generation == GEN_GFX12)
+        scalar_reads_protect(function);
+    if (generation == GEN_GFX12 || pass.hazards.kinds[THREAT_MASK_READ].rules)
+        for (uint32_t b = 0; b < blocks->count; b++)
             correct_addresses(&blocks->at[b]->code);
-    }
     if (function->options->level > 0 && isa_has(function->target, S_DELAY_ALU))
         delays_insert(function);
 }

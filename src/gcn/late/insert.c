@@ -7,7 +7,11 @@ IsaInst late_instruction(Insertion insertion) {
                     .operand_count = info->operand_count,
                     .mods.offset = insertion.immediate};
     for (unsigned i = 0; i < info->operand_count; i++)
-        inst.operands[i] = code_reg(info->slots[i].type == ISA_MASK ? REG_NULL : insertion.reg, 1);
+        inst.operands[i] = info->slots[i].type == ISA_MASK
+                               ? code_reg(REG_NULL, 1)
+                               : code_reg(insertion.reg, info->slots[i].dwords);
+    if (insertion.op == S_MOV_B32 && insertion.reg == REG_NULL)
+        inst.operands[1].reg = REG_INLINE_ZERO;
     return inst;
 }
 

@@ -38,7 +38,7 @@ static inline unsigned late_register(unsigned reg) {
          (index) < end_; (index)++)
 
 static inline bool late_is_vector_alu(const IsaInfo *info) {
-    return info->format >= FMT_VOP1 && info->format <= FMT_MFMA;
+    return (info->format >= FMT_VOP1 && info->format <= FMT_MFMA) || info->format == FMT_INTERP;
 }
 
 static inline bool late_is_vector_memory(const IsaInfo *info) {

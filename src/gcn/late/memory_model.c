@@ -4,7 +4,7 @@
  * A release writes back what the scope's other members cannot see yet, and waits for all earlier
  * accesses. An acquire waits for its own access, and invalidates the caches that are narrower than
  * its scope. An atomic access itself goes past those caches. */
-#include "gcn/late/insert.h"
+#include "gcn/late/counters.h"
 
 /* The scopes that the caches tell apart. A workgroup is split if its waves can run on two compute
  * units, which have a first-level cache each. */
@@ -12,6 +12,7 @@ typedef enum Level {
     LEVEL_WAVE,
     LEVEL_GROUP,
     LEVEL_SPLIT_GROUP,
+    LEVEL_CLUSTER,
     LEVEL_AGENT,
     LEVEL_SYSTEM,
     LEVELS
@@ -27,56 +28,106 @@ enum {
     NT = INST_SLC
 };
 
+/*GFX12
+/+ RDNA 4 has a scope and a temporal hint instead. +/
+enum {
+    SE = 1 << INST_SCOPE_SHIFT,
+    DEV = 2 << INST_SCOPE_SHIFT,
+    SYS = 3 << INST_SCOPE_SHIFT,
+    TH_NT = 1 << INST_TH_SHIFT,
+    TH_LU = 3 << INST_TH_SHIFT
+};
+GFX12*/
+
 typedef struct CacheOp {
     uint16_t op;
-    uint8_t bits;
+    uint32_t bits;
 } CacheOp;
 
 typedef struct Model {
-    uint8_t atomic_bits[ACCESS_KINDS][LEVELS];
-    uint8_t volatile_bits[ACCESS_KINDS], nontemporal_bits[ACCESS_KINDS];
-    uint8_t waits_from; /* below this level, vector accesses become visible in their order */
+    uint32_t atomic_bits[ACCESS_KINDS][LEVELS];
+    uint32_t volatile_bits[ACCESS_KINDS], nontemporal_bits[ACCESS_KINDS], last_use_bits;
+    bool hints_volatile; /* a volatile access can be nontemporal as well */
+    bool has_clusters;   /* otherwise their scope is the agent's */
+    bool shares_cache;   /* a workgroup is never split */
+    /* Below these levels, vector accesses become visible in their order, and need no wait. */
+    uint8_t release_from, acquire_from;
     CacheOp write_back[LEVELS], invalidate[LEVELS][2];
 } Model;
 
 /* clang-format off */
-static const Model vega = {
-    .atomic_bits = {{0, 0, GLC, GLC, GLC}},
-    .volatile_bits = {GLC, 0}, .nontemporal_bits = {GLC | SLC, GLC | SLC},
-    .waits_from = LEVEL_SPLIT_GROUP,
+#define GCN_ACCESSES                                                                               \
+    .atomic_bits = {{0, 0, GLC, 0, GLC, GLC}},                                                     \
+    .volatile_bits = {GLC, 0}, .nontemporal_bits = {GLC | SLC, GLC | SLC},                         \
+    .release_from = LEVEL_SPLIT_GROUP, .acquire_from = LEVEL_SPLIT_GROUP
+
+static const Model gcn1 = {
+    GCN_ACCESSES,
+    .invalidate = {[LEVEL_AGENT] = {{BUFFER_WBINVL1, 0}}, [LEVEL_SYSTEM] = {{BUFFER_WBINVL1, 0}}}};
+
+static const Model gcn2 = {
+    GCN_ACCESSES,
     .invalidate = {[LEVEL_AGENT] = {{BUFFER_WBINVL1_VOL, 0}},
                    [LEVEL_SYSTEM] = {{BUFFER_WBINVL1_VOL, 0}}}};
 
 static const Model cdna2 = {
-    .atomic_bits = {{0, 0, GLC, GLC, GLC}},
-    .volatile_bits = {GLC, 0}, .nontemporal_bits = {GLC | SLC, GLC | SLC},
-    .waits_from = LEVEL_SPLIT_GROUP,
+    GCN_ACCESSES,
     .write_back = {[LEVEL_SYSTEM] = {BUFFER_WBL2, 0}},
     .invalidate = {[LEVEL_SPLIT_GROUP] = {{BUFFER_WBINVL1_VOL, 0}},
                    [LEVEL_AGENT] = {{BUFFER_WBINVL1_VOL, 0}},
                    [LEVEL_SYSTEM] = {{BUFFER_INVL2, 0}, {BUFFER_WBINVL1_VOL, 0}}}};
 
 static const Model cdna3 = {
-    .atomic_bits = {{0, SC0, SC0, SC1, SC0 | SC1}, {0, SC0, SC0, SC1, SC0 | SC1},
-                    {0, 0, 0, 0, SC1}},
+    .atomic_bits = {{0, SC0, SC0, 0, SC1, SC0 | SC1}, {0, SC0, SC0, 0, SC1, SC0 | SC1},
+                    {[LEVEL_SYSTEM] = SC1}},
     .volatile_bits = {SC0 | SC1, SC0 | SC1}, .nontemporal_bits = {NT, NT},
-    .waits_from = LEVEL_SPLIT_GROUP,
+    .release_from = LEVEL_SPLIT_GROUP, .acquire_from = LEVEL_SPLIT_GROUP,
     .write_back = {[LEVEL_AGENT] = {BUFFER_WBL2, SC1}, [LEVEL_SYSTEM] = {BUFFER_WBL2, SC0 | SC1}},
     .invalidate = {[LEVEL_SPLIT_GROUP] = {{BUFFER_INV, SC0}},
                    [LEVEL_AGENT] = {{BUFFER_INV, SC1}},
                    [LEVEL_SYSTEM] = {{BUFFER_INV, SC0 | SC1}}}};
 
+#define RDNA_CACHES                                                                                \
+    .release_from = LEVEL_GROUP, .acquire_from = LEVEL_SPLIT_GROUP,                              \
+    .invalidate = {[LEVEL_SPLIT_GROUP] = {{BUFFER_GL0_INV, 0}},                                    \
+                   [LEVEL_AGENT] = {{BUFFER_GL1_INV, 0}, {BUFFER_GL0_INV, 0}},                     \
+                   [LEVEL_SYSTEM] = {{BUFFER_GL1_INV, 0}, {BUFFER_GL0_INV, 0}}}
+
+static const Model rdna1 = {
+    .atomic_bits = {{0, 0, GLC, 0, GLC | DLC, GLC | DLC}},
+    .volatile_bits = {GLC | DLC, 0}, .nontemporal_bits = {SLC, GLC | SLC},
+    RDNA_CACHES};
+
 static const Model rdna3 = {
-    .atomic_bits = {{0, 0, GLC, GLC, GLC}},
+    .atomic_bits = {{0, 0, GLC, 0, GLC, GLC}},
     .volatile_bits = {GLC | DLC, DLC}, .nontemporal_bits = {SLC | DLC, GLC | SLC | DLC},
-    .waits_from = LEVEL_GROUP,
-    .invalidate = {[LEVEL_SPLIT_GROUP] = {{BUFFER_GL0_INV, 0}},
-                   [LEVEL_AGENT] = {{BUFFER_GL1_INV, 0}, {BUFFER_GL0_INV, 0}},
-                   [LEVEL_SYSTEM] = {{BUFFER_GL1_INV, 0}, {BUFFER_GL0_INV, 0}}}};
+    RDNA_CACHES};
+
+/*GFX12
+#define SCOPED_ACCESSES                                                                            \
+    .atomic_bits = {{0, 0, SE, SE, DEV, SYS}, {0, 0, SE, SE, DEV, SYS}, {0, 0, SE, SE, DEV, SYS}}, \
+    .volatile_bits = {SYS, SYS}, .nontemporal_bits = {TH_NT, TH_NT}, .last_use_bits = TH_LU,       \
+    .hints_volatile = true, .release_from = LEVEL_GROUP,                                             \
+    .invalidate = {[LEVEL_SPLIT_GROUP] = {{GLOBAL_INV, SE}}, [LEVEL_CLUSTER] = {{GLOBAL_INV, SE}}, \
+                   [LEVEL_AGENT] = {{GLOBAL_INV, DEV}}, [LEVEL_SYSTEM] = {{GLOBAL_INV, SYS}}}
+
+static const Model rdna4 = {
+    SCOPED_ACCESSES, .acquire_from = LEVEL_SPLIT_GROUP,
+    .write_back = {[LEVEL_SYSTEM] = {GLOBAL_WB, SYS}}};
+
+static const Model cdna5 = {
+    SCOPED_ACCESSES, .acquire_from = LEVEL_GROUP, .has_clusters = true, .shares_cache = true,
+    .write_back = {[LEVEL_AGENT] = {GLOBAL_WB, DEV}, [LEVEL_SYSTEM] = {GLOBAL_WB, SYS}}};
+GFX12*/
 
 static const Model *const models[GEN_COUNT] = {
-    [GEN_GFX9] = &vega, [GEN_GFX908] = &vega, [GEN_GFX90A] = &cdna2, [GEN_GFX942] = &cdna3,
-    [GEN_GFX11] = &rdna3};
+    [GEN_GFX6] = &gcn1, [GEN_GFX7] = &gcn2, [GEN_GFX8] = &gcn2, [GEN_GFX9] = &gcn2,
+    [GEN_GFX908] = &gcn2, [GEN_GFX90A] = &cdna2, [GEN_GFX942] = &cdna3, [GEN_GFX950] = &cdna3,
+    [GEN_GFX10] = &rdna1, [GEN_GFX103] = &rdna1, [GEN_GFX11] = &rdna3, [GEN_GFX115] = &rdna3,
+/*GFX12
+    [GEN_GFX12] = &rdna4, [GEN_GFX1250] = &cdna5
+GFX12*/
+};
 /* clang-format on */
 
 /* Kinds of memory, and kinds of earlier accesses to wait for. */
@@ -87,7 +138,11 @@ enum {
     IN_PRIVATE = 8,
     SHARED = IN_GLOBAL | IN_LDS | IN_GDS
 };
-enum { LOADS = 1, STORES = 2 };
+enum {
+    LOADS = 1 << COUNTER_LOAD,
+    STORES = 1 << COUNTER_STORE,
+    ALL_LOADS = LOADS | 1 << COUNTER_SAMPLE | 1 << COUNTER_RAY
+};
 
 typedef struct Order {
     Level level;
@@ -99,6 +154,7 @@ typedef struct Order {
 typedef struct Lowering {
     MFunction *function;
     const Model *model;
+    Counters counters;
     CodeVec code;
     const CodeInst *source;
 } Lowering;
@@ -114,24 +170,28 @@ static unsigned memory_of(const CodeInst *code) {
     return code->mem->space == SPACE_PRIVATE ? IN_PRIVATE : IN_GLOBAL;
 }
 
-static Level level_of(const Target *target, unsigned scope, unsigned memory) {
+static Level level_of(const Lowering *lowering, unsigned scope, unsigned memory) {
+    const Target *target = lowering->function->target;
     if (!(memory & SHARED) || scope < SCOPE_WORKGROUP)
         return LEVEL_WAVE;
     if (scope == SCOPE_WORKGROUP || memory == IN_LDS) {
-        bool is_split =
-            target_has(target, FEATURE_TG_SPLIT) || !target_has(target, FEATURE_CU_MODE);
-        return is_split ? LEVEL_SPLIT_GROUP : LEVEL_GROUP;
+        bool is_split = target_has(target, FEATURE_TG_SPLIT) ||
+                        (target_has(target, FEATURE_WORKGROUP_PROCESSOR) &&
+                         !target_has(target, FEATURE_CU_MODE));
+        return is_split && !lowering->model->shares_cache ? LEVEL_SPLIT_GROUP : LEVEL_GROUP;
     }
+    if (scope == SCOPE_CLUSTER && lowering->model->has_clusters)
+        return LEVEL_CLUSTER;
     return scope == SCOPE_SYSTEM && memory != IN_GDS ? LEVEL_SYSTEM : LEVEL_AGENT;
 }
 
-static Order order_of(const Target *target, const CodeInst *code) {
+static Order order_of(const Lowering *lowering, const CodeInst *code) {
     const MemAccess *mem = code->mem;
     unsigned accessed = memory_of(code), ordering = mem->ordering;
     unsigned named = (mem->flags & MEM_FENCE_GLOBAL ? IN_GLOBAL : 0U) |
                      (mem->flags & MEM_FENCE_LOCAL ? IN_LDS : 0U);
     bool crosses = !(mem->flags & MEM_ONE_SPACE);
-    return (Order){.level = level_of(target, mem->scope, accessed),
+    return (Order){.level = level_of(lowering, mem->scope, accessed),
                    .accessed = accessed,
                    .ordered = named     ? named
                               : crosses ? SHARED
@@ -141,12 +201,11 @@ static Order order_of(const Target *target, const CodeInst *code) {
                    .releases = ordering >= ORDER_RELEASE};
 }
 
-static CodeInst *append(Lowering *lowering, unsigned op) {
-    IsaOperand null = code_reg(REG_NULL, 1);
-    CodeInst *code = code_append(lowering->function->arena, &lowering->code, op, 0,
-                                 isa_info(op)->operand_count, &null);
-    code->location = lowering->source->location;
-    return code;
+static CodeInst *append(Lowering *lowering, Insertion insertion) {
+    vec_push(
+        lowering->function->arena, &lowering->code,
+        (CodeInst){.inst = late_instruction(insertion), .location = lowering->source->location});
+    return &vec_last(&lowering->code);
 }
 
 static void append_cache_op(Lowering *lowering, CacheOp cache_op) {
@@ -155,32 +214,43 @@ static void append_cache_op(Lowering *lowering, CacheOp cache_op) {
     if (cache_op.op == BUFFER_WBINVL1_VOL && (os == OS_MESA || os == OS_PAL))
         cache_op.op = BUFFER_WBINVL1;
     if (cache_op.op != ISA_INVALID)
-        append(lowering, cache_op.op)->inst.mods.flags = cache_op.bits;
+        append(lowering, (Insertion){.op = cache_op.op})->inst.mods.flags = cache_op.bits;
+}
+
+/* With `mem`, the waits are marked as those of a release. */
+static void append_drain(Lowering *lowering, unsigned kinds, const MemAccess *mem) {
+    Insertion waits[COUNTERS];
+    Wait wait = counters_drain(&lowering->counters, kinds);
+    unsigned count = counters_encode(&lowering->counters, wait, waits);
+    if (!count && mem && !lowering->counters.is_split) {
+        IsaWaits none = {NO_WAIT, NO_WAIT, NO_WAIT};
+        waits[count++] =
+            (Insertion){0, S_WAITCNT, 0, isa_pack_waits(lowering->counters.target, none)};
+    }
+    for (unsigned i = 0; i < count; i++) {
+        CodeInst *code = append(lowering, waits[i]);
+        code->flags = CODE_SOFT_WAIT;
+        code->mem = mem;
+    }
 }
 
 /* LDS and GDS each serve all waves in one order, so they need a wait only against other memory. */
 static void append_waits(Lowering *lowering, Order order, unsigned memory, unsigned accesses) {
-    const Target *target = lowering->function->target;
-    bool is_split = target_has(target, FEATURE_STORE_COUNTER);
-    bool vector = memory & (IN_GLOBAL | IN_PRIVATE) && order.level >= lowering->model->waits_from;
-    bool in_lds = memory & IN_LDS && order.level >= LEVEL_GROUP;
+    const Model *model = lowering->model;
+    bool vector = memory & (IN_GLOBAL | IN_PRIVATE) &&
+                  order.level >= (order.releases ? model->release_from : model->acquire_from);
+    /* A workgroup that is split over compute units has no LDS. */
+    bool in_lds = memory & IN_LDS && order.level >= LEVEL_GROUP &&
+                  !target_has(lowering->function->target, FEATURE_TG_SPLIT);
     bool local = order.crosses && (in_lds || (memory & IN_GDS && order.level >= LEVEL_SPLIT_GROUP));
-    IsaWaits waits = {.vm = vector && (accesses & LOADS || !is_split) ? 0 : UINT8_MAX,
-                      .exp = UINT8_MAX,
-                      .lgkm = local ? 0 : UINT8_MAX};
-    CodeInst *wait = append(lowering, S_WAITCNT);
-    wait->inst.mods.offset = isa_pack_waits(target, waits);
-    wait->flags = CODE_SOFT_WAIT;
-    if (in_lds && order.releases)
-        wait->mem = lowering->source->mem;
-    if (vector && is_split && accesses & STORES)
-        append(lowering, S_WAITCNT_VSCNT)->flags = CODE_SOFT_WAIT;
+    append_drain(lowering, (vector ? accesses : 0) | (local ? 1U << COUNTER_LDS : 0),
+                 in_lds && order.releases ? lowering->source->mem : NULL);
 }
 
 static void append_release(Lowering *lowering, Order order) {
     if (order.ordered & IN_GLOBAL)
         append_cache_op(lowering, lowering->model->write_back[order.level]);
-    append_waits(lowering, order, order.ordered, LOADS | STORES);
+    append_waits(lowering, order, order.ordered, ALL_LOADS | STORES);
 }
 
 static void append_invalidation(Lowering *lowering, Order order) {
@@ -188,12 +258,18 @@ static void append_invalidation(Lowering *lowering, Order order) {
         append_cache_op(lowering, lowering->model->invalidate[order.level][i]);
 }
 
-static void append_access(Lowering *lowering, unsigned bits) {
+/* An access that could be replayed after a page fault must not be atomic or volatile, so those wait
+ * until no earlier one can fault. */
+static void append_access(Lowering *lowering, unsigned bits, bool runs_once) {
+    bool is_vector = late_is_vector_memory(isa_info(lowering->source->inst.op));
+    if (is_vector && runs_once)
+        append_drain(lowering, 1U << COUNTER_ADDRESS, NULL);
     vec_push(lowering->function->arena, &lowering->code, *lowering->source);
-    if (late_is_vector_memory(isa_info(lowering->source->inst.op)))
+    if (is_vector)
         vec_last(&lowering->code).inst.mods.flags |= bits;
 }
 
+/* The atomic that an acquiring fence pairs with may have been one without a result. */
 static void lower_fence(Lowering *lowering, Order order) {
     if (order.releases)
         append_release(lowering, order);
@@ -205,10 +281,10 @@ static void lower_fence(Lowering *lowering, Order order) {
 
 static void lower_atomic(Lowering *lowering, Order order, unsigned kind) {
     if (order.releases && kind == ACCESS_LOAD)
-        append_waits(lowering, order, order.ordered, LOADS | STORES);
+        append_waits(lowering, order, order.ordered, ALL_LOADS | STORES);
     else if (order.releases)
         append_release(lowering, order);
-    append_access(lowering, lowering->model->atomic_bits[kind][order.level]);
+    append_access(lowering, lowering->model->atomic_bits[kind][order.level], kind != ACCESS_LOAD);
     if (order.acquires && kind != ACCESS_STORE) {
         append_waits(lowering, order, order.accessed,
                      lowering->source->inst.def_count ? LOADS : STORES);
@@ -216,10 +292,17 @@ static void lower_atomic(Lowering *lowering, Order order, unsigned kind) {
     }
 }
 
+static unsigned hint_bits(const Model *model, const MemAccess *mem, unsigned kind) {
+    if (mem->flags & MEM_LAST_USE && kind == ACCESS_LOAD && model->last_use_bits)
+        return model->last_use_bits;
+    return mem->flags & MEM_NONTEMPORAL ? model->nontemporal_bits[kind] : 0;
+}
+
 static void lower(Lowering *lowering) {
     const CodeInst *code = lowering->source;
     uint32_t flags = isa_info(code->inst.op)->flags;
-    Order order = order_of(lowering->function->target, code);
+    Order order = order_of(lowering, code);
+    const Model *model = lowering->model;
     unsigned kind = !(flags & ISA_STORES) || late_loads_into_lds(&code->inst) ? ACCESS_LOAD
                     : flags & ISA_LOADS                                       ? ACCESS_UPDATE
                                                                               : ACCESS_STORE;
@@ -228,11 +311,12 @@ static void lower(Lowering *lowering) {
     } else if (code->mem->ordering >= ORDER_MONOTONIC) {
         lower_atomic(lowering, order, kind);
     } else if (code->mem->flags & MEM_VOLATILE) {
-        append_access(lowering, lowering->model->volatile_bits[kind]);
+        unsigned hints = model->hints_volatile ? hint_bits(model, code->mem, kind) : 0;
+        append_access(lowering, model->volatile_bits[kind] | hints, true);
         append_waits(lowering, (Order){.level = LEVEL_SYSTEM}, order.accessed,
-                     kind == ACCESS_LOAD || code->inst.def_count ? LOADS : STORES);
+                     kind == ACCESS_LOAD || code->inst.def_count ? ALL_LOADS : STORES);
     } else {
-        append_access(lowering, lowering->model->nontemporal_bits[kind]);
+        append_access(lowering, hint_bits(model, code->mem, kind), false);
     }
 }
 
@@ -241,7 +325,7 @@ static bool needs_lowering(const CodeInst *code) {
         return code->kind == CODE_FENCE;
     return isa_info(code->inst.op)->format >= FMT_DS &&
            (code->mem->ordering >= ORDER_MONOTONIC ||
-            code->mem->flags & (MEM_VOLATILE | MEM_NONTEMPORAL));
+            code->mem->flags & (MEM_VOLATILE | MEM_NONTEMPORAL | MEM_LAST_USE));
 }
 
 void lower_memory_model(MFunction *function) {
@@ -254,14 +338,14 @@ void lower_memory_model(MFunction *function) {
             first++;
         if (first == code->count)
             continue;
-        Lowering lowering = {function, model, {0}, NULL};
+        Lowering lowering = {function, model, counters_of(function->target), {0}, NULL};
         vec_reserve(function->arena, &lowering.code, (uint64_t)code->count + code->count / 8 + 8);
         for (uint32_t i = 0; i < code->count; i++) {
             lowering.source = &code->at[i];
             if (needs_lowering(lowering.source))
                 lower(&lowering);
             else
-                append_access(&lowering, 0);
+                vec_push(function->arena, &lowering.code, code->at[i]);
         }
         *code = lowering.code;
     }

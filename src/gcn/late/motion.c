@@ -9,13 +9,16 @@ bool motion_is_fixed(const CodeVec *code, uint32_t index) {
     const CodeInst *inst = &code->at[index];
     return inst->kind != CODE_PLAIN || inst->flags & CODE_GLUED || late_is_indexed(&inst->inst) ||
            isa_info(inst->inst.op)->flags & (ISA_SIDE_EFFECT | ISA_WRITES_MODE) ||
+           isa_info(inst->inst.op)->format >= FMT_EXPORT ||
            (index + 1 < code->count && inst[1].flags & CODE_GLUED);
 }
 
 /* Its use of SCC, EXEC and M0, whether the operands name them or not. */
 static uint32_t special_flags(const IsaInst *inst) {
     uint32_t flags = isa_info(inst->op)->flags;
-    if (inst->mods.flags & (INST_LDS | INST_GDS))
+    /* Before gfx9, M0 bounds every access that can reach LDS. */
+    unsigned format = isa_info(inst->op)->format;
+    if (inst->mods.flags & INST_LDS || format == FMT_DS || format == FMT_FLAT)
         flags |= ISA_READS_M0;
     for (unsigned i = 0; i < inst->operand_count; i++) {
         unsigned reg = inst->operands[i].reg;

@@ -3,32 +3,7 @@
 #include "gcn/late/threats.h"
 #include "isa/layout.h"
 
-enum {
-    IS_SALU = 1 << 0,
-    IS_VALU = 1 << 1, /* but not MFMA */
-    IS_VMEM = 1 << 2,
-    IS_DS = 1 << 3,
-    IS_XDL = 1 << 4, /* before CDNA 3, also those on single-precision factors */
-    IS_SGEMM = 1 << 5,
-    IS_DGEMM = 1 << 6,
-    IS_MFMA = IS_XDL | IS_SGEMM | IS_DGEMM,
-    IS_WMMA = 1 << 7,
-    IS_DPP = 1 << 8,
-    IS_NOT_TRANSCENDENTAL = 1 << 9,
-    IS_DIV_FMAS = 1 << 10,
-    IS_DOUBLE_FMA = 1 << 11,
-    IS_AGPR_READ = 1 << 12,
-    IS_AGPR_WRITE = 1 << 13,
-    IS_PERMLANE = 1 << 14,
-    SELECTS_LANE = 1 << 15,
-    READS_ONE_LANE = 1 << 16,
-    READS_M0_EARLY = 1 << 17,
-    IS_GETREG_OR_SETREG = 1 << 18,
-    IS_TRAP_RETURN = 1 << 19
-};
-
 typedef enum Touch {
-    NEVER,
     ANY,
     READS,
     WRITES,
@@ -37,7 +12,7 @@ typedef enum Touch {
     READS_LANE,
     READS_MASK,
     READS_BUT_CARRY,
-    READS_FACTOR, /* or the index of a sparse matrix */
+    READS_FACTOR, /* or a scale, or the index of a sparse matrix */
     READS_SUM,
     READS_OTHER_SUM, /* unless it is the very result of an instruction of the same kind */
     BREAKS_CHAIN,
@@ -45,105 +20,70 @@ typedef enum Touch {
     SAME_FIELD
 } Touch;
 
+/* Sets of processors: generations, and what only some of their members or modes have. */
 enum {
+    GCN1 = 1 << GEN_GFX6,
     CDNA1 = 1 << GEN_GFX908,
     CDNA2 = 1 << GEN_GFX90A,
     CDNA3 = 1 << GEN_GFX942,
-    CDNA = CDNA1 | CDNA2 | CDNA3,
-    GFX9 = 1 << GEN_GFX9 | CDNA,
-    RDNA3 = 1 << GEN_GFX11
+    CDNA4 = 1 << GEN_GFX950,
+    CDNA3_4 = CDNA3 | CDNA4,
+    CDNA2_4 = CDNA2 | CDNA3_4,
+    CDNA = CDNA1 | CDNA2_4,
+    GCN = GCN1 | 1 << GEN_GFX7 | 1 << GEN_GFX8 | 1 << GEN_GFX9 | CDNA,
+    RDNA1 = 1 << GEN_GFX10,
+    RDNA2 = 1 << GEN_GFX103,
+    RDNA3 = 1 << GEN_GFX11 | 1 << GEN_GFX115,
+    RDNA4 = 1 << GEN_GFX12,
+    CDNA5 = 1 << GEN_GFX1250,
+    RDNA3_WAVE64 = 1 << GEN_COUNT,
+    TRANS_USE = 2 << GEN_COUNT
 };
 
-enum { FOREVER = UINT8_MAX, HARDWARE_REGISTER_ID = 63 };
+enum { FOREVER = UINT8_MAX, HARDWARE_REGISTER_ID = 63, LONG_IMAGE_ADDRESSES = 6 };
 
-static const struct {
-    uint16_t generations;
+typedef struct Rule {
+    Classes consumers;
+    uint32_t processors;
     uint8_t kind, touch;
-    uint32_t consumers;
     uint8_t distances[4];
-} rules[] = {
+} Rule;
+
+static const Rule rules[] = {
 #define ALWAYS(distance) {distance, distance, distance, distance}
 #define BY_PASSES(...) {__VA_ARGS__}
-#define HAZARD(generations, kind, consumers, touch, ...)                                           \
-    {generations, THREAT_##kind, touch, consumers, __VA_ARGS__},
+#define HAZARD(processors, kind, consumers, touch, ...)                                            \
+    {consumers, processors, THREAT_##kind, touch, __VA_ARGS__},
 #include "gcn/late/hazards.def"
 };
 
-_Static_assert(COUNT_OF(rules) <= 64, "Hazards.kinds has one bit for each rule");
+static const struct {
+    Classes aged_by, ended_by;
+    uint16_t cure;
+} behaviours[THREAT_KINDS] = {
+#define THREAT(name, ...) {__VA_ARGS__},
+#include "gcn/late/threats.def"
+};
 
 void hazards_init(Hazards *hazards, const Target *target, Arena *arena) {
-    *hazards = (Hazards){target, arena, .counts_valu = RDNA3 >> target->generation & 1};
-    for (unsigned i = 0; i < COUNT_OF(rules); i++) {
-        unsigned kind = rules[i].kind;
-        bool needs_wave64 = kind == THREAT_VALU_VECTOR || kind >= THREAT_BEFORE_EXEC;
-        if (!(rules[i].generations >> target->generation & 1) ||
-            (needs_wave64 && target->wave_size != 64))
+    uint32_t own = 1U << target->generation;
+    own |= (own & RDNA3 && target->wave_size == 64 ? RDNA3_WAVE64 : 0U) |
+           (target_has(target, FEATURE_TRANS_USE_HAZARD) ? TRANS_USE : 0U);
+    *hazards = (Hazards){target, arena, .is_interlocked = !(own & GCN)};
+    for (unsigned i = 0, count = 0; i < COUNT_OF(rules); i++) {
+        if (!(rules[i].processors & own))
             continue;
-        hazards->kinds[kind].rules |= UINT64_C(1) << i;
-        hazards->kinds[kind].consumers |= rules[i].touch == NEVER ? 0 : rules[i].consumers;
-        for (unsigned speed = 0; speed < 4; speed++) {
-            uint8_t *life = &hazards->kinds[kind].lives[speed];
-            *life = MAX(*life, rules[i].distances[speed]);
-        }
+        CHECK(arena->context, count < COUNT_OF(hazards->rules));
+        ThreatRules *kind = &hazards->kinds[rules[i].kind];
+        kind->rules |= UINT64_C(1) << count;
+        hazards->rules[count++] = (uint8_t)i;
+        kind->consumers |= rules[i].consumers;
+        kind->aged_by = own & GCN ? IS_ANY : behaviours[rules[i].kind].aged_by;
+        kind->ended_by = own & GCN ? 0 : behaviours[rules[i].kind].ended_by;
+        kind->cure = own & GCN ? CURE_NOPS : behaviours[rules[i].kind].cure;
+        for (unsigned speed = 0; speed < 4; speed++)
+            kind->lives[speed] = MAX(kind->lives[speed], rules[i].distances[speed]);
     }
-}
-
-static uint32_t matrix_class(const Target *target, const IsaInfo *info) {
-    if (info->flags & ISA_DOUBLE)
-        return IS_DGEMM;
-    bool is_single = info->slots[0].type == ISA_F32 && info->slots[1].dwords == 1;
-    return is_single && target->generation == GEN_GFX942 ? IS_SGEMM : IS_XDL;
-}
-
-static uint32_t particular_classes(unsigned op) {
-    switch (op) {
-    case V_DIV_FMAS_F32:
-    case V_DIV_FMAS_F64:
-        return IS_DIV_FMAS;
-    case V_FMA_F64:
-    case V_FMAC_F64:
-        return IS_DOUBLE_FMA;
-    case V_ACCVGPR_READ_B32:
-        return IS_AGPR_READ;
-    case V_ACCVGPR_WRITE_B32:
-        return IS_AGPR_WRITE;
-    case V_PERMLANE16_B32:
-    case V_PERMLANEX16_B32:
-    case V_PERMLANE64_B32:
-        return IS_PERMLANE;
-    case V_READLANE_B32:
-        return SELECTS_LANE | READS_ONE_LANE;
-    case V_WRITELANE_B32:
-        return SELECTS_LANE;
-    case V_READFIRSTLANE_B32:
-        return READS_ONE_LANE;
-    case S_GETREG_B32:
-    case S_SETREG_B32:
-    case S_SETREG_IMM32_B32:
-        return IS_GETREG_OR_SETREG;
-    case S_RFE_B64:
-    case S_RFE_RESTORE_B64:
-        return IS_TRAP_RETURN;
-    default:
-        return 0;
-    }
-}
-
-static uint32_t classes_of(const Target *target, const IsaInst *inst) {
-    const IsaInfo *info = isa_info(inst->op);
-    uint32_t classes = particular_classes(inst->op);
-    if (info->format == FMT_MFMA)
-        return matrix_class(target, info) | IS_NOT_TRANSCENDENTAL;
-    if (late_is_vector_alu(info))
-        return classes | IS_VALU | (isa_is_dpp(inst->mods.encoding) ? IS_DPP : 0) |
-               (info->flags & ISA_TRANSCENDENTAL ? 0 : IS_NOT_TRANSCENDENTAL) |
-               (info->flags & ISA_MATRIX ? IS_WMMA : 0);
-    if ((info->flags & ISA_READS_M0 && !(info->flags & ISA_WRITES_M0)) ||
-        inst->mods.flags & (INST_LDS | INST_GDS))
-        classes |= READS_M0_EARLY;
-    if (info->format <= FMT_SOPP)
-        return classes | IS_SALU;
-    return classes | (info->format == FMT_DS ? IS_DS : info->format == FMT_SMEM ? 0 : IS_VMEM);
 }
 
 static bool any_overlaps(const IsaInst *inst, unsigned first, unsigned end, IsaOperand registers) {
@@ -157,10 +97,21 @@ static bool reads(const IsaInst *inst, IsaOperand registers) {
     return any_overlaps(inst, inst->def_count, inst->operand_count, registers);
 }
 
+static bool writes(const IsaInst *inst, IsaOperand registers) {
+    return any_overlaps(inst, 0, inst->def_count, registers) ||
+           (isa_info(inst->op)->flags & ISA_WRITES_EXEC &&
+            isa_overlap(code_reg(REG_EXEC, 2), registers));
+}
+
+/* The operand that a matrix instruction adds its product to. */
+static unsigned sum_index(const IsaInst *inst) {
+    return isa_info(inst->op)->flags & ISA_TIED ? inst->operand_count - 1U : 3;
+}
+
 static bool continues_sum(const Target *target, const IsaInst *inst, IsaOperand sum,
                           const Threat *threat) {
     return sum.reg == threat->registers.reg && sum.dwords == threat->registers.dwords &&
-           matrix_class(target, isa_info(inst->op)) == matrix_class(target, isa_info(threat->op)) &&
+           classes_of_matrix(target, inst->op) == classes_of_matrix(target, threat->op) &&
            isa_matrix_passes(target, inst->op) == isa_matrix_passes(target, threat->op);
 }
 
@@ -181,7 +132,7 @@ static bool touches(const Hazards *hazards, const Threats *threats, const IsaIns
     case READS:
         return reads(inst, registers);
     case WRITES:
-        return any_overlaps(inst, 0, first, registers);
+        return writes(inst, registers);
     case TOUCHES:
         return any_overlaps(inst, 0, end, registers);
     case RUNS_UNDER:
@@ -194,12 +145,13 @@ static bool touches(const Hazards *hazards, const Threats *threats, const IsaIns
         return any_overlaps(
             inst, first, first == 2 && isa_info(inst->op)->format == FMT_VOP2 ? 4 : end, registers);
     case READS_FACTOR:
-        return any_overlaps(inst, 1, end - 1, registers);
+        return any_overlaps(inst, 1, sum_index(inst), registers) ||
+               any_overlaps(inst, sum_index(inst) + 1, end, registers);
     case READS_SUM:
-        return isa_overlap(inst->operands[end - 1], registers);
+        return isa_overlap(inst->operands[sum_index(inst)], registers);
     case READS_OTHER_SUM:
-        return isa_overlap(inst->operands[end - 1], registers) &&
-               !continues_sum(hazards->target, inst, inst->operands[end - 1], threat);
+        return isa_overlap(inst->operands[sum_index(inst)], registers) &&
+               !continues_sum(hazards->target, inst, inst->operands[sum_index(inst)], threat);
     case BREAKS_CHAIN:
         return inst->op == threat->op ? any_overlaps(inst, 1, 3, registers)
                                       : any_overlaps(inst, 0, end, registers);
@@ -212,40 +164,43 @@ static bool touches(const Hazards *hazards, const Threats *threats, const IsaIns
     }
 }
 
-Conflict hazards_check(const Hazards *hazards, const Threats *threats, const IsaInst *inst) {
-    Conflict conflict = {0};
-    uint32_t classes = threats->count ? classes_of(hazards->target, inst) : 0;
+void hazards_note(const Hazards *hazards, Conflict *conflict, const Threat *threat,
+                  unsigned missing) {
+    const ThreatRules *kind = &hazards->kinds[threat->kind];
+    if (kind->cure & (CURE_NOPS | CURE_VECTOR_NOPS))
+        conflict->distance = MAX(conflict->distance, missing);
+    conflict->cures |= kind->cure;
+    conflict->helpers |= kind->aged_by | kind->ended_by;
+}
+
+void hazards_check(const Hazards *hazards, const Threats *threats, const IsaInst *inst,
+                   Conflict *conflict) {
+    Classes classes = threats->count ? classes_of(hazards->target, inst) : 0;
     for (uint32_t i = 0; i < threats->count; i++) {
         const Threat *threat = &threats->at[i];
         if (!(hazards->kinds[threat->kind].consumers & classes))
             continue;
         for (uint64_t rest = hazards->kinds[threat->kind].rules; rest; rest &= rest - 1) {
-            unsigned rule = trailing_zeros(rest), distance = rules[rule].distances[threat->speed];
-            if (rules[rule].consumers & classes && distance > threat->age &&
-                touches(hazards, threats, inst, threat, (Touch)rules[rule].touch)) {
-                conflict.distance = MAX(conflict.distance, distance - threat->age);
-                conflict.kinds |= 1U << threat->kind;
-            }
+            const Rule *rule = &rules[hazards->rules[trailing_zeros(rest)]];
+            unsigned distance = rule->distances[threat->speed];
+            if (rule->consumers & classes && distance > threat->age &&
+                touches(hazards, threats, inst, threat, (Touch)rule->touch))
+                hazards_note(hazards, conflict, threat, distance - threat->age);
         }
     }
-    return conflict;
 }
 
-/* Ages the threats, and ends those that are too old or of the given kinds. */
-static void advance(Threats *threats, unsigned distance, uint32_t ended) {
+void hazards_age(const Hazards *hazards, Threats *threats, Classes classes, unsigned count) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < threats->count; i++) {
         Threat threat = threats->at[i];
-        unsigned age = threat.life == FOREVER ? 0 : threat.age + distance;
+        const ThreatRules *kind = &hazards->kinds[threat.kind];
+        unsigned age = threat.age + (kind->aged_by & classes ? count : 0);
         threat.age = (uint8_t)age;
-        if (age < threat.life && !(ended >> threat.kind & 1))
+        if (age < threat.life && !(kind->ended_by & classes))
             threats->at[kept++] = threat;
     }
     threats->count = kept;
-}
-
-void hazards_age(Threats *threats, unsigned distance) {
-    advance(threats, distance, 0);
 }
 
 bool hazards_add(const Hazards *hazards, Threats *threats, Threat threat) {
@@ -282,44 +237,58 @@ static void add(const Hazards *hazards, Threats *threats, ThreatKind kind, IsaOp
         hazards_add(hazards, threats, hazards_threat(hazards, kind, registers, op));
 }
 
-/* Gives the recent VGPR results a second threat. */
-static void prolong(const Hazards *hazards, Threats *threats, ThreatKind kind, unsigned oldest) {
+/* Gives the threats of one kind that are young enough a second kind. */
+static void prolong(const Hazards *hazards, Threats *threats, ThreatKind from, ThreatKind kind,
+                    unsigned oldest) {
     for (uint32_t i = 0, count = threats->count; i < count; i++) {
         Threat threat = hazards_threat(hazards, kind, threats->at[i].registers, 0);
         threat.age = threats->at[i].age;
-        if (threats->at[i].kind == THREAT_VALU_VECTOR && threat.age <= oldest)
+        if (threats->at[i].kind == from && threat.age <= oldest)
             hazards_add(hazards, threats, threat);
+    }
+}
+
+static void add_sources(const Hazards *hazards, Threats *threats, ThreatKind kind,
+                        const IsaInst *inst, unsigned end, bool is_vector) {
+    for (unsigned i = inst->def_count; hazards->kinds[kind].rules && i < end; i++) {
+        unsigned reg = inst->operands[i].reg;
+        if (is_vector ? isa_is_vector(reg) : isa_is_scalar(reg) && reg != REG_NULL)
+            add(hazards, threats, kind, inst->operands[i], 0);
     }
 }
 
 static bool shifts_result(const IsaInst *inst) {
     if (inst->mods.encoding == ENC_SDWA)
         return inst->mods.sdwa.dst != SDWA_DWORD;
+    /* The scaled conversions of CDNA 4 that keep a part of their result register. */
+    const IsaInfo *info = isa_info(inst->op);
+    if (info->flags & ISA_TIED && str_starts_with(str_of(info->name), "v_cvt_scalef32"))
+        return true;
     return inst->operands[0].mods & MOD_HI || inst->op == V_FMA_MIXHI_F16 ||
            (isa_selects_byte(inst->op) && inst->operands[3].mods & MOD_HI);
 }
 
 static void issue_matrix(const Hazards *hazards, Threats *threats, const IsaInst *inst) {
-    uint32_t class = matrix_class(hazards->target, isa_info(inst->op));
+    Classes class = classes_of_matrix(hazards->target, inst->op);
     ThreatKind kind = class == IS_XDL     ? THREAT_XDL_RESULT
                       : class == IS_SGEMM ? THREAT_SGEMM_RESULT
                                           : THREAT_DGEMM_RESULT;
-    IsaOperand sum = inst->operands[inst->operand_count - 1];
+    IsaOperand sum = inst->operands[sum_index(inst)];
     if (class == IS_DGEMM)
-        prolong(hazards, threats, THREAT_DELAYED_RESULT, 1);
+        prolong(hazards, threats, THREAT_VALU_VECTOR, THREAT_DELAYED_RESULT, 1);
     add(hazards, threats, kind, inst->operands[0], inst->op);
     if (class == IS_XDL && isa_is_vector(sum.reg))
         add(hazards, threats, THREAT_XDL_SUM, sum, inst->op);
 }
 
-static void follow_transcendentals(Threats *threats) {
+static void follow_transcendentals(const Hazards *hazards, Threats *threats) {
     for (uint32_t i = 0; i < threats->count; i++) {
         Threat *threat = &threats->at[i];
         if (threat->kind == THREAT_TRANSCENDENTAL && threat->is_followed)
             threat->life = 0;
         threat->is_followed = true;
     }
-    hazards_age(threats, 0);
+    hazards_age(hazards, threats, 0, 0);
 }
 
 /* A register that is overwritten has had its cure, and starts afresh. */
@@ -331,7 +300,7 @@ static void track_masks(const Hazards *hazards, Threats *threats, const IsaInst 
             any_overlaps(inst, 0, inst->def_count, threat->registers))
             threat->life = 0;
     }
-    hazards_age(threats, 0);
+    hazards_age(hazards, threats, 0, 0);
     IsaOperand mask = inst->operands[info->operand_count - 1];
     bool reads_mask = info->slots[info->operand_count - 1].type == ISA_MASK && mask.reg < REG_M0;
     for (unsigned half = 0; reads_mask && half < 2; half++)
@@ -342,7 +311,7 @@ static void issue_vector(const Hazards *hazards, Threats *threats, const IsaInst
     const IsaInfo *info = isa_info(inst->op);
     bool is_first_cdna = hazards->target->generation == GEN_GFX908;
     if (is_first_cdna && isa_is_accvgpr_move(inst->op))
-        prolong(hazards, threats, THREAT_DELAYED_RESULT, 1);
+        prolong(hazards, threats, THREAT_VALU_VECTOR, THREAT_DELAYED_RESULT, 1);
     for (unsigned i = 0; i < inst->def_count; i++) {
         IsaOperand result = inst->operands[i];
         if (isa_is_scalar(result.reg))
@@ -359,14 +328,18 @@ static void issue_vector(const Hazards *hazards, Threats *threats, const IsaInst
     if (!inst->def_count || !isa_is_vector(inst->operands[0].reg))
         return;
     if (info->flags & ISA_TRANSCENDENTAL) {
-        if (hazards->counts_valu)
-            follow_transcendentals(threats);
+        if (hazards->is_interlocked)
+            follow_transcendentals(hazards, threats);
         add(hazards, threats, THREAT_TRANSCENDENTAL, inst->operands[0], 0);
+        add(hazards, threats, THREAT_SLOW_RESULT, inst->operands[0], 0);
+        add_sources(hazards, threats, THREAT_SLOW_SOURCE, inst, inst->operand_count, true);
     }
     if (info->flags & (ISA_DOT | ISA_MATRIX))
         add(hazards, threats, info->flags & ISA_DOT ? THREAT_DOT_RESULT : THREAT_WMMA_RESULT,
             inst->operands[0], inst->op);
-    if (shifts_result(inst))
+    if (info->flags & ISA_MATRIX)
+        add_sources(hazards, threats, THREAT_WMMA_FACTOR, inst, inst->operand_count, true);
+    if (hazards->kinds[THREAT_SHIFTED_RESULT].rules && shifts_result(inst))
         add(hazards, threats, THREAT_SHIFTED_RESULT, inst->operands[0], 0);
     if (is_first_cdna && inst->op == V_ACCVGPR_READ_B32)
         add(hazards, threats, THREAT_DELAYED_RESULT, inst->operands[0], 0);
@@ -376,9 +349,14 @@ static void issue_scalar(const Hazards *hazards, Threats *threats, const IsaInst
     uint32_t flags = isa_info(inst->op)->flags;
     if (flags & ISA_WRITES_M0 || any_overlaps(inst, 0, inst->def_count, code_reg(REG_M0, 1)))
         add(hazards, threats, THREAT_SALU_M0, code_reg(REG_M0, 1), 0);
-    if (hazards->kinds[THREAT_BEFORE_EXEC].rules &&
-        (flags & ISA_WRITES_EXEC || any_overlaps(inst, 0, inst->def_count, code_reg(REG_EXEC, 2))))
-        prolong(hazards, threats, THREAT_BEFORE_EXEC, 2);
+    if (inst->def_count)
+        add(hazards, threats, THREAT_SALU_SCALAR, inst->operands[0], 0);
+    if (flags & ISA_BRANCH && hazards->kinds[THREAT_LDS_ACCESS].rules) {
+        prolong(hazards, threats, THREAT_LDS_ACCESS, THREAT_LDS_AND_BRANCH, 0);
+        prolong(hazards, threats, THREAT_VMEM_ACCESS, THREAT_VMEM_AND_BRANCH, 0);
+    }
+    if (hazards->kinds[THREAT_BEFORE_EXEC].rules && writes(inst, code_reg(REG_EXEC, 2)))
+        prolong(hazards, threats, THREAT_VALU_VECTOR, THREAT_BEFORE_EXEC, 2);
     if (inst->op == S_SETREG_B32 || inst->op == S_SETREG_IMM32_B32)
         add(hazards, threats, THREAT_HARDWARE_REGISTER,
             code_reg(inst->mods.offset & HARDWARE_REGISTER_ID, 1), 0);
@@ -395,35 +373,48 @@ static void issue_store(const Hazards *hazards, Threats *threats, const IsaInst 
         add(hazards, threats, THREAT_STORE_DATA, data, 0);
 }
 
-/* On RDNA 3, a memory instruction waits for all vector results as s_waitcnt_depctr does. */
-static void count_vector_alu(Threats *threats, const IsaInst *inst) {
-    enum {
-        RESULTS = 1U << THREAT_TRANSCENDENTAL | 1U << THREAT_VALU_VECTOR | 1U << THREAT_BEFORE_EXEC
-    };
+static void issue_access(const Hazards *hazards, Threats *threats, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
-    bool is_depctr = inst->op == S_WAITCNT_DEPCTR;
-    if (inst->op == V_NOP)
-        advance(threats, 0, 1U << THREAT_WMMA_RESULT);
-    else if (late_is_vector_alu(info))
-        advance(threats, 1, 0);
-    else if (info->format >= FMT_DS || (is_depctr && !(inst->mods.offset & DEPCTR_VECTOR_RESULTS)))
-        advance(threats, 0, RESULTS);
+    IsaOperand none = code_reg(REG_NONE, 0);
+    if (late_is_vector_memory(info) && info->flags & ISA_STORES)
+        issue_store(hazards, threats, inst);
+    if (!hazards->is_interlocked)
+        return;
+    add(hazards, threats, THREAT_ACCESS_VECTOR, none, 0);
+    add_sources(hazards, threats, THREAT_ACCESS_SCALAR, inst, inst->operand_count, false);
+    add(hazards, threats, THREAT_ACCESS_SCALAR, code_reg(REG_EXEC, 2), 0);
+    if (info->flags & ISA_READS_M0 || inst->mods.flags & (INST_LDS | INST_GDS))
+        add(hazards, threats, THREAT_ACCESS_SCALAR, code_reg(REG_M0, 1), 0);
+    if (info->format != FMT_FLAT)
+        add(hazards, threats, info->format == FMT_DS ? THREAT_LDS_ACCESS : THREAT_VMEM_ACCESS, none,
+            0);
+    if (info->format == FMT_IMAGE &&
+        inst->operand_count - inst->def_count - 2 >= LONG_IMAGE_ADDRESSES)
+        add(hazards, threats, THREAT_LONG_IMAGE, none, 0);
+    if (info->format != FMT_DS && info->flags & ISA_LOADS && info->flags & ISA_STORES)
+        add(hazards, threats, THREAT_ATOMIC, none, 0);
 }
 
 void hazards_issue(const Hazards *hazards, Threats *threats, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
-    if (hazards->counts_valu)
-        count_vector_alu(threats, inst);
-    else
-        advance(threats, inst->op == S_NOP ? (inst->mods.offset & 15) + 1U : 1, 0);
+    IsaOperand exec = code_reg(REG_EXEC, 2);
+    if (threats->count)
+        hazards_age(hazards, threats,
+                    hazards->is_interlocked ? classes_of(hazards->target, inst) : IS_ANY,
+                    inst->op == S_NOP ? (inst->mods.offset & 15) + 1U : 1);
     if (hazards->kinds[THREAT_MASK_READ].rules && inst->def_count && info->format != FMT_SMEM)
         track_masks(hazards, threats, inst);
+    if (hazards->kinds[THREAT_EXEC_READ].rules && !late_is_vector_alu(info) &&
+        (info->flags & ISA_READS_EXEC || reads(inst, exec)))
+        add(hazards, threats, THREAT_EXEC_READ, exec, 0);
     if (info->format == FMT_MFMA)
         issue_matrix(hazards, threats, inst);
     else if (late_is_vector_alu(info))
         issue_vector(hazards, threats, inst);
-    else if (info->format <= FMT_SOPC)
+    else if (info->format <= FMT_SOPP)
         issue_scalar(hazards, threats, inst);
-    else if (late_is_vector_memory(info) && info->flags & ISA_STORES)
-        issue_store(hazards, threats, inst);
+    else if (info->format == FMT_SMEM)
+        add_sources(hazards, threats, THREAT_SMEM_SOURCE, inst, inst->operand_count, false);
+    else if (info->format <= FMT_IMAGE)
+        issue_access(hazards, threats, inst);
 }

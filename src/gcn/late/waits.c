@@ -1,56 +1,53 @@
-/* Inserts the s_waitcnt instructions that results of memory accesses need, and drops the soft waits
- * that wait for nothing.
+/* Inserts the waits that memory accesses, exports and messages need, and drops the soft waits that
+ * wait for nothing.
  *
- * Each kind of event has a timeline, and each register the number of the last event that will write
- * it. If a timeline retires in order and N of its events follow the one we need, a count of N
- * proves that it is done, whatever else shares the counter; otherwise only 0 does. Blocks start
- * from the union of what their predecessors leave pending, kept as a sparse list, and are swept
- * until that no longer grows. Only then is the code changed. */
-#include "gcn/late/insert.h"
+ * Each instruction requires some events of timelines.h to be done, and issues others. Blocks start
+ * from the union of what their predecessors leave pending, and are swept until that no longer
+ * grows. Only then is the code changed. */
+#include "gcn/late/timelines.h"
 #include "object/asm.h"
 
-typedef enum Counter { COUNTER_VM, COUNTER_LGKM, COUNTER_STORE, COUNTERS } Counter;
-
-typedef enum Timeline {
-    TIME_VECTOR, /* without a store counter, stores too */
-    TIME_SAMPLE,
-    TIME_LDS,
-    TIME_ANY_VM,   /* flat accesses, write-backs */
-    TIME_ANY_LGKM, /* flat and scalar accesses, messages */
-    TIME_STORE,
-    TIMELINES,
-    FIRST_UNORDERED = TIME_ANY_VM
-} Timeline;
-
-static const uint8_t counter_of[TIMELINES] = {COUNTER_VM, COUNTER_VM,   COUNTER_LGKM,
-                                              COUNTER_VM, COUNTER_LGKM, COUNTER_STORE};
-
-/* Beside the registers: the LDS that a vector load writes, and memory that a scalar load reads. */
-enum { SLOT_LDS = LATE_REGISTERS, SLOT_SCALAR_SOURCE, SLOTS, SLOT_WORDS = (SLOTS + 63) / 64 };
-
 enum {
-    NO_WAIT = UINT8_MAX,
-    OLDEST = 63,     /* no counter tells older events apart */
     MERGE_REACH = 6, /* a wait joins one that is at most this many ALU instructions before it */
     LOOP_SCAN = 4096
 };
 
-typedef struct Wait {
-    uint8_t counts[COUNTERS];
-} Wait;
+enum {
+    ALL_COUNTERS = (1 << COUNTERS) - 1,
+    /* What a function waits for when it starts, and before it returns. */
+    CALL_COUNTERS = ALL_COUNTERS & ~(1 << COUNTER_STORE | 1 << COUNTER_ADDRESS)
+};
 
-static const Wait no_wait = {{NO_WAIT, NO_WAIT, NO_WAIT}};
+/* What sets a generation apart. */
+enum {
+    READS_STORE_DATA_LATE = 1, /* under the export counter */
+    HALVES_MISS_VCCZ = 2,      /* a write of half of VCC does not update VCCZ */
+    LOADS_SPOIL_VCCZ = 4,      /* a scalar load can corrupt it as it completes */
+    HAS_GS_DONE = 8,           /* a message that must follow the shader's stores */
+    WRITES_IN_ANY_ORDER = 16,  /* only the counter of vector loads is in order */
+    DRAINS_FOR_SYSTEM = 32,    /* before a plain store at system scope */
+    GCN = HALVES_MISS_VCCZ | HAS_GS_DONE
+};
 
-typedef struct Pending {
-    uint16_t slot;
-    uint8_t timeline;
-    uint8_t age; /* later events of its timeline */
-} Pending;
+static const uint8_t quirks[GEN_COUNT] = {[GEN_GFX6] =
+                                              GCN | LOADS_SPOIL_VCCZ | READS_STORE_DATA_LATE,
+                                          [GEN_GFX7] = GCN | LOADS_SPOIL_VCCZ,
+                                          [GEN_GFX8] = GCN,
+                                          [GEN_GFX9] = GCN,
+                                          [GEN_GFX908] = GCN,
+                                          [GEN_GFX90A] = GCN,
+                                          [GEN_GFX942] = GCN,
+                                          [GEN_GFX950] = GCN,
+                                          [GEN_GFX10] = HAS_GS_DONE,
+                                          [GEN_GFX103] = HAS_GS_DONE,
+                                          [GEN_GFX12] = WRITES_IN_ANY_ORDER | DRAINS_FOR_SYSTEM,
+                                          [GEN_GFX1250] = WRITES_IN_ANY_ORDER};
+
+enum { MESSAGE_ID = 15, MESSAGE_GS_DONE = 3 };
 
 typedef struct BlockState {
-    bool is_reached, is_stale;
-    uint8_t outstanding[TIMELINES];
-    VEC(Pending) pending; /* sorted by slot, then timeline */
+    bool is_stale;
+    Border border;
     Insertions insertions;
     uint64_t *loop_inputs; /* of a loop header: what the loop uses, and does not load itself */
 } BlockState;
@@ -58,88 +55,120 @@ typedef struct BlockState {
 typedef struct Pass {
     MFunction *function;
     const Target *target;
-    IsaWaits limits;
+    unsigned quirks;
     BlockState *blocks;
-
-    uint32_t issued[TIMELINES], done[TIMELINES];
-    uint64_t marked[SLOT_WORDS]; /* slots that may have a pending event */
-    uint32_t events[SLOTS][TIMELINES];
+    Timelines *timelines;
+    const Counters *counters;
 
     Insertions *insertions;
     Wait open;        /* the wait that is being gathered, */
     uint32_t open_at; /* and the instruction that it will come before */
     bool is_open;
+    bool is_vccz_right;
 } Pass;
 
-static void tighten(Wait *wait, unsigned counter, unsigned count) {
-    wait->counts[counter] = (uint8_t)MIN(wait->counts[counter], count);
+static const MemAccess *memory_of(const CodeInst *code) {
+    return code->kind == CODE_PLAIN ? code->mem : NULL;
 }
 
-static bool is_empty(Wait wait) {
-    return !memcmp(&wait, &no_wait, sizeof wait);
+static bool is_constant_memory(const MemAccess *mem) {
+    return mem && (mem->flags & MEM_INVARIANT || mem->space == SPACE_CONSTANT ||
+                   mem->space == SPACE_CONSTANT32);
 }
 
-/* Events of the timeline `kept` need no wait. */
-static void require_slot(Pass *pass, Wait *wait, unsigned slot, unsigned kept) {
-    if (!bitset_has(pass->marked, slot))
-        return;
-    bool is_pending = false;
-    for (unsigned time = 0; time < TIMELINES; time++) {
-        uint32_t event = pass->events[slot][time];
-        if (event <= pass->done[time])
-            continue;
-        is_pending = true;
-        unsigned most = (counter_of[time] == COUNTER_VM ? pass->limits.vm : pass->limits.lgkm) - 1U;
-        if (time != kept)
-            tighten(wait, counter_of[time],
-                    time >= FIRST_UNORDERED ? 0 : MIN(pass->issued[time] - event, most));
-    }
-    if (!is_pending)
-        bitset_remove(pass->marked, slot);
+/* Before gfx9, flat instructions also serve for addresses that are known to be global. */
+static bool may_reach_lds(const CodeInst *code) {
+    const MemAccess *mem = memory_of(code);
+    return isa_info(code->inst.op)->format == FMT_FLAT &&
+           (!mem || mem->space == SPACE_FLAT || mem->space == SPACE_LOCAL);
 }
 
-static void require_operand(Pass *pass, Wait *wait, IsaOperand operand, unsigned kept) {
-    for_each_late_register(slot, operand) require_slot(pass, wait, slot, kept);
-}
-
-static void require_counter(const Pass *pass, Wait *wait, Counter counter, unsigned count) {
-    for (unsigned time = 0; time < TIMELINES; time++)
-        if (counter_of[time] == counter && pass->issued[time] > pass->done[time])
-            tighten(wait, counter, count);
-}
-
-static void require_all(const Pass *pass, Wait *wait, bool with_stores) {
-    require_counter(pass, wait, COUNTER_VM, 0);
-    require_counter(pass, wait, COUNTER_LGKM, 0);
-    if (with_stores)
-        require_counter(pass, wait, COUNTER_STORE, 0);
-}
-
-static Timeline vector_timeline(const Pass *pass, const IsaInst *inst) {
+static Timeline vector_timeline(const Pass *pass, const CodeInst *code) {
+    const IsaInst *inst = &code->inst;
     const IsaInfo *info = isa_info(inst->op);
-    if (!inst->def_count && !late_loads_into_lds(inst) &&
-        target_has(pass->target, FEATURE_STORE_COUNTER))
+    bool has_store_counter = pass->counters->limits[COUNTER_STORE];
+    if (!inst->def_count && !late_loads_into_lds(inst) && has_store_counter)
         return TIME_STORE;
-    if (info->format == FMT_FLAT || !inst->operand_count)
-        return TIME_ANY_VM;
-    bool samples = info->flags & ISA_SAMPLES || inst->op == IMAGE_MSAA_LOAD;
-    bool is_ray = inst->op == IMAGE_BVH_INTERSECT_RAY || inst->op == IMAGE_BVH64_INTERSECT_RAY;
-    return is_ray ? TIME_ANY_VM : samples ? TIME_SAMPLE : TIME_VECTOR;
+    if (may_reach_lds(code))
+        return TIME_ANY_VECTOR;
+    if (info->format != FMT_IMAGE)
+        return TIME_VECTOR;
+    if (inst->op == IMAGE_BVH_INTERSECT_RAY || inst->op == IMAGE_BVH64_INTERSECT_RAY)
+        return TIME_RAY;
+    return info->flags & ISA_SAMPLES || inst->op == IMAGE_MSAA_LOAD ? TIME_SAMPLE : TIME_VECTOR;
+}
+
+static inline void require_operand(Pass *pass, Wait *wait, IsaOperand operand, unsigned times) {
+    for_each_late_register (slot, operand) {
+        if (bitset_has(pass->timelines->marked, slot))
+            timelines_require(pass->timelines, wait, slot, times);
+    }
+}
+
+static void require_drained(const Pass *pass, Wait *wait, unsigned kinds) {
+    timelines_require_counts(pass->timelines, wait, counters_drain(pass->counters, kinds));
 }
 
 static void require_assembly(Pass *pass, Wait *wait, const CodeAsm *assembly) {
     for (uint32_t i = 0; i < assembly->operand_count; i++)
-        require_operand(pass, wait, assembly->operands[i], TIMELINES);
+        require_operand(pass, wait, assembly->operands[i], TIMES_ALL);
     if (assembly->call)
         for_each_bit (reg, assembly->call->clobbers.words, REG_SET_WORDS)
-            require_operand(pass, wait, code_reg(reg, 1), TIMELINES);
+            require_operand(pass, wait, code_reg(reg, 1), TIMES_ALL);
     const Fragment *fragment = assembly->fragment;
-    for (uint32_t i = 0; fragment && i < fragment->count; i++)
-        for (unsigned j = 0; j < fragment->insts[i].operand_count; j++)
-            require_operand(pass, wait, fragment->insts[i].operands[j], TIMELINES);
+    for (uint32_t i = 0; fragment && i < fragment->count; i++) {
+        const IsaInst *inst = &fragment->insts[i];
+        for (unsigned j = 0; j < inst->operand_count; j++)
+            require_operand(pass, wait, inst->operands[j], TIMES_ALL);
+        if (isa_info(inst->op)->flags & ISA_WRITES_EXEC)
+            require_operand(pass, wait, code_reg(REG_EXEC, 2), TIMES_ALL);
+    }
 }
 
-/* What must be done before the instruction. Vector loads of one kind write registers in order. */
+/* The timelines whose events must be done before the instruction overwrites their registers. Vector
+ * accesses are translated in order, and plain loads write in order. */
+static unsigned times_before_writing(const Pass *pass, const CodeInst *code) {
+    if (!late_is_vector_memory(isa_info(code->inst.op)))
+        return TIMES_ALL;
+    bool follows =
+        !(pass->quirks & WRITES_IN_ANY_ORDER) && vector_timeline(pass, code) == TIME_VECTOR;
+    return TIMES_ALL & ~(1U << TIME_VECTOR_ADDRESS | (unsigned)follows << TIME_VECTOR);
+}
+
+static void require_for_access(Pass *pass, Wait *wait, const CodeInst *code) {
+    const IsaInfo *info = isa_info(code->inst.op);
+    const MemAccess *mem = memory_of(code);
+    if (info->format == FMT_DS || may_reach_lds(code))
+        timelines_require(pass->timelines, wait, SLOT_LDS, TIMES_ALL);
+    if (!late_is_vector_memory(info) || !(info->flags & ISA_STORES))
+        return;
+    if (info->format != FMT_SCRATCH && !(mem && mem->space == SPACE_PRIVATE))
+        timelines_require(pass->timelines, wait, SLOT_SCALAR_SOURCE, TIMES_ALL);
+    /*GFX12
+    if (pass->quirks & DRAINS_FOR_SYSTEM && !(info->flags & ISA_LOADS) &&
+        (code->inst.mods.flags & INST_SCOPE) == INST_SCOPE && !(mem && mem->ordering))
+        require_drained(pass, wait, ALL_COUNTERS & ~(1U << COUNTER_LDS | 1U << COUNTER_EXPORT));
+    GFX12*/
+}
+
+static void require_for_control(Pass *pass, Wait *wait, const CodeInst *code) {
+    const IsaInst *inst = &code->inst;
+    if (isa_info(inst->op)->flags & ISA_READS_VCC) {
+        require_operand(pass, wait, code_reg(REG_VCC, 2), TIMES_OF_RESULTS);
+        if (pass->quirks & LOADS_SPOIL_VCCZ && pass->timelines->busy & 1U << TIME_SCALAR)
+            require_drained(pass, wait, 1U << COUNTER_SCALAR);
+    }
+    if (code->kind == CODE_RETURN && inst->op != S_ENDPGM)
+        require_drained(pass, wait, CALL_COUNTERS);
+    if (inst->op == S_BARRIER && !target_has(pass->target, FEATURE_BACK_OFF_BARRIER) &&
+        !target_has(pass->target, FEATURE_WAITS_AT_BARRIER))
+        require_drained(pass, wait, ALL_COUNTERS);
+    if ((inst->op == S_SENDMSG || inst->op == S_SENDMSGHALT) && pass->quirks & HAS_GS_DONE &&
+        (inst->mods.offset & MESSAGE_ID) == MESSAGE_GS_DONE)
+        require_drained(pass, wait, 1U << COUNTER_LOAD | 1U << COUNTER_STORE);
+}
+
+/* What must be done before the instruction. */
 static void require(Pass *pass, Wait *wait, const CodeInst *code) {
     const IsaInst *inst = &code->inst;
     const IsaInfo *info = isa_info(inst->op);
@@ -147,38 +176,19 @@ static void require(Pass *pass, Wait *wait, const CodeInst *code) {
         require_assembly(pass, wait, code->assembly);
         return;
     }
-    bool is_vector = late_is_vector_memory(info);
-    unsigned own = is_vector ? vector_timeline(pass, inst) : TIMELINES;
+    unsigned before_writing = times_before_writing(pass, code);
     for (unsigned i = 0; i < inst->operand_count; i++)
         require_operand(pass, wait, inst->operands[i],
-                        i < inst->def_count && own < FIRST_UNORDERED ? own : TIMELINES);
-    if (late_is_vector_alu(info) && !(info->flags & ISA_READS_M0))
-        return;
-    if (info->flags & ISA_READS_VCC)
-        require_operand(pass, wait, code_reg(REG_VCC, 2), TIMELINES);
+                        i < inst->def_count ? before_writing : TIMES_OF_RESULTS);
+    if (info->flags & ISA_WRITES_EXEC)
+        require_operand(pass, wait, code_reg(REG_EXEC, 2), TIMES_ALL);
     if (late_is_indexed(inst))
-        for_each_bit (slot, pass->marked, LATE_REGISTERS / 64)
-            require_slot(pass, wait, slot, TIMELINES);
-    if ((info->format == FMT_DS || info->format == FMT_FLAT) &&
-        info->flags & (ISA_LOADS | ISA_STORES))
-        require_slot(pass, wait, SLOT_LDS, TIMELINES);
-    if (is_vector && info->flags & ISA_STORES && info->format != FMT_SCRATCH &&
-        !(code->kind == CODE_PLAIN && code->mem && code->mem->space == SPACE_PRIVATE))
-        require_slot(pass, wait, SLOT_SCALAR_SOURCE, TIMELINES);
-    if (code->kind == CODE_RETURN && inst->op == S_SETPC_B64)
-        require_all(pass, wait, false);
-    if (inst->op == S_BARRIER && !target_has(pass->target, FEATURE_BACK_OFF_BARRIER) &&
-        !target_has(pass->target, FEATURE_WAITS_AT_BARRIER))
-        require_all(pass, wait, true);
-}
-
-static void retire(Pass *pass, Wait wait) {
-    for (unsigned time = 0; time < TIMELINES; time++) {
-        unsigned count = wait.counts[counter_of[time]];
-        if (count != NO_WAIT && (!count || time < FIRST_UNORDERED) &&
-            pass->issued[time] - pass->done[time] > count)
-            pass->done[time] = pass->issued[time] - count;
-    }
+        for_each_bit (slot, pass->timelines->marked, LATE_REGISTERS / 64)
+            timelines_require(pass->timelines, wait, slot, TIMES_ALL);
+    if (info->flags & (ISA_LOADS | ISA_STORES))
+        require_for_access(pass, wait, code);
+    else if (info->format <= FMT_SOPP)
+        require_for_control(pass, wait, code);
 }
 
 static void insert(Pass *pass, Insertion insertion) {
@@ -194,151 +204,232 @@ static void insert(Pass *pass, Insertion insertion) {
 }
 
 static void close_wait(Pass *pass) {
-    const uint8_t *counts = pass->open.counts;
     if (!pass->is_open)
         return;
     pass->is_open = false;
-    IsaWaits waits = {counts[COUNTER_VM], NO_WAIT, counts[COUNTER_LGKM]};
-    if (waits.vm != NO_WAIT || waits.lgkm != NO_WAIT)
-        insert(pass, (Insertion){pass->open_at, S_WAITCNT, 0, isa_pack_waits(pass->target, waits)});
-    if (counts[COUNTER_STORE] != NO_WAIT)
-        insert(pass, (Insertion){pass->open_at, S_WAITCNT_VSCNT, REG_NULL, counts[COUNTER_STORE]});
+    Insertion waits[COUNTERS];
+    unsigned count = counters_encode(pass->counters, pass->open, waits);
+    for (unsigned i = 0; i < count; i++) {
+        waits[i].before = pass->open_at;
+        insert(pass, waits[i]);
+    }
 }
 
 /* Joining an earlier wait costs at most the few instructions between the two. */
 static void add_wait(Pass *pass, uint32_t before, Wait wait) {
-    if (is_empty(wait))
+    if (wait_is_none(wait))
         return;
     if (pass->is_open && before - pass->open_at > MERGE_REACH)
         close_wait(pass);
     if (!pass->is_open) {
-        pass->open = no_wait;
+        pass->open = wait_none();
         pass->open_at = before;
         pass->is_open = true;
     }
     for (unsigned counter = 0; counter < COUNTERS; counter++)
-        tighten(&pass->open, counter, wait.counts[counter]);
-    retire(pass, wait);
+        wait_tighten(&pass->open, counter, wait.counts[counter]);
+    timelines_retire(pass->timelines, wait);
 }
 
-static Wait wait_of(const Pass *pass, const IsaInst *inst) {
-    Wait wait = no_wait;
-    if (inst->op == S_WAITCNT_VSCNT) {
-        tighten(&wait, COUNTER_STORE, (uint32_t)inst->mods.offset);
-        return wait;
-    }
-    IsaWaits waits = isa_unpack_waits(pass->target, inst->mods.offset);
-    if (waits.vm != pass->limits.vm)
-        wait.counts[COUNTER_VM] = waits.vm;
-    if (waits.lgkm != pass->limits.lgkm)
-        wait.counts[COUNTER_LGKM] = waits.lgkm;
-    return wait;
-}
-
-/* A soft wait that has `mem` is part of a release, which covers loads into LDS as well. */
-static void visit_wait(Pass *pass, uint32_t index, const CodeInst *code) {
-    Wait asked = wait_of(pass, &code->inst), needed = no_wait;
+/* A soft wait that has `mem` is part of a release, which also covers loads into LDS, and scalar
+ * loads of memory that can change. */
+static void visit_wait(Pass *pass, uint32_t index, const CodeInst *code, Wait asked) {
     if (!(code->flags & CODE_SOFT_WAIT)) {
-        retire(pass, asked);
+        timelines_retire(pass->timelines, asked);
         return;
     }
-    for (unsigned counter = 0; counter < COUNTERS; counter++)
-        require_counter(pass, &needed, (Counter)counter, asked.counts[counter]);
-    if (code->mem)
-        require_slot(pass, &needed, SLOT_LDS, TIMELINES);
+    Wait needed = wait_none();
+    timelines_require_counts(pass->timelines, &needed, asked);
+    if (code->mem) {
+        timelines_require(pass->timelines, &needed, SLOT_LDS, TIMES_ALL);
+        timelines_require(pass->timelines, &needed, SLOT_SCALAR_SOURCE, TIMES_ALL);
+    }
     add_wait(pass, index, needed);
     insert(pass, (Insertion){.before = index});
 }
 
-static void mark(Pass *pass, unsigned slot, Timeline time, uint32_t event) {
-    pass->events[slot][time] = event;
-    bitset_add(pass->marked, slot);
+static void mark_operand(Pass *pass, IsaOperand operand, Timeline time) {
+    for_each_late_register (slot, operand)
+        timelines_mark(pass->timelines, slot, time);
 }
 
-static void issue(Pass *pass, const IsaInst *inst, Timeline time) {
-    pass->issued[time]++;
-    if (inst->def_count)
-        for_each_late_register(slot, inst->operands[0]) mark(pass, slot, time, pass->issued[time]);
+static void issue_results(Pass *pass, const IsaInst *inst, Timeline time) {
+    timelines_issue(pass->timelines, time);
+    for (unsigned i = 0; i < inst->def_count; i++)
+        mark_operand(pass, inst->operands[i], time);
+}
+
+static void issue_sources(Pass *pass, const IsaInst *inst, Timeline time) {
+    timelines_issue(pass->timelines, time);
+    for (unsigned i = inst->def_count; i < inst->operand_count; i++)
+        mark_operand(pass, inst->operands[i], time);
+    if (isa_info(inst->op)->flags & ISA_READS_EXEC)
+        mark_operand(pass, code_reg(REG_EXEC, target_mask_dwords(pass->target)), time);
 }
 
 /* The statement must wait for its own results, but a later fence must wait for its accesses. */
 static void issue_assembly(Pass *pass, const Fragment *fragment) {
-    bool accesses = !fragment;
-    for (uint32_t i = 0; fragment && i < fragment->count; i++)
-        accesses |= !!(isa_info(fragment->insts[i].op)->flags & (ISA_LOADS | ISA_STORES));
-    pass->issued[TIME_ANY_VM] += accesses;
-    pass->issued[TIME_ANY_LGKM] += accesses;
-    pass->issued[TIME_STORE] += accesses && target_has(pass->target, FEATURE_STORE_COUNTER);
+    bool accesses = !fragment, has_images = false;
+    for (uint32_t i = 0; fragment && i < fragment->count; i++) {
+        const IsaInst *inst = &fragment->insts[i];
+        const IsaInfo *info = isa_info(inst->op);
+        accesses |= !!(info->flags & (ISA_LOADS | ISA_STORES));
+        has_images |= info->format == FMT_IMAGE;
+        if (info->format == FMT_EXPORT)
+            issue_sources(pass, inst, TIME_ANY_EXPORT);
+    }
+    unsigned times = (accesses ? 1U << TIME_ANY_VECTOR | 1U << TIME_ANY_LDS | 1U << TIME_STORE |
+                                     1U << TIME_SCALAR
+                               : 0) |
+                     (has_images ? 1U << TIME_SAMPLE | 1U << TIME_RAY : 0);
+    /* These events have no known place in any order. */
+    pass->timelines->busy |= times;
 }
 
-/* A function starts by waiting for everything but stores, and so does it end. */
+/* Only stores can be outstanding on the other side of a call or return. */
 static void cross_call(Pass *pass) {
-    retire(pass, (Wait){{0, 0, NO_WAIT}});
-    pass->issued[TIME_STORE] += target_has(pass->target, FEATURE_STORE_COUNTER);
+    timelines_retire(pass->timelines, counters_drain(pass->counters, CALL_COUNTERS));
+    timelines_retire(pass->timelines, counters_drain(pass->counters, 1U << COUNTER_ADDRESS));
+    if (pass->counters->limits[COUNTER_STORE])
+        timelines_issue(pass->timelines, TIME_STORE);
 }
 
-static bool is_constant_memory(const MemAccess *mem) {
-    return mem && (mem->flags & MEM_INVARIANT || mem->space == SPACE_CONSTANT ||
-                   mem->space == SPACE_CONSTANT32);
+static void issue_scalar_access(Pass *pass, const CodeInst *code) {
+    issue_results(pass, &code->inst, TIME_SCALAR);
+    if (isa_info(code->inst.op)->flags & ISA_LOADS && !is_constant_memory(memory_of(code)))
+        timelines_mark(pass->timelines, SLOT_SCALAR_SOURCE, TIME_SCALAR);
+    if (pass->counters->limits[COUNTER_ADDRESS])
+        issue_sources(pass, &code->inst, TIME_SCALAR_ADDRESS);
+}
+
+static void issue_vector_access(Pass *pass, const CodeInst *code) {
+    const IsaInst *inst = &code->inst;
+    const IsaInfo *info = isa_info(inst->op);
+    Timeline time = vector_timeline(pass, code);
+    issue_results(pass, inst, time);
+    if (may_reach_lds(code))
+        issue_results(pass, inst, TIME_ANY_LDS);
+    if (late_loads_into_lds(inst))
+        timelines_mark(pass->timelines, SLOT_LDS, time);
+    if (pass->counters->limits[COUNTER_ADDRESS])
+        issue_sources(pass, inst, TIME_VECTOR_ADDRESS);
+    if (pass->quirks & READS_STORE_DATA_LATE && info->flags & ISA_STORES) {
+        timelines_issue(pass->timelines, TIME_STORE_DATA);
+        mark_operand(pass, inst->operands[inst->def_count + isa_data_source(info)],
+                     TIME_STORE_DATA);
+    }
+}
+
+/* Exports to one kind of target keep their order. */
+static Timeline export_timeline(const IsaInst *inst) {
+    enum { DEPTH = 8, POSITION0 = 12, POSITIONS = 5, PARAMETER0 = 32 };
+    unsigned target = inst->mods.offset & 63;
+    return target <= DEPTH                  ? TIME_PIXEL
+           : target >= PARAMETER0           ? TIME_PARAMETER
+           : target - POSITION0 < POSITIONS ? TIME_POSITION
+                                            : TIME_ANY_EXPORT;
+}
+
+/* Those that count as events, of the instructions that are no accesses. */
+static Timeline timeline_of_control(unsigned op) {
+    switch (op) {
+    case S_SENDMSG:
+    case S_SENDMSGHALT:
+    case S_SENDMSG_RTN_B32:
+    case S_SENDMSG_RTN_B64:
+        /*GFX12
+    case S_GET_BARRIER_STATE:
+    case S_BARRIER_SIGNAL_ISFIRST:
+        GFX12*/
+        return TIME_SCALAR;
+        /*GFX12
+    case GLOBAL_WB:
+    case GLOBAL_WBINV:
+        return TIME_STORE;
+    case GLOBAL_INV:
+        GFX12*/
+    case BUFFER_WBL2:
+        return TIME_ANY_VECTOR;
+    default:
+        return TIMELINES;
+    }
 }
 
 static void issue_events(Pass *pass, const CodeInst *code) {
     const IsaInst *inst = &code->inst;
     const IsaInfo *info = isa_info(inst->op);
-    if (code->kind == CODE_ASM) {
+    if (code->kind == CODE_ASM)
         issue_assembly(pass, code->assembly->fragment);
-    } else if (code->kind == CODE_CALL) {
+    else if (code->kind == CODE_CALL)
         cross_call(pass);
-    } else if (info->format == FMT_SMEM || inst->op == S_SENDMSG_RTN_B32 ||
-               inst->op == S_SENDMSG_RTN_B64) {
-        issue(pass, inst, TIME_ANY_LGKM);
-        if (info->flags & ISA_LOADS &&
-            !is_constant_memory(code->kind == CODE_PLAIN ? code->mem : NULL))
-            mark(pass, SLOT_SCALAR_SOURCE, TIME_ANY_LGKM, pass->issued[TIME_ANY_LGKM]);
-    } else if (info->format == FMT_DS) {
-        issue(pass, inst, TIME_LDS);
-    } else if (late_is_vector_memory(info) && (inst->operand_count || inst->op == BUFFER_WBL2)) {
-        Timeline time = vector_timeline(pass, inst);
-        issue(pass, inst, time);
-        if (info->format == FMT_FLAT)
-            issue(pass, inst, TIME_ANY_LGKM);
-        if (late_loads_into_lds(inst))
-            mark(pass, SLOT_LDS, time, pass->issued[time]);
-    }
+    else if (info->format == FMT_SMEM)
+        issue_scalar_access(pass, code);
+    else if (info->format == FMT_DS)
+        issue_results(pass, inst, TIME_LDS);
+    else if (late_is_vector_memory(info) && inst->operand_count)
+        issue_vector_access(pass, code);
+    else if (info->format == FMT_EXPORT)
+        issue_sources(pass, inst, export_timeline(inst));
+    else if (info->format == FMT_LDS_DIRECT)
+        issue_results(pass, inst, TIME_LDS_DIRECT);
+    else if (timeline_of_control(inst->op) != TIMELINES)
+        issue_results(pass, inst, timeline_of_control(inst->op));
 }
 
 static void insert_full_wait(Pass *pass, uint32_t before) {
-    insert(pass, (Insertion){before, S_WAITCNT, 0, isa_pack_waits(pass->target, (IsaWaits){0})});
-    retire(pass, (Wait){{0, 0, NO_WAIT}});
+    add_wait(pass, before, counters_drain(pass->counters, CALL_COUNTERS));
+}
+
+/* Where VCCZ may be wrong, a branch on it first writes VCC anew. */
+static void track_vccz(Pass *pass, const CodeInst *code, uint32_t index) {
+    const IsaInst *inst = &code->inst;
+    const IsaInfo *info = isa_info(inst->op);
+    if (info->flags & ISA_READS_VCC && !pass->is_vccz_right) {
+        close_wait(pass);
+        insert(pass, (Insertion){index, S_MOV_B64, REG_VCC, 0});
+        pass->is_vccz_right = true;
+    }
+    for (unsigned i = 0; i < inst->def_count; i++)
+        if (inst->operands[i].reg / 2 == REG_VCC / 2)
+            pass->is_vccz_right = inst->operands[i].dwords == 2 && info->format != FMT_SMEM;
+    bool is_loading = info->format == FMT_SMEM || pass->timelines->busy & 1U << TIME_SCALAR;
+    if (code->kind == CODE_ASM || code->kind == CODE_CALL ||
+        (is_loading && pass->quirks & LOADS_SPOIL_VCCZ))
+        pass->is_vccz_right = false;
 }
 
 static void visit(Pass *pass, const CodeVec *block, uint32_t index) {
     const CodeInst *code = &block->at[index];
     const IsaInst *inst = &code->inst;
     const IsaInfo *info = isa_info(inst->op);
-    if (inst->op == S_WAITCNT || inst->op == S_WAITCNT_VSCNT) {
-        visit_wait(pass, index, code);
+    Wait wait;
+    if (info->flags & ISA_SIDE_EFFECT && counters_decode(pass->counters, inst, &wait)) {
+        visit_wait(pass, index, code, wait);
         return;
     }
-    if (!(code->flags & CODE_GLUED)) {
-        Wait wait = no_wait;
+    if (pass->timelines->busy && !(code->flags & CODE_GLUED)) {
+        wait = wait_none();
         require(pass, &wait, code);
         for (uint32_t i = index + 1; i < block->count && block->at[i].flags & CODE_GLUED; i++)
             require(pass, &wait, &block->at[i]);
         add_wait(pass, index, wait);
     }
+    if (pass->quirks & HALVES_MISS_VCCZ)
+        track_vccz(pass, code, index);
     bool is_alu = info->format <= FMT_VOP3P && info->format != FMT_SMEM && code->kind != CODE_ASM;
-    if (is_alu && !(info->flags & (ISA_SIDE_EFFECT | ISA_MATRIX)))
+    if (is_alu && !(info->flags & (ISA_SIDE_EFFECT | ISA_MATRIX)) && code->kind != CODE_CALL)
         return;
     close_wait(pass);
     issue_events(pass, code);
-    /* GDS reads its data late, under the export counter; that is too rare to track. */
-    if (inst->mods.flags & INST_GDS || info->traits & TRAIT_GDS)
+    /* GDS reads its data late, and a barrier sets SCC late; they are too rare to track. */
+    bool is_rare = inst->mods.flags & INST_GDS || info->traits & TRAIT_GDS ||
+                   (info->flags & ISA_WRITES_SCC && timeline_of_control(inst->op) != TIMELINES);
+    if (is_rare)
         insert_full_wait(pass, index + 1);
     if (info->flags & (ISA_LOADS | ISA_STORES) &&
         target_has(pass->target, FEATURE_PRECISE_MEMORY)) {
-        Wait wait = no_wait;
-        require_all(pass, &wait, true);
+        wait = wait_none();
+        require_drained(pass, &wait, ALL_COUNTERS);
         add_wait(pass, index + 1, wait);
     }
 }
@@ -356,7 +447,7 @@ static const uint64_t *loop_inputs(Pass *pass, const MBlock *header) {
             const IsaInst *inst = &code->at[i].inst;
             for (unsigned j = 0; j < inst->operand_count; j++) {
                 bool is_load = j < inst->def_count && isa_info(inst->op)->flags & ISA_LOADS;
-                for_each_late_register(slot, inst->operands[j])
+                for_each_late_register (slot, inst->operands[j])
                     bitset_add(is_load ? loaded : state->loop_inputs, slot);
             }
         }
@@ -372,87 +463,23 @@ static void wait_before_loops(Pass *pass, const MBlock *block, uint32_t before) 
         const MBlock *next = block->wave_succs.at[i];
         if (next->index <= block->index || !next->loop || next->loop->header != next)
             continue;
-        Wait wait = no_wait;
-        for_each_bit (slot, pass->marked, LATE_REGISTERS / 64)
+        Wait wait = wait_none();
+        for_each_bit (slot, pass->timelines->marked, LATE_REGISTERS / 64)
             if (bitset_has(loop_inputs(pass, next), slot))
-                require_slot(pass, &wait, slot, TIMELINES);
+                timelines_require(pass->timelines, &wait, slot, TIMES_OF_RESULTS);
         add_wait(pass, before, wait);
     }
-}
-
-/* Starts each timeline anew above all earlier events, so that no slot needs clearing. */
-static void enter(Pass *pass, const BlockState *state) {
-    memset(pass->marked, 0, sizeof pass->marked);
-    for (unsigned time = 0; time < TIMELINES; time++) {
-        pass->done[time] = pass->issued[time];
-        pass->issued[time] += state->outstanding[time];
-    }
-    for (uint32_t i = 0; i < state->pending.count; i++) {
-        Pending pending = state->pending.at[i];
-        mark(pass, pending.slot, (Timeline)pending.timeline,
-             pass->issued[pending.timeline] - pending.age);
-    }
-}
-
-static unsigned key_of(Pending pending) {
-    return pending.slot * (unsigned)TIMELINES + pending.timeline;
-}
-
-static uint32_t list_pending(const Pass *pass, Pending *list) {
-    uint32_t count = 0;
-    for_each_bit (slot, pass->marked, SLOT_WORDS) {
-        for (unsigned time = 0; time < TIMELINES; time++) {
-            uint32_t event = pass->events[slot][time];
-            uint32_t age = time < FIRST_UNORDERED ? MIN(pass->issued[time] - event, OLDEST) : 0;
-            if (event > pass->done[time])
-                list[count++] = (Pending){(uint16_t)slot, (uint8_t)time, (uint8_t)age};
-        }
-    }
-    return count;
-}
-
-/* Only the registers' ages matter beyond "something is outstanding", which keeps loops from
- * counting up to the limit one sweep at a time. */
-static void merge(Pass *pass, BlockState *state, const Pending *list, uint32_t count) {
-    Pending merged[SLOTS * TIMELINES];
-    uint32_t length = 0, old = 0, added = 0;
-    bool changed = !state->is_reached;
-    while (old < state->pending.count || added < count) {
-        unsigned old_key = old < state->pending.count ? key_of(state->pending.at[old]) : UINT32_MAX;
-        unsigned added_key = added < count ? key_of(list[added]) : UINT32_MAX;
-        bool is_new = added_key < old_key ||
-                      (added_key == old_key && list[added].age < state->pending.at[old].age);
-        Pending pending = is_new ? list[added] : state->pending.at[old];
-        uint8_t *outstanding = &state->outstanding[pending.timeline];
-        *outstanding = (uint8_t)MAX(*outstanding, pending.age + 1);
-        merged[length++] = pending;
-        changed |= is_new;
-        old += old_key <= added_key;
-        added += added_key <= old_key;
-    }
-    for (unsigned time = 0; time < TIMELINES; time++) {
-        if (pass->issued[time] > pass->done[time] && !state->outstanding[time]) {
-            state->outstanding[time] = 1;
-            changed = true;
-        }
-    }
-    if (changed && length) {
-        state->pending.count = 0;
-        vec_reserve(pass->function->scratch, &state->pending, length);
-        memcpy(state->pending.at, merged, length * sizeof(Pending));
-        state->pending.count = length;
-    }
-    state->is_reached = true;
-    state->is_stale |= changed;
 }
 
 static void visit_block(Pass *pass, const MBlock *block) {
     BlockState *state = &pass->blocks[block->index];
     const CodeVec *code = &block->code;
+    Arena *arena = pass->function->scratch;
     state->is_stale = false;
     state->insertions.count = 0;
     pass->insertions = &state->insertions;
-    enter(pass, state);
+    pass->is_vccz_right = false;
+    timelines_enter(pass->timelines, &state->border);
     if (!block->index && !pass->function->is_entry) {
         insert_full_wait(pass, 0);
         cross_call(pass);
@@ -467,30 +494,31 @@ static void visit_block(Pass *pass, const MBlock *block) {
         visit(pass, code, i);
     close_wait(pass);
 
-    Pending list[SLOTS * TIMELINES];
-    uint32_t count = list_pending(pass, list);
-    for (uint32_t i = 0; i < block->wave_succs.count; i++)
-        merge(pass, &pass->blocks[block->wave_succs.at[i]->index], list, count);
+    timelines_leave(pass->timelines, arena);
+    for (uint32_t i = 0; i < block->wave_succs.count; i++) {
+        BlockState *next = &pass->blocks[block->wave_succs.at[i]->index];
+        next->is_stale |= timelines_merge(pass->timelines, arena, &next->border);
+    }
 }
 
 void insert_waits(MFunction *function) {
     const MBlockVec *blocks = &function->blocks;
-    Pass *pass = NEW(function->scratch, Pass);
-    pass->function = function;
-    pass->target = function->target;
-    pass->limits = isa_unpack_waits(function->target, -1);
-    pass->blocks = NEW_ARRAY(function->scratch, BlockState, blocks->count);
+    Pass pass = {.function = function,
+                 .target = function->target,
+                 .quirks = quirks[function->target->generation],
+                 .blocks = NEW_ARRAY(function->scratch, BlockState, blocks->count),
+                 .timelines = timelines_create(function->scratch, function->target)};
+    pass.counters = &pass.timelines->counters;
     for (uint32_t b = 0; b < blocks->count; b++)
-        pass->blocks[b].is_stale = true;
+        pass.blocks[b].is_stale = true;
     for (bool again = true; again;) {
         again = false;
         for (uint32_t b = 0; b < blocks->count; b++) {
-            if (pass->blocks[b].is_stale) {
-                pass->blocks[b].is_reached = again = true;
-                visit_block(pass, blocks->at[b]);
-            }
+            again |= pass.blocks[b].is_stale;
+            if (pass.blocks[b].is_stale)
+                visit_block(&pass, blocks->at[b]);
         }
     }
     for (uint32_t b = 0; b < blocks->count; b++)
-        late_apply(function, blocks->at[b], &pass->blocks[b].insertions);
+        late_apply(function, blocks->at[b], &pass.blocks[b].insertions);
 }
