@@ -74,7 +74,8 @@ static Inst *build_nested(Reader *reader, const Constant *constant) {
     Inst *value = (computes ? build_expression : build_aggregate)(reader, constant);
     if (value->type != constant->type)
         reader_fail(reader, "a constant of the type '%s' is used as '%s'",
-                    reader_type_name(reader, value->type), reader_type_name(reader, constant->type));
+                    reader_type_name(reader, value->type),
+                    reader_type_name(reader, constant->type));
     reader->depth--;
     reader->in_prologue = was_in_prologue;
     return value;
@@ -280,6 +281,10 @@ static void write_scalar(Image *image, uint64_t position, const Constant *consta
             write_bits(image, position + done, constant->words[done / 64], MIN(bits - done, 64));
         return;
     }
+    /* The null of the buffer spaces, whose pointers are wider than a Sum. */
+    if (bits > 64 && constant->kind == CONSTANT_EXPRESSION && constant->op == OP_ADDRSPACECAST &&
+        constant->args[0]->kind == CONSTANT_ZERO && !is_segment(constant->args[0]->type->space))
+        return;
     image->steps = 0;
     Sum sum = evaluate(image, constant);
     if (!sum.target) {

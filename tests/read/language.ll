@@ -32,6 +32,8 @@ $group = comdat any
     ptr addrspacecast (ptr addrspace(1) getelementptr (%outer, ptr addrspace(1) @mixed, i32 0, i32 2, i32 1) to ptr),
     i32 trunc (i64 sub (i64 ptrtoint (ptr addrspace(1) @bits to i64), i64 ptrtoint (ptr addrspace(4) @bytes to i64)) to i32),
     ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3)) }
+; CHECK: @resource = addrspace(1) global ptr addrspace(8) zeroinitializer
+@resource = addrspace(1) global ptr addrspace(8) addrspacecast (ptr null to ptr addrspace(8))
 ; CHECK: @"local memory" = internal dso_local addrspace(3) global [64 x i32] undef
 @"local memory" = internal addrspace(3) global [64 x i32] poison
 @second = alias i8, getelementptr (i8, ptr addrspace(1) @mixed, i64 1)
