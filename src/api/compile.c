@@ -11,12 +11,18 @@ typedef struct Job {
     const char *name;
     Str input, output;
     Str triple, arch, cpu, features, file_type, language;
-    bool global_isel, disassemble;
+    bool disassemble;
     Options options;
     PipelineRequest request;
 } Job;
 
-typedef enum OptionKind { OPTION_TEXT, OPTION_LIST, OPTION_SWITCH, OPTION_NUMBER } OptionKind;
+typedef enum OptionKind {
+    OPTION_TEXT,
+    OPTION_LIST,
+    OPTION_SWITCH,
+    OPTION_NUMBER,
+    OPTION_IGNORED
+} OptionKind;
 
 typedef struct Option {
     const char *name;
@@ -40,7 +46,10 @@ static const Option option_table[] = {
     OPTION("amdhsa-code-object-version", OPTION_NUMBER, options.code_object_version, OLDEST,
            NEWEST),
     OPTION("amdgpu-kernarg-preload-count", OPTION_NUMBER, options.kernarg_preload_count, 0, 1024),
-    OPTION("global-isel", OPTION_SWITCH, global_isel, 0, 0),
+    {"global-isel", .kind = OPTION_IGNORED},
+    {"global-isel-abort", .kind = OPTION_IGNORED},
+    {"new-reg-bank-select", .kind = OPTION_IGNORED},
+    {"relocation-model", .kind = OPTION_IGNORED},
     OPTION("stress-sgprs", OPTION_NUMBER, options.stress_sgprs, 0, 128),
     OPTION("stress-vgprs", OPTION_NUMBER, options.stress_vgprs, 0, 1024),
     OPTION("print-after", OPTION_LIST, request.print_after, 0, 0),
@@ -54,6 +63,8 @@ static void apply(Arena *arena, const Option *option, Str value, void *field) {
     Str *text = field;
     uint64_t number;
     switch (option->kind) {
+    case OPTION_IGNORED:
+        break;
     case OPTION_LIST:
         *text =
             text->length ? str_format(arena, "%.*s,%.*s", STR_ARG(*text), STR_ARG(value)) : value;
