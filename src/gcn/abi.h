@@ -36,6 +36,9 @@ void abi_select(MBuilder *builder, const Inst *inst, const MOperand *args, MOper
 /* For lower_to_code. */
 /* The first instructions of an entry function whose `frame` is final: scratch and stack set-up. */
 void abi_entry_prologue(MFunction *function, CodeVec *code);
+/* A shader with results has no last instruction; an s_nop stands for its end until it is emitted.
+ */
+bool abi_falls_through(const MFunction *function);
 /* An M_ASM whose registers are assigned. */
 void abi_lower_asm(MFunction *function, const MInst *inst, CodeVec *code);
 

@@ -25,7 +25,7 @@ typedef enum CodeKind {
     CODE_BRANCH, /* to `target` */
     CODE_SYMBOL, /* the literal is `global` under `relocation`, and inst.literal is the addend */
     CODE_CALL,   /* s_swappc, with `call` */
-    CODE_RETURN, /* s_endpgm, or the s_setpc of a return or tail call */
+    CODE_RETURN, /* s_endpgm, a return's or tail call's s_setpc, or see abi_falls_through */
     CODE_FENCE,  /* no instruction, only `mem`; gone after lower_memory_model */
     CODE_ASM     /* no instruction, only `assembly` */
 } CodeKind;

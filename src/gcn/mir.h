@@ -148,12 +148,13 @@ typedef struct MFunction {
     VEC(Temp) temps;    /* entry 0 is unused */
 
     /* From abi_begin_function. */
-    bool is_entry;              /* a kernel or shader, which has no caller */
-    uint16_t limit[BANK_COUNT]; /* registers below these may be used, and VCC */
-    uint16_t vector_limit;      /* with a unified file: of VGPRs and AGPRs together */
-    uint8_t max_waves;          /* the occupancy that LDS and attributes allow */
-    RegSet reserved;            /* never allocated: the scratch descriptor, SP and FP */
-    RegSet callee_saved;        /* must be restored before returning */
+    bool is_entry;               /* a kernel or shader, which has no caller */
+    uint16_t limit[BANK_COUNT];  /* registers below these may be used, and VCC */
+    uint16_t vector_limit;       /* with a unified file: of VGPRs and AGPRs together */
+    uint8_t max_waves;           /* the occupancy that LDS and attributes allow */
+    RegSet reserved;             /* never allocated: the scratch descriptor, SP and FP */
+    uint16_t scratch_descriptor; /* its first SGPR, where private memory goes through a buffer */
+    RegSet callee_saved;         /* must be restored before returning */
     Frame frame;
 
     struct Liveness *liveness;

@@ -27,23 +27,6 @@ static bool flushes(Str value) {
            !str_is(output, "ieee");
 }
 
-static bool is_shader(const Function *function) {
-    switch (function->convention) {
-    case CONVENTION_VS:
-    case CONVENTION_GS:
-    case CONVENTION_PS:
-    case CONVENTION_CS:
-    case CONVENTION_HS:
-    case CONVENTION_LS:
-    case CONVENTION_ES:
-    case CONVENTION_CS_CHAIN:
-    case CONVENTION_CS_CHAIN_PRESERVE:
-        return true;
-    default:
-        return false;
-    }
-}
-
 static void read_float_mode(Function *function) {
     Str all = attribute_or_empty(function, "denormal-fp-math");
     Str f32 = attribute_or_empty(function, "denormal-fp-math-f32");
@@ -53,7 +36,7 @@ static void read_float_mode(Function *function) {
         .flush_f32 = flushes(f32),
         .flush_f16_f64 = flushes(all),
         .dynamic_f32 = str_is(denormal_input_mode(f32), "dynamic"),
-        .ieee = attribute_or(function, "amdgpu-ieee", !is_shader(function)),
+        .ieee = attribute_or(function, "amdgpu-ieee", !function_is_shader(function)),
         .dx10_clamp = attribute_or(function, "amdgpu-dx10-clamp", true),
     };
 }

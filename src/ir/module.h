@@ -226,4 +226,16 @@ static inline bool function_is_kernel(const Function *function) {
            function->convention == CONVENTION_SPIR_KERNEL;
 }
 
+static inline bool function_is_shader(const Function *function) {
+    uint32_t convention = function->convention;
+    return (convention >= CONVENTION_VS && convention <= CONVENTION_CS) ||
+           convention == CONVENTION_HS || convention == CONVENTION_LS ||
+           convention == CONVENTION_ES;
+}
+
+/* Whether the hardware starts it. */
+static inline bool function_is_entry(const Function *function) {
+    return function_is_kernel(function) || function_is_shader(function);
+}
+
 #endif

@@ -167,7 +167,7 @@ static bool can_be_inlined(const Function *callee) {
         for_each_inst (inst, block)
             if (inst->op == OP_ALLOCA && !is_static_alloca(inst))
                 return false;
-    return callee->blocks.count && !callee->type->variadic && !function_is_kernel(callee);
+    return callee->blocks.count && !callee->type->variadic && !function_is_entry(callee);
 }
 
 static const Function *callee_to_inline(const Inst *call, const uint8_t *states) {
@@ -236,7 +236,7 @@ static void push_references(Module *module, const Global *global, GlobalVec *sta
 
 static bool is_root(const Global *global) {
     bool is_local = global->linkage == LINKAGE_INTERNAL || global->linkage == LINKAGE_PRIVATE;
-    return !is_local || (global->function && function_is_kernel(global->function));
+    return !is_local || (global->function && function_is_entry(global->function));
 }
 
 /* Gives each global's State, and whether anything was inlined. NULL on the stack lies above a
@@ -270,7 +270,7 @@ void inline_calls(Module *module) {
     for (uint32_t i = 0; i < module->globals.count; i++) {
         const Global *global = module->globals.at[i];
         const Function *function = global->function;
-        has_callees |= function && function->blocks.count && !function_is_kernel(function);
+        has_callees |= function && function->blocks.count && !function_is_entry(function);
         has_locals |= !is_root(global);
     }
     if (!has_callees && !has_locals)

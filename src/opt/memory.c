@@ -38,7 +38,7 @@ static Origin origin_of_param(Analysis *analysis, const Inst *param) {
     uint32_t flags = analysis->function->param_info[param->imm].flags;
     if (flags & ATTR_NO_ALIAS)
         return (Origin){new_object(analysis),
-                        (flags & ATTR_NO_WRITE) && function_is_kernel(analysis->function)};
+                        (flags & ATTR_NO_WRITE) && function_is_entry(analysis->function)};
     bool may_be_lds = param->type->space == SPACE_LOCAL || param->type->space == SPACE_REGION ||
                       param->type->space == SPACE_FLAT;
     return (Origin){may_be_lds ? UNKNOWN_OBJECT : COMMON_OBJECT, false};
@@ -200,7 +200,7 @@ void analyze_memory(Function *function) {
         if (match_access(effects.at[i]))
             describe_access(&analysis, effects.at[i], settled);
     uint64_t handed_over =
-        function_is_kernel(function) ? find_unclobbered_loads(function, &effects, 0) : 0;
+        function_is_entry(function) ? find_unclobbered_loads(function, &effects, 0) : 0;
     if (handed_over)
         find_unclobbered_loads(function, &effects, handed_over);
 }

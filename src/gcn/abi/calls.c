@@ -218,10 +218,15 @@ void abi_replace_return(Lowering *lowering, Inst *inst, const InstVec *args) {
 
 void abi_lower_return(Lowering *lowering, Inst *inst) {
     Function *function = lowering->function;
-    if (function_is_kernel(function))
+    if (function_is_entry(function) && !inst->arg_count)
         return;
     Builder builder = builder_before(function, inst);
     InstVec args = {0};
+    if (function_is_entry(function)) {
+        args = abi_shader_results(lowering, &builder, ir_arg(inst, 0));
+        replace_return(lowering, inst, &args);
+        return;
+    }
     vec_push(function->scratch, &args, abi_return_address(lowering));
     Inst *value = inst->arg_count ? ir_arg(inst, 0) : NULL;
     if (value && lowering->result_address)

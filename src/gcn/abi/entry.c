@@ -6,7 +6,7 @@
  */
 #include "gcn/abi/state.h"
 
-enum { DESCRIPTOR_SGPRS = 4 };
+enum { DESCRIPTOR_SGPRS = 4, INDEX_STRIDE_SHIFT = 21 };
 
 static bool is_given_descriptor(const Target *target) {
     return abi_has_buffer_scratch(target) && (target->os == OS_HSA || target->os == OS_MESA);
@@ -75,6 +75,7 @@ void abi_lay_out_entry(const Function *function, InputSet used) {
         layout->regs[INPUT_WORKITEM_X + i] = (uint16_t)(REG_VGPR0 + i);
     if (abi_has_buffer_scratch(target) && !layout->has_scratch_descriptor)
         layout->moved_base = (uint16_t)align_up(layout->sgprs + 1U, DESCRIPTOR_SGPRS);
+    layout->first_spare = (uint16_t)(align_up(layout->sgprs + 1U, 4) + DESCRIPTOR_SGPRS);
 }
 
 /* ---- The prologue ---- */
@@ -85,6 +86,7 @@ typedef struct Prologue {
     const EntryLayout *layout;
     CodeVec *code;
     IsaOperand wave_offset;
+    const ShaderLayout *shader; /* zeros for a kernel */
 } Prologue;
 
 static IsaOperand sgpr(unsigned reg) {
@@ -119,8 +121,8 @@ static void move_inputs_away(Prologue *prologue) {
                    code_reg(layout->moved_base + reg, dwords), code_reg(reg, dwords));
         reg += dwords - 1;
     }
-    if (layout->moved_base && layout->has_scratch && layout->sgprs < DESCRIPTOR_SGPRS) {
-        IsaOperand moved = sgpr(layout->moved_base + layout->sgprs);
+    if (layout->moved_base && layout->has_scratch && prologue->wave_offset.reg < DESCRIPTOR_SGPRS) {
+        IsaOperand moved = sgpr(layout->moved_base + prologue->wave_offset.reg);
         APPEND(prologue, S_MOV_B32, moved, prologue->wave_offset);
         prologue->wave_offset = moved;
     }
@@ -128,34 +130,52 @@ static void move_inputs_away(Prologue *prologue) {
 
 /* PAL passes the low half of the address of a table that starts with the scratch descriptor. */
 static void load_from_pal_table(Prologue *prologue, unsigned reg, unsigned dwords) {
-    unsigned table = prologue->layout->moved_base + DESCRIPTOR_SGPRS;
-    table = MAX(table, (unsigned)align_up(prologue->layout->sgprs + 1U, 2));
+    enum { COMPUTE_SHADER_ENTRY = 16 };
+    unsigned table = prologue->layout->first_spare;
     uint32_t high;
     if (attribute_numbers(prologue->function->function, "amdgpu-git-ptr-high", &high, 1))
         set_constant(prologue, table + 1, high);
     else
         APPEND(prologue, S_GETPC_B64, code_reg(table, 2));
-    APPEND(prologue, S_MOV_B32, sgpr(table), sgpr(0));
+    APPEND(prologue, S_MOV_B32, sgpr(table), sgpr(prologue->shader->table));
     APPEND(prologue, dwords == 2 ? S_LOAD_B64 : S_LOAD_B128, code_reg(reg, dwords),
-           code_reg(table, 2), code_reg(REG_NONE, 0));
+           code_reg(table, 2), code_reg(REG_NONE, 0))
+        ->inst.mods.offset =
+        prologue->function->function->convention == CONVENTION_CS ? COMPUTE_SHADER_ENTRY : 0;
+    /* The descriptor is for wave64. */
+    if (dwords == DESCRIPTOR_SGPRS && prologue->target->wave_size == 32)
+        with_constant(prologue,
+                      APPEND(prologue, S_AND_B32, sgpr(reg + 3), sgpr(reg + 3), sgpr(REG_LITERAL)),
+                      ~(1U << INDEX_STRIDE_SHIFT));
 }
 
 /* The driver fills in the address; the rest says: no bound, dwords of the lanes interleaved. */
 static void build_descriptor(Prologue *prologue) {
-    enum { ADD_THREAD_ID = 1 << 23, INDEX_STRIDE_SHIFT = 21, RDNA_FORMAT = 0x31016000 };
+    enum { ADD_THREAD_ID = 1 << 23, RDNA_FORMAT = 0x31016000 };
     static const Global address[] = {
         {.name = {"SCRATCH_RSRC_DWORD0", 19}, .index = UINT32_MAX, .is_declaration = true},
         {.name = {"SCRATCH_RSRC_DWORD1", 19}, .index = UINT32_MAX, .is_declaration = true}};
-    for (unsigned i = 0; i < COUNT_OF(address); i++) {
-        CodeInst *inst = APPEND(prologue, S_MOV_B32, sgpr(i), sgpr(REG_LITERAL));
+    const MFunction *function = prologue->function;
+    unsigned base = function->scratch_descriptor;
+    /* Mesa gives a compute shader that address, and any other a table that starts with it. */
+    bool is_passed = prologue->target->os == OS_MESA;
+    if (is_passed && function->function->convention == CONVENTION_CS) {
+        APPEND(prologue, S_MOV_B64, code_reg(base, 2), code_reg(0, 2));
+    } else if (is_passed) {
+        IsaOperand table = code_reg(prologue->layout->first_spare, 2);
+        APPEND(prologue, S_MOV_B64, table, code_reg(0, 2));
+        APPEND(prologue, S_LOAD_B64, code_reg(base, 2), table, code_reg(REG_NONE, 0));
+    }
+    for (unsigned i = 0; !is_passed && i < COUNT_OF(address); i++) {
+        CodeInst *inst = APPEND(prologue, S_MOV_B32, sgpr(base + i), sgpr(REG_LITERAL));
         inst->kind = CODE_SYMBOL;
         inst->relocation = RELOC_ABS32_LO;
         inst->global = &address[i];
     }
     uint32_t stride = prologue->target->wave_size == 64 ? 3 : 2;
     uint32_t format = target_has(prologue->target, FEATURE_WORKGROUP_PROCESSOR) ? RDNA_FORMAT : 0;
-    set_constant(prologue, 2, UINT32_MAX);
-    set_constant(prologue, 3, ADD_THREAD_ID | stride << INDEX_STRIDE_SHIFT | format);
+    set_constant(prologue, base + 2, UINT32_MAX);
+    set_constant(prologue, base + 3, ADD_THREAD_ID | stride << INDEX_STRIDE_SHIFT | format);
 }
 
 static void set_up_flat_scratch(Prologue *prologue, unsigned base) {
@@ -173,16 +193,17 @@ static void set_up_flat_scratch(Prologue *prologue, unsigned base) {
 static void set_up_scratch(Prologue *prologue) {
     const Target *target = prologue->target;
     const EntryLayout *layout = prologue->layout;
+    unsigned descriptor = prologue->function->scratch_descriptor;
     if (layout->enabled & input_bit(INPUT_FLAT_SCRATCH))
         set_up_flat_scratch(prologue, layout->regs[INPUT_FLAT_SCRATCH]);
     if (abi_has_buffer_scratch(target)) {
         if (target->os == OS_PAL)
-            load_from_pal_table(prologue, REG_SCRATCH_DESCRIPTOR, DESCRIPTOR_SGPRS);
+            load_from_pal_table(prologue, descriptor, DESCRIPTOR_SGPRS);
         else if (!layout->has_scratch_descriptor)
             build_descriptor(prologue);
-        add_wave_offset(prologue, REG_SCRATCH_DESCRIPTOR, REG_SCRATCH_DESCRIPTOR);
+        add_wave_offset(prologue, descriptor, descriptor);
     } else if (target->os == OS_PAL && sets_up_flat_scratch(target)) {
-        unsigned base = (unsigned)align_up(layout->sgprs + 1U, 2) + DESCRIPTOR_SGPRS + 2;
+        unsigned base = layout->first_spare + 2U;
         load_from_pal_table(prologue, base, 2);
         with_constant(
             prologue,
@@ -208,8 +229,13 @@ void abi_entry_prologue(MFunction *function, CodeVec *code) {
     AbiFunction *info = abi_function(function->function);
     Usage stack = abi_stack_usage(function);
     info->entry.has_scratch = stack.stack_bytes || stack.has_dynamic_stack;
-    Prologue prologue = {function, function->target, &info->entry, code, sgpr(info->entry.sgprs)};
+    Prologue prologue = {function, function->target,        &info->entry,
+                         code,     sgpr(info->entry.sgprs), &info->shader};
     uint32_t first = code->count;
+    if (function_is_shader(function->function)) {
+        prologue.wave_offset = sgpr(info->shader.wave_offset);
+        abi_shader_prologue(function, code);
+    }
     move_inputs_away(&prologue);
     if (info->entry.has_scratch)
         set_up_scratch(&prologue);

@@ -39,7 +39,7 @@ static void note_stack_address(Inst *address) {
 }
 
 Inst *abi_frame_address(Lowering *lowering, uint64_t offset) {
-    if (function_is_kernel(lowering->function))
+    if (function_is_entry(lowering->function))
         return ir_const(lowering->function, private_pointer(lowering), offset);
     Inst *frame = abi_input(lowering, INPUT_FRAME, private_pointer(lowering));
     note_stack_address(frame);
@@ -67,7 +67,7 @@ static Inst *align_pointer(Builder *builder, Inst *pointer, uint64_t align) {
 /* The size and alignment that an object's place in the frame has. */
 static Slot slot_for(const Lowering *lowering, uint64_t size, uint64_t align) {
     Slot slot = {.size = size, .align = MAX(align, size > 2 ? 4 : 1)};
-    if (align > STACK_ALIGN && !function_is_kernel(lowering->function)) {
+    if (align > STACK_ALIGN && !function_is_entry(lowering->function)) {
         slot.size += align - STACK_ALIGN;
         slot.align = STACK_ALIGN;
     }

@@ -226,7 +226,7 @@ Inst *abi_lower_intrinsic(Lowering *lowering, Builder *builder, const Inst *inst
     case OP_RELOC_CONSTANT:
         return relocated_constant(lowering, builder, inst);
     case OP_RETURN_ADDRESS:
-        if (in_kernel || !ir_is_const(ir_arg(inst, 0), 0))
+        if (function_is_entry(function) || !ir_is_const(ir_arg(inst, 0), 0))
             return ir_const(function, inst->type, 0);
         return abi_input(lowering, INPUT_REGISTER + REG_RETURN_ADDRESS, flat);
     case OP_FRAME_ADDRESS:

@@ -78,7 +78,7 @@ static bool has_fixed_address(const Global *variable, uint32_t *address) {
 }
 
 static void reach(Layout *layout, AbiFunction *info) {
-    if (info->visit == layout->visit || function_is_kernel(info->function))
+    if (info->visit == layout->visit || function_is_entry(info->function))
         return;
     info->visit = layout->visit;
     info->has_no_kernel = false;
@@ -175,14 +175,14 @@ static bool prepare_uses(Layout *layout) {
             variable->is_placed = has_fixed_address(global, &variable->address);
             if (!variable->is_placed)
                 check_and_align(function, global);
-            else if (function_is_kernel(function))
+            else if (function_is_entry(function))
                 occupy(info, global, variable->address);
             global->align = MAX(global->align, 1);
-            info->has_no_kernel |= !function_is_kernel(function) && !variable->is_placed;
+            info->has_no_kernel |= !function_is_entry(function) && !variable->is_placed;
         }
         if (info->lds.count > 1)
             qsort(info->lds.at, info->lds.count, sizeof(LdsUse), compare_uses);
-        in_functions |= info->lds.count && !function_is_kernel(function);
+        in_functions |= info->lds.count && !function_is_entry(function);
     }
     return in_functions;
 }
@@ -190,7 +190,7 @@ static bool prepare_uses(Layout *layout) {
 static void record_addresses(const Layout *layout, AbiFunction *info) {
     for (uint32_t i = 0; i < info->lds.count; i++) {
         LdsUse *use = &info->lds.at[i];
-        if (!function_is_kernel(info->function))
+        if (!function_is_entry(info->function))
             use->address = layout->variables[use->variable->index].address;
         else if (is_dynamic(use->variable) && !has_fixed_address(use->variable, &use->address))
             use->address = info->lds_bytes;
@@ -204,7 +204,7 @@ void abi_lay_out_lds(Module *module, const FunctionVec *order) {
                      .variables = NEW_ARRAY(module->scratch, Variable, module->globals.count)};
     bool in_functions = prepare_uses(&layout);
     for (uint32_t i = 0; in_functions && i < order->count; i++)
-        if (function_is_kernel(order->at[i]))
+        if (function_is_entry(order->at[i]))
             find_shared_variables(&layout, abi_function(order->at[i]));
     if (layout.shared.count)
         qsort(layout.shared.at, layout.shared.count, sizeof(LdsUse), compare_uses);
@@ -212,7 +212,7 @@ void abi_lay_out_lds(Module *module, const FunctionVec *order) {
     for (; next < layout.shared.count && !is_dynamic(layout.shared.at[next].variable); next++)
         place_shared(&layout, layout.shared.at[next].variable, 0);
     for (uint32_t i = 0; i < order->count; i++)
-        if (function_is_kernel(order->at[i]))
+        if (function_is_entry(order->at[i]))
             place_own(&layout, abi_function(order->at[i]));
     if (next < layout.shared.count)
         place_shared_dynamic(&layout, next);

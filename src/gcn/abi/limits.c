@@ -49,10 +49,10 @@ void abi_add_registers(RegSet *to, const RegSet *from) {
         to->words[i] |= from->words[i];
 }
 
-static RegSet stack_registers(const Target *target, bool has_stack) {
+static RegSet stack_registers(const Target *target, unsigned descriptor, bool has_stack) {
     RegSet set = {0};
     if (abi_has_buffer_scratch(target))
-        add_range(&set, REG_SCRATCH_DESCRIPTOR, REG_SCRATCH_DESCRIPTOR + 4);
+        add_range(&set, descriptor, descriptor + 4);
     if (has_stack)
         add_range(&set, REG_STACK_POINTER, REG_FRAME_POINTER + 1);
     return set;
@@ -87,7 +87,8 @@ RegSet abi_clobbered(const Target *target, uint32_t convention) {
         set.words[REG_VGPR0 / 64 + i] = UINT64_MAX;
         set.words[REG_AGPR0 / 64 + i] = target_has(target, FEATURE_AGPRS) ? UINT64_MAX : 0;
     }
-    RegSet preserved = abi_preserved(target, convention), stack = stack_registers(target, true);
+    RegSet preserved = abi_preserved(target, convention),
+           stack = stack_registers(target, REG_SCRATCH_DESCRIPTOR, true);
     for (unsigned i = 0; i < REG_SET_WORDS; i++)
         set.words[i] &= ~(preserved.words[i] | stack.words[i]);
     return set;
@@ -162,7 +163,7 @@ void abi_set_limits(MFunction *function) {
     function->limit[BANK_SGPR] =
         (uint16_t)MAX(sgpr_limit(function, info), has_stack ? CONVENTION_SGPRS : 0);
     set_vector_limits(function, info);
-    function->reserved = stack_registers(function->target, has_stack);
+    function->reserved = stack_registers(function->target, function->scratch_descriptor, has_stack);
     if (function->is_entry)
         return;
     function->callee_saved = abi_preserved(function->target, source->convention);

@@ -128,6 +128,8 @@ static void lower_inst(Lowering *lowering, Inst *inst) {
     default:
         if (inst->op >= OP_WORKITEM_ID_X && inst->op <= OP_FRAME_ADDRESS)
             abi_replace(&builder, inst, abi_lower_intrinsic(lowering, &builder, inst));
+        else if (inst->op >= OP_IMPLICIT_BUFFER_PTR && inst->op <= OP_INIT_QUADS)
+            abi_lower_shader_intrinsic(lowering, inst);
         break;
     }
 }
@@ -158,6 +160,8 @@ void abi_lower(Function *function) {
     prepare_lds(&lowering);
     if (function_is_kernel(function))
         abi_lower_kernel_args(&lowering);
+    else if (function_is_shader(function))
+        abi_lower_shader_parameters(&lowering);
     else
         abi_lower_parameters(&lowering);
     Inst *exit = NULL;
@@ -182,5 +186,5 @@ void abi_lower(Function *function) {
     frame->local_bytes = (uint32_t)align_up(lowering.frame_bytes, 4);
     frame->align = STACK_ALIGN;
     frame->uses_frame_pointer =
-        !function_is_kernel(function) && (frame->has_calls || frame->is_dynamic);
+        !function_is_entry(function) && (frame->has_calls || frame->is_dynamic);
 }

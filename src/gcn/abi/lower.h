@@ -109,6 +109,12 @@ bool *abi_find_tail_calls(Lowering *lowering, Inst *exit);
 /* In place of abi_lower_return, if there are jumps. */
 void abi_lower_jumps(Lowering *lowering, Inst *exit);
 
+/* shaders.c */
+void abi_lower_shader_parameters(Lowering *lowering);
+/* The arguments of the lowered return. */
+InstVec abi_shader_results(Lowering *lowering, Builder *builder, Inst *value);
+void abi_lower_shader_intrinsic(Lowering *lowering, Inst *inst);
+
 /* frame.c */
 /* The address of new bytes in the frame. */
 Inst *abi_frame_slot(Lowering *lowering, uint64_t size, uint64_t align);

@@ -122,8 +122,9 @@ static void scan_call(Scan *scan, const Inst *inst) {
     const Inst *target = ir_arg(inst, 0);
     AbiFunction *info = scan->info;
     AbiFunction *callee = target->op == OP_GLOBAL ? abi_callee(scan->module, target->global) : NULL;
-    if (callee && function_is_kernel(callee->function))
-        ir_fail(info->function, inst, "a kernel cannot be called");
+    if (callee && function_is_entry(callee->function))
+        ir_fail(info->function, inst, "a %s cannot be called",
+                function_is_kernel(callee->function) ? "kernel" : "shader");
     if (callee && first_sight(scan, callee->function->global))
         vec_push(scan->module->arena, &info->callees, callee);
     InputSet given = abi_allowed_inputs(info->function->attributes) | ALWAYS_IN_KERNELS;
@@ -174,7 +175,7 @@ static void scan_inst(Scan *scan, Inst *inst) {
  */
 static bool meets_foreign_agprs(const AbiFunction *info) {
     const Function *function = info->function;
-    if (!info->calls_unknown && (function_is_kernel(function) || abi_is_local(function->global)))
+    if (!info->calls_unknown && (function_is_entry(function) || abi_is_local(function->global)))
         return false;
     uint32_t agprs[2] = {1, 0};
     attribute_numbers(function, "amdgpu-agpr-alloc", agprs, 2);
@@ -187,7 +188,7 @@ static bool is_closed(const Module *module) {
     for (uint32_t i = 0; i < module->globals.count; i++) {
         const Global *global = module->globals.at[i];
         const AbiFunction *info = module->abi->functions[i];
-        has_targets |= info && info->is_address_taken && !function_is_kernel(info->function);
+        has_targets |= info && info->is_address_taken && !function_is_entry(info->function);
         if (global->is_declaration ? !abi_in_data_share(global)
                                    : !abi_is_exact(global) && global->linkage != LINKAGE_APPENDING &&
                                          (!global->is_odr ||
@@ -256,7 +257,7 @@ static void close_cycle(Sorter *sorter, AbiFunction *root) {
     do {
         member->is_recursive |= member->next_in_cycle != member;
         member->inputs = inputs;
-        if (!function_is_kernel(member->function))
+        if (!function_is_entry(member->function))
             member->inputs &= abi_allowed_inputs(member->function->attributes);
         member->lowest = UINT32_MAX;
         member = member->next_in_cycle;
@@ -289,7 +290,7 @@ static FunctionVec sort_functions(Module *module, const FunctionVec *functions) 
     for (int kernels = 0; kernels < 2; kernels++) {
         for (uint32_t i = 0; i < functions->count; i++) {
             Function *function = functions->at[i];
-            if (function_is_kernel(function) == kernels && !abi_function(function)->visit)
+            if (function_is_entry(function) == kernels && !abi_function(function)->visit)
                 sort_from(&sorter, abi_function(function));
         }
     }
@@ -301,7 +302,7 @@ static FunctionVec sort_functions(Module *module, const FunctionVec *functions) 
 static void find_register_keepers(const FunctionVec *order) {
     for (uint32_t i = order->count; i--;) {
         AbiFunction *info = abi_function(order->at[i]);
-        if (function_is_kernel(info->function))
+        if (function_is_entry(info->function))
             continue;
         info->keeps_registers |=
             !abi_is_local(info->function->global) || info->is_address_taken || info->is_recursive;
@@ -317,7 +318,7 @@ static void inherit_occupancy(const FunctionVec *order) {
         abi_read_waves(abi_function(order->at[i]));
     for (uint32_t i = order->count; i--;) {
         AbiFunction *info = abi_function(order->at[i]);
-        if (info->is_address_taken && !function_is_kernel(info->function))
+        if (info->is_address_taken && !function_is_entry(info->function))
             info->min_waves = MAX(info->min_waves, of_unknown_callers);
         if (info->calls_unknown)
             of_unknown_callers = MAX(of_unknown_callers, info->min_waves);
@@ -337,7 +338,7 @@ static FunctionVec choose_functions(Module *module) {
             continue;
         Str missing = function->attributes == supported ? (Str){0} : abi_missing_feature(function);
         if (missing.length) {
-            if (function_is_kernel(function))
+            if (function_is_entry(function))
                 warn(module->context,
                      "the kernel '%.*s' is left out: it needs %.*s, which %s lacks",
                      STR_ARG(global->name), STR_ARG(missing), module->target.processor->name);

@@ -12,7 +12,8 @@ static bool is_register_input(const Inst *inst) {
 static unsigned input_register(const Function *function, const Inst *inst) {
     const EntryLayout *entry = &abi_function(function)->entry;
     if (inst->imm >= INPUT_REGISTER)
-        return (unsigned)(inst->imm - INPUT_REGISTER);
+        return (unsigned)(inst->imm - INPUT_REGISTER) +
+               (inst->imm < INPUT_REGISTER + 4 ? entry->moved_base : 0);
     if (!function_is_kernel(function))
         return abi_input_table[inst->imm].in_function;
     unsigned reg = inst->imm >= INPUT_PRELOADED
@@ -48,8 +49,10 @@ static void add_entry(MFunction *function, const InstVec *inputs) {
 
 void abi_begin_function(MFunction *function) {
     const Function *source = function->function;
-    function->is_entry = function_is_kernel(source);
+    function->is_entry = function_is_entry(source);
     function->frame = abi_function(source)->frame;
+    if (function_is_shader(source))
+        abi_lay_out_shader(function);
     abi_set_limits(function);
     InstVec inputs = {0};
     InputSet used = 0;
@@ -59,7 +62,7 @@ void abi_begin_function(MFunction *function) {
         vec_push(function->scratch, &inputs, inst);
         used |= inst->imm < INPUT_COUNT ? input_bit((unsigned)inst->imm) : 0;
     }
-    if (function->is_entry)
+    if (function_is_kernel(source))
         abi_lay_out_entry(source, used);
     add_entry(function, &inputs);
 }
@@ -231,13 +234,14 @@ static unsigned tail_call_register(const AbiFunction *info, uint32_t count) {
 
 static void select_return(MBuilder *builder, const Inst *inst, const MOperand *args) {
     MFunction *function = builder->function;
+    AbiFunction *info = abi_function(function->function);
+    MOperand *operands = NEW_RAW(function->scratch, MOperand, inst->arg_count + 1);
     if (function->is_entry) {
-        mir_emit(builder, M_RETURN, 0, 0, NULL);
+        mir_emit(builder, M_RETURN, 0,
+                 add_fixed_sources(builder, inst, args, info->returns.regs, operands, 0), operands);
         return;
     }
-    AbiFunction *info = abi_function(function->function);
     CHECK(function->context, inst->arg_count > 0);
-    MOperand *operands = NEW_RAW(function->scratch, MOperand, inst->arg_count);
     unsigned reg =
         info->tail_calls.count ? tail_call_register(info, inst->arg_count - 1) : REG_RETURN_ADDRESS;
     operands[0] = operand_fixed(call_target(builder, inst, args), reg);

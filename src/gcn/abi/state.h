@@ -55,10 +55,23 @@ typedef struct EntryLayout {
     uint16_t sgprs; /* all but the scratch wave offset, which would come next */
     /* If s[0:3] hold inputs and must hold the descriptor: where those go, or else 0. */
     uint16_t moved_base;
-    uint8_t moved;    /* a bit for each of the four that is in use */
-    bool has_scratch; /* these two are from the prologue */
+    uint8_t moved;        /* a bit for each of the four that is in use */
+    uint16_t first_spare; /* a multiple of 4: the prologue may use the SGPRs from here on */
+    bool has_scratch;     /* these two are from the prologue */
     uint16_t prologue_sgprs;
 } EntryLayout;
+
+/* What a shader has beyond an EntryLayout. */
+typedef struct ShaderLayout {
+    uint32_t placed_inputs, enabled_inputs; /* SPI_PS_INPUT_ADDR and SPI_PS_INPUT_ENA */
+    uint16_t vgprs, result_sgprs;           /* counts */
+    uint16_t wave_offset, table;            /* SGPRs; the latter has the address of PAL's table */
+    uint16_t started_lanes;                 /* the SGPRs where the prologue saves EXEC */
+    bool has_helpers;                       /* it runs in whole quads */
+    uint16_t first_lanes;                   /* the operation that initializes EXEC, or 0 */
+    uint16_t lanes_input;                   /* its SGPR */
+    uint64_t lanes_operand;                 /* its constant */
+} ShaderLayout;
 
 /* A kernel's argument segment. */
 typedef struct KernargLayout {
@@ -130,6 +143,7 @@ struct AbiFunction {
     Frame frame;
     AbiCall returns;
     VEC(TailCall) tail_calls; /* if any, the return jumps to its first argument */
+    ShaderLayout shader;
 
     EntryLayout entry; /* from abi_begin_function */
 
@@ -219,6 +233,11 @@ void abi_finish_function(const MFunction *function);
 void abi_lay_out_entry(const Function *function, InputSet used);
 /* SGPRs that are left for preloaded arguments. */
 unsigned abi_free_user_sgprs(const Function *function);
+
+/* shaders.c */
+void abi_lay_out_shader(MFunction *function);
+/* Sets EXEC. */
+void abi_shader_prologue(MFunction *function, CodeVec *code);
 
 /* kernel_args.c: what a parameter holds in the argument segment. */
 const Type *abi_kernarg_type(const Function *function, uint32_t index);

@@ -189,6 +189,11 @@ void emit_function(MFunction *function) {
     const Global *global = function->function->global;
     Output *output = output_of(function->function->module);
     abi_finish_function(function);
+    CodeVec *last = &vec_last(&function->blocks)->code;
+    if (abi_falls_through(function)) {
+        CHECK(function->context, last->count && vec_last(last).kind == CODE_RETURN);
+        last->count--;
+    }
     Encoded encoded;
     bool with_lines = output->lines && output_ends_as_object(output);
     if (!encode(function, with_lines, &encoded)) {
@@ -205,7 +210,7 @@ void emit_function(MFunction *function) {
     KernelFacts kernel;
     if (function->is_entry) {
         kernel = emit_kernel_facts(function, size);
-        header = emit_kernel_header(output, &kernel);
+        header = function_is_kernel(function->function) ? emit_kernel_header(output, &kernel) : 0;
     }
     for (uint32_t i = 0; i < encoded.lines.count; i += 2)
         emit_line(output, encoded.lines.at[i], header + 4 * (uint64_t)encoded.lines.at[i + 1]);
@@ -215,4 +220,6 @@ void emit_function(MFunction *function) {
         print_code(output, function, &encoded);
     end_function(output, name, header + size);
     emit_properties(output, function->is_entry ? &kernel : NULL);
+    if (function->target->os == OS_PAL && function->function->convention == CONVENTION_GFX)
+        emit_pal_function(output, function);
 }

@@ -39,6 +39,7 @@ static void describe_registers(KernelFacts *kernel) {
     uint32_t *fields = kernel->descriptor.fields;
     bool packed = target_has(target, FEATURE_PACKED_WORKITEM_IDS);
     uint32_t vgprs = MAX(registers[BANK_VGPR], packed ? 1 : fields[KD_WORKITEM_ID] + 1);
+    vgprs = MAX(vgprs, info->shader.vgprs);
     fields[KD_ACCUM_OFFSET] = (uint32_t)align_up(vgprs, 4);
     kernel->vgprs = target_has(target, FEATURE_UNIFIED_VGPRS) && registers[BANK_AGPR]
                         ? fields[KD_ACCUM_OFFSET] + registers[BANK_AGPR]
@@ -231,7 +232,12 @@ static void emit_config(Output *output, const KernelFacts *kernel) {
         pairs[4][1] = kernel->function->vgpr_spills;
     }
     output_switch(output, output_plain_section(".AMDGPU.config", 0));
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+    size_t first = 0;
+    if (kernel && emit_is_graphics_stage(kernel->info->function)) {
+        emit_stage_config(output, kernel, pairs[0][1], pairs[2][1]);
+        first = 3;
+    }
+    for (size_t i = first; i < COUNT_OF(pairs); i++)
         output_bytes(output, pairs[i], sizeof pairs[i]);
 }
 
@@ -240,8 +246,8 @@ void emit_properties(Output *output, const KernelFacts *kernel) {
     if (os == OS_NONE || os == OS_MESA) {
         emit_config(output, kernel);
     } else if (kernel && os == OS_PAL) {
-        emit_pal_metadata(output, kernel, descriptor_word(kernel, DESCRIPTOR_RSRC1),
-                          complete_rsrc2(kernel));
+        emit_pal_stage(output, kernel, descriptor_word(kernel, DESCRIPTOR_RSRC1),
+                       complete_rsrc2(kernel));
     } else if (kernel) {
         emit_descriptor(output, kernel);
         emit_kernel_metadata(output, kernel);

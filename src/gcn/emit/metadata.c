@@ -1,4 +1,4 @@
-/* The notes: HSA metadata (AMDGPUUsage, "Code Object V3 Metadata" and later), PAL metadata, and the
+/* The notes: HSA metadata (AMDGPUUsage, "Code Object V3 Metadata" and later), that of PAL, and the
  * name of the target. Keys are added in sorted order where that is easy, which is fastest.
  */
 #include "gcn/emit/output.h"
@@ -299,30 +299,6 @@ void emit_kernel_metadata(Output *output, const KernelFacts *kernel) {
     if (from_v5 && target_has(target, FEATURE_WORKGROUP_PROCESSOR))
         add_number(output, map, ".workgroup_processor_mode", fields[KD_WORKGROUP_PROCESSOR_MODE]);
     add_source_attributes(output, map, function);
-}
-
-/* A pipeline has one compute stage, which is the module's first kernel. */
-void emit_pal_metadata(Output *output, const KernelFacts *kernel, uint32_t rsrc1, uint32_t rsrc2) {
-    enum { COMPUTE_PGM_RSRC1 = 0x2e12, COMPUTE_PGM_RSRC2 = 0x2e13 };
-    if (output->metadata)
-        return;
-    output->metadata = add(output, NULL, "", DOCUMENT_MAP);
-    Document *pipelines = add(output, output->metadata, "amdpal.pipelines", DOCUMENT_ARRAY);
-    Document *pipeline = add(output, pipelines, "", DOCUMENT_MAP);
-    Document *stages = add(output, pipeline, ".hardware_stages", DOCUMENT_MAP);
-    Document *stage = add(output, stages, ".cs", DOCUMENT_MAP);
-    add_string(output, stage, ".entry_point", STR("_amdgpu_cs_main"));
-    add_string(output, stage, ".entry_point_symbol",
-               output_name(output, kernel->info->function->global));
-    add_number(output, stage, ".scratch_memory_size",
-               align_up(kernel->info->usage.stack_bytes, STACK_ALIGN));
-    add_number(output, stage, ".sgpr_count", kernel->sgprs);
-    add_number(output, stage, ".vgpr_count", kernel->vgprs);
-    Document *registers = add(output, pipeline, ".registers", DOCUMENT_MAP);
-    document_add_numbered(output->arena, registers, COMPUTE_PGM_RSRC1, DOCUMENT_UNSIGNED)->number =
-        rsrc1;
-    document_add_numbered(output->arena, registers, COMPUTE_PGM_RSRC2, DOCUMENT_UNSIGNED)->number =
-        rsrc2;
 }
 
 static void finish_hsa_metadata(Output *output) {

@@ -22,6 +22,7 @@ typedef struct Output {
     Str target_id;
     uint32_t function_count;
     Document *metadata, *kernels;
+    uint32_t stages;         /* those that PAL's metadata describes, as bits */
     struct LineTable *lines; /* NULL without debug information */
 } Output;
 
@@ -66,8 +67,13 @@ void emit_properties(Output *output, const KernelFacts *kernel);
 
 /* metadata.c */
 void emit_kernel_metadata(Output *output, const KernelFacts *kernel);
-void emit_pal_metadata(Output *output, const KernelFacts *kernel, uint32_t rsrc1, uint32_t rsrc2);
 void emit_notes(Output *output);
+
+/* stages.c: `rsrc1` and `rsrc2` are those of a compute stage. */
+bool emit_is_graphics_stage(const Function *function);
+void emit_stage_config(Output *output, const KernelFacts *shader, uint32_t rsrc1, uint32_t scratch);
+void emit_pal_stage(Output *output, const KernelFacts *shader, uint32_t rsrc1, uint32_t rsrc2);
+void emit_pal_function(Output *output, const MFunction *function);
 
 /* Whether the result is an object, even one that is assembled from text. */
 static inline bool output_ends_as_object(const Output *output) {

@@ -28,7 +28,7 @@ static void add_constant(Lowering *lowering, unsigned to, unsigned from, uint32_
     added->inst.literal = constant == REG_LITERAL ? bits : 0;
 }
 
-static IsaInst access_inst(const Target *target, bool stores, IsaOperand data, unsigned base,
+static IsaInst access_inst(const MFunction *function, bool stores, IsaOperand data, unsigned base,
                            uint32_t offset) {
     static const uint16_t scratch_ops[2][MAX_ACCESS_DWORDS] = {
         {SCRATCH_LOAD_B32, SCRATCH_LOAD_B64, SCRATCH_LOAD_B96, SCRATCH_LOAD_B128},
@@ -37,12 +37,12 @@ static IsaInst access_inst(const Target *target, bool stores, IsaOperand data, u
     if (!stores)
         inst.operands[inst.operand_count++] = data;
     inst.operands[inst.operand_count++] = code_reg(REG_NONE, 0);
-    if (uses_flat_scratch(target)) {
+    if (uses_flat_scratch(function->target)) {
         inst.op = scratch_ops[stores][data.dwords - 1];
         inst.operands[inst.operand_count++] = code_reg(base, base != REG_NONE);
     } else {
         inst.op = stores ? BUFFER_STORE_B32 : BUFFER_LOAD_B32;
-        inst.operands[inst.operand_count++] = code_reg(REG_SCRATCH_DESCRIPTOR, 4);
+        inst.operands[inst.operand_count++] = code_reg(function->scratch_descriptor, 4);
         inst.operands[inst.operand_count++] =
             code_reg(base == REG_NONE ? REG_INLINE_ZERO : base, 1);
     }
@@ -75,9 +75,9 @@ static unsigned far_address(Lowering *lowering, uint32_t offset) {
 void frame_access(Lowering *lowering, bool stores, unsigned reg, unsigned dwords, uint32_t offset) {
     const Target *target = lowering->target;
     IsaOperand data = code_reg(reg, dwords);
-    IsaInst inst = access_inst(target, stores, data, lowering->frame_base, offset);
+    IsaInst inst = access_inst(lowering->function, stores, data, lowering->frame_base, offset);
     if (isa_check(target, &inst))
-        inst = access_inst(target, stores, data, far_address(lowering, offset), 0);
+        inst = access_inst(lowering->function, stores, data, far_address(lowering, offset), 0);
     vec_push(lowering->function->arena, lowering->code,
              (CodeInst){.inst = inst, .mem = lowering->slot_access});
 }

@@ -187,6 +187,11 @@ static void lower_call(Lowering *lowering, const MInst *inst) {
 }
 
 static void lower_return(Lowering *lowering, const MInst *inst) {
+    if (abi_falls_through(lowering->function)) {
+        append(lowering, S_WAITCNT, CODE_PLAIN)->flags = CODE_SOFT_WAIT;
+        append(lowering, S_NOP, CODE_RETURN);
+        return;
+    }
     if (lowering->function->is_entry) {
         append(lowering, S_ENDPGM, CODE_RETURN);
         return;

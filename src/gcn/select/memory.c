@@ -266,11 +266,11 @@ MOperand select_buffer_offset(Selector *s, const Inst *address, bool may_wrap, i
 }
 
 static Address buffer_scratch_address(Selector *s, const Inst *address) {
-    Address result = {
-        UNIT_BUFFER,
-        3,
-        {operand_none(), operand_reg(REG_SCRATCH_DESCRIPTOR, 4), operand_const(s->target, 0, 1)},
-        {0}};
+    Address result = {UNIT_BUFFER,
+                      3,
+                      {operand_none(), operand_reg(s->machine->scratch_descriptor, 4),
+                       operand_const(s->target, 0, 1)},
+                      {0}};
     MOperand base = select_buffer_offset(s, address, true, &result.mods.offset);
     if (base.kind != OPERAND_NONE) {
         result.operands[0] = select_in(s, BANK_VGPR, base);
