@@ -224,7 +224,7 @@ void abi_lower_return(Lowering *lowering, Inst *inst) {
     InstVec args = {0};
     if (function_is_entry(function)) {
         args = abi_shader_results(lowering, &builder, ir_arg(inst, 0));
-        replace_return(lowering, inst, &args);
+        abi_replace_return(lowering, inst, &args);
         return;
     }
     vec_push(function->scratch, &args, abi_return_address(lowering));
