@@ -139,6 +139,7 @@ static void scan_call(Scan *scan, const Inst *inst) {
 static void scan_asm(Scan *scan, const Inst *inst) {
     Abi *abi = scan->module->abi;
     Str constraints = inst->call->constraints;
+    scan->info->has_assembly = true;
     abi->needs_assembler |= !abi_asm_is_self_contained(inst);
     abi->uses_agprs |= constraints.length && memchr(constraints.at, 'a', constraints.length);
 }
@@ -189,10 +190,10 @@ static bool is_closed(const Module *module) {
         const Global *global = module->globals.at[i];
         const AbiFunction *info = module->abi->functions[i];
         has_targets |= info && info->is_address_taken && !function_is_entry(info->function);
-        if (global->is_declaration ? !abi_in_data_share(global)
-                                   : !abi_is_exact(global) && global->linkage != LINKAGE_APPENDING &&
-                                         (!global->is_odr ||
-                                          global->linkage == LINKAGE_AVAILABLE_EXTERNALLY))
+        if (global->is_declaration
+                ? !abi_in_data_share(global)
+                : !abi_is_exact(global) && global->linkage != LINKAGE_APPENDING &&
+                      (!global->is_odr || global->linkage == LINKAGE_AVAILABLE_EXTERNALLY))
             return false;
     }
     return has_targets;
@@ -298,16 +299,15 @@ static FunctionVec sort_functions(Module *module, const FunctionVec *functions) 
 }
 
 /* A callee need not keep any register if every call of it knows what it changes, and no caller has
- * promised to keep registers itself. */
+ * promised to keep registers itself, or has assembly that may leave a value in one. */
 static void find_register_keepers(const FunctionVec *order) {
     for (uint32_t i = order->count; i--;) {
         AbiFunction *info = abi_function(order->at[i]);
-        if (function_is_entry(info->function))
-            continue;
-        info->keeps_registers |=
-            !abi_is_local(info->function->global) || info->is_address_taken || info->is_recursive;
+        if (!function_is_entry(info->function))
+            info->keeps_registers |= !abi_is_local(info->function->global) ||
+                                     info->is_address_taken || info->is_recursive;
         for (uint32_t j = 0; j < info->callees.count; j++)
-            info->callees.at[j]->keeps_registers |= info->keeps_registers;
+            info->callees.at[j]->keeps_registers |= info->keeps_registers || info->has_assembly;
     }
 }
 

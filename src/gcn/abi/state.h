@@ -107,7 +107,7 @@ typedef struct AbiCall {
     const uint16_t *regs; /* of each argument but the callee */
     const uint16_t *result_regs;
     uint32_t result_count;
-    const AsmOperand *operands;       /* as the text numbers them */
+    const AsmOperand *operands; /* as the text numbers them */
     uint32_t operand_count;
     const RegSet *clobbers;
 } AbiCall;
@@ -129,7 +129,7 @@ struct AbiFunction {
     VEC(AbiFunction *) callees;
     VEC(LdsUse) lds; /* the variables that it names itself */
     InputSet inputs; /* needed by it or its callees */
-    bool calls_unknown, is_address_taken, is_recursive;
+    bool calls_unknown, is_address_taken, is_recursive, has_assembly;
     bool keeps_registers;       /* those that its convention says */
     bool has_no_kernel;         /* it uses LDS, but no kernel reaches it */
     AbiFunction *next_in_cycle; /* a ring of the functions that may call each other */
@@ -159,11 +159,11 @@ typedef struct Abi {
     bool *is_discarded;      /* likewise; see discard.c */
     uint32_t *lds_addresses; /* likewise, for the function that is being lowered */
     bool uses_agprs;
-    bool is_closed; /* a pointer to a function can only point into the module */
+    bool is_closed;       /* a pointer to a function can only point into the module */
     bool needs_assembler; /* some assembly text means something only within the whole module */
     uint32_t asm_statements;
     Buffer asm_definitions; /* the module's assembly, and the statements so far that define names */
-    Usage any_function; /* the most that a function of this module takes */
+    Usage any_function;     /* the most that a function of this module takes */
     struct Output *output;
 } Abi;
 
