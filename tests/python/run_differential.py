@@ -24,7 +24,9 @@ from wavetest.programs import CompileError, Dispatch
 CASE_CPUS = r"gfx9(0[0-9a-c]|42)|gfx110\d"
 GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b", re.M)
 EMPTY_ASSEMBLY = re.compile(r'\basm [a-z ]*"\s*(;[^"]*)?", "=[^"]*"\(\)')
-STRICT_FAULTS = re.compile(r"a hazard|before the wait|before wave|illegal|descriptor|not implement")
+STRICT_FAULTS = re.compile(
+    r"a hazard|before the wait|before wave|is illegal|the descriptor|not implement"
+)
 EXPLANATIONS = Path(__file__).with_name("differences.txt")
 PINNED = "equal once nothing is left unspecified"
 STORES_NOTHING = "it stores nothing"

@@ -8,7 +8,7 @@ from wavetest import numbers
 Words = dict[str, int]  # by "@SPACE+ADDRESS": a dword, with the mask of its undefined bits above it
 INEXACT = re.compile(
     r"\b(?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf)\b|fpmath|fp-math\"=\"true|"
-    r"llvm\.(?:fmuladd|exp|log|pow|sin|cos|sqrt)|\bfrem\b"
+    r"llvm\.(?:fmuladd|exp|log|pow|sin|cos|sqrt)|\bfrem\b|atomicrmw (?:volatile )?f(?:add|sub)"
 )
 OWN_WINDOWS = (0x2002, 0x2003, 0x10000, 0x20000)  # the upper dword of such addresses
 TOLERANCES = {"f16": 4e-3, "bf16": 2e-2, "f32": 1e-3, "f64": 1e-6}
