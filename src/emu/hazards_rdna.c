@@ -21,13 +21,26 @@ static const Step *recent(const RdnaHistory *history, unsigned back) {
     return history->recent[(history->newest + back) % RDNA_WINDOW];
 }
 
+static bool is_half(const Step *step, unsigned operand) {
+    return step->inst.mods.encoding != ENC_DUAL && step->info->format != FMT_VOP3P &&
+           (step->info->slots[operand].type == ISA_B16 ||
+            step->info->slots[operand].type == ISA_F16);
+}
+
+static bool are_other_halves(const Step *writer, unsigned result, const Step *reader,
+                             unsigned source) {
+    return is_half(writer, result) && is_half(reader, source) &&
+           (writer->inst.operands[result].mods ^ reader->inst.operands[source].mods) & MOD_HI;
+}
+
 /* The sources of `reader` that `writer` writes, as a set of operands. */
 static unsigned written_sources(const Step *writer, const Step *reader, bool vectors) {
     unsigned sources = 0;
     for (unsigned i = reader->inst.def_count; i < reader->inst.operand_count; i++)
         for (unsigned def = 0; def < writer->inst.def_count; def++)
             if (isa_overlap(writer->inst.operands[def], reader->inst.operands[i]) &&
-                isa_is_vector(reader->inst.operands[i].reg) == vectors)
+                isa_is_vector(reader->inst.operands[i].reg) == vectors &&
+                !are_other_halves(writer, def, reader, i))
                 sources |= 1U << i;
     return sources;
 }

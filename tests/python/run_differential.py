@@ -9,6 +9,7 @@ import argparse
 import hashlib
 import re
 import shlex
+import statistics
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -22,7 +23,7 @@ from wavetest.irtext import Function, Module
 from wavetest.programs import CompileError, Dispatch
 
 CASE_CPUS = r"gfx9(0[0-9a-c]|42)|gfx110\d"
-GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b", re.M)
+GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b|@llvm\.amdgcn\.exp\.", re.M)
 EMPTY_ASSEMBLY = re.compile(r'\basm [a-z ]*"\s*(;[^"]*)?", "=[^"]*"\(\)')
 STRICT_FAULTS = re.compile(
     r"a hazard|before the wait|before wave|is illegal|the descriptor|not implement"
@@ -49,6 +50,10 @@ class Verdict:
     detail: str = ""
     executed: int = 0
     total: int = 0
+
+    @property
+    def reason(self) -> str:
+        return self.detail if self.kind == "not run" else self.kind
 
 
 @dataclass
@@ -300,13 +305,15 @@ def summarize(group: str, files: list[list[Verdict]]) -> None:
         f"{len(verdicts)} functions run equal; {sum(shares) / max(len(shares), 1):.0%} of a "
         "function's instructions run"
     )
-    reasons = Counter(
-        verdict.detail if verdict.kind == "not run" else verdict.kind
-        for verdict in verdicts
-        if verdict.kind != "equal"
+    functions = Counter(verdict.reason for verdict in verdicts if verdict.kind != "equal")
+    # A file without an equal run is listed under its most common reason.
+    whole = Counter(
+        statistics.mode(verdict.reason for verdict in file)
+        for file, found in zip(files, kinds)
+        if found.isdisjoint({"equal", PINNED})
     )
-    for reason, count in reasons.most_common():
-        print(f"  {count:5} {reason}")
+    for reason, count in functions.most_common():
+        print(f"  {count:5} functions {whole[reason]:4} files: {reason}")
 
 
 def main() -> int:
