@@ -228,7 +228,8 @@ static void count_prologue_sgprs(AbiFunction *info, const CodeVec *code, uint32_
 void abi_entry_prologue(MFunction *function, CodeVec *code) {
     AbiFunction *info = abi_function(function->function);
     Usage stack = abi_stack_usage(function);
-    info->entry.has_scratch = stack.stack_bytes || stack.has_dynamic_stack;
+    info->entry.has_scratch =
+        stack.stack_bytes || stack.has_dynamic_stack || info->reads_flat_scratch;
     Prologue prologue = {function, function->target,        &info->entry,
                          code,     sgpr(info->entry.sgprs), &info->shader};
     uint32_t first = code->count;

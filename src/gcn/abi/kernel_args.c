@@ -103,8 +103,10 @@ static void preload_hidden(Lowering *lowering) {
     Function *function = lowering->function;
     KernargLayout *layout = &lowering->info->kernarg;
     uint32_t count = (uint32_t)function->type->count;
-    if (!layout->preloaded || !layout->hidden_bytes || function->module->options.code_object_version < 5 ||
-        4 * layout->preloaded < layout->offsets[count - 1] + type_store_size(abi_kernarg_type(function, count - 1)))
+    if (!layout->preloaded || !layout->hidden_bytes ||
+        function->module->options.code_object_version < 5 ||
+        4 * layout->preloaded <
+            layout->offsets[count - 1] + type_store_size(abi_kernarg_type(function, count - 1)))
         return;
     for_each_block (block, function) {
         for (Inst *inst = block->first, *next; inst; inst = next) {
@@ -138,11 +140,7 @@ Inst *abi_load_kernarg(Lowering *lowering, const Type *type, uint64_t offset) {
     uint32_t first = (uint32_t)(offset / 4), shift = offset % 4 * 8;
     uint32_t count = (shift + type->bits + 31) / 32;
     bool preloaded = first + count <= lowering->info->kernarg.preloaded;
-    if (abi_is_fat_pointer(type) &&
-        (shift || !is_power_of_two(type->bits / type_scalar(type)->bits)))
-        ir_fail(lowering->function, NULL,
-                "a kernel cannot take buffer fat pointers in this layout");
-    if (!preloaded && !shift && type->bits % 32 == 0 && !abi_is_fat_pointer(type))
+    if (!preloaded && !shift && type->bits % 32 == 0)
         return load_aligned(lowering, type, offset);
     if (preloaded && type->bits == 64 && offset % 8 == 0)
         return abi_input(lowering, INPUT_PRELOADED + first, type);
@@ -153,13 +151,24 @@ Inst *abi_load_kernarg(Lowering *lowering, const Type *type, uint64_t offset) {
     return abi_from_dwords(&lowering->entry, type, dwords, count, shift);
 }
 
+/* A buffer fat pointer lies there as in any memory, not as in registers. */
+static Inst *leaf_value(Lowering *lowering, const Type *type, uint64_t offset) {
+    if (!abi_is_fat_pointer(type))
+        return abi_load_kernarg(lowering, type, offset);
+    const Type *bits = type_int(lowering->types, type_scalar(type)->bits);
+    if (type->kind == KIND_VECTOR)
+        bits = type_vector(lowering->types, bits, type->count);
+    return build_unary(&lowering->entry, OP_INTTOPTR, type,
+                       abi_load_kernarg(lowering, bits, offset));
+}
+
 static Inst *argument_value(Lowering *lowering, const Type *type, uint64_t offset) {
     if (!type_is_aggregate(type))
-        return abi_load_kernarg(lowering, type, offset);
+        return leaf_value(lowering, type, offset);
     LeafVec leaves = abi_leaves(lowering->function, type);
     Inst **values = NEW_RAW(lowering->function->scratch, Inst *, leaves.count);
     for (uint32_t i = 0; i < leaves.count; i++)
-        values[i] = abi_load_kernarg(lowering, leaves.at[i].type, offset + leaves.at[i].offset);
+        values[i] = leaf_value(lowering, leaves.at[i].type, offset + leaves.at[i].offset);
     return abi_from_leaves(&lowering->entry, type, values);
 }
 

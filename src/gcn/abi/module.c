@@ -144,6 +144,12 @@ static void scan_asm(Scan *scan, const Inst *inst) {
     abi->uses_agprs |= constraints.length && memchr(constraints.at, 'a', constraints.length);
 }
 
+static bool names_flat_scratch(const Inst *name) {
+    const Metadata *node = name->op == OP_METADATA ? name->metadata : NULL;
+    return node && node->count && node->items[0] &&
+           str_starts_with(node->items[0]->string, "flat_scratch");
+}
+
 static void scan_inst(Scan *scan, Inst *inst) {
     AbiFunction *info = scan->info;
     switch (inst->op) {
@@ -155,6 +161,11 @@ static void scan_inst(Scan *scan, Inst *inst) {
         break;
     case OP_ALLOCA:
         abi_make_alloca_uniform(info->function, inst);
+        break;
+    case OP_READ_REGISTER:
+    case OP_READ_VOLATILE_REGISTER:
+        info->reads_flat_scratch |= names_flat_scratch(ir_arg(inst, 0));
+        info->inputs |= info->reads_flat_scratch ? input_bit(INPUT_FLAT_SCRATCH) : 0;
         break;
     case OP_MFMA:
     case OP_SMFMAC:

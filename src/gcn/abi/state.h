@@ -130,7 +130,8 @@ struct AbiFunction {
     VEC(LdsUse) lds; /* the variables that it names itself */
     InputSet inputs; /* needed by it or its callees */
     bool calls_unknown, is_address_taken, is_recursive, has_assembly;
-    bool keeps_registers;       /* those that its convention says */
+    bool keeps_registers; /* those that its convention says */
+    bool reads_flat_scratch;
     bool has_no_kernel;         /* it uses LDS, but no kernel reaches it */
     AbiFunction *next_in_cycle; /* a ring of the functions that may call each other */
     uint32_t visit, lowest;     /* for graph walks */
