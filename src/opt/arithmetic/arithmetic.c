@@ -46,6 +46,8 @@ static Expansion *expansion_for(const Inst *inst) {
         return computes_with_quads(inst) ? arith_quad : arith_float_remainder;
     case OP_WAVE_REDUCE:
         return arith_wave_reduction;
+    case OP_CLMUL:
+        return arith_carryless_product;
     case OP_POWI:
         if (ir_arg(inst, 1)->op == OP_CONST)
             return NULL;
@@ -62,6 +64,8 @@ static Expansion *expansion_for(const Inst *inst) {
     case OP_POW:
         return type_scalar(ir_arg(inst, 0)->type) == &type_double ? arith_double_function : NULL;
     default:
+        if (inst->op >= OP_UMUL_FIX && inst->op <= OP_SDIV_FIX_SAT)
+            return arith_fixed_point;
         return computes_with_quads(inst) ? arith_quad : NULL;
     }
 }

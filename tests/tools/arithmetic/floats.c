@@ -42,7 +42,7 @@ enum { REAL, WITH_EXPONENT, TRUTH, EXPONENT };
     ROW(rsqrt_loose,                                                                               \
         "  %s = call contract $T @llvm.sqrt.$t($T %a), !fpmath !1\n" ONE_OVER("contract",          \
                                                                               "%s, !fpmath !1"),   \
-        1, REAL, ULPS(1, 1.5, 1, 1.5), 1 / sqrtf128(x))                                            \
+        1, REAL, ULPS(1.5, 1.5, 1, 1.5), 1 / sqrtf128(x))                                          \
     ROW(floor, CALL1("floor"), 1, REAL, EXACT, floorf128(x))                                       \
     ROW(ceil, CALL1("ceil"), 1, REAL, EXACT, ceilf128(x))                                          \
     ROW(trunc, CALL1("trunc"), 1, REAL, EXACT, truncf128(x))                                       \

@@ -11,6 +11,7 @@
 #define CALL3(name) "  %r = call $T @llvm." name ".$t($T %a, $T %b, $T %c)"
 #define ROTATE(name) "  %r = call $T @llvm." name ".$t($T %a, $T %a, $T %b)"
 #define ORDER(name) "  %r = call $R @llvm." name ".$r.$t($T %a, $T %b)"
+#define FIXED(name) "  %r = call $T @llvm." name ".$t($T %a, $T %b, i32 2)"
 #define DOUBLED(result, value) "  %" result " = add $T %" value ", %" value "\n"
 #define PLUS_CARRY(test) "  %t = icmp " test "\n  %k = zext $C %t to $T\n  %r = add $T %s, %k"
 #define CHECKED(name, member)                                                                      \
@@ -74,6 +75,12 @@
     ROW(fshl, CALL3("fshl"), 3, 0, true, funnel(a, b, n - (unsigned)(c % n), n))                   \
     ROW(fshr, CALL3("fshr"), 3, 0, true, funnel(a, b, (unsigned)(c % n), n))                       \
     ROW(rotl, ROTATE("fshl"), 2, 0, true, funnel(a, a, n - (unsigned)(b % n), n))                  \
+    ROW(umul_fix, FIXED("umul.fix"), 2, 0, a *b >> 2 <= all, a * b >> 2)                           \
+    ROW(smul_fix_sat, FIXED("smul.fix.sat"), 2, 0, true, clamped(x *y >> 2, least))                \
+    ROW(udiv_fix_sat, FIXED("udiv.fix.sat"), 2, 0, b, a * 4 / b > all ? all : a * 4 / b)           \
+    ROW(sdiv_fix_sat, FIXED("sdiv.fix.sat"), 2, 0, y,                                              \
+        clamped(x * 4 / y - (x * 4 % y && (x < 0) != (y < 0)), least))                             \
+    ROW(clmul, CALL2("clmul"), 2, 0, true, carryless(a, b))                                        \
     ROW(uadd_sat, CALL2("uadd.sat"), 2, 0, true, b > all - a ? all : a + b)                        \
     ROW(usub_sat, CALL2("usub.sat"), 2, 0, true, a > b ? a - b : 0)                                \
     ROW(sadd_sat, CALL2("sadd.sat"), 2, 0, true, OVERFLOWS(add) ? limit : a + b)                   \
@@ -116,6 +123,17 @@ static unsigned ones_in(Bits value) {
 
 static Bits funnel(Bits high, Bits low, unsigned right, unsigned bits) {
     return right == 0 ? low : right == bits ? high : low >> right | high << (bits - right);
+}
+
+static Signed clamped(Signed value, Signed least) {
+    return value < least ? least : value > ~least ? ~least : value;
+}
+
+static Bits carryless(Bits a, Bits b) {
+    Bits product = 0;
+    for (; b; b >>= 1, a <<= 1)
+        product ^= b & 1 ? a : 0;
+    return product;
 }
 
 static bool product_overflows(Signed x, Signed y, unsigned bits) {
@@ -177,6 +195,8 @@ static const unsigned widths[] = {1, 8, 16, 24, 32, 48, 64, 128, 65, 3,
                                   2, 5, 12, 17, 31, 33, 63, 80,  96, 127};
 
 static bool exists(unsigned row, unsigned bits) {
+    if (row >= ROW_umul_fix && row <= ROW_sdiv_fix_sat)
+        return bits > 2 && bits <= 64;
     return row == ROW_bswap ? bits % 16 == 0 : bits > 1 || row < ROW_carry || row > ROW_limbs;
 }
 
