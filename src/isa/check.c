@@ -22,7 +22,7 @@ static bool is_inline(unsigned reg) {
 
 /* These can be read as SGPRs are, but not written. */
 static bool is_scalar_source(unsigned reg) {
-    return (reg >= REG_SHARED_BASE && reg <= REG_PRIVATE_LIMIT) ||
+    return (reg >= REG_SHARED_BASE && reg <= REG_EXITING_WAVE) ||
            (reg >= REG_VCCZ && reg <= REG_SCC);
 }
 
@@ -31,12 +31,16 @@ static const char *check_scalar_register(const Target *target, IsaOperand operan
     if (reg == REG_NULL)
         return target_has(target, FEATURE_NULL_REGISTER) ? NULL
                                                          : "the processor has no null register";
-    if (reg >= REG_TTMP0 && reg < REG_M0)
+    if (reg >= isa_family(target)->first_ttmp && reg < REG_M0)
         REQUIRE(end <= REG_M0, "no such register");
     else if (reg >= target->processor->sgprs)
-        REQUIRE(end <= (reg == REG_M0 ? REG_M0 : reg | 1) + 1, "no such register");
+        REQUIRE(end <= (reg == REG_M0 ? REG_M0 : reg | 1) + 1 &&
+                    isa_name_of(target, isa_register_names, reg),
+                "no such register");
     else
         REQUIRE(end <= target->processor->sgprs, "no such register");
+    if (reg / 2 == REG_XNACK_MASK / 2 && target->processor->sgprs == REG_FLAT_SCRATCH)
+        REQUIRE(target->xnack != ID_UNSUPPORTED, "no such register");
     REQUIRE(reg % (operand.dwords > 2 ? 4U : operand.dwords) == 0, "misaligned scalar registers");
     return NULL;
 }
@@ -57,12 +61,18 @@ static const char *check_operand(const Target *target, IsaOperand operand, unsig
     REQUIRE(reg != REG_NONE, "an operand is missing");
     if (reg == REG_LITERAL)
         return accepts & ACCEPT_LITERAL ? NULL : "a literal is not allowed in this operand";
+    if (reg == REG_INLINE_HALF + 8)
+        REQUIRE(target_has(target, FEATURE_INLINE_INVERSE_TAU),
+                "the processor lacks this constant");
     if (is_inline(reg))
         return accepts & ACCEPT_INLINE ? NULL : "a constant is not allowed in this operand";
-    if (is_scalar_source(reg)) {
-        bool is_gone = reg >= REG_VCCZ && reg != REG_SCC && target->generation == GEN_GFX11;
-        bool is_allowed = accepts & ACCEPT_SGPR && accepts & ACCEPT_INLINE && !is_gone;
-        return is_allowed ? NULL : "this register is not allowed in this operand";
+    if (is_scalar_source(reg) || reg == REG_LDS_DIRECT) {
+        unsigned needs = reg == REG_LDS_DIRECT ? ACCEPT_VGPR : ACCEPT_SGPR;
+        REQUIRE(isa_name_of(target, isa_register_names, reg), "no such register");
+        REQUIRE(accepts & needs && (accepts & ACCEPT_INLINE || reg == REG_LDS_DIRECT) &&
+                    !(accepts & ACCEPT_AGPR),
+                "this register is not allowed in this operand");
+        return NULL;
     }
     REQUIRE(reg < REG_INLINE_ZERO || isa_is_vector(reg), "no such register");
     REQUIRE(reg == REG_NULL ? dwords <= 2 : operand.dwords == dwords,
@@ -85,17 +95,26 @@ static const char *check_slots(const Target *target, const IsaInst *inst) {
         const IsaSlot *slot = &info->slots[i];
         unsigned reg = inst->operands[i].reg;
         if (reg == REG_INLINE_HALF + 8)
-            REQUIRE(slot->type != ISA_B16 && slot->dwords, "this constant is not allowed here");
+            REQUIRE(slot->type != ISA_B16 &&
+                        (info->format != FMT_VOP3P || !(info->flags & ISA_MATRIX)),
+                    "this constant is not allowed here");
         if (reg == REG_LITERAL && isa_is_half(slot->type))
             REQUIRE(inst->literal <= UINT16_MAX ||
-                        (slot->type == ISA_B16 && inst->literal >= 0xffff8000),
+                        (slot->type == ISA_B16 && inst->literal >= 0xffff8000 &&
+                         info->format != FMT_VOPC),
                     "the literal does not fit 16 bits");
         if (reg >= REG_INLINE_HALF && reg < REG_VCCZ && inst->op == V_LDEXP_F16 && i == 2)
             return "the exponent is an integer";
+        if (reg == REG_LDS_DIRECT)
+            REQUIRE(i == info->def_count && slot->dwords == 1 && inst->mods.encoding <= ENC_LONG &&
+                        !strstr(info->name, "rev"),
+                    "lds_direct can only be a plain first source");
+        if (reg >= REG_EXEC && reg < REG_INLINE_ZERO && !i && info->flags & ISA_TRANSCENDENTAL)
+            return "the result cannot be EXEC";
         if (reg == REG_M0 && i < info->def_count)
             REQUIRE(info->format <= FMT_SOPP || slot->type == ISA_MASK, "the result cannot be M0");
-        PASS(
-            check_operand(target, inst->operands[i], slot->accepts, isa_slot_dwords(target, slot)));
+        PASS(check_operand(target, inst->operands[i], slot->accepts,
+                           isa_operand_dwords(target, inst, i)));
     }
     return NULL;
 }
@@ -144,6 +163,12 @@ static const char *check_constant_bus(const Target *target, const IsaInst *inst)
 static bool can_select_half(const Target *target, const IsaInst *inst, unsigned slot) {
     const IsaInfo *info = isa_info(inst->op);
     bool has_halves = false;
+    if (!target_has(target, FEATURE_OP_SEL))
+        return false;
+    if (info->needs == FEATURE_FP8_CONVERSION && !(info->flags & ISA_TIED))
+        return slot == 1 && !target_has(target, FEATURE_SDWA);
+    if (info->traits & TRAIT_OP_SEL && strstr(info->name, "_scalef32_"))
+        return true;
     for (unsigned i = 0; i < info->operand_count; i++)
         has_halves |= isa_slot_is_half(info, i);
     if (!(info->traits & TRAIT_OP_SEL) || (has_halves && !isa_slot_is_half(info, slot)))
@@ -163,7 +188,7 @@ static bool can_select_half(const Target *target, const IsaInst *inst, unsigned 
            (isa_form(target, inst->op)->format == FMT_VOP3 && !is_plain);
 }
 
-static unsigned packed_modifiers(const IsaInst *inst, unsigned slot) {
+static unsigned packed_modifiers(const Target *target, const IsaInst *inst, unsigned slot) {
     const IsaInfo *info = isa_info(inst->op);
     unsigned type = info->slots[slot].type;
     bool has_signs = inst->op == V_DOT4_I32_IU8 || inst->op == V_DOT8_I32_IU4;
@@ -171,10 +196,29 @@ static unsigned packed_modifiers(const IsaInst *inst, unsigned slot) {
         return 0;
     if (info->traits & TRAIT_MIXED)
         return MOD_NEG | MOD_ABS | MOD_HI | MOD_SEL_HI;
+    bool is_sparse = (info->flags & (ISA_MATRIX | ISA_TIED)) == (ISA_MATRIX | ISA_TIED);
+    bool has_halves =
+        strstr(info->name, "f16") && !strstr(info->name, "_fp8") && !strstr(info->name, "_bf8");
+    if (is_sparse && slot < 3) {
+        /* Each key takes as many bits of the index as the first factor has elements. */
+        unsigned keys =
+            inst->op == V_SWMMAC_I32_16X16X32_IU4
+                ? 1
+                : (inst->op == V_SWMMAC_I32_16X16X64_IU4 ? 0U : 1U) + (target->wave_size == 64);
+        return MOD_SEL_HI | (slot <= keys ? MOD_HI : 0) |
+               (has_halves                       ? MOD_NEG | MOD_NEG_HI
+                : info->slots[0].type == ISA_B32 ? MOD_NEG
+                                                 : 0);
+    }
+    if (is_sparse)
+        return MOD_SEL_HI;
+    if (info->flags & (ISA_MATRIX | ISA_DOT) && info->slots[0].type == ISA_F32 && !has_halves)
+        return slot == 3 ? MOD_NEG | MOD_NEG_HI | MOD_SEL_HI : MOD_SEL_HI;
     if (info->flags & ISA_MATRIX && info->slots[0].type == ISA_B32)
         return slot < 3 ? MOD_NEG | MOD_SEL_HI : MOD_SEL_HI;
     if (info->flags & ISA_MATRIX)
-        return MOD_NEG | MOD_NEG_HI | MOD_SEL_HI | (slot == 3 && type != ISA_F32 ? MOD_HI : 0);
+        return MOD_NEG | MOD_NEG_HI | MOD_SEL_HI |
+               (slot == 3 && type != ISA_F32 && !info->slots[0].halves ? MOD_HI : 0);
     if (isa_lacks_op_sel_hi(inst->op))
         return MOD_SEL_HI | (has_signs && slot < 3 ? MOD_NEG : 0);
     return MOD_HI | MOD_SEL_HI | MOD_NEG | MOD_NEG_HI;
@@ -184,8 +228,14 @@ static unsigned allowed_modifiers(const Target *target, const IsaInst *inst, Isa
                                   unsigned slot) {
     const IsaInfo *info = isa_info(inst->op);
     if (info->format == FMT_VOP3P)
-        return packed_modifiers(inst, slot);
+        return packed_modifiers(target, inst, slot);
     unsigned mods = can_select_half(target, inst, slot) ? MOD_HI : 0;
+    if (mods && isa_reads_byte(inst->op))
+        mods |= MOD_SEL_HI;
+    if (info->traits & TRAIT_TRUTH_TABLE || (info->format == FMT_VOP3 && info->slots[0].dwords > 4))
+        return mods;
+    if (isa_form(target, inst->op)->format == FMT_INTERP)
+        return info->traits & TRAIT_ATTRIBUTE ? 0 : mods | (slot ? MOD_NEG : 0);
     if (slot < info->def_count || info->slots[slot].type == ISA_MASK ||
         isa_is_dpp8(encoding) > isa_is_long(encoding))
         return mods;
@@ -209,9 +259,14 @@ static const char *check_modifiers(const Target *target, const IsaInst *inst,
                     "an infinite literal takes no modifier");
     }
     bool is_sdwa = encoding == ENC_SDWA,
-         is_long = isa_is_long(encoding) || info->format == FMT_VOP3P;
+         is_long = isa_is_long(encoding) || isa_form(target, inst->op)->format >= FMT_VOP3P;
+    if (inst->mods.flags & INST_CLAMP && !target_has(target, FEATURE_INTEGER_CLAMP))
+        REQUIRE(inst->def_count == 1 && info->slots[0].type != ISA_MASK &&
+                    isa_slot_is_float(info, 0),
+                "clamp is not allowed here");
     if (inst->mods.flags & INST_CLAMP)
-        REQUIRE(is_sdwa ? info->format != FMT_VOPC : is_long && info->traits & TRAIT_CLAMP,
+        REQUIRE(is_sdwa ? info->format != FMT_VOPC || !target_has(target, FEATURE_SDWA_SCALAR)
+                        : is_long && info->traits & TRAIT_CLAMP,
                 "clamp is not allowed here");
     if (inst->mods.omod)
         REQUIRE(info->traits & TRAIT_OMOD && (is_long || (is_sdwa && isa_slot_is_float(info, 0))),
@@ -257,7 +312,9 @@ static const char *check_short_base(const Target *target, const IsaInst *inst) {
             isa_info(inst->op)->slots[MIN(i, 5)].type != ISA_MASK)
             operand->reg = REG_VGPR0;
     }
-    if (inst->mods.encoding == ENC_SDWA && isa_info(inst->op)->format == FMT_VOPC)
+    if (inst->mods.encoding == ENC_SDWA && isa_info(inst->op)->format == FMT_VOPC &&
+        !(isa_info(inst->op)->flags & ISA_WRITES_EXEC &&
+          target_has(target, FEATURE_CMPX_EXEC_ONLY)))
         plain.operands[0].reg = REG_VCC;
     return isa_fits_short(target, &plain) ? NULL : "the operands do not fit this encoding";
 }
@@ -277,7 +334,9 @@ static const char *check_dpp(const Target *target, const IsaInst *inst, IsaEncod
     if (!isa_is_long(encoding))
         PASS(check_short_base(target, inst));
     REQUIRE(isa_is_vgpr(sources[0].reg) && !isa_has_literal(inst) &&
-                (isa_named_end(info) - info->def_count < 2 || isa_is_vgpr(sources[1].reg)),
+                (isa_named_end(info) - info->def_count < 2 || isa_is_vgpr(sources[1].reg) ||
+                 (isa_is_long(encoding) && info->format != FMT_VOP3P &&
+                  target_has(target, FEATURE_DPP_SCALAR_SOURCE))),
             "the first two sources of DPP must be VGPRs, and none a literal");
     if (isa_is_dpp8(encoding))
         return NULL;
@@ -290,8 +349,12 @@ static const char *check_dpp(const Target *target, const IsaInst *inst, IsaEncod
 static const char *check_sdwa(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     bool is_wide = has_wide_operand(info) && info->slots[0].type != ISA_PK_F32;
+    bool is_old_mac = (inst->op == V_MAC_F32 || inst->op == V_MAC_F16) &&
+                      !target_has(target, FEATURE_SDWA_SCALAR) && inst->mods.sdwa.dst == SDWA_DWORD;
     REQUIRE(target_has(target, FEATURE_SDWA) && info->operand_count && !is_wide &&
-                !(info->traits & TRAIT_NO_SDWA) && !(info->flags & ISA_SHORT_ONLY),
+                (!(info->traits & TRAIT_NO_SDWA) || is_old_mac) &&
+                !(info->flags & ISA_SHORT_ONLY) &&
+                (!(info->flags & ISA_TIED) || !target_has(target, FEATURE_NULL_REGISTER)),
             "the instruction has no SDWA form");
     REQUIRE(!isa_has_literal(inst), "SDWA takes no literal");
     if (isa_lacks_sdwa_result(inst->op))
@@ -312,36 +375,47 @@ static const char *check_particular(const Target *target, const IsaInst *inst) {
         REQUIRE(operands[4].reg == REG_VCC, "v_div_fmas reads its mask from VCC");
     if (info->flags & ISA_WRITES_EXEC && target_has(target, FEATURE_CMPX_EXEC_ONLY))
         REQUIRE(operands[0].reg == REG_EXEC, "the result of v_cmpx is EXEC");
-    if (info->flags & ISA_DOT && info->format == FMT_VOP3P && target->generation == GEN_GFX942)
+    if (info->flags & ISA_DOT && info->format == FMT_VOP3P &&
+        target_has(target, FEATURE_SCOPE_BITS))
         REQUIRE(
             !isa_gather_modifier(inst, 3, MOD_HI) &&
                 (isa_lacks_op_sel_hi(inst->op) || isa_gather_modifier(inst, 3, MOD_SEL_HI) == 7),
             "a dot product cannot choose halves on this processor");
-    if ((inst->op == V_DOT2ACC_F32_F16 || inst->op == V_PK_FMAC_F16) &&
-        target->generation == GEN_GFX11)
+    if (info->format == FMT_VOP2 && (info->flags & ISA_DOT || inst->op == V_PK_FMAC_F16) &&
+        target_has(target, FEATURE_NULL_REGISTER))
         REQUIRE(!isa_is_long(isa_encoding(target, inst)), "the instruction has no long form");
     /* There, and only for this instruction, a constant fills both halves. */
-    if (inst->op == V_PK_FMAC_F16 && target->generation == GEN_GFX11)
+    if (inst->op == V_PK_FMAC_F16 && target_has(target, FEATURE_HALF_REGISTERS))
         REQUIRE(!is_inline(operands[1].reg), "an inline constant is not allowed here");
     if ((inst->op == V_ALIGNBIT_B32 || inst->op == V_ALIGNBYTE_B32) &&
         operands[3].reg == REG_LITERAL)
         REQUIRE(inst->literal <= UINT16_MAX, "the shift count has 16 bits");
     if (inst->op == V_ACCVGPR_WRITE_B32 && !target_has(target, FEATURE_UNIFIED_VGPRS))
         REQUIRE(!count_scalar_values(inst), "the source must be a VGPR or an inline constant");
-    if (info->flags & ISA_TIED && info->def_count == 2)
+    if (info->flags & ISA_READS_M0 && !target_has(target, FEATURE_NULL_REGISTER))
+        REQUIRE(inst->mods.encoding <= ENC_LONG, "the instruction has no such form");
+    if (info->needs == FEATURE_FP8_CONVERSION && !target_has(target, FEATURE_SDWA))
+        REQUIRE(!inst->mods.omod && !(inst->mods.flags & INST_CLAMP),
+                "a modifier is not allowed here");
+    if ((inst->op == V_ALIGNBIT_B32 || inst->op == V_ALIGNBYTE_B32) &&
+        !target_has(target, FEATURE_OP_SEL))
+        REQUIRE(!inst->mods.flags, "clamp is not allowed here");
+    if (inst->op == V_INTERP_MOV_F32)
+        REQUIRE(inst->mods.raw < 3, "no such parameter");
+    if (isa_is_swap(info))
         REQUIRE(operands[1].reg == operands[2].reg, "a swap writes its own source");
-    for (unsigned i = 1;
-         i < 4 && (info->flags & (ISA_EARLY_CLOBBER | ISA_MATRIX)) == ISA_EARLY_CLOBBER; i++)
+    for (unsigned i = 1; i < MIN(info->operand_count, 4U) &&
+                         (info->flags & (ISA_EARLY_CLOBBER | ISA_MATRIX)) == ISA_EARLY_CLOBBER;
+         i++)
         REQUIRE(!isa_overlap(operands[0], operands[i]), "the result must not overlap a source");
     return NULL;
 }
 
 static const char *check_vector_alu(const Target *target, const IsaInst *inst) {
-    const IsaInfo *info = isa_info(inst->op);
     IsaEncoding encoding = isa_encoding(target, inst);
-    bool is_short = encoding == ENC_SHORT && info->format != FMT_VOP3P;
+    bool is_short = encoding == ENC_SHORT && isa_form(target, inst->op)->format <= FMT_VOPC;
     PASS(check_slots(target, inst));
-    REQUIRE(is_short || !(info->flags & ISA_SHORT_ONLY), "the instruction has no long form");
+    REQUIRE(is_short || !isa_is_short_only(target, inst->op), "the instruction has no long form");
     REQUIRE(!is_short || isa_fits_short(target, inst), "the operands do not fit the short form");
     REQUIRE(is_short || target_has(target, FEATURE_VOP3_LITERAL) || !isa_has_literal(inst),
             "the long form takes no literal");
@@ -375,13 +449,16 @@ static const char *check_dual(const Target *target, const IsaInst *inst) {
     IsaInst halves[2];
     isa_split_dual(inst, halves);
     for (unsigned i = 0; i < 2; i++) {
-        if (halves[i].op == V_DOT2_F32_BF16)
-            halves[i].op = V_DOT2ACC_F32_F16;
+        if (isa_info(halves[i].op)->flags & ISA_DOT)
+            halves[i].op = V_FMAC_F32;
         PASS(isa_check(target, &halves[i]));
     }
     REQUIRE((inst->operands[0].reg ^ inst->operands[1].reg) & 1,
             "one result of VOPD must be even and the other odd");
-    for (unsigned port = 0; port < COUNT_OF(banks); port++) {
+    /* On gfx12 the second of two moves reads through the third port. */
+    bool are_moves = halves[0].op == V_MOV_B32 && halves[1].op == V_MOV_B32 &&
+                     target_has(target, FEATURE_SPLIT_COUNTERS);
+    for (unsigned port = are_moves; port < COUNT_OF(banks); port++) {
         unsigned x = dual_port(&halves[0], port), y = dual_port(&halves[1], port);
         REQUIRE(x == REG_NONE || y == REG_NONE || (x ^ y) % banks[port],
                 "the halves of VOPD must read different VGPR banks");
@@ -390,7 +467,15 @@ static const char *check_dual(const Target *target, const IsaInst *inst) {
 }
 
 static const char *check_matrix(const Target *target, const IsaInst *inst) {
+    const IsaInfo *info = isa_info(inst->op);
     IsaOperand result = inst->operands[0], sum = inst->operands[3];
+    for (unsigned i = 0; i < inst->operand_count; i++)
+        REQUIRE(!(inst->operands[i].mods &
+                  ~(info->traits & TRAIT_SCALED && i > 3 ? MOD_HI | MOD_SEL_HI : 0)),
+                "a modifier is not allowed here");
+    if (!info->slots[1].dwords)
+        REQUIRE(inst->mods.matrix.cbsz < 5 && inst->mods.matrix.blgp < 5 && !inst->mods.matrix.abid,
+                "no such format of a factor");
     PASS(check_slots(target, inst));
     REQUIRE(isa_is_agpr(result.reg) || target_has(target, FEATURE_UNIFIED_VGPRS),
             "the result must be in AGPRs");
@@ -406,11 +491,16 @@ static const char *check_matrix(const Target *target, const IsaInst *inst) {
     return NULL;
 }
 
+static bool compares_image(const IsaInst *inst) {
+    return inst->op == IMAGE_ATOMIC_CMPSWAP || inst->op == IMAGE_ATOMIC_FCMPSWAP;
+}
+
 /* What a memory instruction's operand must be; a size of 0 stands for "off". */
-static unsigned memory_operand_dwords(const IsaInst *inst, unsigned slot) {
+static unsigned memory_operand_dwords(const Target *target, const IsaInst *inst, unsigned slot) {
     const IsaInfo *info = isa_info(inst->op);
     const IsaOperand *sources = inst->operands + inst->def_count;
-    unsigned source = slot - info->def_count, dwords = info->slots[slot].dwords;
+    unsigned source = slot - info->def_count, unpacked = isa_unpacked_dwords(target, inst);
+    unsigned dwords = info->slots[slot].dwords ? isa_slot_dwords(target, &info->slots[slot]) : 0;
     bool is_result = slot < info->def_count || slot >= isa_named_end(info);
     bool is_off = !is_result && sources[source].reg == REG_NONE;
     switch (info->format) {
@@ -425,16 +515,25 @@ static unsigned memory_operand_dwords(const IsaInst *inst, unsigned slot) {
     case FMT_BUFFER:
     case FMT_TBUFFER:
         if (source == 0)
-            return population(inst->mods.flags & (INST_OFFEN | INST_IDXEN));
+            return isa_buffer_address_dwords(inst);
+        if (unpacked && source != 1 && source != 2)
+            dwords = unpacked;
         return source == 2 && is_off ? 0 : dwords + (is_result && inst->mods.flags & INST_TFE);
     case FMT_IMAGE:
+        /* A status dword comes with lwe too, though LLVM's syntax need not show it. */
+        if (is_result && (inst->mods.flags & (INST_LWE | INST_TFE)) == INST_LWE &&
+            inst->operands[0].dwords == isa_image_data_dwords(inst) + 1)
+            return inst->operands[0].dwords;
         if (source == 0)
             return isa_is_ray(inst->op) ? 4 : 8;
         if (source == 1 && !(info->flags & ISA_STORES))
             return info->flags & ISA_SAMPLES ? 4 : 0;
         if (source == 2)
             return sources[2].dwords;
-        return isa_image_data_dwords(inst) >> (is_result && inst->op == IMAGE_ATOMIC_CMPSWAP);
+        return unpacked ? unpacked
+                        : isa_image_data_dwords(inst) >> (is_result && compares_image(inst));
+    case FMT_EXPORT:
+        return !is_off;
     default:
         return dwords;
     }
@@ -445,7 +544,7 @@ static const char *check_memory_operands(const Target *target, const IsaInst *in
     unsigned skipped = info->def_count - inst->def_count, banks = 0;
     for (unsigned slot = skipped; slot < info->operand_count; slot++) {
         IsaOperand operand = inst->operands[slot - skipped];
-        unsigned dwords = memory_operand_dwords(inst, slot);
+        unsigned dwords = memory_operand_dwords(target, inst, slot);
         unsigned accepts = info->slots[slot].accepts;
         if (!target_has(target, FEATURE_UNIFIED_VGPRS))
             accepts &= ~(unsigned)ACCEPT_AGPR;
@@ -464,7 +563,7 @@ static const char *check_memory_operands(const Target *target, const IsaInst *in
     return NULL;
 }
 
-static const char *check_scalar_memory(const IsaInst *inst) {
+static const char *check_scalar_memory(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     REQUIRE(!inst->mods.flags || info->flags & (ISA_LOADS | ISA_STORES),
             "no cache bits are allowed");
@@ -475,7 +574,8 @@ static const char *check_scalar_memory(const IsaInst *inst) {
     if (inst->operand_count == inst->def_count)
         return NULL;
     REQUIRE(inst->operands[inst->def_count].reg != REG_NULL, "the address cannot be null");
-    REQUIRE(inst->mods.offset >= 0 || info->slots[info->def_count].dwords == 2,
+    REQUIRE(inst->mods.offset >= 0 || info->slots[info->def_count].dwords <= 2 ||
+                target->generation == GEN_GFX7,
             "a buffer's offset must not be negative");
     return NULL;
 }
@@ -501,16 +601,19 @@ static bool can_load_to_lds(const IsaInfo *info) {
 static const char *check_flat(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     const IsaOperand *sources = inst->operands + inst->def_count;
+    if (!inst->operand_count)
+        return inst->mods.offset || inst->mods.flags & INST_TH ? "a modifier is not allowed here"
+                                                               : NULL;
     REQUIRE(sources[1].reg == REG_NONE || sources[1].reg < REG_NULL,
             "the scalar address cannot be null or EXEC");
-    REQUIRE(inst->mods.offset >= 0 || info->format != FMT_FLAT,
+    REQUIRE(inst->mods.offset >= 0 || info->format != FMT_FLAT ||
+                target_has(target, FEATURE_TEMPORAL_HINTS),
             "a flat offset must not be negative");
     if (info->format != FMT_SCRATCH)
         return NULL;
-    REQUIRE(inst->mods.offset >= 0 || !target_has(target, FEATURE_NEGATIVE_SCRATCH_OFFSET_BUG),
-            "a scratch offset must not be negative on this processor");
-    REQUIRE((sources[0].reg == REG_NONE) != (sources[1].reg == REG_NONE) ||
-                target_has(target, FEATURE_SCRATCH_BOTH_ADDRESSES),
+    unsigned addresses = (sources[0].reg != REG_NONE ? 1U : 0U) + (sources[1].reg != REG_NONE);
+    REQUIRE(addresses == 1 || target_has(target, addresses ? FEATURE_SCRATCH_BOTH_ADDRESSES
+                                                           : FEATURE_SCRATCH_NO_ADDRESS),
             "exactly one of the two addresses must be off");
     return NULL;
 }
@@ -519,10 +622,12 @@ static const char *check_buffer(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     uint32_t flags = inst->mods.flags;
     if (!inst->operand_count) {
-        bool has_scope = target_has(target, FEATURE_SCOPE_BITS);
+        bool has_scope = target_has(target, FEATURE_SCOPE_BITS) || inst->op == BUFFER_WBL2;
         return flags & ~(has_scope ? INST_GLC | INST_SC1 : 0U) ? "a modifier is not allowed here"
                                                                : NULL;
     }
+    REQUIRE(!(flags & INST_ADDR64) || !(flags & (INST_OFFEN | INST_IDXEN)),
+            "addr64 takes neither an index nor an offset");
     REQUIRE(!(flags & INST_TFE) ||
                 (inst->def_count && info->format == FMT_BUFFER && !(info->flags & ISA_STORES)),
             "tfe is not allowed here");
@@ -538,17 +643,19 @@ static const char *check_image(const Target *target, const IsaInst *inst) {
     REQUIRE(count == 1 || target_has(target, FEATURE_IMAGE_NSA), "the address must be one tuple");
     for (unsigned i = 0; i < count; i++) {
         IsaOperand address = inst->operands[first + i];
-        unsigned dwords = count > 1 ? isa_address_part_dwords(inst->op, i, rest) : rest;
+        bool is_split = count > 1 || target_has(target, FEATURE_TEMPORAL_HINTS);
+        unsigned dwords = is_split ? isa_address_part_dwords(target, inst->op, i, rest) : rest;
         REQUIRE(rest, "too many addresses");
         rest -= dwords;
-        if (!target_has(target, FEATURE_IMAGE_DIM) || (dwords > 12 && address.dwords == 16))
+        if (!target_has(target, FEATURE_IMAGE_DIM) || (dwords > 12 && address.dwords == 16) ||
+            (dwords > 4 && address.dwords == 8))
             dwords = MAX(dwords, address.dwords);
         PASS(check_operand(target, address, ACCEPT_VGPR, dwords));
     }
     REQUIRE(!rest, "too few addresses");
     if (isa_is_ray(inst->op))
         REQUIRE(dmask == 15 && !inst->mods.image.dim &&
-                    (inst->mods.flags & ~(uint32_t)INST_A16) == RAY_FLAGS,
+                    (inst->mods.flags & ~(uint32_t)INST_A16) == isa_ray_flags(target),
                 "a ray intersection takes no modifier but a16");
     if (target_has(target, FEATURE_IMAGE_DIM) && inst->mods.image.dim >= DIM_2D_MSAA)
         REQUIRE(inst->op == IMAGE_GET_RESINFO ||
@@ -556,16 +663,40 @@ static const char *check_image(const Target *target, const IsaInst *inst) {
                 "a multisample image has no levels and no sampler");
     else
         REQUIRE(inst->op != IMAGE_MSAA_LOAD, "the image must be a multisample one");
-    REQUIRE(!(info->traits & TRAIT_GATHERS) || ~inst->mods.flags & (INST_D16 | INST_TFE),
+    REQUIRE(!(info->traits & TRAIT_GATHERS) || inst->op == IMAGE_MSAA_LOAD ||
+                ~inst->mods.flags & (INST_D16 | INST_TFE),
             "a gather cannot have both d16 and tfe");
     REQUIRE(!(info->traits & TRAIT_GATHERS) || is_power_of_two(dmask),
             "a gather takes one channel");
     if (info->flags & ISA_OPTIONAL_RESULT) {
-        unsigned narrow = inst->op == IMAGE_ATOMIC_CMPSWAP ? 3 : 1;
+        unsigned narrow = compares_image(inst) ? 3 : 1;
         REQUIRE(dmask == narrow || dmask == (narrow == 3 ? 15U : 3U), "wrong dmask for an atomic");
     }
     REQUIRE(!(inst->mods.flags & INST_D16) || !(info->traits & TRAIT_NO_D16),
             "d16 is not allowed here");
+    return NULL;
+}
+
+static const char *check_hint(const IsaInst *inst) {
+    uint32_t flags = isa_info(inst->op)->flags,
+             hint = (inst->mods.flags & INST_TH) >> INST_TH_SHIFT;
+    if (flags & ISA_OPTIONAL_RESULT)
+        REQUIRE(!(hint & 1) && !(hint & 4 && inst->def_count), "no such hint for an atomic");
+    /* LLVM mistakes this for a bypass. */
+    if (flags & ISA_OVERWRITES_DATA && inst->def_count && hint == 2)
+        REQUIRE((inst->mods.flags & INST_SCOPE) != INST_SCOPE,
+                "this hint does not go with system scope");
+    REQUIRE(hint != 7 || flags & ISA_STORES, "no such hint for a load");
+    return NULL;
+}
+
+static const char *check_export(const Target *target, const IsaInst *inst) {
+    unsigned enabled = 0, place = (unsigned)inst->mods.offset;
+    bool is_packed = inst->mods.flags & INST_COMPRESSED;
+    for (unsigned i = 0; i < 4; i++)
+        enabled |= inst->operands[i].reg == REG_NONE ? 0 : is_packed ? 3U << 2 * i : 1U << i;
+    REQUIRE(enabled == inst->mods.raw, "the enable mask must match the sources");
+    REQUIRE(isa_export_group(target, place), "no such export target");
     return NULL;
 }
 
@@ -575,11 +706,16 @@ static const char *check_memory(const Target *target, const IsaInst *inst) {
     PASS(check_memory_operands(target, inst));
     if (inst->def_count && info->traits & TRAIT_FLOAT_ADD)
         REQUIRE(target_has(target, FEATURE_ATOMIC_FADD_RETURN), "this atomic cannot return here");
-    if (info->traits & TRAIT_MUST_RETURN)
+    if (inst->mods.flags & INST_TH)
+        PASS(check_hint(inst));
+    if (info->flags & ISA_OVERWRITES_DATA && info->format == FMT_BUFFER &&
+        target_has(target, FEATURE_SDWA))
+        REQUIRE(!(inst->mods.flags & INST_DLC), "dlc is not allowed here");
+    if (info->traits & TRAIT_MUST_RETURN && !target_has(target, FEATURE_TEMPORAL_HINTS))
         REQUIRE(inst->def_count, "this atomic must return");
     switch (info->format) {
     case FMT_SMEM:
-        return check_scalar_memory(inst);
+        return check_scalar_memory(target, inst);
     case FMT_DS:
         return check_lds(target, inst);
     case FMT_BUFFER:
@@ -587,6 +723,11 @@ static const char *check_memory(const Target *target, const IsaInst *inst) {
         return check_buffer(target, inst);
     case FMT_IMAGE:
         return check_image(target, inst);
+    case FMT_EXPORT:
+        return check_export(target, inst);
+    case FMT_LDS_DIRECT:
+        return inst->mods.offset && !(info->traits & TRAIT_ATTRIBUTE) ? "it takes no attribute"
+                                                                      : NULL;
     default:
         return check_flat(target, inst);
     }
@@ -618,25 +759,35 @@ static const char *check_scalar_alu(const Target *target, const IsaInst *inst) {
     REQUIRE(kind != IMMEDIATE_NONE || !inst->mods.offset, "the instruction takes no immediate");
     REQUIRE(kind != IMMEDIATE_INDEX_MODE || (uint32_t)inst->mods.offset < 16,
             "no such indexing mode");
-    if (inst->op >= S_WAITCNT_VSCNT && inst->op <= S_WAITCNT_LGKMCNT)
+    if (inst->op == S_BARRIER_SIGNAL || inst->op == S_BARRIER_SIGNAL_ISFIRST ||
+        inst->op == S_GET_BARRIER_STATE) {
+        unsigned barrier = inst->operands[inst->def_count].reg;
+        REQUIRE(barrier == REG_M0 || (barrier >= REG_INLINE_ZERO && barrier <= REG_LAST_INTEGER),
+                "a barrier is a constant or M0");
+    }
+    if (inst->op >= S_WAITCNT_VSCNT && inst->op <= S_WAITCNT_LGKMCNT &&
+        target_has(target, FEATURE_HALF_REGISTERS))
         REQUIRE(inst->operands[0].reg == REG_NULL, "the register must be null");
     return check_slots(target, inst);
 }
 
 static const char *check_single(const Target *target, const IsaInst *inst) {
-    unsigned format = isa_form(target, inst->op)->format;
+    unsigned format = isa_info(inst->op)->format;
     PASS(check_counts(inst));
     if (format >= FMT_VOP1 && format <= FMT_VOP3P)
         return check_vector_alu(target, inst);
     REQUIRE(inst->mods.encoding <= ENC_LONG, "the instruction has no such encoding");
-    REQUIRE(has_no_operand_modifiers(inst) && !inst->mods.omod, "a modifier is not allowed here");
+    REQUIRE((format == FMT_MFMA || has_no_operand_modifiers(inst)) && !inst->mods.omod,
+            "a modifier is not allowed here");
     if (format <= FMT_SOPP)
         return check_scalar_alu(target, inst);
     return format == FMT_MFMA ? check_matrix(target, inst) : check_memory(target, inst);
 }
 
-const char *isa_check(const Target *target, const IsaInst *inst) {
-    REQUIRE(isa_has(target, inst->op), "the processor lacks this instruction");
+const char *isa_check_encoding(const Target *target, const IsaInst *inst) {
+    REQUIRE(inst->op < ISA_OP_COUNT &&
+                (inst->mods.encoding == ENC_DUAL || isa_has(target, inst->op)),
+            "the processor lacks this instruction");
     PASS(inst->mods.encoding == ENC_DUAL ? check_dual(target, inst) : check_single(target, inst));
     uint32_t words[ISA_MAX_DWORDS];
     if (isa_encode(target, inst, words))
@@ -646,4 +797,22 @@ const char *isa_check(const Target *target, const IsaInst *inst) {
     return isa_encode(target, &without_offset, words)
                ? "the offset or immediate is out of range"
                : "a modifier is not allowed here, or too large";
+}
+
+const char *isa_check(const Target *target, const IsaInst *inst) {
+    PASS(isa_check_encoding(target, inst));
+    unsigned format = isa_info(inst->op)->format;
+    int32_t offset = inst->mods.offset;
+    if (format == FMT_SCRATCH && offset < 0)
+        REQUIRE(
+            !target_has(target, FEATURE_NEGATIVE_SCRATCH_OFFSET_BUG) &&
+                (offset % 4 == 0 || !target_has(target, FEATURE_UNALIGNED_NEGATIVE_SCRATCH_BUG)),
+            "this negative scratch offset does not work on this processor");
+    if (format == FMT_FLAT && offset)
+        REQUIRE(!target_has(target, FEATURE_FLAT_OFFSET_BUG),
+                "a flat offset does not work on this processor");
+    if (format == FMT_IMAGE && target->generation == GEN_GFX10)
+        REQUIRE(inst->operand_count - inst->def_count - 2 <= 5,
+                "more than five separate addresses do not work on this processor");
+    return NULL;
 }

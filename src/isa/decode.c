@@ -4,7 +4,7 @@
 
 typedef struct Fields {
     const Layout *layout;
-    uint64_t bits;
+    uint64_t bits[2];
 } Fields;
 
 typedef struct Decoder {
@@ -13,16 +13,26 @@ typedef struct Decoder {
     const uint32_t *words;
     size_t available;
     unsigned used;
-    Fields main;
+    Fields main, prefix;
     IsaInst *inst;
     const IsaInfo *info;
     bool invalid;
 } Decoder;
 
 static unsigned get(const Fields *fields, unsigned field) {
-    const Layout *layout = fields->layout;
-    return (unsigned)(fields->bits >> layout->fields[field].at &
-                      low_bits(layout->fields[field].width));
+    unsigned at = fields->layout->fields[field].at;
+    return (unsigned)(fields->bits[at / 64] >> at % 64 &
+                      low_bits(fields->layout->fields[field].width));
+}
+
+/* The field holds the low bits, and the one after it the rest. */
+static unsigned get_split(const Fields *fields, unsigned field) {
+    return get(fields, field) | get(fields, field + 1) << fields->layout->fields[field].width;
+}
+
+static unsigned get_descriptor(const Fields *fields, Field field) {
+    return fields->layout->fields[field].width > 5 ? get(fields, field) % 128
+                                                   : get(fields, field) * 4;
 }
 
 static bool has_field(const Fields *fields, Field field) {
@@ -30,7 +40,7 @@ static bool has_field(const Fields *fields, Field field) {
 }
 
 static int32_t get_signed(const Fields *fields, Field field) {
-    return (int32_t)sign_extend(get(fields, field), fields->layout->fields[field].width);
+    return (int32_t)sign_extend(get(fields, field), MAX(fields->layout->fields[field].width, 1));
 }
 
 static uint32_t get_flags(const Fields *fields) {
@@ -55,6 +65,8 @@ static bool begin(Decoder *decoder, unsigned op, IsaEncoding encoding) {
                       .mods = {.encoding = (uint8_t)encoding, .flags = get_flags(&decoder->main)}};
     for (unsigned i = 0; i < inst->operand_count; i++)
         inst->operands[i].reg = REG_NONE;
+    if (decoder->info->flags & ISA_OPTIONAL_RESULT && inst->mods.flags >> INST_TH_SHIFT & 1)
+        inst->mods.flags ^= INST_GLC | 1U << INST_TH_SHIFT;
     return op != ISA_INVALID;
 }
 
@@ -63,7 +75,7 @@ static void set_sized(Decoder *decoder, unsigned slot, unsigned reg, unsigned dw
 }
 
 static void set(Decoder *decoder, unsigned slot, unsigned reg) {
-    set_sized(decoder, slot, reg, isa_slot_dwords(decoder->target, &decoder->info->slots[slot]));
+    set_sized(decoder, slot, reg, isa_operand_dwords(decoder->target, decoder->inst, slot));
 }
 
 /* `code` is as in a source field. */
@@ -108,9 +120,21 @@ static void decode_scalar(Decoder *decoder, unsigned format) {
         set_source(decoder, 0, get(main, FIELD_DST));
     unsigned field = FIELD_SRC0;
     for (unsigned slot = info->def_count; slot < isa_named_end(info); slot++)
-        set_source(decoder, slot, get(main, field++));
+        set_source(decoder, slot,
+                   info->slots[slot].accepts == ACCEPT_LITERAL ? REG_LITERAL : get(main, field++));
     if (isa_has_immediate_source(inst->op))
         inst->mods.offset = (int32_t)get(main, field);
+}
+
+static void decode_single_offset(Decoder *decoder, unsigned slot) {
+    uint32_t field = get(&decoder->main, FIELD_OFFSET),
+             unit = decoder->family->counts_dwords ? 4 : 1;
+    if (get(&decoder->main, FIELD_HAS_OFFSET))
+        decoder->inst->mods.offset = (int32_t)(field * unit);
+    else if (field == REG_LITERAL && decoder->target->generation == GEN_GFX7)
+        decoder->inst->mods.offset = (int32_t)(next_word(decoder) * unit);
+    else
+        set(decoder, slot, field & 0x7f);
 }
 
 static void decode_scalar_memory(Decoder *decoder) {
@@ -122,11 +146,16 @@ static void decode_scalar_memory(Decoder *decoder) {
         set_source(decoder, 0, get(main, FIELD_DATA));
     if (info->operand_count > base + 2)
         set_source(decoder, base + 2, get(main, FIELD_DATA));
-    if (inst->op == S_ATC_PROBE || inst->op == S_ATC_PROBE_BUFFER)
+    if (isa_has_raw_data(inst->op))
         inst->mods.raw = get(main, FIELD_DATA);
     if (info->operand_count == base)
         return;
-    set(decoder, base, get(main, FIELD_BASE) * 2);
+    if (info->slots[base].dwords)
+        set(decoder, base, get(main, FIELD_BASE) * 2);
+    if (!has_field(main, FIELD_SOFFSET)) {
+        decode_single_offset(decoder, base + 1);
+        return;
+    }
     unsigned soffset = isa_swap_code(decoder->family, get(main, FIELD_SOFFSET));
     if (!has_field(main, FIELD_HAS_OFFSET) || get(main, FIELD_HAS_OFFSET))
         inst->mods.offset = get_signed(main, FIELD_OFFSET);
@@ -141,11 +170,12 @@ static void decode_scalar_memory(Decoder *decoder) {
 }
 
 static void decode_sdwa(Decoder *decoder, unsigned format) {
-    Fields extra = {decoder->family->layouts[LAYOUT_SDWA], next_word(decoder)};
+    Fields extra = {decoder->family->layouts[LAYOUT_SDWA], {next_word(decoder)}};
     IsaInst *inst = decoder->inst;
     inst->mods.encoding = ENC_SDWA;
-    if (format != FMT_VOPC) {
+    if (format != FMT_VOPC || !has_field(&extra, FIELD_SDST))
         inst->mods.flags = get_flags(&extra);
+    if (format != FMT_VOPC) {
         inst->mods.sdwa.dst = (uint8_t)get(&extra, FIELD_DST_SELECT);
         inst->mods.sdwa.unused = (uint8_t)get(&extra, FIELD_DST_UNUSED);
         inst->mods.omod = (uint8_t)get(&extra, FIELD_OMOD);
@@ -171,7 +201,7 @@ static void decode_dpp(Decoder *decoder, bool is_long) {
     const Layout *layout = decoder->family->layouts[is_eight ? LAYOUT_DPP8 : LAYOUT_DPP];
     if ((code != CODE_DPP && !is_eight) || !layout)
         return;
-    Fields extra = {layout, next_word(decoder)};
+    Fields extra = {layout, {next_word(decoder)}};
     sources[0].reg = (uint16_t)(REG_VGPR0 + get(&extra, FIELD_SRC0));
     inst->mods.flags |= code == CODE_DPP8_FETCH ? INST_FETCH_INACTIVE : get_flags(&extra);
     if (is_eight) {
@@ -199,8 +229,11 @@ static void set_short_operands(Decoder *decoder, unsigned result, unsigned first
             set(decoder, slot, REG_LITERAL);
         else if (slot < info->def_count)
             set_result(decoder, slot, result);
+        else if (slot == info->def_count)
+            set_source(decoder, slot, first);
         else
-            set_source(decoder, slot, slot == info->def_count ? first : REG_VGPR0 + second);
+            set_source(decoder, slot,
+                       info->slots[slot].accepts & ACCEPT_VGPR ? REG_VGPR0 + second : second);
     }
 }
 
@@ -246,33 +279,79 @@ static void decode_dual(Decoder *decoder) {
 
 static void set_three_sources(Decoder *decoder) {
     const IsaInfo *info = decoder->info;
+    unsigned first = info->traits & TRAIT_ATTRIBUTE ? FIELD_SRC1 : FIELD_SRC0;
     if (!info->operand_count)
         return;
     set_result(decoder, 0, get(&decoder->main, FIELD_DST));
-    for (unsigned slot = info->def_count; slot < isa_named_end(info); slot++)
-        set_source(decoder, slot, get(&decoder->main, FIELD_SRC0 + slot - info->def_count));
-    if (target_has(decoder->target, FEATURE_DPP_VOP3))
+    for (unsigned slot = info->def_count; slot < MIN(isa_named_end(info), info->def_count + 3U);
+         slot++)
+        set_source(decoder, slot, get(&decoder->main, first + slot - info->def_count));
+    if (target_has(decoder->target, FEATURE_DPP_VOP3) && !has_field(&decoder->main, FIELD_RAW))
         decode_dpp(decoder, true);
-    scatter(decoder, isa_named_end(info), get(&decoder->main, FIELD_NEG), MOD_NEG);
+}
+
+static void decode_halves(Decoder *decoder) {
+    IsaInst *inst = decoder->inst;
+    unsigned halves = get(&decoder->main, FIELD_OP_SEL);
+    if (isa_is_swap(decoder->info)) {
+        inst->mods.flags |=
+            (halves & 1 ? INST_FETCH_INACTIVE : 0U) | (halves & 2 ? INST_BOUND_CTRL : 0U);
+        return;
+    }
+    scatter(decoder, isa_named_end(decoder->info), halves, MOD_HI);
+    if (isa_reads_byte(inst->op))
+        scatter(decoder, 2, halves >> 1, MOD_SEL_HI);
+    inst->operands[0].mods = halves & 8 ? MOD_HI : 0;
 }
 
 static void decode_long(Decoder *decoder) {
     const Fields *main = &decoder->main;
     const IsaInfo *info = decoder->info;
     IsaInst *inst = decoder->inst;
-    decoder->invalid |= !!(info->flags & ISA_SHORT_ONLY);
+    unsigned first = info->traits & TRAIT_ATTRIBUTE ? 1 : 0, place = get(main, FIELD_SRC0);
+    bool has_carry = info->def_count == 2 && !isa_is_swap(info);
+    decoder->invalid |= isa_is_short_only(decoder->target, inst->op);
     set_three_sources(decoder);
-    inst->mods.omod = (uint8_t)get(main, FIELD_OMOD);
+    if (first) {
+        inst->mods.offset = (int32_t)(place % 64 * 4 + place / 64 % 4);
+        inst->mods.flags |= place & 256 ? INST_HIGH : 0U;
+    }
     if (inst->op == V_DIV_FMAS_F32 || inst->op == V_DIV_FMAS_F64)
         set(decoder, 4, REG_VCC);
     if (info->flags & ISA_WRITES_EXEC && target_has(decoder->target, FEATURE_CMPX_EXEC_ONLY))
         set(decoder, 0, REG_EXEC);
-    if (info->def_count == 2) {
+    if (has_carry)
         set_source(decoder, 1, get(main, FIELD_SDST));
-    } else if (info->def_count) {
-        scatter(decoder, isa_named_end(info), get(main, FIELD_ABS), MOD_ABS);
-        scatter(decoder, isa_named_end(info), get(main, FIELD_OP_SEL), MOD_HI);
-        inst->operands[0].mods = get(main, FIELD_OP_SEL) & 8 ? MOD_HI : 0;
+    else if (info->def_count)
+        decode_halves(decoder);
+    if (has_carry && !target_has(decoder->target, FEATURE_INTEGER_CLAMP))
+        inst->mods.flags = 0; /* the bit belongs to the carry's register */
+    if (info->traits & TRAIT_TRUTH_TABLE) {
+        inst->mods.raw =
+            get(main, FIELD_NEG) | get(main, FIELD_ABS) << 3 | get(main, FIELD_OMOD) << 6;
+        return;
+    }
+    inst->mods.omod = (uint8_t)get(main, FIELD_OMOD);
+    scatter(decoder, isa_named_end(info), get(main, FIELD_NEG) >> first, MOD_NEG);
+    scatter(decoder, isa_named_end(info), has_carry ? 0 : get(main, FIELD_ABS) >> first, MOD_ABS);
+}
+
+static void decode_graphics(Decoder *decoder, unsigned format) {
+    const Fields *main = &decoder->main;
+    IsaInst *inst = decoder->inst;
+    inst->mods.offset = (int32_t)get(main, FIELD_OFFSET);
+    inst->mods.raw =
+        inst->op == V_INTERP_MOV_F32 ? get(main, FIELD_SRC0) : get_split(main, FIELD_RAW);
+    if (format == FMT_EXPORT) {
+        for (unsigned i = 0; i < 4; i++)
+            if (inst->mods.raw & (inst->mods.flags & INST_COMPRESSED ? 3U << 2 * i : 1U << i))
+                set(decoder, i, REG_VGPR0 + (get(main, FIELD_DATA) >> 8 * i & 0xff));
+    } else if (has_field(main, FIELD_SRC1)) {
+        decode_long(decoder);
+    } else {
+        set(decoder, 0, REG_VGPR0 + get(main, FIELD_DST));
+        if (isa_named_end(decoder->info) > 1)
+            set(decoder, 1, REG_VGPR0 + get(main, FIELD_SRC0));
     }
 }
 
@@ -281,6 +360,7 @@ static void decode_packed(Decoder *decoder) {
     unsigned end = isa_named_end(decoder->info);
     bool is_mixed = decoder->info->traits & TRAIT_MIXED;
     set_three_sources(decoder);
+    scatter(decoder, end, get(main, FIELD_NEG), MOD_NEG);
     scatter(decoder, end, get(main, FIELD_ABS), is_mixed ? MOD_ABS : MOD_NEG_HI);
     scatter(decoder, end, get(main, FIELD_OP_SEL), MOD_HI);
     if (!isa_is_accvgpr_move(decoder->inst->op))
@@ -297,20 +377,31 @@ static void decode_matrix(Decoder *decoder) {
     const Fields *main = &decoder->main;
     IsaInst *inst = decoder->inst;
     bool accumulates = !has_field(main, FIELD_ACC) || get(main, FIELD_ACC);
+    inst->mods.matrix.cbsz = (uint8_t)get(main, FIELD_CBSZ);
+    inst->mods.matrix.abid =
+        (uint8_t)(decoder->info->traits & TRAIT_SCALED ? 0 : get(main, FIELD_ABID));
+    inst->mods.matrix.blgp = (uint8_t)get(main, FIELD_BLGP);
     set_three_sources(decoder);
     move_to_agpr(&inst->operands[0], accumulates);
     move_to_agpr(&inst->operands[1], get(main, FIELD_ACC_FACTORS) & 1);
     move_to_agpr(&inst->operands[2], get(main, FIELD_ACC_FACTORS) & 2);
     move_to_agpr(&inst->operands[3], accumulates && !(decoder->info->flags & ISA_TIED));
-    inst->mods.matrix.cbsz = (uint8_t)get(main, FIELD_CBSZ);
-    inst->mods.matrix.abid = (uint8_t)get(main, FIELD_ABID);
-    inst->mods.matrix.blgp = (uint8_t)get(main, FIELD_BLGP);
+    for (unsigned i = 0; i < 2 && decoder->info->traits & TRAIT_SCALED; i++) {
+        const Fields *scales = &decoder->prefix;
+        set_source(decoder, 4 + i, get(scales, FIELD_SRC0 + i));
+        inst->operands[4 + i].mods =
+            (uint8_t)((get(scales, FIELD_OP_SEL) >> i & 1 ? MOD_HI : 0) |
+                      (get(scales, FIELD_OP_SEL_HI) >> i & 1 ? MOD_SEL_HI : 0));
+    }
 }
 
 static void set_data(Decoder *decoder, unsigned slot, unsigned field) {
     bool is_agpr =
         get(&decoder->main, FIELD_ACC) && decoder->info->slots[slot].accepts & ACCEPT_AGPR;
+    unsigned unpacked = isa_unpacked_dwords(decoder->target, decoder->inst);
     set(decoder, slot, (is_agpr ? REG_AGPR0 : REG_VGPR0) + get(&decoder->main, field));
+    if (unpacked)
+        decoder->inst->operands[slot].dwords = (uint8_t)unpacked;
 }
 
 static void decode_lds(Decoder *decoder) {
@@ -328,10 +419,14 @@ static void decode_flat(Decoder *decoder, unsigned format) {
     const Fields *main = &decoder->main;
     const IsaInfo *info = decoder->info;
     unsigned address = info->def_count, base = get(main, FIELD_BASE);
-    bool has_base = format != FMT_FLAT && base != decoder->family->no_address;
+    if (!info->operand_count)
+        return;
+    bool has_base =
+        format != FMT_FLAT && base != decoder->family->no_address && base != CODE_NO_ADDRESS;
     bool has_address = !(info->traits & TRAIT_NO_ADDRESS);
     if (format == FMT_SCRATCH)
-        has_address = has_field(main, FIELD_HAS_ADDRESS) ? get(main, FIELD_HAS_ADDRESS) : !has_base;
+        has_address = has_field(main, FIELD_HAS_ADDRESS) ? get(main, FIELD_HAS_ADDRESS)
+                                                         : base == decoder->family->no_address;
     decoder->inst->mods.offset = get_signed(main, FIELD_OFFSET);
     if (has_address)
         set_sized(decoder, address, REG_VGPR0 + get(main, FIELD_ADDRESS),
@@ -349,14 +444,14 @@ static void decode_buffer(Decoder *decoder) {
     const IsaInfo *info = decoder->info;
     IsaInst *inst = decoder->inst;
     unsigned address = info->def_count;
-    unsigned dwords = population(inst->mods.flags & (INST_OFFEN | INST_IDXEN));
+    unsigned dwords = isa_buffer_address_dwords(inst);
     if (!info->operand_count)
         return;
     inst->mods.offset = (int32_t)get(main, FIELD_OFFSET);
-    inst->mods.format = (uint8_t)get(main, FIELD_FORMAT);
+    inst->mods.format = (uint8_t)(info->format == FMT_TBUFFER ? get(main, FIELD_FORMAT) : 0);
     if (dwords)
         set_sized(decoder, address, REG_VGPR0 + get(main, FIELD_ADDRESS), dwords);
-    set(decoder, address + 1, get(main, FIELD_BASE) * 4);
+    set(decoder, address + 1, get_descriptor(main, FIELD_BASE));
     set_source(decoder, address + 2, get(main, FIELD_SOFFSET));
     if (info->flags & ISA_STORES && !(info->traits & TRAIT_LDS)) {
         set_data(decoder, address + 3, FIELD_DATA);
@@ -373,49 +468,66 @@ static void decode_image(Decoder *decoder) {
     unsigned base = info->def_count, data = info->flags & ISA_STORES ? base + 1 : 0;
     inst->mods.image.dmask = (uint8_t)get(main, FIELD_DMASK);
     inst->mods.image.dim = (uint8_t)get(main, FIELD_DIM);
-    set_sized(decoder, base, get(main, FIELD_BASE) * 4, isa_is_ray(inst->op) ? 4 : 8);
+    set_sized(decoder, base, get_descriptor(main, FIELD_BASE), isa_is_ray(inst->op) ? 4 : 8);
     if (info->flags & ISA_SAMPLES)
-        set(decoder, base + 1, get(main, FIELD_SAMPLER) * 4);
+        set(decoder, base + 1, get_descriptor(main, FIELD_SAMPLER));
     set_data(decoder, data, FIELD_DATA);
-    inst->operands[data].dwords = (uint8_t)isa_image_data_dwords(inst);
+    if (!isa_unpacked_dwords(decoder->target, inst))
+        inst->operands[data].dwords = (uint8_t)isa_image_data_dwords(inst);
 
-    unsigned rest = isa_image_address_dwords(decoder->target, inst);
-    uint64_t codes = get(main, FIELD_ADDRESS);
-    bool is_split = get(main, FIELD_NSA);
-    if (is_split)
-        codes |= (uint64_t)next_word(decoder) << 8;
+    unsigned rest = isa_image_address_dwords(decoder->target, inst), count = get(main, FIELD_NSA);
+    uint32_t further[3] = {get_split(main, FIELD_ADDRESSES)};
+    for (unsigned i = 0; i < count; i++)
+        further[i] = next_word(decoder);
+    count += has_field(main, FIELD_ADDRESSES);
     inst->operand_count = (uint8_t)(base + 2);
-    for (unsigned i = 0; rest; i++, codes >>= 8) {
-        unsigned dwords = is_split ? isa_address_part_dwords(inst->op, i, rest) : rest;
-        set_sized(decoder, inst->operand_count++, REG_VGPR0 + (codes & 0xff), dwords);
+    for (unsigned i = 0; rest && i <= 4 * count; i++) {
+        unsigned code =
+            i ? further[(i - 1) / 4] >> (i - 1) % 4 * 8 & 0xff : get(main, FIELD_ADDRESS);
+        unsigned dwords =
+            count ? isa_address_part_dwords(decoder->target, inst->op, i, rest) : rest;
+        set_sized(decoder, inst->operand_count++, REG_VGPR0 + code, dwords);
         rest -= dwords;
     }
 }
 
-/* The layout with the longest prefix that the dword has. */
+/* The layout with the most specific pattern that the dword has. */
 static unsigned find_layout(const Family *family, uint32_t word) {
-    unsigned best = LAYOUT_COUNT, longest = 0;
+    unsigned best = LAYOUT_COUNT;
+    uint32_t longest = 0;
     for (unsigned i = 0; i <= LAYOUT_DUAL; i++) {
         const Layout *layout = family->layouts[i];
-        if (layout && layout->prefix > longest &&
-            !((word ^ layout->pattern) >> (32 - layout->prefix))) {
+        if (layout && layout->mask > longest && (word & layout->mask) == layout->pattern) {
             best = i;
-            longest = layout->prefix;
+            longest = layout->mask;
         }
     }
     return best;
+}
+
+static void read_fields(Decoder *decoder, const Layout *layout) {
+    decoder->main = (Fields){.layout = layout};
+    for (unsigned i = 0; i < layout->dwords; i++)
+        decoder->main.bits[i / 2] |= (uint64_t)next_word(decoder) << i % 2 * 32;
 }
 
 /* Some layouts serve several formats. */
 static IsaOp find_op(Decoder *decoder, unsigned *format) {
     static const uint8_t segments[] = {FMT_FLAT, FMT_SCRATCH, FMT_GLOBAL, FMT_COUNT};
     const Target *target = decoder->target;
-    unsigned opcode = get(&decoder->main, FIELD_OP), long_vop1 = decoder->family->long_vop1;
+    unsigned opcode = get_split(&decoder->main, FIELD_OP), long_vop1 = decoder->family->long_vop1;
+    if (*format == LAYOUT_SAMPLE)
+        *format = FMT_IMAGE;
     if (*format == FMT_FLAT)
         *format = segments[get(&decoder->main, FIELD_SEGMENT)];
     IsaOp op = isa_by_opcode(target, (IsaFormat)*format, opcode);
     if (op == ISA_INVALID && *format == FMT_VOP3P && decoder->family->layouts[FMT_MFMA]) {
         *format = FMT_MFMA;
+        if (opcode == LOAD_SCALE_OPCODE) {
+            decoder->prefix = decoder->main;
+            read_fields(decoder, decoder->prefix.layout);
+            opcode = get(&decoder->main, FIELD_OP) + SCALED_OPCODE;
+        }
         decoder->main.layout = decoder->family->layouts[FMT_MFMA];
         return isa_by_opcode(target, FMT_MFMA, opcode);
     }
@@ -449,8 +561,10 @@ static void decode_single(Decoder *decoder, unsigned format) {
         decode_flat(decoder, format);
     else if (format <= FMT_TBUFFER)
         decode_buffer(decoder);
-    else
+    else if (format == FMT_IMAGE)
         decode_image(decoder);
+    else
+        decode_graphics(decoder, format);
     isa_fill_repeats(inst);
     if (isa_selects_byte(op))
         inst->operands[3].mods = get(&decoder->main, FIELD_OP_SEL) & 4 ? MOD_HI : 0;
@@ -467,10 +581,9 @@ unsigned isa_decode(const Target *target, const uint32_t *words, size_t count, I
                        .family = family,
                        .words = words,
                        .available = count,
-                       .main.layout = family->layouts[layout],
+
                        .inst = inst};
-    for (unsigned i = 0; i < decoder.main.layout->dwords; i++)
-        decoder.main.bits |= (uint64_t)next_word(&decoder) << 32 * i;
+    read_fields(&decoder, family->layouts[layout]);
     if (layout == LAYOUT_DUAL)
         decode_dual(&decoder);
     else

@@ -4,7 +4,7 @@
 
 typedef struct Packer {
     const Layout *layout;
-    uint64_t bits;
+    uint64_t bits[2];
     uint64_t excess; /* not 0 once a value did not fit */
 } Packer;
 
@@ -16,11 +16,14 @@ typedef struct Encoder {
     const IsaOperand *sources;
     unsigned source_count; /* without a tied one */
     Packer main, extra;
+    uint32_t tail[3]; /* further addresses, or a long offset */
+    unsigned tail_count;
 } Encoder;
 
 static void put(Packer *packer, unsigned field, uint64_t value) {
     packer->excess |= value >> packer->layout->fields[field].width;
-    packer->bits |= value << packer->layout->fields[field].at;
+    unsigned at = packer->layout->fields[field].at;
+    packer->bits[at / 64] |= value << at % 64;
 }
 
 static bool has_field(const Packer *packer, Field field) {
@@ -29,8 +32,20 @@ static bool has_field(const Packer *packer, Field field) {
 
 static void put_signed(Packer *packer, Field field, int64_t value) {
     unsigned width = packer->layout->fields[field].width;
-    packer->excess |= sign_extend((uint64_t)value, width) != value;
+    packer->excess |= (width ? sign_extend((uint64_t)value, width) : 0) != value;
     put(packer, field, (uint64_t)value & low_bits(width));
+}
+
+/* The low bits go to the field, and the rest to the one after it. */
+static void put_split(Packer *packer, unsigned field, uint64_t value) {
+    unsigned width = packer->layout->fields[field].width;
+    put(packer, field, value & low_bits(width));
+    put(packer, field + 1, value >> width);
+}
+
+/* A narrow field counts groups of four SGPRs. */
+static void put_descriptor(Packer *packer, Field field, IsaOperand operand) {
+    put(packer, field, packer->layout->fields[field].width > 5 ? operand.reg : operand.reg / 4U);
 }
 
 static void put_flags(Packer *packer, uint32_t flags) {
@@ -69,10 +84,29 @@ static void encode_scalar(Encoder *encoder, unsigned format) {
     }
     if (inst->def_count)
         put(main, FIELD_DST, source_code(encoder, inst->operands[0]));
-    for (unsigned i = 0; i < encoder->source_count; i++)
-        put(main, FIELD_SRC0 + i, source_code(encoder, encoder->sources[i]));
+    for (unsigned i = 0, field = FIELD_SRC0; i < encoder->source_count; i++)
+        if (encoder->info->slots[inst->def_count + i].accepts != ACCEPT_LITERAL)
+            put(main, field++, source_code(encoder, encoder->sources[i]));
     if (isa_has_immediate_source(inst->op))
         put(main, FIELD_SRC0 + encoder->source_count, (uint32_t)inst->mods.offset);
+}
+
+/* Before gfx9 one field holds either an SGPR or the offset, and on gfx7 that may be a literal. */
+static void put_single_offset(Encoder *encoder, IsaOperand soffset) {
+    Packer *main = &encoder->main;
+    uint32_t unit = encoder->family->counts_dwords ? 4 : 1,
+             offset = (uint32_t)encoder->inst->mods.offset;
+    main->excess |= offset % unit;
+    if (soffset.reg != REG_NONE) {
+        main->excess |= offset;
+        put(main, FIELD_OFFSET, soffset.reg);
+    } else if (encoder->target->generation == GEN_GFX7 && offset / unit > UINT8_MAX) {
+        put(main, FIELD_OFFSET, REG_LITERAL);
+        encoder->tail[encoder->tail_count++] = offset / unit;
+    } else {
+        put(main, FIELD_HAS_OFFSET, 1);
+        put(main, FIELD_OFFSET, offset / unit);
+    }
 }
 
 static void encode_scalar_memory(Encoder *encoder, IsaEncoding encoding) {
@@ -80,11 +114,16 @@ static void encode_scalar_memory(Encoder *encoder, IsaEncoding encoding) {
     Packer *main = &encoder->main;
     if (inst->def_count || encoder->source_count > 2)
         put(main, FIELD_DATA, source_code(encoder, inst->operands[inst->def_count ? 0 : 2]));
-    else if (inst->op == S_ATC_PROBE || inst->op == S_ATC_PROBE_BUFFER)
+    else if (isa_has_raw_data(inst->op))
         put(main, FIELD_DATA, inst->mods.raw);
     if (!encoder->source_count)
         return;
-    put(main, FIELD_BASE, encoder->sources[0].reg / 2U);
+    if (encoder->sources[0].reg != REG_NONE)
+        put(main, FIELD_BASE, encoder->sources[0].reg / 2U);
+    if (!has_field(main, FIELD_SOFFSET)) {
+        put_single_offset(encoder, encoder->sources[1]);
+        return;
+    }
     put_signed(main, FIELD_OFFSET, inst->mods.offset);
     bool has_soffset = encoder->sources[1].reg != REG_NONE;
     unsigned soffset =
@@ -119,7 +158,9 @@ static unsigned encode_sdwa(Encoder *encoder, unsigned format) {
         put(extra, FIELD_DST_SELECT, inst->mods.sdwa.dst);
         put(extra, FIELD_DST_UNUSED, inst->mods.sdwa.unused);
         put(extra, FIELD_OMOD, inst->mods.omod);
-    } else if (inst->operands[0].reg != REG_VCC) {
+    } else if (inst->operands[0].reg != REG_VCC &&
+               !(encoder->info->flags & ISA_WRITES_EXEC &&
+                 target_has(encoder->target, FEATURE_CMPX_EXEC_ONLY))) {
         put(extra, FIELD_HAS_SDST, 1);
         put(extra, FIELD_SDST, inst->operands[0].reg);
     }
@@ -173,28 +214,68 @@ static void encode_short(Encoder *encoder, unsigned format, IsaEncoding encoding
 static void put_three_sources(Encoder *encoder, IsaEncoding encoding) {
     if (encoder->inst->def_count)
         put(&encoder->main, FIELD_DST, register_code(encoder, encoder->inst->operands[0]));
-    for (unsigned i = 0; i < encoder->source_count; i++) {
+    unsigned first = encoder->info->traits & TRAIT_ATTRIBUTE ? FIELD_SRC1 : FIELD_SRC0;
+    for (unsigned i = 0; i < MIN(encoder->source_count, 3); i++) {
         unsigned code = source_code(encoder, encoder->sources[i]);
         if (!i && isa_is_dpp(encoding))
             code = encode_dpp(encoder, encoding, code);
-        put(&encoder->main, FIELD_SRC0 + i, code);
+        put(&encoder->main, first + i, code);
     }
+}
+
+static unsigned selected_halves(const Encoder *encoder) {
+    const IsaInst *inst = encoder->inst;
+    uint32_t flags = inst->mods.flags;
+    if (isa_is_swap(encoder->info))
+        return (flags & INST_FETCH_INACTIVE ? 1U : 0U) | (flags & INST_BOUND_CTRL ? 2U : 0U);
+    unsigned halves =
+        isa_gather_modifier(inst, encoder->source_count + isa_selects_byte(inst->op), MOD_HI);
+    if (isa_reads_byte(inst->op))
+        halves |= isa_gather_modifier(inst, 1, MOD_SEL_HI) << 1;
+    return halves | (inst->operands[0].mods & MOD_HI ? 8U : 0U);
 }
 
 static void encode_long(Encoder *encoder, IsaEncoding encoding) {
     const IsaInst *inst = encoder->inst;
     Packer *main = &encoder->main;
+    unsigned first = encoder->info->traits & TRAIT_ATTRIBUTE ? 1 : 0;
+    uint32_t table = encoder->info->traits & TRAIT_TRUTH_TABLE ? inst->mods.raw : 0;
+    if (first) {
+        uint32_t place = (uint32_t)inst->mods.offset;
+        main->excess |= place >> 8;
+        put(main, FIELD_SRC0,
+            place / 4 | place % 4 << 6 | (inst->mods.flags & INST_HIGH ? 256U : 0U));
+    }
     put_three_sources(encoder, encoding);
-    put(main, FIELD_NEG, isa_gather_modifier(encoder->inst, encoder->source_count, MOD_NEG));
-    put(main, FIELD_OMOD, inst->mods.omod);
-    if (inst->def_count == 2) {
+    put(main, FIELD_NEG,
+        isa_gather_modifier(inst, encoder->source_count, MOD_NEG) << first | (table & 7));
+    put(main, FIELD_OMOD, inst->mods.omod | table >> 6);
+    if (inst->def_count == 2 && !isa_is_swap(encoder->info)) {
         put(main, FIELD_SDST, source_code(encoder, inst->operands[1]));
     } else if (inst->def_count) {
-        unsigned halves = isa_gather_modifier(
-            encoder->inst, encoder->source_count + isa_selects_byte(inst->op), MOD_HI);
-        put(main, FIELD_ABS, isa_gather_modifier(encoder->inst, encoder->source_count, MOD_ABS));
-        put(main, FIELD_OP_SEL, halves | (inst->operands[0].mods & MOD_HI ? 8U : 0U));
+        put(main, FIELD_ABS,
+            isa_gather_modifier(inst, encoder->source_count, MOD_ABS) << first | (table >> 3 & 7));
+        put(main, FIELD_OP_SEL, selected_halves(encoder));
     }
+}
+
+static void encode_graphics(Encoder *encoder, unsigned format) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    put(main, FIELD_OFFSET, (uint32_t)inst->mods.offset);
+    if (format == FMT_EXPORT) {
+        for (unsigned i = 0; i < 4; i++)
+            put(main, FIELD_DATA, (uint64_t)vector_code(inst->operands[i]) << 8 * i);
+    } else if (has_field(main, FIELD_SRC1)) {
+        encode_long(encoder, ENC_LONG);
+    } else {
+        put(main, FIELD_DST, vector_code(inst->operands[0]));
+        put(main, FIELD_SRC0, encoder->source_count ? vector_code(encoder->sources[0]) : 0);
+    }
+    if (inst->op == V_INTERP_MOV_F32)
+        put(main, FIELD_SRC0, inst->mods.raw);
+    else
+        put_split(main, FIELD_RAW, inst->mods.raw);
 }
 
 static void encode_packed(Encoder *encoder, IsaEncoding encoding) {
@@ -220,8 +301,19 @@ static void encode_matrix(Encoder *encoder) {
     for (unsigned i = 0; i < 2; i++)
         put(main, FIELD_ACC_FACTORS, (unsigned)isa_is_agpr(encoder->sources[i].reg) << i);
     put(main, FIELD_CBSZ, inst->mods.matrix.cbsz);
-    put(main, FIELD_ABID, inst->mods.matrix.abid);
+    put(main, FIELD_ABID, encoder->info->traits & TRAIT_SCALED ? 1 : inst->mods.matrix.abid);
     put(main, FIELD_BLGP, inst->mods.matrix.blgp);
+}
+
+/* A scaled matrix instruction starts with one that loads its scales. */
+static uint64_t encode_scales(const Encoder *encoder) {
+    Packer prefix = {.layout = encoder->family->layouts[FMT_VOP3P]};
+    put(&prefix, FIELD_OP, LOAD_SCALE_OPCODE);
+    put(&prefix, FIELD_SRC0, source_code(encoder, encoder->sources[3]));
+    put(&prefix, FIELD_SRC1, source_code(encoder, encoder->sources[4]));
+    put(&prefix, FIELD_OP_SEL, isa_gather_modifier(encoder->inst, 5, MOD_HI) >> 3);
+    put(&prefix, FIELD_OP_SEL_HI, isa_gather_modifier(encoder->inst, 5, MOD_SEL_HI) >> 3);
+    return prefix.bits[0] | prefix.layout->pattern;
 }
 
 static void encode_dual(Encoder *encoder) {
@@ -258,13 +350,16 @@ static void encode_lds(Encoder *encoder) {
 static void encode_flat(Encoder *encoder, unsigned format) {
     Packer *main = &encoder->main;
     const IsaOperand *sources = encoder->sources;
+    bool has_address = encoder->source_count && sources[0].reg != REG_NONE;
     put(main, FIELD_SEGMENT, format == FMT_FLAT ? 0 : format == FMT_SCRATCH ? 1 : 2);
     put_signed(main, FIELD_OFFSET, encoder->inst->mods.offset);
-    put(main, FIELD_ADDRESS, vector_code(sources[0]));
+    put(main, FIELD_ADDRESS, has_address ? vector_code(sources[0]) : 0);
     if (format == FMT_SCRATCH && has_field(main, FIELD_HAS_ADDRESS))
-        put(main, FIELD_HAS_ADDRESS, sources[0].reg != REG_NONE);
-    if (sources[1].reg != REG_NONE)
+        put(main, FIELD_HAS_ADDRESS, has_address);
+    if (encoder->source_count && sources[1].reg != REG_NONE)
         put(main, FIELD_BASE, source_code(encoder, sources[1]));
+    else if (format == FMT_SCRATCH && !has_address && !has_field(main, FIELD_HAS_ADDRESS))
+        put(main, FIELD_BASE, CODE_NO_ADDRESS);
     else if (format != FMT_FLAT || target_has(encoder->target, FEATURE_NULL_REGISTER))
         put(main, FIELD_BASE, encoder->family->no_address);
     if (encoder->inst->def_count)
@@ -279,45 +374,69 @@ static void encode_buffer(Encoder *encoder, unsigned format) {
     const IsaOperand *sources = encoder->sources;
     if (!inst->operand_count)
         return;
+    unsigned zero =
+        target_has(encoder->target, FEATURE_RESTRICTED_SOFFSET) ? REG_NULL : REG_INLINE_ZERO;
     put(main, FIELD_OFFSET, (uint32_t)inst->mods.offset);
     put(main, FIELD_ADDRESS, vector_code(sources[0]));
-    put(main, FIELD_BASE, sources[1].reg / 4U);
+    put_descriptor(main, FIELD_BASE, sources[1]);
     put(main, FIELD_SOFFSET,
-        sources[2].reg == REG_NONE ? REG_INLINE_ZERO : source_code(encoder, sources[2]));
+        isa_swap_code(encoder->family, sources[2].reg == REG_NONE ? zero : sources[2].reg));
     put(main, FIELD_LDS, !!(encoder->info->traits & TRAIT_LDS));
-    if (format == FMT_TBUFFER)
-        put(main, FIELD_FORMAT, inst->mods.format);
+    put(main, FIELD_FORMAT,
+        format == FMT_TBUFFER ? inst->mods.format : has_field(main, FIELD_FORMAT));
     if (inst->def_count || encoder->source_count > 3)
         put_data(encoder, FIELD_DATA, inst->operands[inst->def_count ? 0 : 3]);
 }
 
-/* Returns the dword of the further addresses, if there are any. */
-static uint32_t encode_image(Encoder *encoder) {
+static void encode_image(Encoder *encoder) {
     const IsaInst *inst = encoder->inst;
     Packer *main = &encoder->main;
     const IsaOperand *sources = encoder->sources;
-    unsigned count = inst->operand_count - inst->def_count - 2U;
+    unsigned further = MIN(inst->operand_count - inst->def_count - 3U, NSA_ADDRESSES - 1U);
     put(main, FIELD_DMASK, inst->mods.image.dmask);
     if (has_field(main, FIELD_DIM))
         put(main, FIELD_DIM, inst->mods.image.dim);
-    put(main, FIELD_BASE, sources[0].reg / 4U);
+    put_descriptor(main, FIELD_BASE, sources[0]);
     if (encoder->info->flags & ISA_SAMPLES)
-        put(main, FIELD_SAMPLER, sources[1].reg / 4U);
+        put_descriptor(main, FIELD_SAMPLER, sources[1]);
     put_data(encoder, FIELD_DATA, inst->operands[inst->def_count ? 0 : 1]);
     put(main, FIELD_ADDRESS, vector_code(sources[2]));
-    put(main, FIELD_NSA, count > 1);
-    main->excess |= count > NSA_ADDRESSES;
-    uint32_t further = 0;
-    for (unsigned i = 1; i < MIN(count, NSA_ADDRESSES); i++)
-        further |= (vector_code(sources[2 + i]) & 0xff) << (i - 1) * 8;
-    return further;
+    for (unsigned i = 0; i < further; i++)
+        encoder->tail[i / 4] |= (vector_code(sources[3 + i]) & 0xff) << i % 4 * 8;
+    if (has_field(main, FIELD_ADDRESSES)) {
+        main->excess |= further > 4;
+        put_split(main, FIELD_ADDRESSES, encoder->tail[0]);
+    } else {
+        encoder->tail_count = (further + 3) / 4;
+        put(main, FIELD_NSA, encoder->tail_count);
+    }
+}
+
+/* The flags as the layouts have them. */
+static uint32_t encoded_flags(const Encoder *encoder) {
+    const IsaInfo *info = encoder->info;
+    uint32_t flags = encoder->inst->mods.flags;
+    if (!flags)
+        return 0;
+    if (flags & INST_GLC && info->flags & ISA_OPTIONAL_RESULT &&
+        target_has(encoder->target, FEATURE_TEMPORAL_HINTS))
+        return (flags - INST_GLC) | 1U << INST_TH_SHIFT;
+    if (info->traits & TRAIT_ATTRIBUTE &&
+        isa_form(encoder->target, encoder->inst->op)->format == FMT_VOP3)
+        return flags & ~(uint32_t)INST_HIGH;
+    bool has_controls = isa_is_swap(info) && info->flags & ISA_CROSS_LANE;
+    return has_controls ? flags & ~(uint32_t)(INST_FETCH_INACTIVE | INST_BOUND_CTRL) : flags;
 }
 
 /* Chooses the layouts, and writes the opcode and the flags. */
 static bool begin(Encoder *encoder, const IsaForm *form, IsaEncoding encoding) {
     unsigned layout = encoding == ENC_DUAL ? LAYOUT_DUAL : form->format;
     unsigned opcode = encoding == ENC_DUAL ? 0 : form->opcode;
-    uint32_t flags = encoder->inst->mods.flags;
+    uint32_t flags = encoded_flags(encoder);
+    if (layout == FMT_IMAGE && isa_has_sample_layout(encoder->target, encoder->inst->op))
+        layout = LAYOUT_SAMPLE;
+    if (encoder->info->traits & TRAIT_SCALED)
+        opcode -= SCALED_OPCODE;
     if (isa_is_long(encoding) && layout >= FMT_VOP1 && layout <= FMT_VOPC) {
         opcode += layout == FMT_VOP1   ? encoder->family->long_vop1
                   : layout == FMT_VOP2 ? LONG_VOP2
@@ -325,7 +444,7 @@ static bool begin(Encoder *encoder, const IsaForm *form, IsaEncoding encoding) {
         layout = FMT_VOP3;
     }
     encoder->main.layout = encoder->family->layouts[layout];
-    if (!form->exists || !encoder->main.layout || flags >> FLAG_COUNT)
+    if ((!form->exists && encoding != ENC_DUAL) || !encoder->main.layout || flags >> FLAG_COUNT)
         return false;
     if (encoding == ENC_SDWA || isa_is_dpp(encoding)) {
         unsigned extra = encoding == ENC_SDWA    ? LAYOUT_SDWA
@@ -339,8 +458,8 @@ static bool begin(Encoder *encoder, const IsaForm *form, IsaEncoding encoding) {
                   extra == LAYOUT_DPP8 ? own & ~(uint32_t)INST_FETCH_INACTIVE : own);
         flags -= own;
     }
-    encoder->main.bits = encoder->main.layout->pattern;
-    put(&encoder->main, FIELD_OP, opcode);
+    encoder->main.bits[0] = encoder->main.layout->pattern;
+    put_split(&encoder->main, FIELD_OP, opcode);
     put_flags(&encoder->main, flags);
     return true;
 }
@@ -379,17 +498,26 @@ unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[IS
         encode_flat(&encoder, format);
     else if (format <= FMT_TBUFFER)
         encode_buffer(&encoder, format);
+    else if (format == FMT_IMAGE)
+        encode_image(&encoder);
     else
-        encoder.extra.bits = encode_image(&encoder);
+        encode_graphics(&encoder, format);
     if (encoder.main.excess | encoder.extra.excess)
         return 0;
 
-    unsigned count = encoder.main.layout->dwords;
-    words[0] = (uint32_t)encoder.main.bits;
-    words[1] = (uint32_t)(encoder.main.bits >> 32);
-    if (encoder.extra.layout || (format == FMT_IMAGE && inst->operand_count - inst->def_count > 3))
-        words[count++] = (uint32_t)encoder.extra.bits;
-    if (isa_has_literal(inst))
+    unsigned count = 0;
+    if (info->traits & TRAIT_SCALED) {
+        uint64_t prefix = encode_scales(&encoder);
+        words[count++] = (uint32_t)prefix;
+        words[count++] = (uint32_t)(prefix >> 32);
+    }
+    for (unsigned i = 0; i < encoder.main.layout->dwords; i++)
+        words[count++] = (uint32_t)(encoder.main.bits[i / 2] >> i % 2 * 32);
+    if (encoder.extra.layout)
+        words[count++] = (uint32_t)encoder.extra.bits[0];
+    for (unsigned i = 0; i < encoder.tail_count; i++)
+        words[count++] = encoder.tail[i];
+    if (format <= FMT_VOP3P && isa_has_literal(inst))
         words[count++] = inst->literal;
     return count;
 }

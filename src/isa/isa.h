@@ -14,6 +14,9 @@
  *   BUFFER    [vdst]  vaddr, srsrc, soffset, [vdata]      also TBUFFER
  *   DS        [vdst]  [addr], [data0], [data1]
  *   IMAGE     [vdst]  srsrc, ssamp or vdata, address...   one tuple, or several registers (NSA)
+ *   EXPORT    four sources; mods.offset is the target, and mods.raw the enable mask
+ *   v_interp  mods.raw is the parameter of v_interp_mov, or wait_exp
+ *   LDS_DIRECT mods.raw is wait_vdst, plus 16 * wait_vm_vsrc
  * A bracketed slot exists only if the instruction has it (an atomic has vdst only if it returns);
  * any other slot that is unused or "off" holds REG_NONE. An instruction that also reads its result
  * register (ISA_TIED: v_fmac, v_writelane, s_addk, s_cmov, s_bitset, d16 loads) has that register
@@ -23,6 +26,8 @@
  * operands of v_swap are a, b <- b, a. MOD_HI on sources 0 and 1 of v_permlane16 says "fetch
  * inactive" and "bound control". v_cvt_sr_fp8 has the low bit of its byte index in MOD_HI of the
  * tied source. MOD_NEG on an integer source of v_dot4_i32_iu8 or v_wmma says that it is signed.
+ * On gfx12, the byte index of v_cvt_f32_fp8 is 2 * MOD_HI + MOD_SEL_HI of its source, and the index
+ * key of v_swmmac is MOD_HI of source 0, plus 2 * that of source 1.
  */
 #ifndef WAVEC_ISA_ISA_H
 #define WAVEC_ISA_ISA_H
@@ -32,7 +37,7 @@
 
 /* One numbering for all generations; below 256 it is the source operand code of gfx10. */
 enum {
-    REG_FLAT_SCRATCH = 102, /* these two only where the processor has fewer SGPRs */
+    REG_FLAT_SCRATCH = 102, /* these two only where the processor has fewer SGPRs; 104 on gfx7 */
     REG_XNACK_MASK = 104,
     REG_VCC = 106,
     REG_TTMP0 = 108,
@@ -44,10 +49,12 @@ enum {
     REG_SHARED_LIMIT = 236,
     REG_PRIVATE_BASE = 237,
     REG_PRIVATE_LIMIT = 238,
+    REG_EXITING_WAVE = 239,
     REG_INLINE_HALF = 240, /* 0.5, -0.5, 1, -1, 2, -2, 4, -4, 1/(2 pi) */
     REG_VCCZ = 251,
     REG_EXECZ = 252,
     REG_SCC = 253,
+    REG_LDS_DIRECT = 254,
     REG_LITERAL = 255,
     REG_VGPR0 = 256,
     REG_AGPR0 = REG_VGPR0 + 1024,
@@ -92,7 +99,17 @@ enum {
     INST_D16 = 1 << 16,
     INST_NV = 1 << 17,
     INST_BOUND_CTRL = 1 << 18,
-    INST_FETCH_INACTIVE = 1 << 19
+    INST_FETCH_INACTIVE = 1 << 19,
+    /* With FEATURE_TEMPORAL_HINTS, as encoded; but that an atomic returns is still INST_GLC. */
+    INST_TH_SHIFT = 20,
+    INST_TH = 7 << INST_TH_SHIFT,
+    INST_SCOPE_SHIFT = 23,
+    INST_SCOPE = 3 << INST_SCOPE_SHIFT,
+    INST_DONE = 1 << 25, /* these four of an export */
+    INST_COMPRESSED = 1 << 26,
+    INST_VALID_MASK = 1 << 27,
+    INST_ROW = 1 << 28,
+    INST_HIGH = 1 << 29 /* the upper half of an attribute */
 };
 
 typedef enum IsaEncoding {
@@ -200,6 +217,7 @@ typedef struct IsaSlot {
     uint8_t type;
     uint8_t accepts; /* in the most permissive encoding, on the most permissive processor */
     uint8_t dwords;  /* 0 if modifiers or the wave size decide */
+    bool halves;     /* `dwords` is for wave32, and wave64 needs half as many */
 } IsaSlot;
 
 enum {
@@ -250,7 +268,12 @@ enum {
     TRAIT_COMPARE = 1 << 16,
     TRAIT_GRADIENTS = 1 << 17,
     TRAIT_G16 = 1 << 18,
-    TRAIT_LEVEL = 1 << 19 /* mip, lod or clamp, after the coordinates */
+    TRAIT_LEVEL = 1 << 19,       /* mip, lod or clamp, after the coordinates */
+    TRAIT_ATTRIBUTE = 1 << 20,   /* mods.offset is attribute * 4 + channel */
+    TRAIT_TRUTH_TABLE = 1 << 21, /* it is in mods.raw */
+    TRAIT_SCALED = 1 << 22,      /* MFMA with two scales after its sum; MOD_HI is the low bit of a
+                                    scale's byte index, and MOD_SEL_HI the high one */
+    TRAIT_PREFETCH = 1 << 23     /* mods.raw is the length */
 };
 
 typedef struct IsaInfo {
@@ -280,6 +303,9 @@ unsigned isa_matrix_passes(const Target *target, unsigned op);
 unsigned isa_image_data_dwords(const IsaInst *inst);
 unsigned isa_image_address_dwords(const Target *target, const IsaInst *inst);
 
+/* Dwords of the data of a d16 format or image access with FEATURE_UNPACKED_D16; otherwise 0. */
+unsigned isa_unpacked_dwords(const Target *target, const IsaInst *inst);
+
 /* The counts of s_waitcnt. One above its field's range means "do not wait". */
 typedef struct IsaWaits {
     uint8_t vm, exp, lgkm;
@@ -296,6 +322,8 @@ uint64_t isa_constant_value(const Target *target, unsigned reg, uint32_t literal
 /* Why the processor cannot encode or run the instruction, or NULL: operand kinds, sizes and
  * alignment, the constant bus, literals, offset ranges, modifiers. */
 const char *isa_check(const Target *target, const IsaInst *inst);
+/* The same without the errata: what an assembler takes. */
+const char *isa_check_encoding(const Target *target, const IsaInst *inst);
 /* Dwords written, or 0 if a field does not fit. */
 unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[ISA_MAX_DWORDS]);
 /* Dwords read, or 0 if they are no instruction. The encoding is never ENC_AUTO. */

@@ -28,8 +28,19 @@ typedef enum Field {
     FIELD_NV,
     FIELD_BOUND_CTRL,
     FIELD_FETCH_INACTIVE,
+    FIELD_TH0,
+    FIELD_TH1,
+    FIELD_TH2,
+    FIELD_SCOPE0,
+    FIELD_SCOPE1,
+    FIELD_DONE,
+    FIELD_COMPRESSED,
+    FIELD_VALID_MASK,
+    FIELD_ROW,
+    FIELD_HIGH,
 
     FIELD_OP,
+    FIELD_OP_HIGH, /* what does not fit FIELD_OP */
     FIELD_DST,
     FIELD_SDST,
     FIELD_SRC0,
@@ -62,6 +73,10 @@ typedef enum Field {
     FIELD_DMASK,
     FIELD_DIM,
     FIELD_NSA,
+    FIELD_ADDRESSES, /* the second to the fourth, where they are part of the layout */
+    FIELD_ADDRESS4,
+    FIELD_RAW,
+    FIELD_RAW_HIGH,
 
     FIELD_DST_SELECT,
     FIELD_DST_UNUSED,
@@ -85,11 +100,10 @@ typedef enum Field {
 } Field;
 
 enum { FLAG_COUNT = FIELD_OP };
-_Static_assert(INST_FETCH_INACTIVE == 1 << FIELD_FETCH_INACTIVE, "the flags are out of step");
+_Static_assert(INST_HIGH == 1 << FIELD_HIGH, "the flags are out of step");
 
 typedef struct Layout {
-    uint32_t pattern; /* the first dword has these bits ... */
-    uint8_t prefix;   /* ... in this many of its highest */
+    uint32_t pattern, mask; /* of the first dword */
     uint8_t dwords;
     struct {
         uint8_t at, width; /* a width of 0: the encoding lacks the field */
@@ -97,13 +111,16 @@ typedef struct Layout {
 } Layout;
 
 /* Layouts beside those of the formats. The last three are a further dword. */
-enum { LAYOUT_DUAL = FMT_COUNT, LAYOUT_SDWA, LAYOUT_DPP, LAYOUT_DPP8, LAYOUT_COUNT };
+enum { LAYOUT_SAMPLE = FMT_COUNT, LAYOUT_DUAL, LAYOUT_SDWA, LAYOUT_DPP, LAYOUT_DPP8, LAYOUT_COUNT };
 
 /* The encodings of one generation. */
 typedef struct Family {
     const Layout *layouts[LAYOUT_COUNT];
     uint16_t long_vop1; /* what VOP3 adds to a VOP1 opcode */
     uint8_t no_address; /* the code of "off" as a scalar address */
+    uint8_t first_ttmp;
+    uint8_t image_addresses; /* the most that can be given apart */
+    bool counts_dwords;      /* in the offset of a scalar load */
     bool swaps_m0_and_null;
     bool compares_last; /* ds_cmpstore has the expected value as its second datum */
 } Family;
@@ -141,7 +158,11 @@ enum {
     DEPCTR_NONE = 0xff9f
 };
 enum { DIM_2D_MSAA = 6 };
-enum { LONG_VOP2 = 0x100, DUAL_OPCODES = 19, NSA_ADDRESSES = 5, REG_LAST_INTEGER = 208 };
+/* The table has a scaled matrix instruction under the plain one's opcode plus SCALED_OPCODE. */
+enum { LOAD_SCALE_OPCODE = 0x2c, SCALED_OPCODE = 0x80 };
+/* On gfx10.3, the scalar address of a scratch access that has neither address. */
+enum { CODE_NO_ADDRESS = 0x7f };
+enum { LONG_VOP2 = 0x100, DUAL_OPCODES = 19, NSA_ADDRESSES = 13, REG_LAST_INTEGER = 208 };
 
 /* By VOPD opcode; those below 16 may also be the X half. */
 extern const uint16_t isa_dual_ops[DUAL_OPCODES];
@@ -196,7 +217,7 @@ static inline bool isa_immediate_is_signed(const IsaInfo *info) {
 
 /* These have op_sel for the tied source too. */
 static inline bool isa_selects_byte(unsigned op) {
-    return op == V_CVT_SR_FP8_F32 || op == V_CVT_SR_BF8_F32;
+    return isa_info(op)->traits & TRAIT_BYTE_SELECT;
 }
 
 /* VOP3P instructions whose op_sel_hi is all ones, whatever the operands say. */
@@ -216,22 +237,55 @@ static inline bool isa_has_result(const IsaInst *inst) {
 
 /* Their dmask is 15, and they have these flags, none of which the text shows. */
 enum { RAY_FLAGS = INST_UNORM | INST_R128 };
+static inline uint32_t isa_ray_flags(const Target *target) {
+    return target_has(target, FEATURE_TEMPORAL_HINTS) ? INST_R128 : RAY_FLAGS;
+}
+
 static inline bool isa_is_ray(unsigned op) {
     return op == IMAGE_BVH_INTERSECT_RAY || op == IMAGE_BVH64_INTERSECT_RAY;
 }
 
 /* Their SDWA form selects a part of the source, and always writes the whole result. */
 static inline bool isa_lacks_sdwa_result(unsigned op) {
-    return isa_info(op)->needs == FEATURE_FP8;
+    return isa_info(op)->needs == FEATURE_FP8_CONVERSION;
 }
 
-/* The size of one of several image addresses, when `rest` dwords are left. A ray is given as node,
- * extent and vectors of three. */
-static inline unsigned isa_address_part_dwords(unsigned op, unsigned part, unsigned rest) {
-    if (isa_is_ray(op))
-        return part > 1 ? 3 : 1U + (!part && op == IMAGE_BVH64_INTERSECT_RAY);
-    return part + 1 == NSA_ADDRESSES ? rest : 1;
+/* Scalar memory instructions that have mods.raw in the field of their data. */
+static inline bool isa_has_raw_data(unsigned op) {
+    return op == S_ATC_PROBE || op == S_ATC_PROBE_BUFFER || isa_info(op)->traits & TRAIT_PREFETCH;
 }
+
+static inline unsigned isa_buffer_address_dwords(const IsaInst *inst) {
+    return inst->mods.flags & INST_ADDR64
+               ? 2
+               : population(inst->mods.flags & (INST_OFFEN | INST_IDXEN));
+}
+
+static inline bool isa_is_swap(const IsaInfo *info) {
+    return info->flags & ISA_TIED && info->def_count == 2;
+}
+
+/* On gfx12 these choose a byte of their source with op_sel. */
+static inline bool isa_reads_byte(unsigned op) {
+    return op == V_CVT_F32_FP8 || op == V_CVT_F32_BF8;
+}
+
+static inline bool isa_is_short_only(const Target *target, unsigned op) {
+    uint32_t flags = isa_info(op)->flags;
+    return flags & ISA_SHORT_ONLY ||
+           (flags & ISA_CROSS_LANE && isa_form(target, op)->format == FMT_VOP2);
+}
+
+/* Whether it has the encoding of those with a sampler, where that is one of its own. */
+static inline bool isa_has_sample_layout(const Target *target, unsigned op) {
+    return isa_family(target)->layouts[LAYOUT_SAMPLE] &&
+           (isa_info(op)->flags & ISA_SAMPLES || op == IMAGE_MSAA_LOAD);
+}
+
+/* The size of one of several image addresses, when `rest` dwords are left. */
+unsigned isa_address_part_dwords(const Target *target, unsigned op, unsigned part, unsigned rest);
+/* The size of an ALU instruction's operand. */
+unsigned isa_operand_dwords(const Target *target, const IsaInst *inst, unsigned slot);
 
 /* Where the sources end that the encoding and the text name: before a tied one, or the VCC of
  * v_div_fmas. An index of a slot. */
@@ -243,7 +297,7 @@ static inline unsigned isa_named_end(const IsaInfo *info) {
 /* The size of a slot where no modifier has a say. */
 static inline unsigned isa_slot_dwords(const Target *target, const IsaSlot *slot) {
     if (slot->dwords)
-        return slot->dwords;
+        return slot->halves && target->wave_size == 64 ? slot->dwords / 2U : slot->dwords;
     return slot->type == ISA_MASK ? target_mask_dwords(target) : 256U / target->wave_size;
 }
 

@@ -80,8 +80,8 @@ static void put_register(Printer *printer, IsaOperand operand) {
         put_range(printer, "v", reg - REG_VGPR0, operand.dwords);
     else if (reg < printer->target->processor->sgprs)
         put_range(printer, "s", reg, operand.dwords);
-    else if (reg >= REG_TTMP0 && reg < REG_M0)
-        put_range(printer, "ttmp", reg - REG_TTMP0, operand.dwords);
+    else if (reg >= isa_family(printer->target)->first_ttmp && reg < REG_M0)
+        put_range(printer, "ttmp", reg - isa_family(printer->target)->first_ttmp, operand.dwords);
     else
         put_name(printer, "", isa_register_names,
                  operand.dwords == 2 && isa_is_scalar(reg) ? reg | REGISTER_PAIR : reg);
@@ -177,7 +177,8 @@ static bool put_waits(Printer *printer, unsigned field) {
 }
 
 static bool put_depctr(Printer *printer, unsigned field) {
-    if (field & ~(unsigned)DEPCTR_NONE || field == DEPCTR_NONE)
+    if (field & ~(unsigned)DEPCTR_NONE || field == DEPCTR_NONE ||
+        printer->target->generation == GEN_GFX10)
         return false;
     for (const Name *name = isa_depctr_fields; name->text[0]; name++) {
         if ((field & name->value) == name->value)
@@ -244,17 +245,34 @@ static void put_immediate(Printer *printer) {
         put_hex(printer, "", (uint16_t)value);
 }
 
+static void put_signed_hex(Printer *printer, int32_t value) {
+    put_hex(printer, value < 0 ? "-" : "", value < 0 ? 0U - (uint32_t)value : (uint32_t)value);
+}
+
 static void put_scalar_offset(Printer *printer) {
     const IsaInst *inst = printer->inst;
     IsaOperand soffset = inst->operands[inst->def_count + 1];
-    int32_t offset = inst->mods.offset;
-    if (soffset.reg != REG_NONE) {
-        put_register(printer, soffset);
-        if (!offset && printer->encoding != ENC_LONG)
+    bool is_apart = printer->info->traits & TRAIT_PREFETCH;
+    if (soffset.reg != REG_NONE || is_apart) {
+        put_register(printer, soffset.reg == REG_NONE ? (IsaOperand){REG_NULL, 1, 0} : soffset);
+        bool shows_zero =
+            printer->encoding == ENC_LONG && target_has(printer->target, FEATURE_OP_SEL);
+        if (is_apart || (!inst->mods.offset && !shows_zero))
             return;
         put(printer, " offset:");
     }
-    put_hex(printer, offset < 0 ? "-" : "", offset < 0 ? 0U - (uint32_t)offset : (uint32_t)offset);
+    if (isa_family(printer->target)->counts_dwords)
+        put_hex(printer, "", (uint32_t)inst->mods.offset / 4);
+    else
+        put_signed_hex(printer, inst->mods.offset);
+}
+
+static void put_export_target(Printer *printer) {
+    int32_t place = printer->inst->mods.offset;
+    const Name *group = isa_export_group(printer->target, (unsigned)place);
+    put(printer, group ? group->text : "invalid_target_");
+    if (!group || group->value / 256)
+        put_decimal(printer, "", place - (group ? group->value % 256 : 0));
 }
 
 static void put_addresses(Printer *printer) {
@@ -268,30 +286,59 @@ static void put_addresses(Printer *printer) {
     put(printer, is_list ? "]" : "");
 }
 
-static void put_operands(Printer *printer, unsigned limit) {
+static void put_item(Printer *printer, unsigned index) {
     const IsaInst *inst = printer->inst;
+    switch (index) {
+    case TEXT_IMMEDIATE:
+        put_immediate(printer);
+        break;
+    case TEXT_PROBE:
+        put_decimal(printer, "", (int32_t)inst->mods.raw);
+        break;
+    case TEXT_SCALAR_OFFSET:
+        put_scalar_offset(printer);
+        break;
+    case TEXT_OFFSET:
+        put_signed_hex(printer, inst->mods.offset);
+        break;
+    case TEXT_ADDRESSES:
+        put_addresses(printer);
+        break;
+    case TEXT_ATTRIBUTE:
+        put_decimal(printer, "attr", inst->mods.offset / 4);
+        *printer->at++ = '.';
+        *printer->at++ = "xyzw"[inst->mods.offset & 3];
+        break;
+    case TEXT_PARAMETER:
+        put_name(printer, "", isa_interp_parameters, inst->mods.raw);
+        break;
+    case TEXT_EXPORT_TARGET:
+        put_export_target(printer);
+        break;
+    default:
+        if (inst->operands[index].reg == REG_NONE &&
+            printer->info->slots[index + printer->info->def_count - inst->def_count].accepts &
+                ACCEPT_INLINE)
+            put(printer, target_has(printer->target, FEATURE_RESTRICTED_SOFFSET) ? "null" : "0");
+        else
+            put_operand(printer, index);
+    }
+}
+
+static void put_operands(Printer *printer, unsigned limit) {
     uint8_t order[TEXT_MAX_OPERANDS];
-    unsigned count = isa_text_order(printer->target, inst, order);
-    if (inst->op == S_ENDPGM && !inst->mods.offset)
+    unsigned count = isa_text_order(printer->target, printer->inst, order);
+    if (printer->inst->op == S_ENDPGM && !printer->inst->mods.offset)
         return;
     for (unsigned i = 0; i < MIN(count, limit); i++) {
-        put(printer, i ? ", " : " ");
-        if (order[i] == TEXT_IMMEDIATE)
-            put_immediate(printer);
-        else if (order[i] == TEXT_PROBE)
-            put_decimal(printer, "", (int32_t)inst->mods.raw);
-        else if (order[i] == TEXT_SCALAR_OFFSET)
-            put_scalar_offset(printer);
-        else if (order[i] == TEXT_ADDRESSES)
-            put_addresses(printer);
-        else if (inst->operands[order[i]].reg == REG_NONE &&
-                 printer->info->slots[order[i] + printer->info->def_count - inst->def_count]
-                         .accepts &
-                     ACCEPT_INLINE)
-            put(printer, "0");
-        else
-            put_operand(printer, order[i]);
+        put(printer, i && order[i - 1] != TEXT_EXPORT_TARGET ? ", " : " ");
+        put_item(printer, order[i]);
     }
+}
+
+static void put_nonzero(Printer *printer, const char *name, int32_t value) {
+    if (value)
+        put_decimal(printer, name, value);
 }
 
 static void put_list(Printer *printer, const char *name, uint32_t bits, unsigned count,
@@ -319,7 +366,12 @@ static void put_op_sel(Printer *printer) {
         bits |= 1U << count;
         hidden |= !printer->names_halves;
     }
-    if (printer->info->flags & ISA_CROSS_LANE && bits)
+    if (isa_reads_byte(inst->op))
+        put_nonzero(printer, " byte_sel:",
+                    (int32_t)(bits % 2 * 2 + isa_gather_modifier(inst, 1, MOD_SEL_HI)));
+    else if (isa_selects_byte(inst->op) && !target_has(printer->target, FEATURE_SDWA))
+        put_nonzero(printer, " byte_sel:", (int32_t)(bits >> 2));
+    else if (printer->info->flags & ISA_CROSS_LANE && bits)
         put_list(printer, " op_sel", bits, 2, 1);
     else if (hidden)
         put_list(printer, " op_sel", bits, count + 1, 1);
@@ -327,7 +379,10 @@ static void put_op_sel(Printer *printer) {
 
 static void put_packed_modifiers(Printer *printer) {
     bool is_mixed = printer->info->traits & TRAIT_MIXED;
-    put_source_bits(printer, " op_sel", MOD_HI, 0);
+    if (printer->info->flags & ISA_MATRIX && printer->info->flags & ISA_TIED)
+        put_nonzero(printer, " index_key:", (int32_t)isa_gather_modifier(printer->inst, 2, MOD_HI));
+    else
+        put_source_bits(printer, " op_sel", MOD_HI, 0);
     if (!isa_lacks_op_sel_hi(printer->inst->op))
         put_source_bits(printer, " op_sel_hi", MOD_SEL_HI, is_mixed ? 0 : 7);
     if (!is_mixed) {
@@ -354,8 +409,6 @@ static void put_dpp(Printer *printer) {
         put_hex(printer, " row_mask:", mods->dpp.row_mask);
         put_hex(printer, " bank_mask:", mods->dpp.bank_mask);
     }
-    put(printer, mods->flags & INST_BOUND_CTRL ? " bound_ctrl:1" : "");
-    put(printer, mods->flags & INST_FETCH_INACTIVE ? " fi:1" : "");
 }
 
 static void put_sdwa(Printer *printer, unsigned format) {
@@ -372,26 +425,39 @@ static void put_sdwa(Printer *printer, unsigned format) {
 static void put_vector_modifiers(Printer *printer, unsigned format) {
     static const char scales[4][7] = {"", " mul:2", " mul:4", " div:2"};
     const IsaMods *mods = &printer->inst->mods;
+    bool waits = format == FMT_INTERP && !(printer->info->traits & TRAIT_ATTRIBUTE);
+    if (printer->info->traits & TRAIT_TRUTH_TABLE)
+        put_hex(printer, " bitop3:", mods->raw);
+    if (waits && mods->flags & INST_CLAMP)
+        put(printer, " clamp");
     if (format == FMT_VOP3P)
         put_packed_modifiers(printer);
-    else if (isa_is_long(printer->encoding))
+    else if (isa_is_long(printer->encoding) || waits)
         put_op_sel(printer);
+    if (waits) {
+        put_decimal(printer, " wait_exp:", (int32_t)mods->raw);
+        return;
+    }
+    put(printer, mods->flags & INST_HIGH ? " high" : "");
     put(printer, mods->flags & INST_CLAMP ? " clamp" : "");
     put(printer, scales[mods->omod % 4]);
     if (printer->encoding == ENC_SDWA)
         put_sdwa(printer, format);
     else if (isa_is_dpp(printer->encoding))
         put_dpp(printer);
-}
-
-static void put_nonzero(Printer *printer, const char *name, int32_t value) {
-    if (value)
-        put_decimal(printer, name, value);
+    put(printer, mods->flags & INST_BOUND_CTRL ? " bound_ctrl:1" : "");
+    put(printer, mods->flags & INST_FETCH_INACTIVE ? " fi:1" : "");
 }
 
 static void put_matrix_modifiers(Printer *printer) {
     const IsaMods *mods = &printer->inst->mods;
-    bool negates = printer->info->flags & ISA_DOUBLE && printer->target->generation == GEN_GFX942;
+    bool negates =
+        printer->info->flags & ISA_DOUBLE && target_has(printer->target, FEATURE_SCOPE_BITS);
+    if (printer->info->traits & TRAIT_SCALED) {
+        put_list(printer, " op_sel", isa_gather_modifier(printer->inst, 5, MOD_HI) >> 3, 3, 1);
+        put_list(printer, " op_sel_hi", isa_gather_modifier(printer->inst, 5, MOD_SEL_HI) >> 3, 3,
+                 1);
+    }
     put_nonzero(printer, " cbsz:", mods->matrix.cbsz);
     put_nonzero(printer, " abid:", mods->matrix.abid);
     if (negates && mods->matrix.blgp)
@@ -400,11 +466,28 @@ static void put_matrix_modifiers(Printer *printer) {
         put_nonzero(printer, " blgp:", mods->matrix.blgp);
 }
 
+static void put_hints(Printer *printer) {
+    uint32_t flags = printer->inst->mods.flags, kind = printer->info->flags;
+    unsigned hint = (flags & INST_TH) >> INST_TH_SHIFT,
+             scope = (flags & INST_SCOPE) >> INST_SCOPE_SHIFT;
+    if (kind & ISA_OPTIONAL_RESULT && (hint || flags & INST_GLC)) {
+        put_name(printer, " th:TH_ATOMIC_", isa_atomic_hints, hint | (flags & INST_GLC ? 1 : 0));
+    } else if (hint) {
+        put(printer, kind & ISA_STORES ? " th:TH_STORE_" : " th:TH_LOAD_");
+        if (hint == 3 && (scope == 3 || kind & ISA_STORES))
+            put(printer, scope == 3 ? "BYPASS" : "WB");
+        else
+            put_name(printer, "", isa_load_hints, hint);
+    }
+    if (scope)
+        put_name(printer, " scope:", isa_scopes, scope);
+}
+
 static void put_memory_modifiers(Printer *printer, unsigned format) {
     const IsaMods *mods = &printer->inst->mods;
     uint32_t traits = printer->info->traits;
-    uint32_t flags =
-        (mods->flags & ~(uint32_t)(INST_IDXEN | INST_OFFEN)) | (traits & TRAIT_GDS ? INST_GDS : 0);
+    uint32_t flags = (mods->flags & ~(uint32_t)(INST_IDXEN | INST_OFFEN | INST_ADDR64)) |
+                     (traits & TRAIT_GDS ? INST_GDS : 0);
     if (isa_is_ray(printer->inst->op)) {
         put(printer, flags & INST_A16 ? " a16" : "");
         return;
@@ -413,6 +496,7 @@ static void put_memory_modifiers(Printer *printer, unsigned format) {
         put_decimal(printer, " format:", mods->format);
     put(printer, mods->flags & INST_IDXEN ? " idxen" : "");
     put(printer, mods->flags & INST_OFFEN ? " offen" : "");
+    put(printer, mods->flags & INST_ADDR64 ? " addr64" : "");
     if (traits & TRAIT_TWO_OFFSETS) {
         put_nonzero(printer, " offset0:", mods->offset & 0xff);
         put_nonzero(printer, " offset1:", mods->offset >> 8);
@@ -420,9 +504,23 @@ static void put_memory_modifiers(Printer *printer, unsigned format) {
         put_hex(printer, " dmask:", mods->image.dmask);
         if (target_has(printer->target, FEATURE_IMAGE_DIM))
             put_name(printer, " dim:SQ_RSRC_IMG_", isa_dimensions, mods->image.dim);
-    } else if (format != FMT_SMEM) {
+    } else if (format == FMT_LDS_DIRECT) {
+        bool has_both = target_has(printer->target, FEATURE_SPLIT_COUNTERS);
+        put_decimal(printer,
+                    has_both ? " wait_va_vdst:" : " wait_vdst:", (int32_t)(mods->raw % 16));
+        if (has_both)
+            put_decimal(printer, " wait_vm_vsrc:", (int32_t)(mods->raw / 16));
+    } else if (format != FMT_SMEM && format != FMT_EXPORT) {
         put_nonzero(printer, " offset:", mods->offset);
     }
+    if (target_has(printer->target, FEATURE_TEMPORAL_HINTS)) {
+        put(printer, flags & INST_UNORM ? " unorm" : "");
+        put_hints(printer);
+        flags &= ~(uint32_t)INST_UNORM;
+    }
+    /* LLVM takes no cache bit on gfx90a's write-back, though llc sets one. */
+    if (printer->inst->op == BUFFER_WBL2 && !target_has(printer->target, FEATURE_SCOPE_BITS))
+        return;
     if (traits & TRAIT_LDS && format == FMT_BUFFER) {
         put(printer, " lds");
         flags &= ~(uint32_t)INST_LDS;
@@ -445,8 +543,8 @@ static const char *suffix(const Printer *printer, unsigned format) {
                                        [ENC_SDWA] = "_sdwa",        [ENC_DPP] = "_dpp",
                                        [ENC_DPP8] = "_dpp",         [ENC_LONG_DPP] = "_e64_dpp",
                                        [ENC_LONG_DPP8] = "_e64_dpp"};
-    bool has_both =
-        format >= FMT_VOP1 && format <= FMT_VOPC && !(printer->info->flags & ISA_SHORT_ONLY);
+    bool has_both = format >= FMT_VOP1 && format <= FMT_VOPC &&
+                    !isa_is_short_only(printer->target, printer->inst->op);
     if (printer->encoding == ENC_SHORT && !printer->info->operand_count)
         return "";
     return has_both || printer->encoding > ENC_LONG ? suffixes[printer->encoding] : "";
@@ -459,8 +557,7 @@ static void put_dual(Printer *printer) {
         printer->inst = &halves[i];
         printer->info = isa_info(halves[i].op);
         put(printer, i ? " :: v_dual" : "v_dual");
-        put(printer,
-            halves[i].op == V_DOT2_F32_BF16 ? "_dot2acc_f32_bf16" : printer->info->name + 1);
+        put_str(printer, isa_dual_name(printer->target, halves[i].op));
         put_operands(printer, halves[i].op == V_FMAAK_F32 || halves[i].op == V_FMAMK_F32 ? 4 : 3);
     }
     printer->inst = NULL;
@@ -473,10 +570,10 @@ static void put_single(Printer *printer) {
     put_operands(printer, TEXT_MAX_OPERANDS);
     if (form->format == FMT_MFMA)
         put_matrix_modifiers(printer);
-    else if (form->format >= FMT_DS || form->format == FMT_SMEM)
+    else if (printer->info->format >= FMT_DS || form->format == FMT_SMEM)
         put_memory_modifiers(printer, form->format);
     else if (form->format >= FMT_VOP1 &&
-             (printer->encoding != ENC_SHORT || form->format == FMT_VOP3P))
+             (printer->encoding != ENC_SHORT || form->format >= FMT_VOP3P))
         put_vector_modifiers(printer, form->format);
 }
 

@@ -19,6 +19,11 @@ extern const Name isa_register_names[];
 extern const Name isa_flag_names[];
 extern const Name isa_hardware_registers[];
 extern const Name isa_messages[];
+extern const Name isa_load_hints[];
+extern const Name isa_atomic_hints[];
+extern const Name isa_scopes[];
+extern const Name isa_export_groups[];
+extern const Name isa_interp_parameters[];
 extern const Name isa_sdwa_selects[];
 extern const Name isa_sdwa_unused[];
 extern const Name isa_dimensions[];
@@ -32,6 +37,12 @@ extern const Name isa_depctr_fields[];
 /* The first entry with this value, or with this text, that the target has; or NULL. */
 const Name *isa_name_of(const Target *target, const Name *names, unsigned value);
 const Name *isa_named(const Target *target, const Name *names, Str text);
+
+/* The entry of isa_export_groups that has this target, or NULL. */
+const Name *isa_export_group(const Target *target, unsigned place);
+
+/* What follows v_dual in the name of this half. */
+Str isa_dual_name(const Target *target, unsigned op);
 
 /* What the text of a scalar instruction has for mods.offset. */
 typedef enum Immediate {
@@ -50,7 +61,16 @@ typedef enum Immediate {
 Immediate isa_immediate_kind(unsigned op);
 
 /* In the order of operands, these stand for what is none. */
-enum { TEXT_IMMEDIATE = ISA_MAX_OPERANDS, TEXT_PROBE, TEXT_ADDRESSES, TEXT_SCALAR_OFFSET };
+enum {
+    TEXT_IMMEDIATE = ISA_MAX_OPERANDS,
+    TEXT_PROBE,
+    TEXT_ADDRESSES,
+    TEXT_SCALAR_OFFSET,
+    TEXT_OFFSET,
+    TEXT_ATTRIBUTE,
+    TEXT_PARAMETER,
+    TEXT_EXPORT_TARGET
+};
 enum { TEXT_MAX_OPERANDS = 6 };
 
 /* The indices of the operands as the text lists them, given the opcode and inst->def_count. Returns

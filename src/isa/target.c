@@ -37,12 +37,13 @@ static TargetOs read_triple(Context *context, Str triple) {
     return OS_NONE;
 }
 
-static const Processor *find_processor(Context *context, Str name) {
+/* Without a name it is the oldest that the system supports, as in llc. */
+static const Processor *find_processor(Context *context, Str name, TargetOs os) {
+    if (!name.length || str_is(name, "generic") || str_is(name, "generic-hsa"))
+        name = os == OS_HSA || str_is(name, "generic-hsa") ? STR("gfx700") : STR("gfx600");
     const Processor *processor = processor_by_name(name);
     if (processor)
         return processor;
-    if (!name.length)
-        fail(context, "no processor is given; choose one with -mcpu (-mcpu=help lists them)");
     if (processor_is_planned(name))
         fail(context, "processor '%.*s' is not supported yet (-mcpu=help lists those that are)",
              STR_ARG(name));
@@ -55,7 +56,6 @@ static bool can_switch(const Target *target, Feature feature) {
     switch (feature) {
     case FEATURE_CU_MODE:
     case FEATURE_TRAP_HANDLER:
-    case FEATURE_FLAT_SCRATCH:
     case FEATURE_UNALIGNED_ACCESS:
     case FEATURE_WAITS_AT_BARRIER:
     case FEATURE_PRECISE_MEMORY:
@@ -67,6 +67,12 @@ static bool can_switch(const Target *target, Feature feature) {
     case FEATURE_PACKED_WORKITEM_IDS:
     case FEATURE_ARCHITECTED_FLAT_SCRATCH:
         return false;
+    case FEATURE_FLAT_SCRATCH:
+        return processor_has(target, FEATURE_GLOBAL_INSTS);
+    case FEATURE_FLAT_FOR_GLOBAL:
+        return processor_has(target, FEATURE_FLAT);
+    case FEATURE_TRUE16:
+        return processor_has(target, FEATURE_HALF_REGISTERS);
     case FEATURE_TG_SPLIT:
         return processor_has(target, FEATURE_UNIFIED_VGPRS);
     default:
@@ -107,13 +113,15 @@ static void apply_id(Context *context, Target *target, Str settings) {
 
 Target target_create(Context *context, Str triple, Str cpu, Str features) {
     Target target = {.os = (uint8_t)read_triple(context, triple)};
-    target.processor = find_processor(context, str_split(&cpu, ':'));
+    target.processor = find_processor(context, str_split(&cpu, ':'), (TargetOs)target.os);
     target.features = target.processor->features;
     target.generation = target.processor->generation;
     target.xnack = target_has(&target, FEATURE_XNACK) ? ID_ANY : ID_UNSUPPORTED;
     target.sramecc = target_has(&target, FEATURE_SRAMECC) ? ID_ANY : ID_UNSUPPORTED;
     set_feature(&target, FEATURE_UNALIGNED_ACCESS, target.os == OS_HSA);
     set_feature(&target, FEATURE_TRAP_HANDLER, target.os == OS_HSA);
+    if (target.os == OS_HSA && !target_has(&target, FEATURE_GLOBAL_INSTS))
+        set_feature(&target, FEATURE_FLAT_FOR_GLOBAL, target_has(&target, FEATURE_FLAT));
     apply_id(context, &target, cpu);
     while (features.length) {
         Str name = str_split(&features, ',');
@@ -121,6 +129,10 @@ Target target_create(Context *context, Str triple, Str cpu, Str features) {
         str_consume(&name, "+");
         apply_feature(context, &target, name, !off);
     }
+
+    if (target_has(&target, FEATURE_ASSEMBLY_ONLY))
+        fail(context, "compiling for %s is not supported yet (-mcpu=help lists the processors)",
+             target.processor->name);
 
     bool wide = target_has(&target, FEATURE_WAVE64) || !processor_has(&target, FEATURE_WAVE32);
     target.wave_size = wide ? 64 : 32;
@@ -161,18 +173,30 @@ unsigned target_vgprs_for_waves(const Target *target, unsigned waves) {
 
 /* Before RDNA the waves of a SIMD share one file of SGPRs, and each also keeps VCC, FLAT_SCRATCH
  * and XNACK_MASK there. On RDNA each wave has a full set. */
-enum { SGPR_FILE = 800, EXTRA_SGPRS = 6 };
+typedef struct SgprFile {
+    unsigned size, granule, extra, most;
+} SgprFile;
+
+static SgprFile sgpr_file(const Target *target) {
+    enum { FIXED_SGPRS = 96 };
+    if (target_has(target, FEATURE_ADDR64))
+        return (SgprFile){512, 8, processor_has(target, FEATURE_FLAT) ? 4 : 2, 100};
+    return (SgprFile){800, 1, 6, target_has(target, FEATURE_SGPR_INIT_BUG) ? FIXED_SGPRS - 6 : 102};
+}
 
 unsigned target_waves_for_sgprs(const Target *target, unsigned sgprs) {
+    SgprFile file = sgpr_file(target);
     if (target_has(target, FEATURE_WORKGROUP_PROCESSOR))
         return target->processor->max_waves;
-    return clamp_waves(target, SGPR_FILE / (sgprs + EXTRA_SGPRS));
+    return clamp_waves(target, file.size / (unsigned)align_up(sgprs + file.extra, file.granule));
 }
 
 unsigned target_sgprs_for_waves(const Target *target, unsigned waves) {
+    SgprFile file = sgpr_file(target);
     if (target_has(target, FEATURE_WORKGROUP_PROCESSOR))
         return target->processor->sgprs;
-    return MIN(SGPR_FILE / clamp_waves(target, waves) - EXTRA_SGPRS, target->processor->sgprs);
+    unsigned sgprs = file.size / clamp_waves(target, waves) / file.granule * file.granule;
+    return MIN(sgprs - file.extra, file.most);
 }
 
 /* The SIMDs among which a workgroup's waves are spread. */

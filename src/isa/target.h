@@ -13,7 +13,7 @@ typedef enum Feature {
 } Feature;
 
 typedef struct FeatureSet {
-    uint64_t words[2];
+    uint64_t words[3];
 } FeatureSet;
 
 /* A column of the instruction table. It indexes tables; passes test features instead. */
@@ -77,7 +77,8 @@ const Processor *processor_by_name(Str name);
 const Processor *processor_by_elf_machine(unsigned machine);
 
 /* `cpu` may be a target id; `features` is "+a,-b" as in -mattr, where later entries win. Fails on
- * an unknown triple or processor. Features that we do not know are skipped. */
+ * an unknown triple or processor. Features that we do not know are skipped. A processor that is
+ * only FEATURE_ASSEMBLY_ONLY is refused unless the features say "-assembly-only". */
 Target target_create(Context *context, Str triple, Str cpu, Str features);
 
 /* Waves per SIMD that this many vector registers allow; with a unified file, of both banks. */

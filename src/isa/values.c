@@ -41,7 +41,8 @@ unsigned isa_inline_constant(const Target *target, uint64_t bits, IsaType type) 
     if (integer >= -16 && integer <= 64)
         return (unsigned)(REG_INLINE_ZERO + (integer < 0 ? 64 - integer : integer));
     bits &= low_bits(constants[type].width);
-    for (unsigned i = 0; i < FLOAT_CONSTANTS; i++)
+    for (unsigned i = 0; i < FLOAT_CONSTANTS - 1U + target_has(target, FEATURE_INLINE_INVERSE_TAU);
+         i++)
         if (constants[type].floats[i] == bits)
             return REG_INLINE_HALF + i;
     return REG_LITERAL;
@@ -58,24 +59,28 @@ uint64_t isa_constant_value(const Target *target, unsigned reg, uint32_t literal
            low_bits(MAX(constants[type].width, 32));
 }
 
-/* The fields of s_waitcnt. On gfx9 the count of vector accesses is in two pieces. */
+/* The fields of s_waitcnt. On gfx9 and gfx10 the count of vector accesses is in two pieces. */
 typedef struct WaitLayout {
-    uint8_t vm, vm_width, vm_high, exp, lgkm, lgkm_width;
+    uint8_t vm, vm_width, vm_high_width, exp, lgkm, lgkm_width;
 } WaitLayout;
 
-enum { VM_WIDTH = 6, EXP_WIDTH = 3 };
+enum { VM_HIGH = 14, EXP_WIDTH = 3 };
 
 static WaitLayout wait_layout(const Target *target) {
-    if (target->generation == GEN_GFX11)
+    if (target_has(target, FEATURE_HALF_REGISTERS))
         return (WaitLayout){.vm = 10, .vm_width = 6, .exp = 0, .lgkm = 4, .lgkm_width = 6};
-    return (WaitLayout){.vm_width = 4, .vm_high = 14, .exp = 4, .lgkm = 8, .lgkm_width = 4};
+    return (WaitLayout){.vm_width = 4,
+                        .vm_high_width = target_has(target, FEATURE_MERGED_SHADERS) ? 2 : 0,
+                        .exp = 4,
+                        .lgkm = 8,
+                        .lgkm_width = target_has(target, FEATURE_STORE_COUNTER) ? 6 : 4};
 }
 
 int32_t isa_pack_waits(const Target *target, IsaWaits waits) {
     WaitLayout layout = wait_layout(target);
-    uint64_t vm = MIN(waits.vm, low_bits(VM_WIDTH));
+    uint64_t vm = MIN(waits.vm, low_bits(layout.vm_width + layout.vm_high_width));
     return (int32_t)((vm & low_bits(layout.vm_width)) << layout.vm |
-                     vm >> layout.vm_width << layout.vm_high |
+                     vm >> layout.vm_width << VM_HIGH |
                      MIN(waits.exp, low_bits(EXP_WIDTH)) << layout.exp |
                      MIN(waits.lgkm, low_bits(layout.lgkm_width)) << layout.lgkm);
 }
@@ -83,7 +88,7 @@ int32_t isa_pack_waits(const Target *target, IsaWaits waits) {
 IsaWaits isa_unpack_waits(const Target *target, int32_t field) {
     WaitLayout layout = wait_layout(target);
     uint64_t bits = (uint16_t)field;
-    uint64_t high = bits >> layout.vm_high & low_bits(VM_WIDTH - layout.vm_width);
+    uint64_t high = bits >> VM_HIGH & low_bits(layout.vm_high_width);
     return (IsaWaits){
         .vm = (uint8_t)((bits >> layout.vm & low_bits(layout.vm_width)) | high << layout.vm_width),
         .exp = (uint8_t)(bits >> layout.exp & low_bits(EXP_WIDTH)),
@@ -117,4 +122,15 @@ unsigned isa_image_address_dwords(const Target *target, const IsaInst *inst) {
     unsigned rest =
         (inst->op == IMAGE_GET_RESINFO ? 0U : coordinates[dim]) + !!(traits & TRAIT_LEVEL);
     return dwords + (a16 ? (rest + 1) / 2 : rest);
+}
+
+unsigned isa_unpacked_dwords(const Target *target, const IsaInst *inst) {
+    if (!target_has(target, FEATURE_UNPACKED_D16))
+        return 0;
+    const char *channels = strstr(isa_info(inst->op)->name, "d16_format_x");
+    if (channels)
+        return (unsigned)strlen(strchr(channels, 'x'));
+    IsaInst wide = *inst;
+    wide.mods.flags &= ~(uint32_t)INST_D16;
+    return inst->mods.flags & INST_D16 ? isa_image_data_dwords(&wide) : 0;
 }

@@ -5,12 +5,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { MAX_ROWS = 4096, MAX_SLOTS = 6, MAX_FLAGS = 16, COLUMN_COUNT = 9 };
+enum { MAX_ROWS = 4096, MAX_SLOTS = 6, MAX_FLAGS = 16, COLUMN_COUNT = 13 };
 
 typedef struct Slot {
     const char *type;
     const char *accepts; /* letters; NULL for the format's default */
     unsigned dwords;
+    bool halves;
 } Slot;
 
 /* A row on one generation. */

@@ -9,9 +9,10 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 const Column columns[COLUMN_COUNT] = {
-    {"gfx9", false, true},  {"gfx908", true, true}, {"gfx90a", true, true},
-    {"gfx942", true, true}, {"gfx950", true, true}, {"gfx10", false, true},
-    {"gfx103", true, true}, {"gfx11", true, false}, {"gfx115", true, false},
+    {"gfx6", false, true},  {"gfx7", true, true},   {"gfx8", true, true},   {"gfx9", true, true},
+    {"gfx908", true, true}, {"gfx90a", true, true}, {"gfx942", true, true}, {"gfx950", true, true},
+    {"gfx10", false, true}, {"gfx103", true, true}, {"gfx11", true, false}, {"gfx115", true, false},
+    {"gfx12", true, false},
 };
 
 static const Flag flags[] = {
@@ -60,6 +61,11 @@ static const Flag flags[] = {
     {"float-add", "TRAIT_FLOAT_ADD", true},
     {"must-return", "TRAIT_MUST_RETURN", true},
     {"no-d16", "TRAIT_NO_D16", true},
+    {"attribute", "TRAIT_ATTRIBUTE", true},
+    {"truth-table", "TRAIT_TRUTH_TABLE", true},
+    {"scaled", "TRAIT_SCALED", true},
+    {"prefetch", "TRAIT_PREFETCH", true},
+    {"byte-select", "TRAIT_BYTE_SELECT", true},
     {"gathers", "TRAIT_GATHERS", true},
     {"offset", "TRAIT_OFFSET", true},
     {"bias", "TRAIT_BIAS", true},
@@ -70,9 +76,10 @@ static const Flag flags[] = {
 };
 
 static const Slot types[] = {
-    {"b16", NULL, 1},    {"b32", NULL, 1},     {"b64", NULL, 2},    {"f16", NULL, 1},
-    {"bf16", NULL, 1},   {"f32", NULL, 1},     {"f64", NULL, 2},    {"pk_b16", NULL, 1},
-    {"pk_f16", NULL, 1}, {"pk_bf16", NULL, 1}, {"pk_f32", NULL, 2}, {"mask", NULL, 0},
+    {"b16", NULL, 1, false},     {"b32", NULL, 1, false},    {"b64", NULL, 2, false},
+    {"f16", NULL, 1, false},     {"bf16", NULL, 1, false},   {"f32", NULL, 1, false},
+    {"f64", NULL, 2, false},     {"pk_b16", NULL, 1, false}, {"pk_f16", NULL, 1, false},
+    {"pk_bf16", NULL, 1, false}, {"pk_f32", NULL, 2, false}, {"mask", NULL, 0, false},
 };
 
 _Noreturn void row_fail(const Row *row, const char *problem, const char *word) {
@@ -115,9 +122,9 @@ static void add_slot(Row *row, Slot slot) {
     row->def_count += !row->past_arrow;
 }
 
-/* [ACCEPTS:]TYPE[xDWORDS] or [ACCEPTS:]xDWORDS */
+/* [ACCEPTS:]TYPE[xDWORDS[w]] or [ACCEPTS:]xDWORDS[w] */
 static void read_slot(Row *row, char *word) {
-    Slot slot = {"tuple", NULL, 0};
+    Slot slot = {"tuple", NULL, 0, false};
     char *colon = strchr(word, ':');
     if (colon) {
         *colon = 0;
@@ -137,6 +144,7 @@ static void read_slot(Row *row, char *word) {
         row_fail(row, "unknown word", word);
     if (word[length])
         slot.dwords = (unsigned)strtoul(word + length + 1, NULL, 10);
+    slot.halves = word[length] && word[strlen(word) - 1] == 'w';
     add_slot(row, slot);
 }
 

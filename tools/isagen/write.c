@@ -47,7 +47,7 @@ static void write_slot(const Row *row, Slot slot, FILE *out) {
             row_fail(row, "unknown operand kind", slot.accepts);
         fprintf(out, " | ACCEPT_%s", names[found - letters]);
     }
-    fprintf(out, ", %u}, ", slot.dwords);
+    fprintf(out, ", %u, %d}, ", slot.dwords, slot.halves);
 }
 
 static void write_row(const Row *row, FILE *out) {

@@ -179,6 +179,10 @@ Document *asm_yaml(Assembler *assembler, const char *closing);
 void asm_instruction(Assembler *assembler, Str mnemonic);
 
 /* modifiers.c */
+/* Reads one of the names. */
+unsigned asm_named_value(Assembler *assembler, const Name *names);
+/* The older place of a typed buffer's format, before its scalar offset. */
+void asm_early_format(Assembler *assembler, IsaInst *inst);
 /* mods.offset of a scalar instruction, but for a branch. */
 int32_t asm_immediate(Assembler *assembler, Immediate kind);
 /* Reads the rest of the statement. It may choose SDWA or DPP as the encoding. */

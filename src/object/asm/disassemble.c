@@ -143,7 +143,7 @@ static unsigned decode(const Listing *listing, uint64_t offset, uint64_t end, Is
     size_t available = MIN((end - offset) / 4, ISA_MAX_DWORDS);
     memcpy(words, listing->code.at + offset, available * 4);
     unsigned count = offset % 4 ? 0 : isa_decode(&listing->target, words, available, inst);
-    bool is_exact = count && !isa_check(&listing->target, inst) &&
+    bool is_exact = count && !isa_check_encoding(&listing->target, inst) &&
                     isa_encode(&listing->target, inst, again) == count &&
                     !memcmp(words, again, count * sizeof *words);
     return is_exact ? count : 0;
@@ -237,6 +237,7 @@ static void print_section(Listing *listing, Elf64_Shdr section) {
 Str asm_disassemble(Arena *arena, Str elf, Str features) {
     Listing listing = {.arena = arena, .file = elf, .out.arena = arena};
     listing.object = load_object(arena, elf, (LoadAddresses){0});
+    features = str_format(arena, "%.*s,-assembly-only", STR_ARG(features));
     listing.target = target_create(arena->context, STR("amdgcn"),
                                    str_of(listing.object->target.processor->name), features);
     memcpy(&listing.header, part(&listing, elf, 0, sizeof listing.header).at,

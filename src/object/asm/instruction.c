@@ -30,6 +30,13 @@ static unsigned read_suffix(Str *name) {
     return ENC_AUTO;
 }
 
+static bool is_older_name(const Target *target, unsigned op, unsigned mnemonic) {
+    for (unsigned generation = GEN_GFX9; generation < target->generation; generation++)
+        if (isa_forms[generation][op].exists && isa_forms[generation][op].mnemonic == mnemonic)
+            return true;
+    return false;
+}
+
 /* A processor also takes the older name of an instruction, unless its operands changed order. */
 static unsigned find_op(Assembler *assembler, Str name) {
     const Target *target = assembler->target;
@@ -42,7 +49,7 @@ static unsigned find_op(Assembler *assembler, Str name) {
             continue;
         if (isa_form(target, op)->mnemonic == index)
             return op;
-        if (!str_is(name, isa_info(op)->name) && !(isa_info(op)->traits & TRAIT_COMPARE_STORE))
+        if (is_older_name(target, op, index) && !(isa_info(op)->traits & TRAIT_COMPARE_STORE))
             found = op;
     }
     if (found != ISA_INVALID)
@@ -63,8 +70,8 @@ static bool read_bank(const Target *target, Str *word, unsigned *first, unsigned
     } else if (str_consume(word, "acc") || str_consume(word, "a")) {
         *first = REG_AGPR0;
     } else if (str_consume(word, "ttmp")) {
-        *first = REG_TTMP0;
-        *count = REG_M0 - REG_TTMP0;
+        *first = isa_family(target)->first_ttmp;
+        *count = REG_M0 - *first;
     } else {
         return false;
     }
@@ -283,7 +290,11 @@ static void read_scalar_offset(Parser *parser) {
     Str word = asm_peek_word(assembler);
     if (!asm_peek(assembler) || str_is(word, "glc") || str_is(word, "dlc"))
         return;
-    if (!read_register(assembler, soffset))
+    if (read_register(assembler, soffset))
+        return;
+    if (isa_family(assembler->target)->counts_dwords)
+        parser->inst.mods.offset = (int32_t)(asm_number(assembler, 0, UINT32_MAX / 4) * 4);
+    else
         parser->inst.mods.offset = (int32_t)asm_number(assembler, INT32_MIN, INT32_MAX);
 }
 
@@ -301,6 +312,54 @@ static void read_addresses(Parser *parser) {
         asm_expect(assembler, ']');
 }
 
+/* attr3.x */
+static int32_t read_attribute(Assembler *assembler) {
+    static const char channels[] = "xyzw";
+    Str word = asm_peek_word(assembler);
+    uint64_t number = 0;
+    bool is_valid =
+        str_consume(&word, "attr") && str_to_u64(str_split(&word, '.'), &number) && number < 64;
+    const char *channel = is_valid && word.length == 1 ? strchr(channels, word.at[0]) : NULL;
+    if (!channel)
+        asm_fail(assembler, "expected an attribute, such as attr0.x");
+    asm_word(assembler);
+    return (int32_t)(number * 4) + (int32_t)(channel - channels);
+}
+
+static int32_t read_export_target(Assembler *assembler) {
+    for (const Name *group = isa_export_groups; group->text[0]; group++) {
+        Str word = asm_peek_word(assembler);
+        uint64_t number = 0;
+        if (str_consume(&word, group->text) &&
+            (group->value / 256 ? str_to_u64(word, &number) && number < group->value / 256U
+                                : !word.length)) {
+            asm_word(assembler);
+            return group->value % 256 + (int32_t)number;
+        }
+    }
+    asm_fail(assembler, "expected an export target");
+}
+
+static void read_item(Parser *parser, unsigned index) {
+    Assembler *assembler = parser->assembler;
+    IsaMods *mods = &parser->inst.mods;
+    if (index == TEXT_IMMEDIATE)
+        read_immediate(parser);
+    else if (index == TEXT_PROBE)
+        mods->raw = (uint32_t)asm_number(assembler, 0, 127);
+    else if (index == TEXT_SCALAR_OFFSET)
+        read_scalar_offset(parser);
+    else if (index == TEXT_ADDRESSES)
+        read_addresses(parser);
+    else if (index == TEXT_OFFSET)
+        mods->offset = (int32_t)asm_number(assembler, INT32_MIN, INT32_MAX);
+    else if (index == TEXT_PARAMETER)
+        mods->raw = asm_named_value(assembler, isa_interp_parameters);
+    else
+        mods->offset =
+            index == TEXT_ATTRIBUTE ? read_attribute(assembler) : read_export_target(assembler);
+}
+
 /* What the rest of the statement tells before its operands are read. */
 typedef struct Preview {
     unsigned commas;
@@ -313,9 +372,13 @@ static Preview preview(Assembler *assembler) {
     int depth = 0;
     for (char c; (c = asm_peek(assembler)) != 0;) {
         Str word = asm_word(assembler);
-        preview.flags |= str_is(word, "glc") || str_is(word, "sc0") ? INST_GLC
-                         : str_is(word, "lds")                      ? INST_LDS
-                                                                    : 0;
+        bool returns = str_is(word, "glc") || str_is(word, "sc0") ||
+                       str_is(word, "TH_ATOMIC_RETURN") || str_is(word, "TH_ATOMIC_RT_RETURN") ||
+                       str_is(word, "TH_ATOMIC_NT_RETURN");
+        preview.flags |= returns                 ? INST_GLC
+                         : str_is(word, "lds")   ? INST_LDS
+                         : str_is(word, "compr") ? INST_COMPRESSED
+                                                 : 0;
         preview.commas += c == ',' && !depth;
         depth += (c == '(' || c == '[') - (c == ')' || c == ']');
         assembler->at += !word.length;
@@ -341,9 +404,11 @@ static bool begin(Parser *parser, unsigned op) {
             masks += !is_exec && i < isa_named_end(info);
         }
     }
-    bool may_vary = masks || info->flags & ISA_OPTIONAL_RESULT || info->traits & TRAIT_LDS_FLAG;
+    bool may_vary =
+        masks || info->flags & ISA_OPTIONAL_RESULT || info->traits & TRAIT_LDS_FLAG || op == EXP;
     Preview ahead = may_vary ? preview(parser->assembler) : (Preview){0};
     inst->mods.flags = masks ? 0 : ahead.flags;
+    inst->mods.format = info->format == FMT_TBUFFER;
     inst->def_count = isa_has_result(inst) ? info->def_count : 0;
     inst->operand_count = (uint8_t)(info->operand_count - info->def_count + inst->def_count);
     return masks && isa_form(target, op)->format <= FMT_VOPC &&
@@ -365,26 +430,23 @@ static void read_operands(Parser *parser, bool omits_masks, unsigned limit) {
             continue;
         if (slot && !asm_peek(assembler))
             asm_fail(assembler, "too few operands");
+        if (slot && parser->info->format == FMT_TBUFFER && slot->accepts & ACCEPT_INLINE)
+            asm_early_format(assembler, inst);
         if (slot)
             inst->operands[index] = read_operand(parser, slot);
-        else if (index == TEXT_IMMEDIATE)
-            read_immediate(parser);
-        else if (index == TEXT_PROBE)
-            inst->mods.raw = (uint32_t)asm_number(assembler, 0, 127);
-        else if (index == TEXT_SCALAR_OFFSET)
-            read_scalar_offset(parser);
         else
-            read_addresses(parser);
+            read_item(parser, index);
         asm_accept(assembler, ',');
     }
 }
 
 static void read_dual_half(Parser *parser, Str name, IsaInst *half) {
-    unsigned op = str_is(name, "v_dual_dot2acc_f32_bf16") ? V_DOT2_F32_BF16 : ISA_INVALID;
+    unsigned op = ISA_INVALID;
     bool is_dual = str_consume(&name, "v_dual");
     for (unsigned i = 0; is_dual && i < DUAL_OPCODES; i++)
-        if (isa_dual_ops[i] && isa_dual_ops[i] != V_DOT2_F32_BF16 &&
-            str_is(name, isa_info(isa_dual_ops[i])->name + 1))
+        if (isa_dual_ops[i] &&
+            (str_equal(name, isa_dual_name(parser->assembler->target, isa_dual_ops[i])) ||
+             str_is(name, isa_info(isa_dual_ops[i])->name + 1)))
             op = isa_dual_ops[i];
     if (op == ISA_INVALID)
         asm_fail(parser->assembler, "expected a v_dual instruction");
@@ -440,7 +502,7 @@ void asm_instruction(Assembler *assembler, Str mnemonic) {
     else
         read_single(&parser, mnemonic);
     asm_expect_end(assembler);
-    const char *problem = isa_check(assembler->target, &parser.inst);
+    const char *problem = isa_check_encoding(assembler->target, &parser.inst);
     if (problem) {
         assembler->at = mnemonic.at;
         asm_fail(assembler, "%s", problem);

@@ -5,7 +5,7 @@ static unsigned read_field(Assembler *assembler, unsigned most) {
     return (unsigned)asm_number(assembler, 0, most);
 }
 
-static unsigned read_name(Assembler *assembler, const Name *names) {
+unsigned asm_named_value(Assembler *assembler, const Name *names) {
     const Name *name = isa_named(assembler->target, names, asm_peek_word(assembler));
     if (!name)
         asm_fail(assembler, "unknown name, or one that %s lacks",
@@ -17,7 +17,7 @@ static unsigned read_name(Assembler *assembler, const Name *names) {
 static unsigned read_name_or_number(Assembler *assembler, const Name *names, unsigned most) {
     Str word = asm_peek_word(assembler);
     bool is_name = str_starts_with(word, "HW_REG_") || str_starts_with(word, "MSG_");
-    return is_name ? read_name(assembler, names) : read_field(assembler, most);
+    return is_name ? asm_named_value(assembler, names) : read_field(assembler, most);
 }
 
 /* The place of the next word in a list of words, or -1. */
@@ -58,7 +58,7 @@ static int32_t read_waits(Assembler *assembler) {
 static int32_t read_depctr(Assembler *assembler) {
     unsigned field = DEPCTR_NONE;
     while (asm_peek(assembler)) {
-        unsigned mask = read_name(assembler, isa_depctr_fields), shift = trailing_zeros(mask);
+        unsigned mask = asm_named_value(assembler, isa_depctr_fields), shift = trailing_zeros(mask);
         asm_expect(assembler, '(');
         field = (field & ~mask) | read_field(assembler, mask >> shift) << shift;
         asm_expect(assembler, ')');
@@ -75,7 +75,7 @@ static int32_t read_delay(Assembler *assembler) {
         if (which < 0)
             asm_fail(assembler, "expected instid0, instskip or instid1");
         asm_expect(assembler, '(');
-        field |= read_name(assembler, which == 1 ? isa_delay_skips : isa_delay_dependencies)
+        field |= asm_named_value(assembler, which == 1 ? isa_delay_skips : isa_delay_dependencies)
                  << shifts[which];
         asm_expect(assembler, ')');
         skip_separator(assembler);
@@ -208,15 +208,19 @@ static unsigned find_format(Assembler *assembler, const char *list, Str name) {
     asm_fail(assembler, "unknown buffer format");
 }
 
-/* RDNA 3 numbers the pairs that exist, in order. Each mask lists those of one data format. */
-static unsigned unified_format(Assembler *assembler, unsigned data, unsigned number) {
-    static const uint8_t masks[16] = {1,    0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0x80, 0x80,
-                                      0x33, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0, 0};
-    if (!(masks[data] >> number & 1))
+/* RDNA numbers the pairs that exist, in order. Each mask lists those of one data format. */
+static unsigned join_format(Assembler *assembler, unsigned data, unsigned number) {
+    static const uint8_t masks[2][16] = {
+        {1, 0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0xbf, 0xbf, 0x3f, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0, 0},
+        {1, 0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0x80, 0x80, 0x33, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0, 0}};
+    const uint8_t *own = masks[target_has(assembler->target, FEATURE_HALF_REGISTERS)];
+    if (!target_has(assembler->target, FEATURE_IMAGE_DIM))
+        return data | number << 4;
+    if (!(own[data] >> number & 1))
         asm_fail(assembler, "the processor lacks this buffer format");
-    unsigned format = population(masks[data] & low_bits(number));
+    unsigned format = population(own[data] & low_bits(number));
     while (data--)
-        format += population(masks[data]);
+        format += population(own[data]);
     return format;
 }
 
@@ -243,8 +247,30 @@ static unsigned read_format(Assembler *assembler) {
         }
     } while (asm_accept(assembler, ','));
     asm_expect(assembler, ']');
-    return assembler->target->generation == GEN_GFX11 ? unified_format(assembler, data, number)
-                                                      : data | number << 4;
+    return join_format(assembler, data, number);
+}
+
+void asm_early_format(Assembler *assembler, IsaInst *inst) {
+    unsigned parts[2] = {1, 0};
+    for (int which; (which = accept_one_of(assembler, "dfmt nfmt format")) >= 0;
+         asm_accept(assembler, ',')) {
+        asm_expect(assembler, ':');
+        if (which < 2)
+            parts[which] = read_field(assembler, which ? 7 : 15);
+        inst->mods.format =
+            (uint8_t)(which < 2 ? parts[0] | parts[1] << 4 : read_format(assembler));
+    }
+}
+
+static unsigned read_hint(Assembler *assembler) {
+    Str name = asm_peek_word(assembler);
+    bool is_atomic = str_consume(&name, "TH_ATOMIC_");
+    if (asm_accept_word(assembler, "TH_DEFAULT"))
+        return 0;
+    if (!is_atomic && !str_consume(&name, "TH_LOAD_") && !str_consume(&name, "TH_STORE_"))
+        asm_fail(assembler, "expected a temporal hint");
+    assembler->at = name.at;
+    return asm_named_value(assembler, is_atomic ? isa_atomic_hints : isa_load_hints);
 }
 
 static unsigned read_list(Assembler *assembler, unsigned width, unsigned least, unsigned most) {
@@ -264,6 +290,15 @@ enum {
     OFFSET,
     OFFSET0,
     OFFSET1,
+    TH,
+    SCOPE,
+    BITOP3,
+    BYTE_SEL,
+    INDEX_KEY,
+    WAIT_EXP,
+    WAIT_VDST,
+    WAIT_VA_VDST,
+    WAIT_VM_VSRC,
     FORMAT,
     DMASK,
     DIM,
@@ -292,12 +327,13 @@ enum {
 };
 
 static const char modifier_names[] =
-    "offset offset0 offset1 format dmask dim cbsz abid blgp neg mul div "
+    "offset offset0 offset1 th scope bitop3 byte_sel index_key wait_exp wait_vdst "
+    "wait_va_vdst wait_vm_vsrc format dmask dim cbsz abid blgp neg mul div "
     "op_sel op_sel_hi neg_lo neg_hi dst_sel dst_unused src0_sel src1_sel "
     "quad_perm dpp8 row_mask bank_mask bound_ctrl fi";
 
 typedef struct Modifiers {
-    uint32_t given;
+    uint64_t given;
     int32_t values[MODIFIER_COUNT];
 } Modifiers;
 
@@ -307,12 +343,22 @@ static unsigned read_value(Assembler *assembler, int which) {
         if (str_is(asm_peek_word(assembler), "swizzle"))
             return (unsigned)read_call(assembler, read_swizzle);
         return (unsigned)asm_number(assembler, INT32_MIN, INT32_MAX);
+    case TH:
+        return read_hint(assembler);
+    case SCOPE:
+        return asm_named_value(assembler, isa_scopes);
+    case BYTE_SEL:
+    case INDEX_KEY:
+        return read_field(assembler, 3);
+    case WAIT_VDST:
+    case WAIT_VA_VDST:
+        return read_field(assembler, 15);
     case FORMAT:
         return read_format(assembler);
     case DIM: {
         Str name = asm_peek_word(assembler);
         assembler->at = str_consume(&name, "SQ_RSRC_IMG_") ? name.at : assembler->at;
-        return read_name(assembler, isa_dimensions);
+        return asm_named_value(assembler, isa_dimensions);
     }
     case NEG:
     case OP_SEL:
@@ -323,9 +369,9 @@ static unsigned read_value(Assembler *assembler, int which) {
     case DST_SEL:
     case SRC0_SEL:
     case SRC1_SEL:
-        return read_name(assembler, isa_sdwa_selects);
+        return asm_named_value(assembler, isa_sdwa_selects);
     case DST_UNUSED:
-        return read_name(assembler, isa_sdwa_unused);
+        return asm_named_value(assembler, isa_sdwa_unused);
     case QUAD_PERM:
         return read_list(assembler, 2, 4, 4);
     case DPP8:
@@ -336,7 +382,7 @@ static unsigned read_value(Assembler *assembler, int which) {
 }
 
 static unsigned read_dpp_control(Assembler *assembler) {
-    unsigned control = read_name(assembler, isa_dpp_controls);
+    unsigned control = asm_named_value(assembler, isa_dpp_controls);
     if (control == DPP_ROW_MIRROR || control == DPP_ROW_HALF_MIRROR)
         return control;
     asm_expect(assembler, ':');
@@ -366,7 +412,7 @@ static void read_modifier(Assembler *assembler, IsaInst *inst, Modifiers *modifi
     int slot = which < 0 ? DPP_CONTROL : which;
     if (modifiers->given >> slot & 1)
         asm_fail(assembler, "the modifier is given twice");
-    modifiers->given |= 1U << slot;
+    modifiers->given |= UINT64_C(1) << slot;
     modifiers->values[slot] =
         (int32_t)(which < 0 ? read_dpp_control(assembler) : read_value(assembler, which));
 }
@@ -374,7 +420,7 @@ static void read_modifier(Assembler *assembler, IsaInst *inst, Modifiers *modifi
 /* Gives the modifier's value, and notes that it had a meaning. */
 static unsigned take(Modifiers *modifiers, unsigned which, unsigned otherwise) {
     bool is_given = modifiers->given >> which & 1;
-    modifiers->given &= ~(1U << which);
+    modifiers->given &= ~(UINT64_C(1) << which);
     return is_given ? (unsigned)modifiers->values[which] : otherwise;
 }
 
@@ -390,6 +436,15 @@ static void scatter(IsaInst *inst, unsigned count, unsigned bits, unsigned modif
 static void apply_selections(IsaInst *inst, Modifiers *modifiers) {
     const IsaInfo *info = isa_info(inst->op);
     unsigned count = isa_named_end(info) - info->def_count, bits = take(modifiers, OP_SEL, 0);
+    if (isa_selects_byte(inst->op)) {
+        bits |= take(modifiers, BYTE_SEL, 0) << 2;
+    } else if (isa_reads_byte(inst->op)) {
+        unsigned byte = take(modifiers, BYTE_SEL, 0);
+        scatter(inst, 1, byte, MOD_SEL_HI);
+        bits |= byte >> 1;
+    } else if (info->flags & ISA_MATRIX) {
+        bits |= take(modifiers, INDEX_KEY, 0);
+    }
     scatter(inst, count, bits, MOD_HI);
     if (info->format == FMT_VOP3P) {
         bool is_plain = info->traits & TRAIT_MIXED || isa_is_accvgpr_move(inst->op);
@@ -422,7 +477,7 @@ static void apply_dpp(Assembler *assembler, IsaInst *inst, Modifiers *modifiers)
     mods->flags |= take(modifiers, FI, 0) ? INST_FETCH_INACTIVE : 0;
     mods->encoding = is_eight ? ENC_DPP8 : ENC_DPP;
     if (target_has(assembler->target, FEATURE_DPP_VOP3) &&
-        (is_long || isa_check(assembler->target, inst)))
+        (is_long || isa_check_encoding(assembler->target, inst)))
         mods->encoding = is_eight ? ENC_LONG_DPP8 : ENC_LONG_DPP;
 }
 
@@ -434,7 +489,14 @@ static void apply_vector(Assembler *assembler, IsaInst *inst, Modifiers *modifie
         asm_fail(assembler, "expected one of mul:2, mul:4 and div:2");
     mods->omod = (uint8_t)(divisor == 2 ? 3 : factor / 2);
     apply_selections(inst, modifiers);
-    if (isa_is_dpp(mods->encoding) || has_any(modifiers, DPP_CONTROL, FI)) {
+    if (isa_info(inst->op)->traits & TRAIT_TRUTH_TABLE)
+        mods->raw = take(modifiers, BITOP3, 0);
+    else if (isa_form(assembler->target, inst->op)->format == FMT_INTERP)
+        mods->raw = take(modifiers, WAIT_EXP, mods->raw);
+    if (isa_is_swap(isa_info(inst->op))) {
+        mods->flags |= (take(modifiers, BOUND_CTRL, 0) ? INST_BOUND_CTRL : 0) |
+                       (take(modifiers, FI, 0) ? INST_FETCH_INACTIVE : 0);
+    } else if (isa_is_dpp(mods->encoding) || has_any(modifiers, DPP_CONTROL, FI)) {
         apply_dpp(assembler, inst, modifiers);
     } else if (mods->encoding == ENC_SDWA ||
                (!mods->encoding && has_any(modifiers, DST_SEL, SRC1_SEL))) {
@@ -447,11 +509,21 @@ static void apply_vector(Assembler *assembler, IsaInst *inst, Modifiers *modifie
     }
 }
 
-static void apply_memory(IsaInst *inst, Modifiers *modifiers) {
+static void apply_memory(const Target *target, IsaInst *inst, Modifiers *modifiers) {
     const IsaInfo *info = isa_info(inst->op);
     IsaMods *mods = &inst->mods;
-    if (isa_is_ray(inst->op)) {
-        mods->flags |= RAY_FLAGS;
+    unsigned hint = take(modifiers, TH, 0) & (info->flags & ISA_OPTIONAL_RESULT ? 6 : 7);
+    mods->flags |= hint << INST_TH_SHIFT | take(modifiers, SCOPE, 0) << INST_SCOPE_SHIFT;
+    if (info->format == FMT_EXPORT) {
+        for (unsigned i = 0; i < 4; i++)
+            if (inst->operands[i].reg != REG_NONE)
+                mods->raw |= mods->flags & INST_COMPRESSED ? 3U << 2 * i : 1U << i;
+    } else if (info->format == FMT_LDS_DIRECT) {
+        bool has_both = target_has(target, FEATURE_SPLIT_COUNTERS);
+        mods->raw = take(modifiers, has_both ? WAIT_VA_VDST : WAIT_VDST, 0) |
+                    take(modifiers, WAIT_VM_VSRC, 0) << 4;
+    } else if (isa_is_ray(inst->op)) {
+        mods->flags |= isa_ray_flags(target);
         mods->image.dmask = 15;
     } else if (info->format == FMT_IMAGE) {
         mods->image.dmask = (uint8_t)take(modifiers, DMASK, 0);
@@ -465,7 +537,7 @@ static void apply_memory(IsaInst *inst, Modifiers *modifiers) {
         mods->encoding = ENC_LONG;
     }
     if (info->format == FMT_TBUFFER)
-        mods->format = (uint8_t)take(modifiers, FORMAT, 1);
+        mods->format = (uint8_t)take(modifiers, FORMAT, mods->format);
 }
 
 void asm_modifiers(Assembler *assembler, IsaInst *inst) {
@@ -478,12 +550,16 @@ void asm_modifiers(Assembler *assembler, IsaInst *inst) {
         apply_vector(assembler, inst, &modifiers);
     } else {
         if (format == FMT_MFMA) {
+            if (isa_info(inst->op)->traits & TRAIT_SCALED) {
+                scatter(inst, 5, take(&modifiers, OP_SEL, 0) << 3, MOD_HI);
+                scatter(inst, 5, take(&modifiers, OP_SEL_HI, 0) << 3, MOD_SEL_HI);
+            }
             inst->mods.matrix.cbsz = (uint8_t)take(&modifiers, CBSZ, 0);
             inst->mods.matrix.abid = (uint8_t)take(&modifiers, ABID, 0);
             inst->mods.matrix.blgp =
                 (uint8_t)take(&modifiers, has_any(&modifiers, NEG, NEG) ? NEG : BLGP, 0);
         } else if (format > FMT_SOPP) {
-            apply_memory(inst, &modifiers);
+            apply_memory(assembler->target, inst, &modifiers);
         }
         isa_fill_repeats(inst);
     }

@@ -29,8 +29,8 @@ for sample, (_, encoding) in zip(samples.splitlines(), theirs, strict=True):
     words = [int(word, 16) for word in sample.split(";")[1].split()]
     assert struct.pack(f"<{len(words)}I", *words) == encoding, f"{sample}: {encoding.hex()}"
 
-text = "".join(f"{line}\n" for line, _ in theirs)
-command = ["wavec", *flags, "-x", "assembler", "-filetype=obj", "-", "-o", "-"]
+text = "".join(f"{line}\n" for line, _ in theirs if "/* invalid" not in line)
+command = ["wavec", *flags, "-mattr=-assembly-only", "-x", "assembler", "-", "-o", "-"]
 elf = subprocess.check_output(command, input=text.encode())
 dump = ["llvm-objcopy", "--dump-section=.text=-", "-", "/dev/null"]
 code = subprocess.check_output(dump, input=elf)

@@ -41,7 +41,7 @@ CASES = [
     ("gfx900", ".amdhsa_kernel k\n.amdhsa_tg_split 1", "has no descriptor field"),
     ("gfx900", ".amdhsa_kernel k\n.end_amdhsa_kernel", "needs .amdhsa_next_free_vgpr"),
     ("gfx900", ".amdgpu_metadata\na: 1\n  b: 2\n.end_amdgpu_metadata", "wrong indentation"),
-    ("gfx1030", "s_nop 0", "not supported yet"),
+    ("gfx1250", "s_nop 0", "not supported yet"),
     ("gfx1234", "s_nop 0", "unknown processor"),
     ("gfx1100:xnack+", "s_nop 0", "has no setting"),
 ]

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "isa/layout.h"
+#include "isa/syntax.h"
 #include "object/asm.h"
 
 typedef struct Sampler {
@@ -113,27 +113,57 @@ static void vary_image(Sampler *sampler, IsaInst *inst) {
     inst->mods.image.dim = (uint8_t)below(sampler, 8);
     if (isa_is_ray(inst->op))
         inst->mods =
-            (IsaMods){.flags = RAY_FLAGS | (inst->mods.flags & INST_A16), .image.dmask = 15};
+            (IsaMods){.flags = isa_ray_flags(&sampler->target) | (inst->mods.flags & INST_A16),
+                      .image.dmask = 15};
     resize(sampler, inst, base, isa_is_ray(inst->op) ? 4 : 8);
     resize(sampler, inst, base + 1, info->flags & ISA_SAMPLES ? 4 : 0);
-    resize(sampler, inst, info->flags & ISA_STORES ? base + 1 : 0, isa_image_data_dwords(inst));
+    resize(sampler, inst, info->flags & ISA_STORES ? base + 1 : 0,
+           MAX(isa_image_data_dwords(inst), isa_unpacked_dwords(&sampler->target, inst)));
     unsigned rest = isa_image_address_dwords(&sampler->target, inst);
     bool is_split = one_in(sampler, 2);
     inst->operand_count = (uint8_t)(base + 2);
     for (unsigned i = 0; rest; i++) {
-        unsigned dwords = is_split ? isa_address_part_dwords(inst->op, i, rest) : rest;
+        unsigned dwords =
+            is_split ? isa_address_part_dwords(&sampler->target, inst->op, i, rest) : rest;
         resize(sampler, inst, inst->operand_count++, dwords);
         rest -= dwords;
     }
 }
 
+static void vary_graphics(Sampler *sampler, IsaInst *inst) {
+    bool is_packed = inst->mods.flags & INST_COMPRESSED;
+    inst->mods.offset =
+        (int32_t)(one_in(sampler, 4) ? 0 : below(sampler, inst->op == EXP ? 64 : 132));
+    inst->mods.raw =
+        inst->op == EXP || one_in(sampler, 2) ? 0 : below(sampler, 1U << below(sampler, 6));
+    for (unsigned i = 0; inst->op == EXP && i < 4; i++) {
+        if (one_in(sampler, 4) || (is_packed && i > 1))
+            resize(sampler, inst, i, 0);
+        else
+            inst->mods.raw |= is_packed ? 3U << 2 * i : 1U << i;
+    }
+}
+
 static void vary_memory(Sampler *sampler, IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
-    const Layout *layout = isa_family(&sampler->target)->layouts[info->format];
+    const Layout *layout =
+        isa_family(&sampler->target)
+            ->layouts[isa_has_sample_layout(&sampler->target, inst->op) ? LAYOUT_SAMPLE
+                                                                        : info->format];
     unsigned first = info->def_count;
     for (unsigned flag = 0; flag < FLAG_COUNT; flag++)
         if (layout->fields[flag].width && one_in(sampler, 4))
             inst->mods.flags |= 1U << flag;
+    if (info->flags & ISA_OPTIONAL_RESULT && inst->mods.flags >> INST_TH_SHIFT & 1)
+        inst->mods.flags ^= INST_GLC | 1U << INST_TH_SHIFT;
+    if (info->format > FMT_IMAGE) {
+        vary_graphics(sampler, inst);
+        return;
+    }
+    if (isa_has_raw_data(inst->op))
+        inst->mods.raw = below(sampler, 32);
+    if (info->format == FMT_SMEM && info->operand_count && !info->slots[0].dwords)
+        resize(sampler, inst, 0, 0);
     if (info->operand_count == first && info->format != FMT_DS)
         return;
     inst->mods.offset =
@@ -142,7 +172,9 @@ static void vary_memory(Sampler *sampler, IsaInst *inst) {
         vary_image(sampler, inst);
     } else if (info->format >= FMT_BUFFER) {
         inst->mods.format = (uint8_t)(info->format == FMT_TBUFFER ? below(sampler, 128) : 0);
-        resize(sampler, inst, first, population(inst->mods.flags & (INST_IDXEN | INST_OFFEN)));
+        resize(sampler, inst, first, isa_buffer_address_dwords(inst));
+        if (isa_unpacked_dwords(&sampler->target, inst))
+            resize(sampler, inst, first ? 0 : 3, isa_unpacked_dwords(&sampler->target, inst));
         inst->operands[0].dwords += first && inst->mods.flags & INST_TFE;
     } else if (info->format != FMT_DS) {
         if (info->format == FMT_FLAT || one_in(sampler, 2))
@@ -186,10 +218,22 @@ static IsaInst random_inst(Sampler *sampler, unsigned op) {
         inst.mods.matrix.cbsz = (uint8_t)below(sampler, 8);
         inst.mods.matrix.abid = (uint8_t)below(sampler, 16);
         inst.mods.matrix.blgp = (uint8_t)(one_in(sampler, 2) ? below(sampler, 8) : 0);
+        for (unsigned i = 1; i < info->operand_count && !info->slots[1].dwords; i++) {
+            resize(sampler, &inst, i, isa_operand_dwords(&sampler->target, &inst, i));
+            inst.operands[i].mods =
+                (uint8_t)(i > 3 ? below(sampler, 64) & (MOD_HI | MOD_SEL_HI) : 0);
+            inst.mods.matrix.abid = 0;
+        }
     } else if (info->format >= FMT_DS || info->format == FMT_SMEM) {
         vary_memory(sampler, &inst);
     } else if (info->format >= FMT_VOP1) {
         vary_vector_alu(sampler, &inst);
+        if (info->traits & TRAIT_ATTRIBUTE || isa_form(&sampler->target, op)->format == FMT_INTERP)
+            vary_graphics(sampler, &inst);
+        if (info->traits & TRAIT_TRUTH_TABLE)
+            inst.mods.raw = below(sampler, 256);
+        if (isa_is_swap(info) && one_in(sampler, 2))
+            inst.mods.flags |= one_in(sampler, 2) ? INST_BOUND_CTRL : INST_FETCH_INACTIVE;
     }
     isa_fill_repeats(&inst);
     if (inst.def_count && !isa_has_result(&inst)) {
@@ -229,7 +273,7 @@ static void show(Sampler *sampler, const IsaInst *inst, const char *problem) {
         return;
     if (isa_decode(&sampler->target, words, count, &decoded) != count)
         complain(sampler, "does not decode", text, STR(""));
-    else if (isa_check(&sampler->target, &decoded) ||
+    else if (isa_check_encoding(&sampler->target, &decoded) ||
              isa_encode(&sampler->target, &decoded, again) != count ||
              memcmp(words, again, count * sizeof *words) != 0)
         complain(sampler, "decodes differently", text, text_of(sampler, &decoded));
@@ -246,16 +290,17 @@ static void run(Context *context, void *argument) {
     enum { ATTEMPTS = 400 };
     Sampler *sampler = argument;
     unsigned samples = (unsigned)strtoul(sampler->arguments[3], NULL, 10);
-    sampler->target = target_create(context, STR("amdgcn"), str_of(sampler->arguments[1]),
-                                    str_of(sampler->arguments[2]));
     sampler->arena = arena_create(context);
+    sampler->target =
+        target_create(context, STR("amdgcn"), str_of(sampler->arguments[1]),
+                      str_format(sampler->arena, "%s,-assembly-only", sampler->arguments[2]));
     for (unsigned op = 1; op < ISA_OP_COUNT; op++) {
         if (!isa_has(&sampler->target, op))
             continue;
         unsigned wanted = isa_dual_opcode(op) == ISA_NOT_DUAL ? samples : samples * 20, shown = 0;
         for (unsigned attempt = 0; shown < wanted && attempt < wanted * ATTEMPTS; attempt++) {
             IsaInst inst = random_inst(sampler, op);
-            const char *problem = isa_check(&sampler->target, &inst);
+            const char *problem = isa_check_encoding(&sampler->target, &inst);
             if (!problem != sampler->shows_refused) {
                 show(sampler, &inst, problem);
                 shown++;
