@@ -153,8 +153,8 @@ static Str assemble(Arena *arena, const Job *job) {
     /* The file's target id may say more than the name of the same processor. */
     if (job->cpu.length && !str_equal(job->cpu, str_split(&(Str){cpu.at, cpu.length}, ':')))
         cpu = job->cpu;
-    Target target =
-        target_create(arena->context, chosen_triple(arena, job, triple), cpu, job->features);
+    Str features = str_format(arena, "%.*s,-assembly-only", STR_ARG(job->features));
+    Target target = target_create(arena->context, chosen_triple(arena, job, triple), cpu, features);
     unsigned version = job->options.code_object_version;
     return asm_object(arena, &target, version ? version : NEWEST, job->input);
 }
@@ -203,6 +203,9 @@ wavec_result *wavec_compile(const wavec_options *options, const char *name, cons
 }
 
 const char *wavec_processor_name(size_t index) {
-    const Processor *processor = index <= UINT16_MAX ? processor_at((unsigned)index) : NULL;
-    return processor ? processor->name : NULL;
+    const Processor *processor;
+    for (unsigned at = 0; (processor = processor_at(at)); at++)
+        if (!bitset_has(processor->features.words, FEATURE_ASSEMBLY_ONLY) && !index--)
+            return processor->name;
+    return NULL;
 }
