@@ -14,8 +14,9 @@ static Classes vector_classes(const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     Classes classes = IS_VALU | (isa_is_dpp(inst->mods.encoding) ? IS_DPP : 0) |
                       (info->flags & ISA_TRANSCENDENTAL ? 0 : IS_NOT_TRANSCENDENTAL) |
-                      (info->flags & ISA_MATRIX ? IS_WMMA : IS_NOT_WMMA);
-    if (inst->def_count && inst->operands[inst->def_count - 1].reg < REG_M0 &&
+                      (info->flags & ISA_MATRIX ? IS_WMMA : 0);
+    if (inst->def_count && inst->mods.encoding != ENC_DUAL &&
+        inst->operands[inst->def_count - 1].reg < REG_M0 &&
         info->slots[inst->def_count - 1].type == ISA_MASK)
         classes |= WRITES_MASK;
     switch (inst->op) {
@@ -39,7 +40,7 @@ static Classes vector_classes(const IsaInst *inst) {
         return classes | READS_ONE_LANE;
     default:
         return classes | (info->flags & ISA_CROSS_LANE ? IS_PERMLANE : 0) |
-               (info->format == FMT_INTERP && info->flags & ISA_READS_M0 ? READS_M0_EARLY : 0);
+               (info->traits & TRAIT_ATTRIBUTE ? READS_M0_EARLY : 0);
     }
 }
 

@@ -20,31 +20,30 @@ typedef uint64_t Classes;
 #define IS_DGEMM (UINT64_C(1) << 11)
 #define IS_MFMA (IS_XDL | IS_SGEMM | IS_DGEMM)
 #define IS_WMMA (UINT64_C(1) << 12)
-#define IS_NOT_WMMA (UINT64_C(1) << 13)
-#define IS_DPP (UINT64_C(1) << 14)
-#define IS_NOT_TRANSCENDENTAL (UINT64_C(1) << 15)
-#define IS_DIV_FMAS (UINT64_C(1) << 16)
-#define IS_DOUBLE_FMA (UINT64_C(1) << 17)
-#define IS_AGPR_READ (UINT64_C(1) << 18)
-#define IS_AGPR_WRITE (UINT64_C(1) << 19)
-#define IS_PERMLANE (UINT64_C(1) << 20)
-#define SELECTS_LANE (UINT64_C(1) << 21)
-#define READS_ONE_LANE (UINT64_C(1) << 22)
-#define WRITES_MASK (UINT64_C(1) << 23) /* a compare or a carry, not to EXEC alone */
-#define READS_M0_EARLY (UINT64_C(1) << 24)
-#define IS_GETREG_OR_SETREG (UINT64_C(1) << 25)
-#define IS_TRAP_RETURN (UINT64_C(1) << 26)
-#define IS_DENORM_MODE (UINT64_C(1) << 27)
-#define IS_SCALAR_WORK (UINT64_C(1) << 28) /* it passes through the scalar ALU, for a result */
-#define IS_BUFFER_SMEM (UINT64_C(1) << 29)
-#define IS_VMEM_NOT_FLAT (UINT64_C(1) << 30)
-#define HAS_ODD_OFFSET (UINT64_C(1) << 31) /* a buffer access with bit 1 or 2 of its offset */
-#define IS_WAIT (UINT64_C(1) << 32)        /* on a counter */
-#define DRAINS_STORES (UINT64_C(1) << 33)
-#define DRAINS_SCALAR_LOADS (UINT64_C(1) << 34)
-#define DRAINS_ACCESS_SOURCES (UINT64_C(1) << 35)
-#define DRAINS_VECTOR_RESULTS (UINT64_C(1) << 36)
-#define DRAINS_SCALAR_RESULTS (UINT64_C(1) << 37)
+#define IS_DPP (UINT64_C(1) << 13)
+#define IS_NOT_TRANSCENDENTAL (UINT64_C(1) << 14)
+#define IS_DIV_FMAS (UINT64_C(1) << 15)
+#define IS_DOUBLE_FMA (UINT64_C(1) << 16)
+#define IS_AGPR_READ (UINT64_C(1) << 17)
+#define IS_AGPR_WRITE (UINT64_C(1) << 18)
+#define IS_PERMLANE (UINT64_C(1) << 19)
+#define SELECTS_LANE (UINT64_C(1) << 20)
+#define READS_ONE_LANE (UINT64_C(1) << 21)
+#define WRITES_MASK (UINT64_C(1) << 22) /* a compare or a carry, not to EXEC alone */
+#define READS_M0_EARLY (UINT64_C(1) << 23)
+#define IS_GETREG_OR_SETREG (UINT64_C(1) << 24)
+#define IS_TRAP_RETURN (UINT64_C(1) << 25)
+#define IS_DENORM_MODE (UINT64_C(1) << 26)
+#define IS_SCALAR_WORK (UINT64_C(1) << 27) /* it passes through the scalar ALU, for a result */
+#define IS_BUFFER_SMEM (UINT64_C(1) << 28)
+#define IS_VMEM_NOT_FLAT (UINT64_C(1) << 29)
+#define HAS_ODD_OFFSET (UINT64_C(1) << 30) /* a buffer access with bit 1 or 2 of its offset */
+#define IS_WAIT (UINT64_C(1) << 31)        /* on a counter */
+#define DRAINS_STORES (UINT64_C(1) << 32)
+#define DRAINS_SCALAR_LOADS (UINT64_C(1) << 33)
+#define DRAINS_ACCESS_SOURCES (UINT64_C(1) << 34)
+#define DRAINS_VECTOR_RESULTS (UINT64_C(1) << 35)
+#define DRAINS_SCALAR_RESULTS (UINT64_C(1) << 36)
 
 /* The field of s_waitcnt_depctr that counts accesses which have not read their sources. */
 enum { DEPCTR_ACCESS_SOURCES = 0x1c };

@@ -5,7 +5,6 @@ static const struct {
     uint16_t op;
     uint8_t upper, lower;
 } forms[] = {
-    /*GFX12
     {S_WAIT_LOADCNT_DSCNT, COUNTER_LOAD, COUNTER_LDS},
     {S_WAIT_STORECNT_DSCNT, COUNTER_STORE, COUNTER_LDS},
     {S_WAIT_LOADCNT, COUNTERS, COUNTER_LOAD},
@@ -15,28 +14,26 @@ static const struct {
     {S_WAIT_SAMPLECNT, COUNTERS, COUNTER_SAMPLE},
     {S_WAIT_BVHCNT, COUNTERS, COUNTER_RAY},
     {S_WAIT_KMCNT, COUNTERS, COUNTER_SCALAR},
-    {S_WAIT_XCNT, COUNTERS, COUNTER_ADDRESS},
-    GFX12*/
     {S_WAITCNT_VSCNT, COUNTERS, COUNTER_STORE},
 };
 
-/* Of the generations that have an instruction for each counter. */
-static const uint8_t split_limits[GEN_COUNT][COUNTERS] = {
-    [GEN_GFX12] = {63, 63, 7, 63, 63, 7, 31, 0}, [GEN_GFX1250] = {63, 63, 0, 63, 0, 0, 31, 63}};
+/* Where each counter has its own instruction. */
+static const uint8_t split_limits[COUNTERS] = {63, 63, 7, 63, 63, 7, 31};
 
-static const uint8_t shared_counters[COUNTERS] = {COUNTER_LOAD, COUNTER_LDS,    COUNTER_EXPORT,
-                                                  COUNTER_LOAD, COUNTER_LOAD,   COUNTER_LOAD,
-                                                  COUNTER_LDS,  COUNTER_ADDRESS};
+static const uint8_t shared_counters[COUNTERS] = {COUNTER_LOAD, COUNTER_LDS,  COUNTER_EXPORT,
+                                                  COUNTER_LOAD, COUNTER_LOAD, COUNTER_LOAD,
+                                                  COUNTER_LDS};
 
 enum { STORE_LIMIT = 63 };
 
 Counters counters_of(const Target *target) {
-    Counters counters = {.target = target, .is_split = split_limits[target->generation][0]};
-    memcpy(counters.limits, split_limits[target->generation], COUNTERS);
+    Counters counters = {.target = target, .is_split = target_has(target, FEATURE_SPLIT_COUNTERS)};
     for (unsigned kind = 0; kind < COUNTERS; kind++)
         counters.serves[kind] = counters.is_split ? (uint8_t)kind : shared_counters[kind];
-    if (counters.is_split)
+    if (counters.is_split) {
+        memcpy(counters.limits, split_limits, COUNTERS);
         return counters;
+    }
     IsaWaits limits = isa_unpack_waits(target, -1);
     counters.limits[COUNTER_LOAD] = limits.vm;
     counters.limits[COUNTER_LDS] = limits.lgkm;

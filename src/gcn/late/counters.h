@@ -13,14 +13,13 @@ typedef enum Counter {
     COUNTER_SAMPLE,
     COUNTER_RAY,
     COUNTER_SCALAR,
-    COUNTER_ADDRESS, /* accesses whose address is not translated yet */
     COUNTERS
 } Counter;
 
 enum { NO_WAIT = UINT8_MAX };
 
 typedef struct Wait {
-    uint8_t counts[COUNTERS];
+    uint8_t counts[8]; /* by Counter; padded to a word */
 } Wait;
 
 typedef struct Counters {

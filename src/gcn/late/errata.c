@@ -100,8 +100,6 @@ void errata_avoid(MFunction *function) {
     const Target *target = function->target;
     for (uint32_t b = 0; target->generation == GEN_GFX90A && b < function->blocks.count; b++)
         avoid_last_register(function, function->blocks.at[b]);
-    bool may_be_rdna35 = target->generation == GEN_GFX115 ||
-                         (target->generation == GEN_GFX11 && target->processor->generic_version);
-    if (may_be_rdna35 && may_export(function))
+    if (target_has(target, FEATURE_EXPORT_PRIORITY_BUG) && may_export(function))
         order_exports(function);
 }

@@ -75,11 +75,8 @@ static void insert_vector_move(Pass *pass, const IsaInst *next, uint32_t before)
     bool is_own = next->operand_count > 1 && isa_is_vgpr(next->operands[1].reg);
     Insertion move = {before, V_MOV_B32, is_own ? next->operands[1].reg : REG_VGPR0, 0};
     IsaInst copy = late_instruction(move);
-    Conflict conflict = check(pass, &copy);
-    if (conflict.cures & CURE_VECTOR_RESULTS)
+    if (check(pass, &copy).cures & CURE_VECTOR_RESULTS)
         insert_depctr(pass, before, DEPCTR_VECTOR_RESULTS);
-    for (unsigned i = 0; i < conflict.distance; i++)
-        insert(pass, (Insertion){before, V_NOP, 0, 0});
     insert(pass, move);
 }
 
@@ -261,7 +258,7 @@ void resolve_hazards(MFunction *function) {
         states[b].is_stale = true;
     errata_avoid(function);
     unsigned generation = function->target->generation;
-    if (target_has(function->target, FEATURE_XNACK) && generation != GEN_GFX1250)
+    if (target_has(function->target, FEATURE_XNACK))
         clauses_break(function);
     pass.fills = function->options->level > 0;
     for (bool again = true; again; pass.fills = false) {

@@ -38,7 +38,7 @@ static inline unsigned late_register(unsigned reg) {
          (index) < end_; (index)++)
 
 static inline bool late_is_vector_alu(const IsaInfo *info) {
-    return (info->format >= FMT_VOP1 && info->format <= FMT_MFMA) || info->format == FMT_INTERP;
+    return info->format >= FMT_VOP1 && info->format <= FMT_MFMA;
 }
 
 static inline bool late_is_vector_memory(const IsaInfo *info) {
@@ -50,6 +50,11 @@ static inline bool late_is_indexed(const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     return info->flags & ISA_READS_M0 &&
            (info->format == FMT_VOP1 || info->format == FMT_SOP1 || inst->op == S_SET_GPR_IDX_ON);
+}
+
+/* The interpolation of RDNA 3 and 4, with wait_exp. */
+static inline bool late_has_own_wait(const IsaInst *inst) {
+    return inst->op >= V_INTERP_P10_F32 && inst->op <= V_INTERP_P2_RTZ_F16_F32;
 }
 
 static inline bool late_loads_into_lds(const IsaInst *inst) {

@@ -12,7 +12,6 @@ typedef enum Level {
     LEVEL_WAVE,
     LEVEL_GROUP,
     LEVEL_SPLIT_GROUP,
-    LEVEL_CLUSTER,
     LEVEL_AGENT,
     LEVEL_SYSTEM,
     LEVELS
@@ -28,8 +27,7 @@ enum {
     NT = INST_SLC
 };
 
-/*GFX12
-/+ RDNA 4 has a scope and a temporal hint instead. +/
+/* RDNA 4 has a scope and a temporal hint instead. */
 enum {
     SE = 1 << INST_SCOPE_SHIFT,
     DEV = 2 << INST_SCOPE_SHIFT,
@@ -37,7 +35,6 @@ enum {
     TH_NT = 1 << INST_TH_SHIFT,
     TH_LU = 3 << INST_TH_SHIFT
 };
-GFX12*/
 
 typedef struct CacheOp {
     uint16_t op;
@@ -48,8 +45,6 @@ typedef struct Model {
     uint32_t atomic_bits[ACCESS_KINDS][LEVELS];
     uint32_t volatile_bits[ACCESS_KINDS], nontemporal_bits[ACCESS_KINDS], last_use_bits;
     bool hints_volatile; /* a volatile access can be nontemporal as well */
-    bool has_clusters;   /* otherwise their scope is the agent's */
-    bool shares_cache;   /* a workgroup is never split */
     /* Below these levels, vector accesses become visible in their order, and need no wait. */
     uint8_t release_from, acquire_from;
     CacheOp write_back[LEVELS], invalidate[LEVELS][2];
@@ -57,7 +52,7 @@ typedef struct Model {
 
 /* clang-format off */
 #define GCN_ACCESSES                                                                               \
-    .atomic_bits = {{0, 0, GLC, 0, GLC, GLC}},                                                     \
+    .atomic_bits = {{0, 0, GLC, GLC, GLC}},                                                     \
     .volatile_bits = {GLC, 0}, .nontemporal_bits = {GLC | SLC, GLC | SLC},                         \
     .release_from = LEVEL_SPLIT_GROUP, .acquire_from = LEVEL_SPLIT_GROUP
 
@@ -78,7 +73,7 @@ static const Model cdna2 = {
                    [LEVEL_SYSTEM] = {{BUFFER_INVL2, 0}, {BUFFER_WBINVL1_VOL, 0}}}};
 
 static const Model cdna3 = {
-    .atomic_bits = {{0, SC0, SC0, 0, SC1, SC0 | SC1}, {0, SC0, SC0, 0, SC1, SC0 | SC1},
+    .atomic_bits = {{0, SC0, SC0, SC1, SC0 | SC1}, {0, SC0, SC0, SC1, SC0 | SC1},
                     {[LEVEL_SYSTEM] = SC1}},
     .volatile_bits = {SC0 | SC1, SC0 | SC1}, .nontemporal_bits = {NT, NT},
     .release_from = LEVEL_SPLIT_GROUP, .acquire_from = LEVEL_SPLIT_GROUP,
@@ -94,40 +89,29 @@ static const Model cdna3 = {
                    [LEVEL_SYSTEM] = {{BUFFER_GL1_INV, 0}, {BUFFER_GL0_INV, 0}}}
 
 static const Model rdna1 = {
-    .atomic_bits = {{0, 0, GLC, 0, GLC | DLC, GLC | DLC}},
+    .atomic_bits = {{0, 0, GLC, GLC | DLC, GLC | DLC}},
     .volatile_bits = {GLC | DLC, 0}, .nontemporal_bits = {SLC, GLC | SLC},
     RDNA_CACHES};
 
 static const Model rdna3 = {
-    .atomic_bits = {{0, 0, GLC, 0, GLC, GLC}},
+    .atomic_bits = {{0, 0, GLC, GLC, GLC}},
     .volatile_bits = {GLC | DLC, DLC}, .nontemporal_bits = {SLC | DLC, GLC | SLC | DLC},
     RDNA_CACHES};
 
-/*GFX12
-#define SCOPED_ACCESSES                                                                            \
-    .atomic_bits = {{0, 0, SE, SE, DEV, SYS}, {0, 0, SE, SE, DEV, SYS}, {0, 0, SE, SE, DEV, SYS}}, \
-    .volatile_bits = {SYS, SYS}, .nontemporal_bits = {TH_NT, TH_NT}, .last_use_bits = TH_LU,       \
-    .hints_volatile = true, .release_from = LEVEL_GROUP,                                             \
-    .invalidate = {[LEVEL_SPLIT_GROUP] = {{GLOBAL_INV, SE}}, [LEVEL_CLUSTER] = {{GLOBAL_INV, SE}}, \
-                   [LEVEL_AGENT] = {{GLOBAL_INV, DEV}}, [LEVEL_SYSTEM] = {{GLOBAL_INV, SYS}}}
-
 static const Model rdna4 = {
-    SCOPED_ACCESSES, .acquire_from = LEVEL_SPLIT_GROUP,
-    .write_back = {[LEVEL_SYSTEM] = {GLOBAL_WB, SYS}}};
-
-static const Model cdna5 = {
-    SCOPED_ACCESSES, .acquire_from = LEVEL_GROUP, .has_clusters = true, .shares_cache = true,
-    .write_back = {[LEVEL_AGENT] = {GLOBAL_WB, DEV}, [LEVEL_SYSTEM] = {GLOBAL_WB, SYS}}};
-GFX12*/
+    .atomic_bits = {{0, 0, SE, DEV, SYS}, {0, 0, SE, DEV, SYS}, {0, 0, SE, DEV, SYS}},
+    .volatile_bits = {SYS, SYS}, .nontemporal_bits = {TH_NT, TH_NT}, .last_use_bits = TH_LU,
+    .hints_volatile = true, .release_from = LEVEL_GROUP, .acquire_from = LEVEL_SPLIT_GROUP,
+    .write_back = {[LEVEL_SYSTEM] = {GLOBAL_WB, SYS}},
+    .invalidate = {[LEVEL_SPLIT_GROUP] = {{GLOBAL_INV, SE}},
+                   [LEVEL_AGENT] = {{GLOBAL_INV, DEV}},
+                   [LEVEL_SYSTEM] = {{GLOBAL_INV, SYS}}}};
 
 static const Model *const models[GEN_COUNT] = {
     [GEN_GFX6] = &gcn1, [GEN_GFX7] = &gcn2, [GEN_GFX8] = &gcn2, [GEN_GFX9] = &gcn2,
     [GEN_GFX908] = &gcn2, [GEN_GFX90A] = &cdna2, [GEN_GFX942] = &cdna3, [GEN_GFX950] = &cdna3,
     [GEN_GFX10] = &rdna1, [GEN_GFX103] = &rdna1, [GEN_GFX11] = &rdna3, [GEN_GFX115] = &rdna3,
-/*GFX12
-    [GEN_GFX12] = &rdna4, [GEN_GFX1250] = &cdna5
-GFX12*/
-};
+    [GEN_GFX12] = &rdna4};
 /* clang-format on */
 
 /* Kinds of memory, and kinds of earlier accesses to wait for. */
@@ -170,28 +154,25 @@ static unsigned memory_of(const CodeInst *code) {
     return code->mem->space == SPACE_PRIVATE ? IN_PRIVATE : IN_GLOBAL;
 }
 
-static Level level_of(const Lowering *lowering, unsigned scope, unsigned memory) {
-    const Target *target = lowering->function->target;
+static Level level_of(const Target *target, unsigned scope, unsigned memory) {
     if (!(memory & SHARED) || scope < SCOPE_WORKGROUP)
         return LEVEL_WAVE;
     if (scope == SCOPE_WORKGROUP || memory == IN_LDS) {
         bool is_split = target_has(target, FEATURE_TG_SPLIT) ||
                         (target_has(target, FEATURE_WORKGROUP_PROCESSOR) &&
                          !target_has(target, FEATURE_CU_MODE));
-        return is_split && !lowering->model->shares_cache ? LEVEL_SPLIT_GROUP : LEVEL_GROUP;
+        return is_split ? LEVEL_SPLIT_GROUP : LEVEL_GROUP;
     }
-    if (scope == SCOPE_CLUSTER && lowering->model->has_clusters)
-        return LEVEL_CLUSTER;
     return scope == SCOPE_SYSTEM && memory != IN_GDS ? LEVEL_SYSTEM : LEVEL_AGENT;
 }
 
-static Order order_of(const Lowering *lowering, const CodeInst *code) {
+static Order order_of(const Target *target, const CodeInst *code) {
     const MemAccess *mem = code->mem;
     unsigned accessed = memory_of(code), ordering = mem->ordering;
     unsigned named = (mem->flags & MEM_FENCE_GLOBAL ? IN_GLOBAL : 0U) |
                      (mem->flags & MEM_FENCE_LOCAL ? IN_LDS : 0U);
     bool crosses = !(mem->flags & MEM_ONE_SPACE);
-    return (Order){.level = level_of(lowering, mem->scope, accessed),
+    return (Order){.level = level_of(target, mem->scope, accessed),
                    .accessed = accessed,
                    .ordered = named     ? named
                               : crosses ? SHARED
@@ -258,14 +239,9 @@ static void append_invalidation(Lowering *lowering, Order order) {
         append_cache_op(lowering, lowering->model->invalidate[order.level][i]);
 }
 
-/* An access that could be replayed after a page fault must not be atomic or volatile, so those wait
- * until no earlier one can fault. */
-static void append_access(Lowering *lowering, unsigned bits, bool runs_once) {
-    bool is_vector = late_is_vector_memory(isa_info(lowering->source->inst.op));
-    if (is_vector && runs_once)
-        append_drain(lowering, 1U << COUNTER_ADDRESS, NULL);
+static void append_access(Lowering *lowering, unsigned bits) {
     vec_push(lowering->function->arena, &lowering->code, *lowering->source);
-    if (is_vector)
+    if (late_is_vector_memory(isa_info(lowering->source->inst.op)))
         vec_last(&lowering->code).inst.mods.flags |= bits;
 }
 
@@ -284,7 +260,7 @@ static void lower_atomic(Lowering *lowering, Order order, unsigned kind) {
         append_waits(lowering, order, order.ordered, ALL_LOADS | STORES);
     else if (order.releases)
         append_release(lowering, order);
-    append_access(lowering, lowering->model->atomic_bits[kind][order.level], kind != ACCESS_LOAD);
+    append_access(lowering, lowering->model->atomic_bits[kind][order.level]);
     if (order.acquires && kind != ACCESS_STORE) {
         append_waits(lowering, order, order.accessed,
                      lowering->source->inst.def_count ? LOADS : STORES);
@@ -301,7 +277,7 @@ static unsigned hint_bits(const Model *model, const MemAccess *mem, unsigned kin
 static void lower(Lowering *lowering) {
     const CodeInst *code = lowering->source;
     uint32_t flags = isa_info(code->inst.op)->flags;
-    Order order = order_of(lowering, code);
+    Order order = order_of(lowering->function->target, code);
     const Model *model = lowering->model;
     unsigned kind = !(flags & ISA_STORES) || late_loads_into_lds(&code->inst) ? ACCESS_LOAD
                     : flags & ISA_LOADS                                       ? ACCESS_UPDATE
@@ -312,11 +288,11 @@ static void lower(Lowering *lowering) {
         lower_atomic(lowering, order, kind);
     } else if (code->mem->flags & MEM_VOLATILE) {
         unsigned hints = model->hints_volatile ? hint_bits(model, code->mem, kind) : 0;
-        append_access(lowering, model->volatile_bits[kind] | hints, true);
+        append_access(lowering, model->volatile_bits[kind] | hints);
         append_waits(lowering, (Order){.level = LEVEL_SYSTEM}, order.accessed,
                      kind == ACCESS_LOAD || code->inst.def_count ? ALL_LOADS : STORES);
     } else {
-        append_access(lowering, hint_bits(model, code->mem, kind), false);
+        append_access(lowering, hint_bits(model, code->mem, kind));
     }
 }
 

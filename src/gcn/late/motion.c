@@ -9,7 +9,7 @@ bool motion_is_fixed(const CodeVec *code, uint32_t index) {
     const CodeInst *inst = &code->at[index];
     return inst->kind != CODE_PLAIN || inst->flags & CODE_GLUED || late_is_indexed(&inst->inst) ||
            isa_info(inst->inst.op)->flags & (ISA_SIDE_EFFECT | ISA_WRITES_MODE) ||
-           isa_info(inst->inst.op)->format >= FMT_EXPORT ||
+           isa_info(inst->inst.op)->format >= FMT_EXPORT || late_has_own_wait(&inst->inst) ||
            (index + 1 < code->count && inst[1].flags & CODE_GLUED);
 }
 

@@ -35,7 +35,6 @@ enum {
     RDNA2 = 1 << GEN_GFX103,
     RDNA3 = 1 << GEN_GFX11 | 1 << GEN_GFX115,
     RDNA4 = 1 << GEN_GFX12,
-    CDNA5 = 1 << GEN_GFX1250,
     RDNA3_WAVE64 = 1 << GEN_COUNT,
     TRANS_USE = 2 << GEN_COUNT
 };
@@ -248,13 +247,11 @@ static void prolong(const Hazards *hazards, Threats *threats, ThreatKind from, T
     }
 }
 
-static void add_sources(const Hazards *hazards, Threats *threats, ThreatKind kind,
-                        const IsaInst *inst, unsigned end, bool is_vector) {
-    for (unsigned i = inst->def_count; hazards->kinds[kind].rules && i < end; i++) {
-        unsigned reg = inst->operands[i].reg;
-        if (is_vector ? isa_is_vector(reg) : isa_is_scalar(reg) && reg != REG_NULL)
+static void add_scalar_sources(const Hazards *hazards, Threats *threats, ThreatKind kind,
+                               const IsaInst *inst) {
+    for (unsigned i = inst->def_count; hazards->kinds[kind].rules && i < inst->operand_count; i++)
+        if (isa_is_scalar(inst->operands[i].reg) && inst->operands[i].reg != REG_NULL)
             add(hazards, threats, kind, inst->operands[i], 0);
-    }
 }
 
 static bool shifts_result(const IsaInst *inst) {
@@ -331,14 +328,10 @@ static void issue_vector(const Hazards *hazards, Threats *threats, const IsaInst
         if (hazards->is_interlocked)
             follow_transcendentals(hazards, threats);
         add(hazards, threats, THREAT_TRANSCENDENTAL, inst->operands[0], 0);
-        add(hazards, threats, THREAT_SLOW_RESULT, inst->operands[0], 0);
-        add_sources(hazards, threats, THREAT_SLOW_SOURCE, inst, inst->operand_count, true);
     }
     if (info->flags & (ISA_DOT | ISA_MATRIX))
         add(hazards, threats, info->flags & ISA_DOT ? THREAT_DOT_RESULT : THREAT_WMMA_RESULT,
             inst->operands[0], inst->op);
-    if (info->flags & ISA_MATRIX)
-        add_sources(hazards, threats, THREAT_WMMA_FACTOR, inst, inst->operand_count, true);
     if (hazards->kinds[THREAT_SHIFTED_RESULT].rules && shifts_result(inst))
         add(hazards, threats, THREAT_SHIFTED_RESULT, inst->operands[0], 0);
     if (is_first_cdna && inst->op == V_ACCVGPR_READ_B32)
@@ -381,7 +374,7 @@ static void issue_access(const Hazards *hazards, Threats *threats, const IsaInst
     if (!hazards->is_interlocked)
         return;
     add(hazards, threats, THREAT_ACCESS_VECTOR, none, 0);
-    add_sources(hazards, threats, THREAT_ACCESS_SCALAR, inst, inst->operand_count, false);
+    add_scalar_sources(hazards, threats, THREAT_ACCESS_SCALAR, inst);
     add(hazards, threats, THREAT_ACCESS_SCALAR, code_reg(REG_EXEC, 2), 0);
     if (info->flags & ISA_READS_M0 || inst->mods.flags & (INST_LDS | INST_GDS))
         add(hazards, threats, THREAT_ACCESS_SCALAR, code_reg(REG_M0, 1), 0);
@@ -414,7 +407,7 @@ void hazards_issue(const Hazards *hazards, Threats *threats, const IsaInst *inst
     else if (info->format <= FMT_SOPP)
         issue_scalar(hazards, threats, inst);
     else if (info->format == FMT_SMEM)
-        add_sources(hazards, threats, THREAT_SMEM_SOURCE, inst, inst->operand_count, false);
+        add_scalar_sources(hazards, threats, THREAT_SMEM_SOURCE, inst);
     else if (info->format <= FMT_IMAGE)
         issue_access(hazards, threats, inst);
 }

@@ -63,17 +63,8 @@ void timelines_require_counts(const Timelines *timelines, Wait *wait, Wait asked
 }
 
 void timelines_retire(Timelines *timelines, Wait wait) {
-    /* An access that is complete has had its address translated. */
-    enum { NOT_LOADS = 1 << TIME_STORE | 1 << TIME_ANY_VECTOR };
-    uint8_t counts[TIMELINES];
-    for_each_time (time, timelines->busy)
-        counts[time] = wait.counts[timelines->counter_of[time]];
-    if (timelines->busy & 1U << TIME_SCALAR_ADDRESS && !wait.counts[COUNTER_SCALAR])
-        counts[TIME_SCALAR_ADDRESS] = 0;
-    if (timelines->busy & 1U << TIME_VECTOR_ADDRESS && !(timelines->busy & NOT_LOADS))
-        counts[TIME_VECTOR_ADDRESS] = MIN(counts[TIME_VECTOR_ADDRESS], wait.counts[COUNTER_LOAD]);
     for_each_time (time, timelines->busy) {
-        unsigned count = counts[time];
+        unsigned count = wait.counts[timelines->counter_of[time]];
         if (count != NO_WAIT && (!count || TIMES_IN_ORDER >> time & 1) &&
             timelines->issued[time] - timelines->done[time] > count)
             timelines->done[time] = timelines->issued[time] - count;

@@ -24,9 +24,7 @@
     TIMELINE(POSITION, EXPORT, true, true)                                                         \
     TIMELINE(PARAMETER, EXPORT, true, true)                                                        \
     TIMELINE(ANY_EXPORT, EXPORT, false, true)                                                      \
-    TIMELINE(STORE_DATA, EXPORT, true, true) /* gfx6 */                                            \
-    TIMELINE(VECTOR_ADDRESS, ADDRESS, true, true)                                                  \
-    TIMELINE(SCALAR_ADDRESS, ADDRESS, false, true)
+    TIMELINE(STORE_DATA, EXPORT, true, true) /* gfx6 */
 
 #define TIMELINE_NAME(name, counter, in_order, holds_sources) TIME_##name,
 #define TIMELINE_IN_ORDER(name, counter, in_order, holds_sources) | (in_order) << TIME_##name

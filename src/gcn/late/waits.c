@@ -15,7 +15,7 @@ enum {
 enum {
     ALL_COUNTERS = (1 << COUNTERS) - 1,
     /* What a function waits for when it starts, and before it returns. */
-    CALL_COUNTERS = ALL_COUNTERS & ~(1 << COUNTER_STORE | 1 << COUNTER_ADDRESS)
+    CALL_COUNTERS = ALL_COUNTERS & ~(1 << COUNTER_STORE)
 };
 
 /* What sets a generation apart. */
@@ -40,8 +40,7 @@ static const uint8_t quirks[GEN_COUNT] = {[GEN_GFX6] =
                                           [GEN_GFX950] = GCN,
                                           [GEN_GFX10] = HAS_GS_DONE,
                                           [GEN_GFX103] = HAS_GS_DONE,
-                                          [GEN_GFX12] = WRITES_IN_ANY_ORDER | DRAINS_FOR_SYSTEM,
-                                          [GEN_GFX1250] = WRITES_IN_ANY_ORDER};
+                                          [GEN_GFX12] = WRITES_IN_ANY_ORDER | DRAINS_FOR_SYSTEM};
 
 enum { MESSAGE_ID = 15, MESSAGE_GS_DONE = 3 };
 
@@ -125,14 +124,14 @@ static void require_assembly(Pass *pass, Wait *wait, const CodeAsm *assembly) {
     }
 }
 
-/* The timelines whose events must be done before the instruction overwrites their registers. Vector
- * accesses are translated in order, and plain loads write in order. */
+/* The timelines whose events must be done before the instruction overwrites their registers. Plain
+ * vector loads write in order. */
 static unsigned times_before_writing(const Pass *pass, const CodeInst *code) {
     if (!late_is_vector_memory(isa_info(code->inst.op)))
         return TIMES_ALL;
     bool follows =
         !(pass->quirks & WRITES_IN_ANY_ORDER) && vector_timeline(pass, code) == TIME_VECTOR;
-    return TIMES_ALL & ~(1U << TIME_VECTOR_ADDRESS | (unsigned)follows << TIME_VECTOR);
+    return TIMES_ALL & ~((unsigned)follows << TIME_VECTOR);
 }
 
 static void require_for_access(Pass *pass, Wait *wait, const CodeInst *code) {
@@ -144,11 +143,9 @@ static void require_for_access(Pass *pass, Wait *wait, const CodeInst *code) {
         return;
     if (info->format != FMT_SCRATCH && !(mem && mem->space == SPACE_PRIVATE))
         timelines_require(pass->timelines, wait, SLOT_SCALAR_SOURCE, TIMES_ALL);
-    /*GFX12
     if (pass->quirks & DRAINS_FOR_SYSTEM && !(info->flags & ISA_LOADS) &&
         (code->inst.mods.flags & INST_SCOPE) == INST_SCOPE && !(mem && mem->ordering))
         require_drained(pass, wait, ALL_COUNTERS & ~(1U << COUNTER_LDS | 1U << COUNTER_EXPORT));
-    GFX12*/
 }
 
 static void require_for_control(Pass *pass, Wait *wait, const CodeInst *code) {
@@ -289,7 +286,6 @@ static void issue_assembly(Pass *pass, const Fragment *fragment) {
 /* Only stores can be outstanding on the other side of a call or return. */
 static void cross_call(Pass *pass) {
     timelines_retire(pass->timelines, counters_drain(pass->counters, CALL_COUNTERS));
-    timelines_retire(pass->timelines, counters_drain(pass->counters, 1U << COUNTER_ADDRESS));
     if (pass->counters->limits[COUNTER_STORE])
         timelines_issue(pass->timelines, TIME_STORE);
 }
@@ -298,8 +294,6 @@ static void issue_scalar_access(Pass *pass, const CodeInst *code) {
     issue_results(pass, &code->inst, TIME_SCALAR);
     if (isa_info(code->inst.op)->flags & ISA_LOADS && !is_constant_memory(memory_of(code)))
         timelines_mark(pass->timelines, SLOT_SCALAR_SOURCE, TIME_SCALAR);
-    if (pass->counters->limits[COUNTER_ADDRESS])
-        issue_sources(pass, &code->inst, TIME_SCALAR_ADDRESS);
 }
 
 static void issue_vector_access(Pass *pass, const CodeInst *code) {
@@ -311,8 +305,6 @@ static void issue_vector_access(Pass *pass, const CodeInst *code) {
         issue_results(pass, inst, TIME_ANY_LDS);
     if (late_loads_into_lds(inst))
         timelines_mark(pass->timelines, SLOT_LDS, time);
-    if (pass->counters->limits[COUNTER_ADDRESS])
-        issue_sources(pass, inst, TIME_VECTOR_ADDRESS);
     if (pass->quirks & READS_STORE_DATA_LATE && info->flags & ISA_STORES) {
         timelines_issue(pass->timelines, TIME_STORE_DATA);
         mark_operand(pass, inst->operands[inst->def_count + isa_data_source(info)],
@@ -337,17 +329,13 @@ static Timeline timeline_of_control(unsigned op) {
     case S_SENDMSGHALT:
     case S_SENDMSG_RTN_B32:
     case S_SENDMSG_RTN_B64:
-        /*GFX12
     case S_GET_BARRIER_STATE:
     case S_BARRIER_SIGNAL_ISFIRST:
-        GFX12*/
         return TIME_SCALAR;
-        /*GFX12
     case GLOBAL_WB:
     case GLOBAL_WBINV:
         return TIME_STORE;
     case GLOBAL_INV:
-        GFX12*/
     case BUFFER_WBL2:
         return TIME_ANY_VECTOR;
     default:
@@ -398,6 +386,16 @@ static void track_vccz(Pass *pass, const CodeInst *code, uint32_t index) {
         pass->is_vccz_right = false;
 }
 
+/* On RDNA 3 and 4, interpolation has a wait on the export counter built in. */
+static void fold_wait(Pass *pass, IsaInst *inst, Wait *wait) {
+    inst->mods.raw = MIN(inst->mods.raw, wait->counts[COUNTER_EXPORT]);
+    wait->counts[COUNTER_EXPORT] = NO_WAIT;
+    Wait own = wait_none();
+    if (inst->mods.raw < pass->counters->limits[COUNTER_EXPORT])
+        wait_tighten(&own, COUNTER_EXPORT, inst->mods.raw);
+    timelines_retire(pass->timelines, own);
+}
+
 static void visit(Pass *pass, const CodeVec *block, uint32_t index) {
     const CodeInst *code = &block->at[index];
     const IsaInst *inst = &code->inst;
@@ -412,6 +410,8 @@ static void visit(Pass *pass, const CodeVec *block, uint32_t index) {
         require(pass, &wait, code);
         for (uint32_t i = index + 1; i < block->count && block->at[i].flags & CODE_GLUED; i++)
             require(pass, &wait, &block->at[i]);
+        if (late_has_own_wait(inst))
+            fold_wait(pass, &block->at[index].inst, &wait);
         add_wait(pass, index, wait);
     }
     if (pass->quirks & HALVES_MISS_VCCZ)

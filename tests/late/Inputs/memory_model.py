@@ -53,7 +53,7 @@ def operations():
 def module(bodies):
     arguments = ", ".join([*POINTERS.values(), "ptr addrspace(5) %p", "i32 %v"])
     busy = "ds_read_b32 v9, v9"
-    if cpu in ("gfx1200", "gfx1201"):
+    if major >= 12:
         busy += "\\0Aimage_load v9, v9, s[0:7] dmask:1 dim:1D"
     functions = "".join(
         f"""define i32 @f{i}({arguments}) {{
@@ -73,7 +73,7 @@ def module(bodies):
 
 def steps(code):
     """Each access or cache operation, with its bits and what is in flight before it."""
-    busy = {"load", "store", "lds"} | ({"sample"} if cpu != "gfx1250" else set())
+    busy = {"load", "store", "lds", "sample"}
     for name, rest in re.findall(r"^\s+(\w+)(.*)", code, re.M):
         if name.startswith("s_wait"):
             named = re.findall(r"(\w+)\(0\)", rest) + name.split("_")
@@ -90,7 +90,7 @@ def steps(code):
     yield "end", [], sorted(busy)
 
 
-def sequences(compiler, level, text):
+def sequences(compiler, level, features, text):
     command = [compiler, level, f"-mtriple={triple}", f"-mcpu={cpu}", f"-mattr={features}"]
     output = subprocess.check_output([*command, "-o", "-", "-"], input=text, text=True)
     found = re.findall(r"^f(\d+):.*?s_sleep 1(.*?)s_sleep 2", output, re.M | re.S)
@@ -98,8 +98,8 @@ def sequences(compiler, level, text):
 
 
 bodies = list(operations())
-ours = sequences("wavec", "-O3", module(bodies))
-theirs = sequences("llc", "-O0", module(bodies))
+ours = sequences("wavec", "-O3", f"-assembly-only,{features}", module(bodies))
+theirs = sequences("llc", "-O0", features, module(bodies))
 wrong = [i for i in range(len(bodies)) if ours[i] != theirs[i]]
 for i in wrong:
     print(bodies[i], ours[i], theirs[i], sep="\n  ")
