@@ -87,7 +87,7 @@ WAVEC_API unsigned long long wavec_argument_address(size_t index);
 
 /* Runs a kernel of a relocatable or linked code object. The result's data are lines of "NAME
  * NUMBER" that count what ran. Options: "seed", "steps", "trace", "cycles", "coverage",
- * "open-memory", "races" and "no-check", as for wavec-run. */
+ * "open-memory", "races", "no-check", and "shader" with its options, as for wavec-run. */
 WAVEC_API wavec_result *wavec_run(const wavec_options *options, const char *name,
                                   const void *object, size_t size, const wavec_dispatch *dispatch);
 

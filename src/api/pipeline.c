@@ -7,6 +7,7 @@
 #include "gcn/text.h"
 #include "ir/text.h"
 #include "opt/passes.h"
+#include "opt/quads.h"
 
 static void finish_gcn_cfg(Function *function) {
     finish_cfg(function, select_scalar_args);
@@ -53,6 +54,7 @@ static const Pass passes[] = {
     {"expand", .generic = expand_operations},
     {"expand-arithmetic", .generic = expand_arithmetic},
     {"shape-cfg", .generic = shape_cfg},
+    {"lower-quads", .generic = lower_quads, .flags = NEEDS_SHAPE},
     {"analyze-memory", .generic = analyze_memory, .flags = OPTIONAL | NEEDS_SHAPE},
     {"abi-lower", .generic = abi_lower, .flags = NEEDS_SHAPE | NEEDS_ABI},
     {"uniformity", .generic = analyze_uniformity, .flags = NEEDS_SHAPE},

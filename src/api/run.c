@@ -3,6 +3,7 @@
 #include "emu/emu.h"
 
 #define DEFAULT_STEP_LIMIT UINT64_C(200000000)
+#define DEFAULT_SHADER_MODE 0x1f0 /* denormals are kept; DX10 clamping, but not IEEE mode */
 
 typedef struct RunCall {
     const wavec_options *options;
@@ -41,6 +42,26 @@ static uint64_t read_number(Context *context, const Setting *setting) {
     return number;
 }
 
+static bool apply_to_shader(Context *context, ShaderRun *shader, const Setting *setting) {
+    const struct {
+        const char *name;
+        uint64_t *number;
+    } numbers[] = {{"vgprs", &shader->vgprs},
+                   {"attributes", &shader->attributes},
+                   {"wave-size", &shader->wave_size},
+                   {"exec", &shader->exec},
+                   {"mode", &shader->mode},
+                   {"result-sgprs", &shader->result_sgprs},
+                   {"result-vgprs", &shader->result_vgprs}};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (!strcmp(setting->name, numbers[i].name)) {
+            *numbers[i].number = read_number(context, setting);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void apply(Context *context, EmuRun *run, const Setting *setting) {
     Str name = str_of(setting->name);
     if (str_is(name, "seed"))
@@ -59,7 +80,9 @@ static void apply(Context *context, EmuRun *run, const Setting *setting) {
         run->races = read_number(context, setting);
     else if (str_is(name, "no-check"))
         run->checks &= ~read_checks(context, str_of(setting->value));
-    else
+    else if (str_is(name, "shader"))
+        run->shader.stage = str_of(setting->value);
+    else if (!apply_to_shader(context, &run->shader, setting))
         fail(context, "there is no option '%s'", setting->name);
 }
 
@@ -81,7 +104,11 @@ wavec_result *wavec_run(const wavec_options *options, const char *name, const vo
                      dispatch,
                      .seed = 1,
                      .step_limit = DEFAULT_STEP_LIMIT,
-                     .checks = EMU_CHECK_ALL}};
+                     .checks = EMU_CHECK_ALL,
+                     .shader = {.vgprs = NO_BUFFER,
+                                .attributes = NO_BUFFER,
+                                .exec = UINT64_MAX,
+                                .mode = DEFAULT_SHADER_MODE}}};
     if (!context_try(&context, run_body, &call))
         return result_finish(&context, call.run.faulted ? WAVEC_FAULT : WAVEC_ERROR, STR(""));
     return result_finish(&context, WAVEC_OK, (Str){call.run.report.at, call.run.report.length});

@@ -15,12 +15,22 @@ typedef enum EmuCheck {
     EMU_CHECK_ALL = (1 << 6) - 1
 } EmuCheck;
 
+#define NO_BUFFER UINT64_MAX
+
+typedef struct ShaderRun {
+    Str stage;                  /* empty for a kernel */
+    uint64_t vgprs, attributes; /* the indices of arguments, or NO_BUFFER */
+    uint64_t wave_size, exec, mode;
+    uint64_t result_sgprs, result_vgprs; /* how many to report */
+} ShaderRun;
+
 typedef struct EmuRun {
     Str object;
     const wavec_dispatch *dispatch;
     uint64_t seed, step_limit;
     unsigned checks;
     bool trace, cycles, coverage, open_memory, races;
+    ShaderRun shader;
 
     bool faulted; /* the error was the kernel's */
     Buffer report;

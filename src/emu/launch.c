@@ -112,6 +112,12 @@ static void launch_wave(Wave *wave, const uint32_t size[3]) {
     wave->scratch_ready = wave->flat_scratch[0] = wave->flat_scratch[1] = 0;
     wave->state = WAVE_RUNNING;
     emu_hazards_reset(wave);
+    if (machine->shader) {
+        uint32_t resource[4];
+        scratch_resource(machine, resource);
+        emu_shader_launch(wave, resource);
+        return;
+    }
     set_user_sgprs(wave);
     set_system_sgprs(wave);
     set_lanes(wave, size);
@@ -179,7 +185,9 @@ static void load(Machine *machine) {
     LoadAddresses addresses = {region_address(REGION_IMAGE),
                                {(uint32_t)SCRATCH_ADDRESS, SCRATCH_ADDRESS >> 32 | 1U << 31}};
     machine->object = load_object(machine->arena, run->object, addresses);
-    machine->kernel = load_kernel(machine->arena, machine->object, str_of(run->dispatch->kernel));
+    machine->kernel = run->shader.stage.length ? emu_shader_load(machine)
+                                               : load_kernel(machine->arena, machine->object,
+                                                             str_of(run->dispatch->kernel));
     machine->target = machine->object->target;
     machine->lanes = machine->target.wave_size = machine->kernel.wave_size;
     machine->all_lanes = low_bits(machine->lanes);

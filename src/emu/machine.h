@@ -23,6 +23,7 @@ typedef enum Copy { VALUE, TWIN } Copy;
 typedef struct Machine Machine;
 typedef struct Wave Wave;
 typedef struct Step Step;
+typedef struct Shader Shader;
 
 /* ---- Memory ---- */
 
@@ -238,6 +239,7 @@ struct Machine {
     EmuRun *run;
     LoadedObject *object;
     LoadedKernel kernel;
+    Shader *shader; /* NULL for a kernel */
     Target target;
     unsigned lanes;
     uint64_t all_lanes;
@@ -325,6 +327,19 @@ void emu_wave_check_registers(const Wave *wave, IsaOperand operand);
 
 /* The lane that `lane` reads under the DPP control of an instruction, or NO_LANE. */
 unsigned emu_cross_lane_source(const IsaMods *mods, unsigned lane);
+
+/* ---- Shaders ---- */
+
+LoadedKernel emu_shader_load(Machine *machine);
+/* Sets the registers that the wave starts with. */
+void emu_shader_launch(Wave *wave, const uint32_t scratch_resource[4]);
+/* The bytes of the argument that an option names. */
+Str emu_shader_buffer(const Machine *machine, uint64_t number, const char *option);
+void emu_shader_prepare(const Machine *machine, Step *step);
+void emu_interpolate_prepare(Step *step);
+/* Before each instruction. The first ends a wave that has run off its shader with results. */
+bool emu_shader_falls_through(Wave *wave);
+void emu_shader_step(Wave *wave, const Step *step);
 
 /* ---- Waits and hazards ---- */
 

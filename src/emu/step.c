@@ -60,6 +60,9 @@ static Unit unit_of(IsaFormat format) {
 }
 
 static void prepare(Machine *machine, Step *step) {
+    emu_shader_prepare(machine, step);
+    if (step->execute)
+        return;
     emu_control_prepare(step);
     if (!step->execute)
         emu_cross_lane_prepare(step);

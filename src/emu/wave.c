@@ -85,6 +85,8 @@ static void take_turn(Wave *wave, uint64_t length) {
     Machine *machine = wave->machine;
     uint64_t code = region_address(REGION_IMAGE), code_bytes = machine->object->writable_from;
     for (; length && wave->state == WAVE_RUNNING; length--) {
+        if (machine->shader && emu_shader_falls_through(wave))
+            break;
         uint64_t offset = wave->pc - code;
         const Step *step =
             offset < code_bytes && offset % 4 == 0 ? machine->steps[offset / 4] : NULL;
@@ -94,6 +96,8 @@ static void take_turn(Wave *wave, uint64_t length) {
         if (++machine->executed > machine->run->step_limit)
             fault_at_limit(wave);
         emu_waits_check(wave, step);
+        if (machine->shader)
+            emu_shader_step(wave, step);
         if (machine->checks & EMU_CHECK_HAZARDS)
             emu_hazards_check(wave, step);
         wave->pc += step->size;

@@ -154,6 +154,8 @@ void simplify_branches(MFunction *function) {
         MBlock *block = kept.at[b];
         if (has_masks)
             masks_fuse(function->target, &block->code);
+        if (function_is_shader(function->function))
+            masks_reuse_m0(function->target, &block->code);
         put_branches(function, block, endings[block->index],
                      b + 1 < kept.count ? kept.at[b + 1] : NULL);
     }

@@ -218,3 +218,22 @@ void masks_fuse(const Target *target, CodeVec *code) {
     if (any)
         drop_removed(code);
 }
+
+void masks_reuse_m0(const Target *target, CodeVec *code) {
+    unsigned held = REG_NONE;
+    for (CodeInst *at = code->at, *end = at + code->count; at != end; at++) {
+        const IsaOperand *operands = at->inst.operands;
+        if (at->kind == CODE_PLAIN && at->inst.op == S_MOV_B32 && operands[0].reg == REG_M0) {
+            if (operands[1].reg == held)
+                at->inst.op = ISA_INVALID;
+            held = operands[1].reg < REG_VCC ? operands[1].reg : REG_NONE;
+        } else if (held != REG_NONE &&
+                   (at->kind != CODE_PLAIN || (isa_info(at->inst.op)->flags & ISA_WRITES_M0) ||
+                    may_read_anything(at) ||
+                    overlap(effect_of(target, at).writes,
+                            either(scalars_of(held, 1), scalars_of(REG_M0, 1))))) {
+            held = REG_NONE;
+        }
+    }
+    drop_removed(code);
+}

@@ -11,4 +11,7 @@ void masks_remove_dead(MFunction *function);
 /* Joins a copy of EXEC and the narrowing of EXEC after it into one instruction. */
 void masks_fuse(const Target *target, CodeVec *code);
 
+/* Removes a move to M0 of what it already holds. */
+void masks_reuse_m0(const Target *target, CodeVec *code);
+
 #endif

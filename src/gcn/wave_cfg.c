@@ -75,7 +75,7 @@ static void save_lanes(Wave *wave, uint32_t index) {
         MOperand operands[] = {site->saved, operand_exec(target)};
         MInst *save = mir_new(wave->function, MASK_OP(target, S_MOV), 1, 2, operands);
         if (site->terminator->op == M_BRANCH_SCC)
-            wave_insert_first(wave->function, site->block, save);
+            wave_insert_after_exec(wave->function, site->block, save);
         else if (site->terminator->op == M_BRANCH_MASK)
             vec_push(wave->function->arena, &wave->sites[index + 1].gate->insts, save);
         else

@@ -9,11 +9,17 @@ static void insert_at(MFunction *function, MBlock *block, uint32_t place, MInst 
     insts->at[place] = inst;
 }
 
-void wave_insert_first(MFunction *function, MBlock *block, MInst *inst) {
+void wave_insert_after_exec(MFunction *function, MBlock *block, MInst *inst) {
     uint32_t place = 0;
     while (place < block->insts.count &&
            (block->insts.at[place]->op == M_PHI || block->insts.at[place]->op == M_ENTRY))
         place++;
+    for (uint32_t i = place; function_is_shader(function->function) && i < block->insts.count;
+         i++) {
+        const MInst *other = block->insts.at[i];
+        if (other->op == MASK_OP(function->target, S_AND) && other->operands[0].reg == REG_EXEC)
+            place = i + 1;
+    }
     insert_at(function, block, place, inst);
 }
 

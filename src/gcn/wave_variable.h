@@ -25,7 +25,7 @@ void wave_variable_add(MFunction *function, WaveVariable *variable, MBlock *bloc
  * `values` is working space, with an entry for each block of the function. */
 void wave_variable_resolve(MFunction *function, WaveVariable *variable, MOperand *values);
 
-/* Before what a block does, after its phis and the function's entry. */
-void wave_insert_first(MFunction *function, MBlock *block, MInst *inst);
+/* As early as it can be after the block's phis, the function's entry and any narrowing of EXEC. */
+void wave_insert_after_exec(MFunction *function, MBlock *block, MInst *inst);
 
 #endif

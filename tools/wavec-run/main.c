@@ -33,7 +33,14 @@ static const char usage[] =
     "  --trace          show each instruction and its results\n"
     "  --coverage       count the instructions that ran, and the share of the code\n"
     "  --open-memory    repeat each buffer without bounds, and list what is stored\n"
-    "  --cycles         estimate the run time\n";
+    "  --cycles         estimate the run time\n"
+    "\n"
+    "Options for one wave of a shader, whose arguments fill its SGPRs:\n"
+    "  --shader STAGE   cs, ps, vs, gs, hs, es or ls; its exports and results are printed\n"
+    "  --vgprs N        the index of the extra buffer with its VGPRs, each as a dword for each "
+    "lane\n"
+    "  --attributes N   likewise, with what it interpolates\n"
+    "  --exec MASK  --wave-size N  --mode N  --result-sgprs N  --result-vgprs N\n";
 
 typedef struct Command {
     const char *object;
@@ -65,7 +72,7 @@ static bool parse_option(Command *command, char ***words) {
         *value++ = '\0';
     bool reports =
         !strcmp(name, "cycles") || !strcmp(name, "coverage") || !strcmp(name, "open-memory");
-    command->reports |= reports;
+    command->reports |= reports || !strcmp(name, "shader");
     if (reports || !strcmp(name, "trace") || !strcmp(name, "races"))
         return !wavec_options_set(command->options, name, value ? value : "1");
     if (!value && !(*words)[1])

@@ -74,7 +74,7 @@ static void receive_parameter(Lowering *lowering, Registers *taken, uint32_t ind
 }
 
 static bool is_merged(const Function *function) {
-    return target_has(function->target, FEATURE_GLOBAL_INSTS) &&
+    return target_has(function->target, FEATURE_MERGED_SHADERS) &&
            (function->convention == CONVENTION_HS || function->convention == CONVENTION_GS);
 }
 

@@ -239,11 +239,14 @@ static void set_fields(Output *output, const KernelFacts *shader, Document *map,
     }
 }
 
-/* A pipeline has each stage once: it is the module's first function of that kind. */
+/* A pipeline has each stage once: it is the module's first function of that kind. Any other is
+ * listed as a function. */
 void emit_pal_stage(Output *output, const KernelFacts *shader, uint32_t rsrc1, uint32_t rsrc2) {
     const Stage *stage = stage_of(shader->info->function);
-    if (output->stages >> (stage - stages) & 1)
+    if (output->stages >> (stage - stages) & 1) {
+        emit_pal_function(output, shader->function);
         return;
+    }
     output->stages |= 1U << (stage - stages);
     begin_metadata(output);
     Document *map =

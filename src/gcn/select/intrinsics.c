@@ -125,6 +125,8 @@ void select_describe_intrinsics(Context *context, Buffer *out) {
     buffer_char(out, '\n');
     for (unsigned op = 0; op < OP_COUNT; op++) {
         const char *name = op_table[op].text;
+        if (op == OP_RAY_STACK || op == OP_KEEP_LANES) /* refused, and no intrinsic */
+            continue;
         bool is_listed = !rows[op].handler && !str_starts_with(str_of(name), "llvm.amdgcn.");
         for (unsigned i = 0; i < COUNT_OF(matrices); i++) {
             if (matrices[i].op == op)

@@ -21,6 +21,9 @@
     /* buffers.c */                                                                                \
     X(buffer_load) X(buffer_store) X(buffer_atomic) X(buffer_to_lds) X(global_to_lds)              \
     X(scalar_buffer_load)                                                                          \
+    /* graphics.c */                                                                               \
+    X(keep_lanes) X(whole_quad) X(export) X(interpolate) X(parameter_load)                         \
+    X(interpolate_registers) X(geometry_register) X(intersect_ray)                                 \
     /* images.c */                                                                                 \
     X(image)
 /* clang-format on */

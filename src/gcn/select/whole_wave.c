@@ -8,7 +8,8 @@
 #include "gcn/select/intrinsics.h"
 
 static bool ends_expression(const Inst *inst) {
-    return inst->op == OP_WHOLE_WAVE || inst->op == OP_OLD_WHOLE_WAVE;
+    return inst->op == OP_WHOLE_WAVE || inst->op == OP_OLD_WHOLE_WAVE ||
+           inst->op == OP_STRICT_WHOLE_QUAD;
 }
 
 static bool is_recomputed(const Selector *s, const Inst *value) {
@@ -60,12 +61,15 @@ static InstVec find_expression(Selector *s, const Inst *root) {
     return found;
 }
 
-/* Turns all lanes on. Gives the place of the first instruction that runs so. */
+/* Turns all lanes on, or all of each quad that has one. Gives the place of the first instruction
+ * that runs so. */
 static uint32_t enter_whole_wave(Selector *s) {
     unsigned dwords = target_mask_dwords(s->target);
     s->saved_exec = mir_new_temp(s->machine, BANK_SGPR, dwords);
-    EMIT(s, MASK_OP(s->target, S_OR_SAVEEXEC), 1, s->saved_exec,
-         operand_const(s->target, -1, dwords));
+    MOperand lanes = operand_const(s->target, -1, dwords);
+    if (s->inst->op == OP_STRICT_WHOLE_QUAD)
+        lanes = ALU(s, MASK_OP(s->target, S_WQM), operand_exec(s->target));
+    EMIT(s, MASK_OP(s->target, S_OR_SAVEEXEC), 1, s->saved_exec, lanes);
     select_forget_shared(s);
     return s->builder.insts->count;
 }
