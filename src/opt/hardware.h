@@ -11,17 +11,9 @@ static inline bool hardware_is_first_generation(const Target *target) {
     return !isa_has(target, V_TRUNC_F64);
 }
 
-/* Sine and cosine take any number of turns on the processors that have packed halves; the older
- * ones take at most 256. */
-static inline bool hardware_reduces_angles(const Target *target) {
-    return isa_has(target, V_PK_ADD_F16);
-}
-
-/* RDNA 1, with paired compute units, gets LDS accesses of more than a dword wrong unless they are
- * naturally aligned; also flat ones. It is the only RDNA without v_fma_dx9_zero_f32. */
+/* LDS and flat accesses of more than a dword then go wrong unless they are naturally aligned. */
 static inline bool hardware_misplaces_long_lds(const Target *target) {
-    return target_has(target, FEATURE_WORKGROUP_PROCESSOR) &&
-           !target_has(target, FEATURE_CU_MODE) && !isa_has(target, V_FMA_DX9_ZERO_F32);
+    return target_has(target, FEATURE_LDS_MISALIGNED_BUG) && !target_has(target, FEATURE_CU_MODE);
 }
 
 /* The most bytes that one vector memory or data share instruction should move. The data shares are

@@ -142,7 +142,7 @@ static Inst *power(Legalizer *l, const Operation *operation) {
 /* The hardware takes turns. */
 static Inst *circular(Legalizer *l, Op op, Inst *x) {
     Inst *turns = real_op_const(l, OP_FMUL, x, TURNS_PER_RADIAN);
-    if (!hardware_reduces_angles(l->function->target)) {
+    if (legal_has(l, FEATURE_TRIG_REDUCED_RANGE)) {
         /* The fraction of a small negative angle would lose its sign and its precision. */
         Inst *is_large = real_compare_const(l, FCMP_OGT, real_op1(l, OP_FABS, turns), 128);
         turns = legal_select(l, is_large, real_op1(l, OP_FRACT, turns), turns);
