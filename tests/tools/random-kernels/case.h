@@ -41,8 +41,11 @@ static inline uint64_t random_next(uint64_t *state) {
     return z ^ z >> 31;
 }
 
+/* Lets a processor be tried before the compiler offers it. */
+#define EVEN_IF_UNREADY "-assembly-only"
+
 static inline Str settings_features(Arena *arena, const Settings *settings) {
-    return str_format(arena, "+wavefrontsize%u%s", settings->wave, settings->features);
+    return str_format(arena, EVEN_IF_UNREADY ",+wavefrontsize%u%s", settings->wave, settings->features);
 }
 
 /* ---- generate.c ---- */

@@ -228,7 +228,7 @@ static void run_check(Context *context, void *argument) {
     check->arena = arena_create(context);
     Module *module = read_module(context, check->kernel);
     const Function *kernel = find_kernel(module);
-    module_configure(module, STR(""), str_of(check->settings->processor), STR(""));
+    module_configure(module, STR(""), str_of(check->settings->processor), STR(EVEN_IF_UNREADY));
     Memory expected = initial_memory(check->arena, check->settings);
     Memory actual = initial_memory(check->arena, check->settings);
     interpret(kernel, check->settings, &expected);
