@@ -103,8 +103,9 @@ static const char *check_slots(const Target *target, const IsaInst *inst) {
                         (slot->type == ISA_B16 && inst->literal >= 0xffff8000 &&
                          info->format != FMT_VOPC),
                     "the literal does not fit 16 bits");
-        if (reg >= REG_INLINE_HALF && reg < REG_VCCZ && inst->op == V_LDEXP_F16 && i == 2)
-            return "the exponent is an integer";
+        if (is_inline(reg) && inst->op == V_LDEXP_F16 && i == 2)
+            REQUIRE(reg < REG_INLINE_HALF && !(inst->operands[i].mods & MOD_SEXT),
+                    "the exponent must be a plain integer");
         if (reg == REG_LDS_DIRECT)
             REQUIRE(i == info->def_count && slot->dwords == 1 && inst->mods.encoding <= ENC_LONG &&
                         !strstr(info->name, "rev"),
@@ -185,7 +186,7 @@ static bool can_select_half(const Target *target, const IsaInst *inst, unsigned 
     bool is_plain = info->slots[0].type == ISA_B16 && !(info->traits & TRAIT_CLAMP) &&
                     !(info->traits & TRAIT_OMOD);
     return target_has(target, FEATURE_TRUE16) ||
-           (isa_form(target, inst->op)->format == FMT_VOP3 && !is_plain);
+           (isa_form(target, inst->op)->format >= FMT_VOP3 && !is_plain);
 }
 
 static unsigned packed_modifiers(const Target *target, const IsaInst *inst, unsigned slot) {
@@ -329,7 +330,7 @@ static const char *check_dpp(const Target *target, const IsaInst *inst, IsaEncod
                 (!is_wide || target_has(target, FEATURE_DPP_DOUBLE)),
             "the instruction has no DPP form");
     REQUIRE(target_has(target, FEATURE_DPP_VOP3) ||
-                (encoding == ENC_DPP && info->format != FMT_VOPC),
+                (!isa_is_long(encoding) && info->format != FMT_VOPC),
             "the processor lacks this DPP form");
     if (!isa_is_long(encoding))
         PASS(check_short_base(target, inst));
@@ -415,6 +416,8 @@ static const char *check_vector_alu(const Target *target, const IsaInst *inst) {
     IsaEncoding encoding = isa_encoding(target, inst);
     bool is_short = encoding == ENC_SHORT && isa_form(target, inst->op)->format <= FMT_VOPC;
     PASS(check_slots(target, inst));
+    REQUIRE(inst->mods.encoding != ENC_LONG || isa_form(target, inst->op)->format != FMT_INTERP,
+            "the long form of this instruction is not supported");
     REQUIRE(is_short || !isa_is_short_only(target, inst->op), "the instruction has no long form");
     REQUIRE(!is_short || isa_fits_short(target, inst), "the operands do not fit the short form");
     REQUIRE(is_short || target_has(target, FEATURE_VOP3_LITERAL) || !isa_has_literal(inst),

@@ -52,7 +52,7 @@ static void assemble_file(Context *context, void *argument) {
 
 static void try_dwords(Context *context, Trial *trial, const char *cpu) {
     unsigned valid = 0;
-    trial->target = target_create(context, STR("amdgcn"), str_of(cpu), STR(""));
+    trial->target = target_create(context, STR("amdgcn"), str_of(cpu), STR("-assembly-only"));
     for (unsigned round = 0; round < 10 * trial->rounds; round++) {
         uint32_t words[ISA_MAX_DWORDS];
         for (unsigned i = 0; i < ISA_MAX_DWORDS; i++)
@@ -101,7 +101,12 @@ static void try_text(Context *context, Trial *trial) {
 static void run(Context *context, void *argument) {
     Trial *trial = argument;
     trial->arena = arena_create(context);
+    try_dwords(context, trial, "gfx704");
+    try_dwords(context, trial, "gfx803");
     try_dwords(context, trial, "gfx908");
+    try_dwords(context, trial, "gfx950");
+    try_dwords(context, trial, "gfx1030");
+    try_dwords(context, trial, "gfx1200");
     try_dwords(context, trial, "gfx942");
     try_dwords(context, trial, "gfx1100");
     try_text(context, trial);

@@ -16,6 +16,14 @@ unsigned asm_named_value(Assembler *assembler, const Name *names) {
 
 static unsigned read_name_or_number(Assembler *assembler, const Name *names, unsigned most) {
     Str word = asm_peek_word(assembler);
+    if (str_consume(&word, "HW_REG_WAVE_")) {
+        Str plain = str_format(assembler->arena, "HW_REG_%.*s", STR_ARG(word));
+        const Name *name = isa_named(assembler->target, names, plain);
+        if (!name)
+            asm_fail(assembler, "unknown hardware register");
+        asm_word(assembler);
+        return name->value;
+    }
     bool is_name = str_starts_with(word, "HW_REG_") || str_starts_with(word, "MSG_");
     return is_name ? asm_named_value(assembler, names) : read_field(assembler, most);
 }
@@ -240,7 +248,8 @@ static unsigned read_format(Assembler *assembler) {
                                          (Str){name.at + split, name.length - split})
                            : 0;
         } else if (str_consume(&name, "BUF_NUM_FORMAT_")) {
-            number = find_format(assembler, number_formats, name);
+            number = find_format(assembler, number_formats,
+                                 str_is(name, "SNORM_OGL") ? STR("RESERVED_6") : name);
         } else {
             data = find_format(assembler, data_formats,
                                str_consume(&name, "BUF_DATA_FORMAT_") ? name : STR("?"));
@@ -471,8 +480,10 @@ static void apply_dpp(Assembler *assembler, IsaInst *inst, Modifiers *modifiers)
         mods->dpp.control = (uint16_t)take(modifiers, DPP_CONTROL, 0);
         mods->dpp.row_mask = (uint8_t)take(modifiers, ROW_MASK, 15);
         mods->dpp.bank_mask = (uint8_t)take(modifiers, BANK_MASK, 15);
-        /* bound_ctrl:0 is an old spelling of bound_ctrl:1. */
-        mods->flags |= take(modifiers, BOUND_CTRL, 2) != 2 ? INST_BOUND_CTRL : 0;
+        /* Before RDNA 3, bound_ctrl:0 means the same as bound_ctrl:1. */
+        bool is_implied = has_any(modifiers, BOUND_CTRL, BOUND_CTRL) &&
+                          !target_has(assembler->target, FEATURE_DPP_VOP3);
+        mods->flags |= take(modifiers, BOUND_CTRL, 0) || is_implied ? INST_BOUND_CTRL : 0;
     }
     mods->flags |= take(modifiers, FI, 0) ? INST_FETCH_INACTIVE : 0;
     mods->encoding = is_eight ? ENC_DPP8 : ENC_DPP;

@@ -15,7 +15,7 @@ flags = [f"-mcpu={cpu}", f"-mattr={features}"]
 
 def through_llvm(text):
     command = ["llvm-mc", "-triple=amdgcn", "-show-encoding", *flags]
-    listing = subprocess.check_output(command, input=text, text=True)
+    listing = subprocess.run(command, input=text, text=True, stdout=subprocess.PIPE).stdout
     return [
         (line, bytes(int(byte, 16) for byte in encoding.split(",")))
         for line, encoding in re.findall(r"^(.*); encoding: \[(.*)\]", listing, re.M)
@@ -29,7 +29,8 @@ for sample, (_, encoding) in zip(samples.splitlines(), theirs, strict=True):
     words = [int(word, 16) for word in sample.split(";")[1].split()]
     assert struct.pack(f"<{len(words)}I", *words) == encoding, f"{sample}: {encoding.hex()}"
 
-text = "".join(f"{line}\n" for line, _ in theirs if "/* invalid" not in line)
+# LLVM cannot read all that it prints, so take what is left after a second round.
+text = "".join(f"{line}\n" for line, _ in through_llvm("\n".join(line for line, _ in theirs)))
 command = ["wavec", *flags, "-mattr=-assembly-only", "-x", "assembler", "-", "-o", "-"]
 elf = subprocess.check_output(command, input=text.encode())
 dump = ["llvm-objcopy", "--dump-section=.text=-", "-", "/dev/null"]

@@ -156,6 +156,9 @@ static void vary_memory(Sampler *sampler, IsaInst *inst) {
             inst->mods.flags |= 1U << flag;
     if (info->flags & ISA_OPTIONAL_RESULT && inst->mods.flags >> INST_TH_SHIFT & 1)
         inst->mods.flags ^= INST_GLC | 1U << INST_TH_SHIFT;
+    /* The text of gfx90a's write-back cannot show a cache bit. */
+    if (inst->op == BUFFER_WBL2 && !target_has(&sampler->target, FEATURE_SCOPE_BITS))
+        inst->mods.flags = 0;
     if (info->format > FMT_IMAGE) {
         vary_graphics(sampler, inst);
         return;
