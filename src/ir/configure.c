@@ -13,29 +13,29 @@ static bool attribute_or(const Function *function, const char *key, bool otherwi
     return value ? str_is(*value, "true") : otherwise;
 }
 
-/* The value is "OUTPUT[,INPUT]". The hardware can flush either alone, but flushing is only ever
- * allowed, never required, for results; so a mode that keeps inputs keeps both. */
-static Str denormal_input_mode(Str value) {
-    Str output = str_split(&value, ',');
-    return value.length ? value : output;
-}
+typedef enum Denormals { KEPT, FLUSHED, INPUTS_FLUSHED, DYNAMIC } Denormals;
 
-static bool flushes(Str value) {
-    Str output = str_split(&(Str){value.at, value.length}, ',');
-    Str input = denormal_input_mode(value);
-    return (str_is(input, "preserve-sign") || str_is(input, "positive-zero")) &&
-           !str_is(output, "ieee");
+/* The value is "OUTPUT[,INPUT]". Flushing is required for inputs, but only allowed for results; so
+ * a mode that keeps inputs keeps both. */
+static Denormals denormals_of(Str value) {
+    Str output = str_split(&value, ',');
+    Str input = value.length ? value : output;
+    if (str_is(input, "preserve-sign") || str_is(input, "positive-zero"))
+        return str_is(output, "ieee") ? INPUTS_FLUSHED : FLUSHED;
+    return str_is(input, "dynamic") ? DYNAMIC : KEPT;
 }
 
 static void read_float_mode(Function *function) {
-    Str all = attribute_or_empty(function, "denormal-fp-math");
-    Str f32 = attribute_or_empty(function, "denormal-fp-math-f32");
-    if (!f32.length)
-        f32 = all;
+    static const uint8_t fields[] = {[FLUSHED] = 0, [INPUTS_FLUSHED] = 2, [KEPT] = 3, [DYNAMIC] = 3};
+    Denormals all = denormals_of(attribute_or_empty(function, "denormal-fp-math"));
+    Str own = attribute_or_empty(function, "denormal-fp-math-f32");
+    Denormals f32 = own.length ? denormals_of(own) : all;
     function->mode = (FloatMode){
-        .flush_f32 = flushes(f32),
-        .flush_f16_f64 = flushes(all),
-        .dynamic_f32 = str_is(denormal_input_mode(f32), "dynamic"),
+        .flush_f32 = f32 == FLUSHED,
+        .flush_f16_f64 = all == FLUSHED || all == INPUTS_FLUSHED,
+        .dynamic_f32 = f32 == DYNAMIC || f32 == INPUTS_FLUSHED,
+        .field_f32 = fields[f32],
+        .field_f16_f64 = fields[all],
         .ieee = attribute_or(function, "amdgpu-ieee", !function_is_shader(function)),
         .dx10_clamp = attribute_or(function, "amdgpu-dx10-clamp", true),
     };

@@ -75,7 +75,7 @@ static void check_stack(const MFunction *function, uint32_t bytes) {
 }
 
 KernelFacts emit_kernel_facts(const MFunction *function, uint64_t code_bytes) {
-    enum { KEEP_DENORMALS = 3, PREFETCH_LINE = 128, MOST_PREFETCH_LINES = 63 };
+    enum { PREFETCH_LINE = 128, MOST_PREFETCH_LINES = 63 };
     const AbiFunction *info = abi_function(function->function);
     const FloatMode *mode = &function->function->mode;
     KernelFacts kernel = {function, info, .descriptor = descriptor_defaults(function->target)};
@@ -86,8 +86,8 @@ KernelFacts emit_kernel_facts(const MFunction *function, uint64_t code_bytes) {
     fields[KD_KERNARG_SIZE] = info->kernarg.bytes;
     fields[KD_DYNAMIC_STACK] =
         info->usage.has_dynamic_stack && function->options->code_object_version >= 5;
-    fields[KD_DENORM_MODE_32] = mode->flush_f32 ? 0 : KEEP_DENORMALS;
-    fields[KD_DENORM_MODE_16_64] = mode->flush_f16_f64 ? 0 : KEEP_DENORMALS;
+    fields[KD_DENORM_MODE_32] = mode->field_f32;
+    fields[KD_DENORM_MODE_16_64] = mode->field_f16_f64;
     fields[KD_DX10_CLAMP] = mode->dx10_clamp;
     fields[KD_IEEE_MODE] = mode->ieee;
     fields[KD_PREFETCH_SIZE] =

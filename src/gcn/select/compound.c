@@ -248,7 +248,7 @@ static void select_div_scale(Selector *s) {
 static void set_denormal_mode(Selector *s, unsigned mode) {
     if (isa_has(s->target, S_DENORM_MODE))
         select_emit(s, S_DENORM_MODE, 0, 0, NULL)->mods.offset =
-            (int32_t)(mode | (s->function->mode.flush_f16_f64 ? 0 : 3 << 2));
+            (int32_t)(mode | (unsigned)s->function->mode.field_f16_f64 << 2);
     else
         EMIT(s, S_SETREG_IMM32_B32, 0, select_number(mode))->mods.offset = HWREG_DENORMALS_F32;
 }
@@ -275,7 +275,7 @@ static MOperand refine_quotient(Selector *s) {
     if (saved.kind == OPERAND_TEMP)
         EMIT(s, S_SETREG_B32, 0, saved)->mods.offset = HWREG_DENORMALS_F32;
     else
-        set_denormal_mode(s, s->function->mode.flush_f32 ? 0 : 3);
+        set_denormal_mode(s, s->function->mode.field_f32);
     select_glue(s, first);
     MOperand result = ALU(s, V_DIV_FMAS_F32, error, inverse, quotient, select_arg(s, 3));
     select_fix_last_source(s, result, REG_VCC);
