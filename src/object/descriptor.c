@@ -4,14 +4,19 @@
 typedef enum Presence {
     ALWAYS,
     OWN_SCRATCH, /* the kernel sets its scratch registers up itself */
+    OWN_FLAT_SCRATCH,
     ARCHITECTED_SCRATCH,
     PRELOAD,
     RDNA,
     UNIFIED,
     IEEE,
     PACKED,
-    PREFETCH
+    PREFETCH,
+    SHARED_VGPRS,
+    RDNA4
 } Presence;
+
+enum { INIT_BUG_SGPRS = 96 };
 
 static const struct Field {
     char name[48];
@@ -24,19 +29,27 @@ static const struct Field {
 };
 
 static bool exists(const Target *target, unsigned field) {
-    static const uint8_t features[] = {
-        [ARCHITECTED_SCRATCH] = FEATURE_ARCHITECTED_FLAT_SCRATCH,
-        [PRELOAD] = FEATURE_KERNARG_PRELOAD,
-        [RDNA] = FEATURE_WORKGROUP_PROCESSOR,
-        [UNIFIED] = FEATURE_UNIFIED_VGPRS,
-        [IEEE] = FEATURE_IEEE_MODE,
-        [PACKED] = FEATURE_PACKED_16BIT,
-        [PREFETCH] = FEATURE_VOPD, /* the two came together */
+    enum { NONE = FEATURE_COUNT };
+    static const struct {
+        uint8_t with, without;
+    } features[] = {
+        [ALWAYS] = {NONE, NONE},
+        [OWN_SCRATCH] = {NONE, FEATURE_ARCHITECTED_FLAT_SCRATCH},
+        [OWN_FLAT_SCRATCH] = {FEATURE_FLAT, FEATURE_ARCHITECTED_FLAT_SCRATCH},
+        [ARCHITECTED_SCRATCH] = {FEATURE_ARCHITECTED_FLAT_SCRATCH, NONE},
+        [PRELOAD] = {FEATURE_KERNARG_PRELOAD, NONE},
+        [RDNA] = {FEATURE_WORKGROUP_PROCESSOR, NONE},
+        [UNIFIED] = {FEATURE_UNIFIED_VGPRS, NONE},
+        [IEEE] = {FEATURE_IEEE_MODE, NONE},
+        [PACKED] = {FEATURE_PACKED_16BIT, NONE},
+        [PREFETCH] = {FEATURE_VOPD, FEATURE_SPLIT_COUNTERS}, /* it came with VOPD */
+        [SHARED_VGPRS] = {FEATURE_WORKGROUP_PROCESSOR, FEATURE_SPLIT_COUNTERS},
+        [RDNA4] = {FEATURE_SPLIT_COUNTERS, NONE},
     };
-    Presence presence = fields[field].presence;
-    if (presence == OWN_SCRATCH)
-        return !target_has(target, FEATURE_ARCHITECTED_FLAT_SCRATCH);
-    return presence == ALWAYS || target_has(target, features[presence]);
+    unsigned with = features[fields[field].presence].with;
+    unsigned without = features[fields[field].presence].without;
+    return (with == NONE || target_has(target, with)) &&
+           (without == NONE || !target_has(target, without));
 }
 
 Descriptor descriptor_defaults(const Target *target) {
@@ -57,17 +70,30 @@ DescriptorField descriptor_find(const Target *target, Str name) {
     return (DescriptorField)field;
 }
 
+/* gfx6 and gfx7 have no XNACK mask, and count the extra pairs among their 104 registers. */
+static bool has_early_sgprs(const Target *target) {
+    return target_has(target, FEATURE_ADDR64);
+}
+
 /* Before RDNA the three pairs lie above the others in a fixed order, so each needs those below. */
+static unsigned extra_sgprs(const Target *target, const uint32_t *values) {
+    if (target_has(target, FEATURE_WORKGROUP_PROCESSOR))
+        return values[KD_RESERVE_VCC] ? 2 : 0;
+    if (values[KD_RESERVE_FLAT_SCRATCH] || !exists(target, KD_RESERVE_FLAT_SCRATCH))
+        return has_early_sgprs(target) ? 4 : 6;
+    return values[KD_RESERVE_XNACK_MASK] ? 4 : values[KD_RESERVE_VCC] ? 2 : 0;
+}
+
+unsigned descriptor_most_sgprs(const Target *target) {
+    if (target_has(target, FEATURE_SGPR_INIT_BUG))
+        return INIT_BUG_SGPRS - 6;
+    return target->processor->sgprs - (has_early_sgprs(target) ? 4U : 0);
+}
+
 unsigned descriptor_sgpr_count(const Target *target, const Descriptor *descriptor) {
-    const uint32_t *values = descriptor->fields;
-    unsigned extra = values[KD_RESERVE_VCC] ? 2 : 0;
-    if (!target_has(target, FEATURE_WORKGROUP_PROCESSOR)) {
-        if (values[KD_RESERVE_XNACK_MASK])
-            extra = 4;
-        if (values[KD_RESERVE_FLAT_SCRATCH] || !exists(target, KD_RESERVE_FLAT_SCRATCH))
-            extra = 6;
-    }
-    return values[KD_NEXT_FREE_SGPR] + extra;
+    unsigned count =
+        descriptor->fields[KD_NEXT_FREE_SGPR] + extra_sgprs(target, descriptor->fields);
+    return target_has(target, FEATURE_SGPR_INIT_BUG) ? MAX(count, INIT_BUG_SGPRS) : count;
 }
 
 static bool put_bits(uint8_t *bytes, unsigned first, unsigned width, uint64_t value) {
@@ -98,7 +124,10 @@ static DescriptorField encode_register_counts(const Target *target, const Descri
     unsigned granule = unified || (exists(target, KD_WAVE32) && values[KD_WAVE32]) ? 8 : 4;
     if (!put_bits(bytes, RSRC1, 6, granules_less_one(values[KD_NEXT_FREE_VGPR], granule)))
         return KD_NEXT_FREE_VGPR;
-    uint64_t sgprs = granules_less_one(descriptor_sgpr_count(target, descriptor), SGPR_GRANULE);
+    unsigned count = descriptor_sgpr_count(target, descriptor);
+    if (target_has(target, FEATURE_SGPR_INIT_BUG) && count != INIT_BUG_SGPRS)
+        return KD_NEXT_FREE_SGPR;
+    uint64_t sgprs = granules_less_one(count, SGPR_GRANULE);
     if (!target_has(target, FEATURE_WORKGROUP_PROCESSOR) && !put_bits(bytes, RSRC1 + 6, 4, sgprs))
         return KD_NEXT_FREE_SGPR;
     uint32_t offset = values[KD_ACCUM_OFFSET];

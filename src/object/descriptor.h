@@ -21,6 +21,8 @@ typedef struct Descriptor {
 Descriptor descriptor_defaults(const Target *target);
 /* By the name after ".amdhsa_"; KD_COUNT if the processor has no such field. */
 DescriptorField descriptor_find(const Target *target, Str name);
+/* The numbered SGPRs that a kernel can have, whichever of the others it reserves. */
+unsigned descriptor_most_sgprs(const Target *target);
 /* SGPRs with VCC and the others that are reserved above them. */
 unsigned descriptor_sgpr_count(const Target *target, const Descriptor *descriptor);
 /* Gives NULL, or the name of a field whose value does not fit. The user SGPR count is raised to

@@ -331,7 +331,8 @@ static void pass_implicit_inputs(Caller *caller, const Inst *inst) {
     if (callee && abi_is_exact(callee->function->global))
         wanted &= callee->inputs;
     for (unsigned i = 0; i < INPUT_WORKITEM_X; i++)
-        if ((wanted & input_bit(i)) && abi_input_table[i].in_function != REG_NONE)
+        if ((wanted & input_bit(i)) && abi_input_table[i].in_function != REG_NONE &&
+            !abi_is_architected(lowering->target, i))
             pass_in_register(caller, abi_system_value(lowering, i), abi_input_table[i].in_function);
     if (wanted & WORKITEM_INPUTS)
         pass_in_register(caller, abi_packed_workitem_ids(lowering, wanted & WORKITEM_INPUTS),

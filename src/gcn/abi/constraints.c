@@ -35,9 +35,14 @@ static const struct {
     {"flat_scratch_hi", REG_FLAT_SCRATCH + 1, 1},
 };
 
+static unsigned special_register(const Target *target, size_t index) {
+    unsigned reg = special_registers[index].reg;
+    return reg / 2 == REG_FLAT_SCRATCH / 2 ? abi_flat_scratch_register(target) + reg % 2 : reg;
+}
+
 Str abi_special_register_name(const Target *target, unsigned reg, unsigned dwords) {
     for (size_t i = 0; reg >= target->processor->sgprs && i < COUNT_OF(special_registers); i++)
-        if (special_registers[i].reg == reg && special_registers[i].dwords == dwords)
+        if (special_register(target, i) == reg && special_registers[i].dwords == dwords)
             return str_of(special_registers[i].name);
     return (Str){0};
 }
@@ -57,7 +62,7 @@ static bool parse_register(const Target *target, Str name, AsmOperand *operand) 
     name.at = lower;
     for (size_t i = 0; i < COUNT_OF(special_registers); i++) {
         if (str_is(name, special_registers[i].name)) {
-            operand->reg = special_registers[i].reg;
+            operand->reg = (uint16_t)special_register(target, i);
             operand->dwords = special_registers[i].dwords;
             return true;
         }

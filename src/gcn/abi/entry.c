@@ -149,9 +149,19 @@ static void load_from_pal_table(Prologue *prologue, unsigned reg, unsigned dword
                       ~(1U << INDEX_STRIDE_SHIFT));
 }
 
+/* Before gfx9 the element size is a field. gfx8 and gfx9 take the format for more of the stride. */
+static uint32_t scratch_format(const Target *target) {
+    enum { ELEMENTS_OF_4 = 1 << 19, EARLY_FORMAT = 0xf000, RDNA_FORMAT = 0x31016000 };
+    if (target_has(target, FEATURE_WORKGROUP_PROCESSOR))
+        return RDNA_FORMAT;
+    if (target_has(target, FEATURE_GLOBAL_INSTS))
+        return 0;
+    return ELEMENTS_OF_4 | (target_has(target, FEATURE_ADDR64) ? EARLY_FORMAT : 0);
+}
+
 /* The driver fills in the address; the rest says: no bound, dwords of the lanes interleaved. */
 static void build_descriptor(Prologue *prologue) {
-    enum { ADD_THREAD_ID = 1 << 23, RDNA_FORMAT = 0x31016000 };
+    enum { ADD_THREAD_ID = 1 << 23 };
     static const Global address[] = {
         {.name = {"SCRATCH_RSRC_DWORD0", 19}, .index = UINT32_MAX, .is_declaration = true},
         {.name = {"SCRATCH_RSRC_DWORD1", 19}, .index = UINT32_MAX, .is_declaration = true}};
@@ -173,13 +183,21 @@ static void build_descriptor(Prologue *prologue) {
         inst->global = &address[i];
     }
     uint32_t stride = prologue->target->wave_size == 64 ? 3 : 2;
-    uint32_t format = target_has(prologue->target, FEATURE_WORKGROUP_PROCESSOR) ? RDNA_FORMAT : 0;
+    uint32_t format = scratch_format(prologue->target);
     set_constant(prologue, base + 2, UINT32_MAX);
     set_constant(prologue, base + 3, ADD_THREAD_ID | stride << INDEX_STRIDE_SHIFT | format);
 }
 
 static void set_up_flat_scratch(Prologue *prologue, unsigned base) {
     enum { HWREG_FLAT_SCRATCH = 20, HWREG_ALL_BITS = 31 << 11 };
+    if (!target_has(prologue->target, FEATURE_GLOBAL_INSTS)) {
+        /* Not an address yet: the bytes of a lane, and the wave's offset in units of 256. */
+        unsigned pair = abi_flat_scratch_register(prologue->target);
+        APPEND(prologue, S_MOV_B32, sgpr(pair), sgpr(base + 1));
+        APPEND(prologue, S_ADD_U32, sgpr(base), sgpr(base), prologue->wave_offset);
+        APPEND(prologue, S_LSHR_B32, sgpr(pair + 1), sgpr(base), sgpr(REG_INLINE_ZERO + 8));
+        return;
+    }
     if (!target_has(prologue->target, FEATURE_WORKGROUP_PROCESSOR)) {
         add_wave_offset(prologue, REG_FLAT_SCRATCH, base);
         return;

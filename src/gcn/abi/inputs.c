@@ -38,6 +38,11 @@ InputSet abi_call_allowed_inputs(const Inst *call) {
     return allowed;
 }
 
+Input abi_aperture_input(const Module *module) {
+    bool is_hidden = module->options.code_object_version >= 5 && module->target.os != OS_MESA;
+    return is_hidden ? INPUT_KERNARG_PTR : INPUT_QUEUE_PTR;
+}
+
 InputSet abi_inputs_of_op(unsigned op) {
     switch (op) {
     case OP_WORKITEM_ID_X:
@@ -168,7 +173,8 @@ static Inst *build_system_value(Lowering *lowering, Input input) {
     const Type *type = input <= INPUT_KERNARG_PTR   ? type_pointer(lowering->types, SPACE_CONSTANT)
                        : input == INPUT_DISPATCH_ID ? &type_i64
                                                     : &type_i32;
-    if (!(lowering->info->inputs & input_bit(input)))
+    if (!(lowering->info->inputs & input_bit(input)) &&
+        !abi_is_architected(lowering->target, input))
         return ir_undef(lowering->function, type);
     if (input >= INPUT_WORKITEM_X)
         return workitem_id(lowering, input);

@@ -1,5 +1,6 @@
 /* How many registers a function may use, and which ones a call keeps. */
 #include "gcn/abi/state.h"
+#include "object/descriptor.h"
 
 enum {
     BANK_REGISTERS = 256,
@@ -97,7 +98,8 @@ RegSet abi_clobbered(const Target *target, uint32_t convention) {
 static unsigned sgpr_limit(const MFunction *function, const AbiFunction *info) {
     enum { FEWEST = 16, EXTRA = 6 }; /* the attribute counts VCC, flat scratch and the XNACK mask */
     const Target *target = function->target;
-    unsigned limit = MIN(target->processor->sgprs, target_sgprs_for_waves(target, info->min_waves));
+    unsigned limit =
+        MIN(descriptor_most_sgprs(target), target_sgprs_for_waves(target, info->min_waves));
     uint32_t asked = 0;
     attribute_numbers(function->function, "amdgpu-num-sgpr", &asked, 1);
     if (asked > EXTRA)
@@ -179,7 +181,10 @@ void abi_require_register(MFunction *function, unsigned reg, unsigned dwords) {
     unsigned end = reg - abi_bank_base(bank) + dwords;
     if (end > most || end + SPARE_REGISTERS <= function->limit[bank])
         return;
-    unsigned added = MIN(end + SPARE_REGISTERS, most) - function->limit[bank];
+    if (bank == BANK_SGPR)
+        most = MAX(end, descriptor_most_sgprs(function->target));
+    unsigned added =
+        MAX(MIN(end + SPARE_REGISTERS, most), function->limit[bank]) - function->limit[bank];
     function->limit[bank] = (uint16_t)(function->limit[bank] + added);
     if (bank != BANK_SGPR)
         function->vector_limit = (uint16_t)MIN(function->vector_limit + added, 2 * BANK_REGISTERS);

@@ -150,8 +150,29 @@ static bool names_flat_scratch(const Inst *name) {
            str_starts_with(node->items[0]->string, "flat_scratch");
 }
 
+/* A flat atomic may be expanded to a test of its address space. */
+static bool may_need_aperture(const Inst *inst) {
+    switch (inst->op) {
+    case OP_ADDRSPACECAST:
+    case OP_CAST_NONNULL:
+        return type_scalar(ir_arg(inst, 0)->type)->bits == 32;
+    case OP_IS_SHARED:
+    case OP_IS_PRIVATE:
+        return true;
+    case OP_CALL:
+        return inst->call->type->variadic;
+    case OP_ATOMIC:
+    case OP_CMPXCHG:
+        return ir_arg(inst, 0)->type->space == SPACE_FLAT;
+    default:
+        return false;
+    }
+}
+
 static void scan_inst(Scan *scan, Inst *inst) {
     AbiFunction *info = scan->info;
+    if (!target_has(info->function->target, FEATURE_APERTURE_REGISTERS) && may_need_aperture(inst))
+        info->inputs |= input_bit(abi_aperture_input(scan->module));
     switch (inst->op) {
     case OP_CALL:
         scan_call(scan, inst);

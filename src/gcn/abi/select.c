@@ -9,16 +9,16 @@ static bool is_register_input(const Inst *inst) {
     return inst->op == OP_INPUT && inst->imm != INPUT_FRAME;
 }
 
-static unsigned input_register(const Function *function, const Inst *inst) {
+static unsigned input_register(const Function *function, uint64_t input) {
     const EntryLayout *entry = &abi_function(function)->entry;
-    if (inst->imm >= INPUT_REGISTER)
-        return (unsigned)(inst->imm - INPUT_REGISTER) +
-               (inst->imm < INPUT_REGISTER + 4 ? entry->moved_base : 0);
+    if (input >= INPUT_REGISTER)
+        return (unsigned)(input - INPUT_REGISTER) +
+               (input < INPUT_REGISTER + 4 ? entry->moved_base : 0);
     if (!function_is_kernel(function))
-        return abi_input_table[inst->imm].in_function;
-    unsigned reg = inst->imm >= INPUT_PRELOADED
-                       ? entry->preload_reg + (unsigned)(inst->imm - INPUT_PRELOADED)
-                       : entry->regs[inst->imm];
+        return abi_input_table[input].in_function;
+    unsigned reg = input >= INPUT_PRELOADED
+                       ? entry->preload_reg + (unsigned)(input - INPUT_PRELOADED)
+                       : entry->regs[input];
     return reg < 4 ? entry->moved_base + reg : reg;
 }
 
@@ -37,7 +37,7 @@ static void add_entry(MFunction *function, const InstVec *inputs) {
     EntryLayout *layout = &abi_function(function->function)->entry;
     MOperand *results = NEW_RAW(function->scratch, MOperand, inputs->count);
     for (uint32_t i = 0; i < inputs->count; i++) {
-        unsigned reg = input_register(function->function, inputs->at[i]);
+        unsigned reg = input_register(function->function, inputs->at[i]->imm);
         unsigned dwords = dwords_of(inputs->at[i]->type);
         results[i] = fixed_temp(function, reg, dwords);
         if (layout->moved_base && reg >= layout->moved_base && reg < REG_VGPR0)
@@ -47,8 +47,48 @@ static void add_entry(MFunction *function, const InstVec *inputs) {
     mir_emit(&builder, M_ENTRY, inputs->count, inputs->count, results);
 }
 
+enum {
+    HIDDEN_PRIVATE_BASE = 192,
+    HIDDEN_SHARED_BASE = 196,
+    QUEUE_SHARED_BASE = 64,
+    QUEUE_PRIVATE_BASE = 68
+};
+
+/* A kernel that has given up its hidden arguments can still ask for the queue. */
+static Input aperture_input(const Function *function) {
+    bool lacks_hidden = function_is_kernel(function) &&
+                        abi_function(function)->kernarg.hidden_bytes < HIDDEN_SHARED_BASE + 4;
+    return lacks_hidden ? INPUT_QUEUE_PTR : abi_aperture_input(function->module);
+}
+
+static const Inst *first_aperture(const Function *function) {
+    for_each_block (block, function)
+        for_each_inst (inst, block)
+            if (inst->op == OP_APERTURE && inst->uses)
+                return inst;
+    return NULL;
+}
+
+/* Apertures appear in legalization, so their pointer is no argument of theirs. */
+static InputSet add_aperture_input(Function *function, InstVec *inputs, InputSet used) {
+    const Inst *user =
+        target_has(function->target, FEATURE_APERTURE_REGISTERS) ? NULL : first_aperture(function);
+    Input input = aperture_input(function);
+    if (!user || (used & input_bit(input)))
+        return used;
+    if (!function_is_kernel(function) && !(abi_function(function)->inputs & input_bit(input)))
+        ir_fail(function, user,
+                "on %s, a flat address of LDS or the stack needs an implicit input "
+                "that the convention or \"%s\" rules out",
+                function->target->processor->name, abi_input_table[input].attribute);
+    Inst *pointer = ir_new(function, OP_INPUT, &type_i64, 0, NULL);
+    pointer->imm = input;
+    vec_push(function->scratch, inputs, pointer);
+    return used | input_bit(input);
+}
+
 void abi_begin_function(MFunction *function) {
-    const Function *source = function->function;
+    Function *source = function->function;
     function->is_entry = function_is_entry(source);
     function->frame = abi_function(source)->frame;
     if (function_is_shader(source))
@@ -59,9 +99,11 @@ void abi_begin_function(MFunction *function) {
     for_each_inst (inst, source->blocks.at[0]) {
         if (!is_register_input(inst) || !inst->uses)
             continue;
-        vec_push(function->scratch, &inputs, inst);
+        if (!abi_is_architected(function->target, inst->imm))
+            vec_push(function->scratch, &inputs, inst);
         used |= inst->imm < INPUT_COUNT ? input_bit((unsigned)inst->imm) : 0;
     }
+    used = add_aperture_input(source, &inputs, used);
     if (function_is_kernel(source))
         abi_lay_out_entry(source, used);
     add_entry(function, &inputs);
@@ -93,14 +135,30 @@ MOperand abi_copy_to_bank(MBuilder *builder, Bank bank, MOperand value) {
     return operands[0];
 }
 
-static MOperand select_input(MBuilder *builder, const Inst *inst) {
+/* ttmp9 has the workgroup's X, and ttmp7 its Y and Z in halves. */
+static MOperand select_workgroup_id(MBuilder *builder, uint64_t input) {
+    const Target *target = builder->function->target;
+    MOperand id = mir_new_temp(builder->function, BANK_SGPR, 1),
+             both = operand_reg(REG_TTMP0 + 7, 1);
+    if (input == INPUT_WORKGROUP_X)
+        MIR_EMIT(builder, S_MOV_B32, 1, id, operand_reg(REG_TTMP0 + 9, 1));
+    else if (input == INPUT_WORKGROUP_Y)
+        MIR_EMIT(builder, S_AND_B32, 1, id, both, operand_const(target, UINT16_MAX, 1));
+    else
+        MIR_EMIT(builder, S_LSHR_B32, 1, id, both, operand_const(target, 16, 1));
+    return id;
+}
+
+static MOperand select_input(MBuilder *builder, uint64_t input, unsigned dwords) {
     const MFunction *function = builder->function;
-    unsigned reg = input_register(function->function, inst);
+    if (abi_is_architected(function->target, input))
+        return select_workgroup_id(builder, input);
+    unsigned reg = input_register(function->function, input);
     const MInst *entry = function->blocks.at[0]->insts.at[0];
     for (uint32_t i = 0; i < entry->def_count; i++)
         if (entry->operands[i].reg == reg)
             return unfixed(entry->operands[i]);
-    return operand_undef(dwords_of(inst->type));
+    return operand_undef(dwords);
 }
 
 /* The private address that the stack or frame pointer stands for. */
@@ -123,12 +181,29 @@ static void set_stack(MBuilder *builder, MOperand address) {
         ->flags |= MINST_ORDERED;
 }
 
+static MOperand load_aperture(MBuilder *builder, bool is_shared) {
+    static const MemAccess field = {
+        .size = 4, .align = 4, .flags = MEM_INVARIANT | MEM_SPECULATABLE, .space = SPACE_CONSTANT};
+    MFunction *function = builder->function;
+    Input input = aperture_input(function->function);
+    uint32_t offset = is_shared ? QUEUE_SHARED_BASE : QUEUE_PRIVATE_BASE;
+    if (input == INPUT_KERNARG_PTR)
+        offset = abi_function(function->function)->kernarg.hidden_offset +
+                 (is_shared ? HIDDEN_SHARED_BASE : HIDDEN_PRIVATE_BASE);
+    MOperand aperture = mir_new_temp(function, BANK_SGPR, 1);
+    /* An offset in a register has the same range and unit on all these processors. */
+    MOperand distance =
+        mir_copy(builder, BANK_SGPR, operand_const(function->target, (int32_t)offset, 1));
+    MIR_EMIT(builder, S_LOAD_B32, 1, aperture, select_input(builder, input, 2), distance)->mem =
+        &field;
+    return aperture;
+}
+
 /* The base has the aperture in its upper half, and reads correctly only as a whole. */
 static MOperand select_aperture(MBuilder *builder, const Inst *inst) {
     MFunction *function = builder->function;
     if (!target_has(function->target, FEATURE_APERTURE_REGISTERS))
-        ir_fail(function->function, inst, "%s has no aperture registers for this address cast",
-                function->target->processor->name);
+        return load_aperture(builder, inst->imm == SPACE_LOCAL);
     MOperand base = mir_new_temp(function, BANK_SGPR, 2);
     MIR_EMIT(builder, S_MOV_B64, 1, base,
              operand_reg(inst->imm == SPACE_LOCAL ? REG_SHARED_BASE : REG_PRIVATE_BASE, 2));
@@ -175,8 +250,7 @@ static const MCall *describe_call(MFunction *function, Global *global, const Cal
     MCall *call = NEW(function->arena, MCall);
     call->info = info;
     call->callee = global;
-    const AbiFunction *callee =
-        global ? abi_callee(function->function->module, global) : NULL;
+    const AbiFunction *callee = global ? abi_callee(function->function->module, global) : NULL;
     call->clobbers = callee && callee->has_exact_clobbers
                          ? callee->clobbers
                          : abi_clobbered(function->target, info->convention);
@@ -257,7 +331,7 @@ static void select_return(MBuilder *builder, const Inst *inst, const MOperand *a
 static MOperand select_value(MBuilder *builder, const Inst *inst) {
     const MFunction *function = builder->function;
     if (is_register_input(inst))
-        return select_input(builder, inst);
+        return select_input(builder, inst->imm, dwords_of(inst->type));
     if (inst->op == OP_INPUT)
         return read_stack_register(builder, function->frame.uses_frame_pointer ? REG_FRAME_POINTER
                                                                                : REG_STACK_POINTER);

@@ -190,10 +190,24 @@ static inline bool abi_has_buffer_scratch(const Target *target) {
     return !target_has(target, FEATURE_FLAT_SCRATCH);
 }
 
+/* gfx7 has it where later processors have the XNACK mask. */
+static inline unsigned abi_flat_scratch_register(const Target *target) {
+    return target_has(target, FEATURE_ADDR64) ? REG_XNACK_MASK : REG_FLAT_SCRATCH;
+}
+
 /* The stack pointer counts the bytes of a whole wave in buffer mode. */
 static inline unsigned abi_stack_shift(const Target *target) {
     return abi_has_buffer_scratch(target) ? trailing_zeros(target->wave_size) : 0;
 }
+
+/* Such an input is in a trap temporary, where every function can read it. */
+static inline bool abi_is_architected(const Target *target, uint64_t input) {
+    return input >= INPUT_WORKGROUP_X && input <= INPUT_WORKGROUP_Z &&
+           target_has(target, FEATURE_ARCHITECTED_SGPRS);
+}
+
+/* inputs.c: the pointer that leads to the apertures where no registers hold them. */
+Input abi_aperture_input(const Module *module);
 
 /* module.c */
 /* Follows aliases that linking cannot replace, and adds up their offsets. */

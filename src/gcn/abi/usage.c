@@ -6,6 +6,7 @@
  */
 #include "gcn/abi/state.h"
 #include "object/asm.h"
+#include "object/descriptor.h"
 
 /* What code object 4 reserves, since it cannot say that the stack is dynamic. */
 enum { ASSUMED_STACK_BYTES = 16384 };
@@ -32,8 +33,8 @@ static Usage foreign_usage(const MFunction *function) {
         if (vgprs + agprs > function->vector_limit)
             vgprs /= 2;
     }
-    return (Usage){.registers = {target->processor->sgprs, (uint16_t)MIN(vgprs, BANK_REGISTERS),
-                                 (uint16_t)agprs},
+    return (Usage){.registers = {(uint16_t)descriptor_most_sgprs(target),
+                                 (uint16_t)MIN(vgprs, BANK_REGISTERS), (uint16_t)agprs},
                    .uses_vcc = true};
 }
 
@@ -49,7 +50,8 @@ Usage abi_stack_usage(const MFunction *function) {
     /* Kernels come last, so only they see every function. */
     if (usage.reaches_unknown && function->is_entry)
         merge(&usage, &abi->any_function);
-    usage.has_dynamic_stack |= usage.reaches_unknown || info->is_recursive || function->frame.is_dynamic;
+    usage.has_dynamic_stack |=
+        usage.reaches_unknown || info->is_recursive || function->frame.is_dynamic;
     uint64_t own = function->frame.bytes;
     uint64_t bytes = usage.stack_bytes + align_up(own, usage.stack_bytes ? STACK_ALIGN : 4);
     if (function->is_entry && usage.has_dynamic_stack &&

@@ -8,7 +8,8 @@
 /* A branch or a use of a symbol; `end` is the dword after the instruction. */
 typedef struct Fixup {
     const CodeInst *inst;
-    uint32_t end;
+    uint32_t end, index; /* the latter in its block */
+    bool is_branch;
 } Fixup;
 
 typedef struct Encoded {
@@ -27,10 +28,12 @@ static _Noreturn void fail_to_encode(const MFunction *function, const CodeInst *
                (int)text.length, text.at, reason ? reason : "a field does not fit");
 }
 
-static void encode_special(const MFunction *function, const CodeInst *code, Encoded *encoded) {
+static void encode_special(const MFunction *function, const CodeInst *code, uint32_t index,
+                           Encoded *encoded) {
     Arena *scratch = function->scratch;
     if (code->kind != CODE_ASM) {
-        vec_push(scratch, &encoded->fixups, (Fixup){code, encoded->words.count});
+        vec_push(scratch, &encoded->fixups,
+                 (Fixup){code, encoded->words.count, index, code->kind == CODE_BRANCH});
         return;
     }
     const Fragment *fragment = code->assembly->fragment;
@@ -59,7 +62,7 @@ static void encode_block(const MFunction *function, const CodeVec *block, bool w
             words->count += dwords;
         }
         if (code->kind == CODE_BRANCH || code->kind == CODE_SYMBOL || code->kind == CODE_ASM)
-            encode_special(function, code, encoded);
+            encode_special(function, code, (uint32_t)(code - block->at), encoded);
     }
 }
 
@@ -93,6 +96,43 @@ static bool encode(const MFunction *function, bool with_lines, Encoded *encoded)
         encoded->is_target[target] = true;
     }
     return true;
+}
+
+/* Some processors mispredict a branch by 0x3f dwords; a no-op after it makes it longer. Gives
+ * whether it added any, which may have brought other branches to that length. */
+static bool pad_branches(MFunction *function, const Encoded *encoded) {
+    enum { BAD_DISTANCE = 0x3f };
+    bool changed = false;
+    uint32_t block = function->blocks.count - 1;
+    for (uint32_t i = encoded->fixups.count; i--;) {
+        Fixup fixup = encoded->fixups.at[i];
+        if (!fixup.is_branch || (uint16_t)encoded->words.at[fixup.end - 1] != BAD_DISTANCE)
+            continue;
+        while (encoded->block_starts[block] >= fixup.end)
+            block--;
+        CodeVec *code = &function->blocks.at[block]->code;
+        CodeInst nop = *code_append(function->arena, code, S_NOP, 0, 0, NULL);
+        CodeInst *place = code->at + fixup.index + 1;
+        memmove(place + 1, place, (code->count - fixup.index - 2) * sizeof nop);
+        *place = nop;
+        changed = true;
+    }
+    return changed;
+}
+
+static void lay_out(MFunction *function, bool with_lines, Encoded *encoded) {
+    bool has_islands = false;
+    for (;;) {
+        if (!encode(function, with_lines, encoded)) {
+            if (has_islands)
+                ir_fail(function->function, NULL, "a branch cannot reach its target");
+            emit_add_islands(function);
+            has_islands = true;
+        } else if (!target_has(function->target, FEATURE_BRANCH_3F_BUG) ||
+                   !pad_branches(function, encoded)) {
+            return;
+        }
+    }
 }
 
 static void copy_words(Output *output, const Encoded *encoded) {
@@ -196,11 +236,7 @@ void emit_function(MFunction *function) {
     }
     Encoded encoded;
     bool with_lines = output->lines && output_ends_as_object(output);
-    if (!encode(function, with_lines, &encoded)) {
-        emit_add_islands(function);
-        if (!encode(function, with_lines, &encoded))
-            ir_fail(function->function, NULL, "a branch cannot reach its target");
-    }
+    lay_out(function, with_lines, &encoded);
     output_switch(output, code_section(output, global));
     Str name = output_name(output, global);
     output_align(output, MAX(global->align, function->is_entry ? KERNEL_ALIGN : FUNCTION_ALIGN));

@@ -77,6 +77,18 @@ static MBlock *jump_block(MFunction *function, MBlock *target) {
     return block;
 }
 
+/* The processors with this erratum also need a wait at a branch between an LDS and a vector memory
+ * access, and this branch is new. */
+static MBlock *bypass_block(MFunction *function, MBlock *target) {
+    MBlock *block = jump_block(function, target);
+    if (target_has(function->target, FEATURE_BRANCH_3F_BUG)) {
+        CodeInst jump = vec_pop(&block->code);
+        CODE_APPEND(function->arena, &block->code, S_WAITCNT_VSCNT, 0, code_reg(REG_NULL, 1));
+        vec_push(function->arena, &block->code, jump);
+    }
+    return block;
+}
+
 static uint32_t distance(uint32_t a, uint32_t b) {
     return a > b ? a - b : b - a;
 }
@@ -136,7 +148,7 @@ void emit_add_islands(MFunction *function) {
         if (next < relaxer.islands.count && relaxer.islands.at[next].before == block) {
             const MBlockVec *hops = &relaxer.islands.at[next++].hops;
             if (hops->count)
-                append(function, jump_block(function, block));
+                append(function, bypass_block(function, block));
             for (uint32_t j = 0; j < hops->count; j++)
                 append(function, hops->at[j]);
         }

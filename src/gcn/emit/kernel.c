@@ -58,7 +58,8 @@ static void describe_registers(KernelFacts *kernel) {
     kernel->sgprs = descriptor_sgpr_count(target, &kernel->descriptor);
 }
 
-/* The wave's scratch size is a field of 13 bits in units of 1024 bytes, or of 15 bits and 256. */
+/* The wave's scratch size is a field of 13 bits in units of 1024 bytes, or of 15 or 18 bits and
+ * 256. */
 static unsigned scratch_granule(const Target *target) {
     bool is_fine = target_has(target, FEATURE_WORKGROUP_PROCESSOR) &&
                    target_has(target, FEATURE_ARCHITECTED_FLAT_SCRATCH);
@@ -66,9 +67,9 @@ static unsigned scratch_granule(const Target *target) {
 }
 
 static void check_stack(const MFunction *function, uint32_t bytes) {
-    enum { WAVE_SCRATCH_BYTES = 1 << 23 };
     const Target *target = function->target;
-    uint32_t limit = (WAVE_SCRATCH_BYTES - scratch_granule(target)) / target->wave_size;
+    uint32_t wave_bytes = (uint32_t)1 << (target_has(target, FEATURE_SPLIT_COUNTERS) ? 26 : 23);
+    uint32_t limit = (wave_bytes - scratch_granule(target)) / target->wave_size;
     if (bytes > limit)
         ir_fail(function->function, NULL, "the stack size (%u bytes) exceeds the limit (%u)", bytes,
                 limit);
@@ -90,8 +91,9 @@ KernelFacts emit_kernel_facts(const MFunction *function, uint64_t code_bytes) {
     fields[KD_DENORM_MODE_16_64] = mode->field_f16_f64;
     fields[KD_DX10_CLAMP] = mode->dx10_clamp;
     fields[KD_IEEE_MODE] = mode->ieee;
-    fields[KD_PREFETCH_SIZE] =
-        (uint32_t)MIN((code_bytes + PREFETCH_LINE - 1) / PREFETCH_LINE, MOST_PREFETCH_LINES);
+    uint64_t lines = (code_bytes + PREFETCH_LINE - 1) / PREFETCH_LINE;
+    fields[KD_PREFETCH_SIZE] = (uint32_t)MIN(lines, MOST_PREFETCH_LINES);
+    fields[KD_WIDE_PREFETCH_SIZE] = (uint32_t)MIN(lines, UINT8_MAX);
     fields[KD_RESERVE_XNACK_MASK] =
         descriptor_defaults(&function->function->module->target).fields[KD_RESERVE_XNACK_MASK];
     describe_inputs(info, fields);
@@ -104,8 +106,10 @@ KernelFacts emit_kernel_facts(const MFunction *function, uint64_t code_bytes) {
 
 /* Without HSA, nothing else fills in the LDS size. */
 static uint32_t complete_rsrc2(const KernelFacts *kernel) {
-    enum { LDS_GRANULE = 512, LDS_SHIFT = 15, TRAP_PRESENT = 1 << 6 };
-    uint32_t blocks = (kernel->info->lds_bytes + LDS_GRANULE - 1) / LDS_GRANULE;
+    enum { LDS_SHIFT = 15, TRAP_PRESENT = 1 << 6 };
+    /* The largest LDS of each processor is 128 blocks. */
+    uint32_t granule = kernel->function->target->processor->lds_bytes / 128;
+    uint32_t blocks = (kernel->info->lds_bytes + granule - 1) / granule;
     return descriptor_word(kernel, DESCRIPTOR_RSRC2) | blocks << LDS_SHIFT |
            (target_has(kernel->function->target, FEATURE_TRAP_HANDLER) ? TRAP_PRESENT : 0);
 }

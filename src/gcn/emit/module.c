@@ -4,13 +4,13 @@
 
 /* The instruction prefetcher reads some cache lines beyond the last instruction. */
 static void pad_code_end(Output *output) {
-    enum { NOP_LINE = 64, NOP_LINES = 16, CODE_END_LINE = 128, CODE_END_LINES = 3 };
+    enum { NOP_LINES = 16, CODE_END_LINES = 3 };
     const Target *target = &output->module->target;
     bool has_code_end = isa_has(target, S_CODE_END);
     if (!output->function_count || (target->os != OS_HSA && target->os != OS_PAL) ||
         !(has_code_end || target_has(target, FEATURE_UNIFIED_VGPRS)))
         return;
-    uint32_t line = has_code_end ? CODE_END_LINE : NOP_LINE;
+    uint32_t line = target_has(target, FEATURE_VOPD) ? 128 : 64; /* longer from RDNA 3 on */
     uint32_t dwords = line / 4 * (has_code_end ? CODE_END_LINES : NOP_LINES);
     uint32_t words[ISA_MAX_DWORDS];
     isa_encode(target, &(IsaInst){.op = has_code_end ? S_CODE_END : S_NOP}, words);
