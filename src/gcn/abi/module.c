@@ -136,10 +136,18 @@ static void scan_call(Scan *scan, const Inst *inst) {
     scan_args(scan, inst, callee != NULL);
 }
 
+/* As in "{v40}" or "{s[4:7]}". */
+static bool names_numbered_register(Str constraints) {
+    for (size_t i = 0; i + 2 < constraints.length; i++)
+        if (constraints.at[i] == '{' && strchr("0123456789[", constraints.at[i + 2]))
+            return true;
+    return false;
+}
+
 static void scan_asm(Scan *scan, const Inst *inst) {
     Abi *abi = scan->module->abi;
     Str constraints = inst->call->constraints;
-    scan->info->has_assembly = true;
+    scan->info->names_registers |= names_numbered_register(constraints);
     abi->needs_assembler |= !abi_asm_is_self_contained(inst);
     abi->uses_agprs |= constraints.length && memchr(constraints.at, 'a', constraints.length);
 }
@@ -339,7 +347,7 @@ static void find_register_keepers(const FunctionVec *order) {
             info->keeps_registers |= !abi_is_local(info->function->global) ||
                                      info->is_address_taken || info->is_recursive;
         for (uint32_t j = 0; j < info->callees.count; j++)
-            info->callees.at[j]->keeps_registers |= info->keeps_registers || info->has_assembly;
+            info->callees.at[j]->keeps_registers |= info->keeps_registers || info->names_registers;
     }
 }
 

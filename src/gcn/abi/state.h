@@ -129,7 +129,7 @@ struct AbiFunction {
     VEC(AbiFunction *) callees;
     VEC(LdsUse) lds; /* the variables that it names itself */
     InputSet inputs; /* needed by it or its callees */
-    bool calls_unknown, is_address_taken, is_recursive, has_assembly;
+    bool calls_unknown, is_address_taken, is_recursive, names_registers;
     bool keeps_registers; /* those that its convention says */
     bool reads_flat_scratch;
     bool has_no_kernel;         /* it uses LDS, but no kernel reaches it */
