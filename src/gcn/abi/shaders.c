@@ -60,8 +60,8 @@ static void receive_parameter(Lowering *lowering, Registers *taken, uint32_t ind
     LeafVec leaves = abi_leaves(function, param->type);
     InstVec parts = {0};
     for (uint32_t i = 0; i < leaves.count; i++) {
-        if (!is_scalar && *pixel_input < PIXEL_INPUTS &&
-            !(lowering->info->shader.placed_inputs >> (*pixel_input)++ & 1))
+        unsigned number = is_scalar ? PIXEL_INPUTS : (*pixel_input)++;
+        if (number < PIXEL_INPUTS && !(lowering->info->shader.placed_inputs >> number & 1))
             continue;
         for (uint32_t n = abi_part_widths(function, leaves.at[i].type).count; n; n--) {
             unsigned input = INPUT_REGISTER + take_register(taken, is_scalar);
