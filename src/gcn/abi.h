@@ -14,7 +14,8 @@ enum {
 
 typedef VEC(Function *) FunctionVec;
 
-/* Before unused globals are dropped: the runtime finds an OpenCL block's kernel and handle by name. */
+/* Before unused globals are dropped: the runtime finds an OpenCL block's kernel and handle by name.
+ */
 void abi_export_handles(Module *module);
 /* Call graph, LDS layout and implicit inputs. Gives the definitions to compile, callees first. */
 FunctionVec abi_prepare_module(Module *module);

@@ -26,7 +26,8 @@ static Denormals denormals_of(Str value) {
 }
 
 static void read_float_mode(Function *function) {
-    static const uint8_t fields[] = {[FLUSHED] = 0, [INPUTS_FLUSHED] = 2, [KEPT] = 3, [DYNAMIC] = 3};
+    static const uint8_t fields[] = {
+        [FLUSHED] = 0, [INPUTS_FLUSHED] = 2, [KEPT] = 3, [DYNAMIC] = 3};
     Denormals all = denormals_of(attribute_or_empty(function, "denormal-fp-math"));
     Str own = attribute_or_empty(function, "denormal-fp-math-f32");
     Denormals f32 = own.length ? denormals_of(own) : all;

@@ -144,8 +144,8 @@ struct Global {
 };
 
 typedef struct FloatMode {
-    bool flush_f32, flush_f16_f64; /* denormals */
-    bool dynamic_f32;              /* either may hold at run time; flush_f32 is false */
+    bool flush_f32, flush_f16_f64;    /* denormals */
+    bool dynamic_f32;                 /* either may hold at run time; flush_f32 is false */
     uint8_t field_f32, field_f16_f64; /* the denormal fields of the MODE register */
     bool ieee, dx10_clamp;
 } FloatMode;

@@ -45,7 +45,8 @@ void parse_source_location(Parser *p, Location *location) {
     location->source_column = numbers[2];
 }
 
-/* What no kind of memory permits. Kinds that are not named have the default, which starts as none. */
+/* What no kind of memory permits. Kinds that are not named have the default, which starts as none.
+ */
 static uint32_t parse_memory_effects(Parser *p) {
     static const Spelling effects[] = {{"none", ATTR_NO_READ | ATTR_NO_WRITE},
                                        {"read", ATTR_NO_WRITE},
@@ -124,7 +125,8 @@ static bool parse_attribute(Parser *p, AttributeSet *set) {
                               lexer_accept(lexer, '=') ? lexer_string(lexer) : (Str){0});
         return true;
     }
-    const Spelling *row = lexer->token.kind == TOKEN_WORD ? str_map_get(&p->attributes, word) : NULL;
+    const Spelling *row =
+        lexer->token.kind == TOKEN_WORD ? str_map_get(&p->attributes, word) : NULL;
     if (!row)
         return p->reader->is_dump && parse_dump_attribute(p, &set->annotation);
     lexer_next(lexer);

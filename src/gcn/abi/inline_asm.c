@@ -280,8 +280,9 @@ static void assemble(Context *context, void *argument) {
     Expansion *expansion = argument;
     MFunction *function = expansion->function;
     const Buffer *definitions = &function->function->module->abi->asm_definitions;
-    expansion->fragment = asm_fragment(function->arena, function->target, (Str){definitions->at, definitions->length},
-                                       (Str){expansion->text.at, expansion->text.length});
+    expansion->fragment =
+        asm_fragment(function->arena, function->target, (Str){definitions->at, definitions->length},
+                     (Str){expansion->text.at, expansion->text.length});
 }
 
 /* Later statements are assembled after each one that defines a macro or assigns a symbol. */

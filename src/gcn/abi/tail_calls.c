@@ -15,7 +15,8 @@ static uint32_t edge_from(const Block *block, const Block *exit) {
 /* What the function returns when it comes by this edge; NULL for nothing. */
 static Inst *returned_by(const Inst *exit, uint32_t edge) {
     Inst *value = exit->arg_count ? ir_arg(exit, 0) : NULL;
-    return value && value->op == OP_PHI && value->block == exit->block ? ir_arg(value, edge) : value;
+    return value && value->op == OP_PHI && value->block == exit->block ? ir_arg(value, edge)
+                                                                       : value;
 }
 
 static bool is_last(const Inst *call, const Inst *exit) {

@@ -24,10 +24,9 @@ bool clause_forbids(const Clause *clause, const IsaInst *inst) {
     if (clause->is_spoiled || isa_info(inst->op)->flags & ISA_STORES || overwrites_own_source(inst))
         return true;
     for (unsigned i = 0; i < inst->operand_count; i++)
-        for_each_late_register(
-            reg,
-            inst->operands[i]) if (bitset_has(i < inst->def_count ? clause->read : clause->written,
-                                              reg)) return true;
+        for_each_late_register (reg, inst->operands[i])
+            if (bitset_has(i < inst->def_count ? clause->read : clause->written, reg))
+                return true;
     return false;
 }
 
@@ -36,7 +35,7 @@ void clause_add(Clause *clause, const IsaInst *inst) {
     if (kind != clause->kind)
         *clause = (Clause){.kind = (uint8_t)kind};
     for (unsigned i = inst->operand_count; kind && i--;) {
-        for_each_late_register(reg, inst->operands[i]) {
+        for_each_late_register (reg, inst->operands[i]) {
             clause->is_spoiled |= i < inst->def_count && bitset_has(clause->read, reg);
             bitset_add(i < inst->def_count ? clause->written : clause->read, reg);
         }

@@ -45,7 +45,8 @@ static inline uint64_t random_next(uint64_t *state) {
 #define EVEN_IF_UNREADY "-assembly-only"
 
 static inline Str settings_features(Arena *arena, const Settings *settings) {
-    return str_format(arena, EVEN_IF_UNREADY ",+wavefrontsize%u%s", settings->wave, settings->features);
+    return str_format(arena, EVEN_IF_UNREADY ",+wavefrontsize%u%s", settings->wave,
+                      settings->features);
 }
 
 /* ---- generate.c ---- */

@@ -118,8 +118,8 @@ static bool compiles_for(const char *processor) {
 /* Those that are named, or else all that the compiler has. */
 static void list_processors(Session *s) {
     for (Str rest = str_of(s->processor_names ? s->processor_names : ""); rest.length;) {
-        Target target =
-            target_create(s->arena->context, STR("amdgcn"), str_split(&rest, ','), STR(EVEN_IF_UNREADY));
+        Target target = target_create(s->arena->context, STR("amdgcn"), str_split(&rest, ','),
+                                      STR(EVEN_IF_UNREADY));
         vec_push(s->arena, &s->processors, target.processor);
     }
     bool takes_all = !s->processors.count;
@@ -166,8 +166,8 @@ static Str generate_case(const Session *s, uint64_t seed, Settings *settings) {
     uint64_t bits = random_next(&(uint64_t){hash_mix(seed, 3)});
     uint64_t state = hash_mix(seed, 4);
     const char *processor = choose_processor(s, &state)->name;
-    Target target =
-        target_create(s->arena->context, STR("amdgcn-amd-amdhsa"), str_of(processor), STR(EVEN_IF_UNREADY));
+    Target target = target_create(s->arena->context, STR("amdgcn-amd-amdhsa"), str_of(processor),
+                                  STR(EVEN_IF_UNREADY));
     bool has_both =
         target_has(&target, FEATURE_WORKGROUP_PROCESSOR) && target.generation != GEN_GFX1250;
     *settings = (Settings){.seed = seed,

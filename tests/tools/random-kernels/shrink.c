@@ -96,8 +96,8 @@ static void substitute(Arena *arena, Lines *lines, Span span, Str name, Str repl
             if (!str_equal(found, name))
                 continue;
             Str before = {lines->at[i].at, (size_t)(found.at - lines->at[i].at)};
-            lines->at[i] =
-                str_format(arena, "%.*s%.*s%.*s", STR_ARG(before), STR_ARG(replacement), STR_ARG(rest));
+            lines->at[i] = str_format(arena, "%.*s%.*s%.*s", STR_ARG(before), STR_ARG(replacement),
+                                      STR_ARG(rest));
             rest = after(lines->at[i], before.length + replacement.length);
         }
     }
@@ -133,7 +133,8 @@ static Str repair_phi(Arena *arena, const Lines *lines, const Chunks *chunks, St
             Str entry = {rest.at, MIN(find(rest, " ]") + 2, rest.length)};
             rest = after(rest, entry.length);
             Str source = after(entry, find(entry, ", %b"));
-            for (bool fits = names_label(next_name(&source), lines->at[from->label]); fits && edges; edges--)
+            for (bool fits = names_label(next_name(&source), lines->at[from->label]); fits && edges;
+                 edges--)
                 buffer_printf(&text, "%s%.*s", text.length > head ? "," : "", STR_ARG(entry));
         }
     }
@@ -162,7 +163,8 @@ static void drop_unreachable(Arena *arena, Lines *lines, Span span) {
             if (!chunk.is_reached)
                 lines->at[i].length = 0;
             else if (contains(lines->at[i], " = phi "))
-                lines->at[i] = repair_phi(arena, lines, &chunks, lines->at[chunk.label], lines->at[i]);
+                lines->at[i] =
+                    repair_phi(arena, lines, &chunks, lines->at[chunk.label], lines->at[i]);
         }
     }
 }
@@ -231,7 +233,8 @@ static void remove_effects(Shrinker *s) {
         for (uint32_t i = s->lines.count; i;) {
             Lines lines = draft(s);
             uint32_t last = 0;
-            for (unsigned taken = 0; i && taken < run && !(last && str_starts_with(lines.at[i], "define"));) {
+            for (unsigned taken = 0;
+                 i && taken < run && !(last && str_starts_with(lines.at[i], "define"));) {
                 if (is_removable(lines.at[--i])) {
                     lines.at[last = i].length = 0;
                     taken++;
@@ -273,8 +276,8 @@ static void simplify_value(Shrinker *s, uint32_t line) {
     if (replace_value(s, line, STR("zeroinitializer")))
         return;
     for (Str operand; (operand = next_name(&rest)).length;)
-        if (operand.at[1] != 'b' && !str_starts_with(operand, "@llvm") && !str_equal(operand, name) &&
-            replace_value(s, line, operand))
+        if (operand.at[1] != 'b' && !str_starts_with(operand, "@llvm") &&
+            !str_equal(operand, name) && replace_value(s, line, operand))
             return;
     if (!replace_value(s, line, STR("1")))
         replace_value(s, line, STR("%item"));
@@ -298,10 +301,12 @@ static void merge_blocks(Shrinker *s, uint32_t line) {
     Span span = function_around(&lines, line);
     lines.at[jump].length = lines.at[line].length = 0;
     for (uint32_t i = span.begin; i < span.end; i++)
-        if (count_edges(&lines, &(Chunk){.terminator = i}, s->lines.at[line]) && is_terminator(lines.at[i]))
+        if (count_edges(&lines, &(Chunk){.terminator = i}, s->lines.at[line]) &&
+            is_terminator(lines.at[i]))
             return;
-    substitute(s->scratch, &lines, span, name,
-               str_format(s->scratch, "%%%.*s", (int)lines.at[label].length - 1, lines.at[label].at));
+    substitute(
+        s->scratch, &lines, span, name,
+        str_format(s->scratch, "%%%.*s", (int)lines.at[label].length - 1, lines.at[label].at));
     attempt(s, &lines, jump);
 }
 
@@ -337,7 +342,8 @@ Str shrink_case(Arena *arena, const Harness *harness, Settings *settings, Str ke
                 Outcome *outcome) {
     static void (*const edits[])(Shrinker *, uint32_t) = {straighten, remove_global, simplify_value,
                                                           merge_blocks};
-    Shrinker s = {arena, arena_create(arena->context), harness, settings, outcome, split(arena, kernel), true};
+    Shrinker s = {arena,   arena_create(arena->context), harness, settings,
+                  outcome, split(arena, kernel),         true};
     while (s.progressed) {
         s.progressed = false;
         simplify_settings(&s);
