@@ -109,11 +109,12 @@ static void set_mode(Wave *wave, uint32_t mask, uint32_t bits) {
 
 static void set_register(Wave *wave, const Step *step) {
     HardwareField field = hardware_field(step);
-    uint32_t value = emu_scalar_read_defined(wave, *step_source(step, 0), "a hardware register");
-    if (field.id == HARDWARE_MODE)
-        set_mode(wave, field.mask, value << field.shift);
-    else if (field.id / 2 == HARDWARE_FLAT_SCRATCH / 2)
-        wave->flat_scratch[field.id % 2] = value;
+    IsaOperand source = *step_source(step, 0);
+    /* A kernel without scratch may fill FLAT_SCRATCH from registers that were never set. */
+    if (field.id / 2 == HARDWARE_FLAT_SCRATCH / 2)
+        wave->flat_scratch[field.id % 2] = emu_scalar_read(wave, source, ISA_B32, VALUE);
+    else if (field.id == HARDWARE_MODE)
+        set_mode(wave, field.mask, emu_scalar_read_defined(wave, source, "MODE") << field.shift);
 }
 
 static void set_float_mode(Wave *wave, const Step *step) {

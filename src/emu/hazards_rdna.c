@@ -148,8 +148,7 @@ static void check_scalar_overwrites(const Wave *wave, RdnaHistory *history, cons
     bool writes_exec = step->info->flags & ISA_WRITES_EXEC;
     const IsaOperand exec = {REG_EXEC, 1, 0};
     uint64_t *unread = vector ? history->unread_by_scalar_loads : history->unread_by_memory;
-    if (!memory && (meets(unread, inst->operands, inst->def_count, false) ||
-                    (writes_exec && meets(unread, &exec, 1, false))))
+    if (!memory && meets(unread, inst->operands, inst->def_count, false))
         fault(wave, "a scalar register is overwritten too soon after",
               vector ? history->scalar_load : history->memory);
     if (vector && writes_exec && history->exec_reader)

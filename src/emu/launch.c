@@ -189,6 +189,9 @@ static void load(Machine *machine) {
                                                : load_kernel(machine->arena, machine->object,
                                                              str_of(run->dispatch->kernel));
     machine->target = machine->object->target;
+    if (!is_among(&machine->target, GCN | RDNA1_AND_2 | RDNA3))
+        fail(machine->context, "the emulator does not run code for %s",
+             machine->target.processor->name);
     machine->lanes = machine->target.wave_size = machine->kernel.wave_size;
     machine->all_lanes = low_bits(machine->lanes);
     machine->steps = NEW_ARRAY(machine->arena, Step *, machine->object->writable_from / 4 + 1);

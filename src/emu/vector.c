@@ -188,7 +188,7 @@ static LanePlan *plan_create(const Machine *machine, const Step *step) {
                                 .width = field_of(plan->result.type).width,
                                 .byte = (inst->operands[0].mods & MOD_HI ? 2 : 0) +
                                         !!(inst->operands[inst->operand_count - 1].mods & MOD_HI),
-                                .table = inst->mods.offset,
+                                .table = inst->mods.raw,
                                 .open_bytes = is_among(&machine->target, CDNA4 | RDNA4),
                                 .clamp = inst->mods.flags & INST_CLAMP};
     return plan;

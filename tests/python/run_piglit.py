@@ -173,8 +173,9 @@ def failure(code: bytes, test: Section, *options: str) -> str | None:
 def judge(options: argparse.Namespace, path: Path) -> Iterator[tuple[str, str]]:
     """Gives a verdict for each test, with the reason of a failure."""
     tests = [test for test in read_tests(path.with_suffix(".cl")) if not needs_images(test)]
-    theirs, ours, error = programs.corpus_object(options, "llc", path), b"", None
+    theirs, ours, error = b"", b"", None
     try:
+        theirs = programs.corpus_object(options, "llc", path)
         ours = b"" if options.llc_only else programs.corpus_object(options, "wavec", path)
     except programs.CompileError as caught:
         error = str(caught)
@@ -185,7 +186,7 @@ def judge(options: argparse.Namespace, path: Path) -> Iterator[tuple[str, str]]:
             re.match(r"\d+\s+buffer\s+[a-z]+3\[", line) for line in test.get("arg_out", [])
         )
         leniency = ["--no-check", "undefined-stores"] * padded
-        if reason := failure(theirs, test, *leniency):
+        if reason := failure(theirs, test, *leniency) if theirs else error:
             yield "llc fails", f"{name}: {reason}"
         elif not options.llc_only and (reason := error or failure(ours, test, *leniency)):
             yield "wavec fails", f"{programs.corpus_name(path) if error else name}: {reason}"

@@ -51,7 +51,7 @@ def bits(kind):
 
 def run(cpu, settings, options, body, stores):
     processor, wave64, _ = cpu.partition("w64")
-    lanes = 32 if processor.startswith("gfx11") and not wave64 else 64
+    lanes = 32 if processor.startswith("gfx1") and not wave64 else 64
     directives = {
         "user_sgpr_kernarg_segment_ptr": 1,
         "system_sgpr_workgroup_id_x": 0,
@@ -60,7 +60,7 @@ def run(cpu, settings, options, body, stores):
         "group_segment_fixed_size": 1024,
         "float_denorm_mode_32": 3,
     }
-    if processor in ("gfx90a", "gfx942"):
+    if processor in ("gfx90a", "gfx942", "gfx950"):
         directives["accum_offset"] = 64
     directives.update(setting.split("=") for setting in settings.split())
     store = STORE.replace("b64 exec", "b32 exec_lo") if lanes == 32 else STORE
