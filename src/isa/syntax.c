@@ -134,7 +134,8 @@ const Name isa_dpp_controls[] = {
     {"row_share", DPP_ROW_SHARE, RDNA}, {"row_xmask", DPP_ROW_XMASK, RDNA}, {"", 0, 0}};
 
 const Name isa_depctr_fields[] = {
-    {"depctr_hold_cnt", 0x80, ALL & ~GFX101}, {"depctr_sa_sdst", 0x1, ALL}, {"depctr_va_vdst", 0xf000, ALL},
+    {"depctr_hold_cnt", 0x80, ALL & ~GFX101}, {"depctr_sa_sdst", 0x1, ALL},
+    {"depctr_va_vdst", 0xf000, ALL},
     {"depctr_va_sdst", 0xe00, ALL}, {"depctr_va_ssrc", 0x100, ALL}, {"depctr_va_vcc", 0x2, ALL},
     {"depctr_vm_vsrc", 0x1c, ALL}, {"", 0, 0}};
 /* clang-format on */
