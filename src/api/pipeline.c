@@ -4,6 +4,7 @@
 
 #include "gcn/abi.h"
 #include "gcn/passes.h"
+#include "gcn/select/select.h"
 #include "gcn/text.h"
 #include "ir/text.h"
 #include "opt/passes.h"
@@ -70,6 +71,7 @@ static const Pass passes[] = {
     {"assign", .machine = assign_and_check, .flags = NEEDS_PREVIOUS, .stage = MIR_ASSIGNED},
     {"lower", .machine = lower_function, .flags = NEEDS_PREVIOUS | NEEDS_ABI, .stage = MIR_CODE},
     {"simplify-branches", .machine = simplify_branches, .stage = MIR_CODE},
+    {"open-lds", .machine = select_open_lds, .stage = MIR_CODE},
     {"memory-model", .machine = lower_memory_model, .stage = MIR_CODE},
     {"pair", .machine = pair_instructions, .flags = OPTIONAL, .stage = MIR_CODE},
     {"waits", .machine = insert_waits, .stage = MIR_CODE},

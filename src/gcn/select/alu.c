@@ -20,7 +20,7 @@ bool select_fits(const Selector *s, unsigned op, uint32_t def_count, uint32_t co
         inst.operands[i] = (IsaOperand){operand.reg, operand.dwords, operand.mods};
         if (operand.kind == OPERAND_CONST && operand.reg == REG_LITERAL)
             inst.literal = operand.value;
-        if (operand.kind != OPERAND_TEMP)
+        if (operand.kind != OPERAND_TEMP || (operand.flags & OPERAND_FIXED))
             continue;
         uint32_t same = 0;
         while (operands[same].kind != OPERAND_TEMP || operands[same].value != operand.value ||
@@ -296,8 +296,9 @@ static bool takes_literal(const Selector *s, const Draft *draft) {
     if (target_has(s->target, FEATURE_VOP3_LITERAL) || (info->flags & ISA_SHORT_ONLY))
         return true;
     unsigned format = isa_form(s->target, draft->op)->format;
-    const MOperand *sources = draft->operands + 1;
-    if (draft->mods.flags || sources[0].mods || draft->count != (format == FMT_VOP1 ? 2 : 3))
+    const MOperand *sources = draft->operands + 1 + draft->has_idle_carry;
+    if (draft->mods.flags || sources[0].mods ||
+        draft->count != (format == FMT_VOP1 ? 2U : 3U + draft->has_idle_carry))
         return false;
     return format == FMT_VOP1 ||
            (format == FMT_VOP2 && select_is_in(s, sources[1], BANK_VGPR) && !sources[1].mods);
@@ -307,8 +308,13 @@ static void legalize_vector(Selector *s, Draft *draft) {
     if (draft->bus_reads > 1)
         limit_bus(s, draft);
     commute(s, draft);
-    if (!draft->literals || takes_literal(s, draft))
+    if (!draft->literals)
         return;
+    if (takes_literal(s, draft)) {
+        if (draft->has_idle_carry)
+            draft->operands[1] = operand_fixed(draft->operands[1], REG_VCC);
+        return;
+    }
     for (uint32_t i = draft->info->def_count; i < draft->count; i++)
         if (is_literal(draft->operands[i]))
             move_source(s, draft, i, BANK_SGPR);
@@ -330,9 +336,17 @@ static MOperand new_result(Selector *s, const IsaSlot *slot) {
                         slot->dwords);
 }
 
+unsigned select_available(const Selector *s, unsigned op) {
+    if (isa_has(s->target, op))
+        return op;
+    return op == V_ADD_NC_U32 ? V_ADD_CO_U32 : op == V_SUB_NC_U32 ? V_SUB_CO_U32 : ISA_INVALID;
+}
+
 MInst *select_alu_inst(Selector *s, unsigned op, uint32_t flags, uint32_t count,
                        const MOperand *sources) {
     Draft draft;
+    draft.has_idle_carry = (op == V_ADD_NC_U32 || op == V_SUB_NC_U32) && !isa_has(s->target, op);
+    op = draft.has_idle_carry ? select_available(s, op) : op;
     const IsaInfo *info = isa_info(op);
     draft.op = op;
     draft.info = info;

@@ -23,6 +23,14 @@ void intrinsic_either_width(Selector *s, unsigned op) {
     intrinsic_plain(s, s->inst->type->bits == 64 ? wide : op);
 }
 
+void intrinsic_truth_table(Selector *s, unsigned op) {
+    if (s->inst->type->bits != 16 && s->inst->type->bits != 32)
+        select_unsupported(s);
+    MInst *inst = ALU_INST(s, op, select_arg(s, 0), select_arg(s, 1), select_arg(s, 2));
+    inst->mods.raw = (uint8_t)select_immediate(s, 3);
+    select_define(s, select_result(inst, 0));
+}
+
 static unsigned bounded_immediate(const Selector *s, uint32_t index, unsigned most) {
     uint64_t value = select_immediate(s, index);
     if (value > most)
@@ -50,6 +58,44 @@ void intrinsic_to_fp8(Selector *s, unsigned op) {
     inst->operands[0].mods |= byte & 2 ? MOD_HI : 0;
     inst->operands[3].mods |= byte & 1 ? MOD_HI : 0;
     select_define(s, select_result(inst, 0));
+}
+
+/* The arguments are the old value if the result is tied, the sources, and constants that choose a
+ * byte (an i32) or a half (an i1): of the first source, of the result, or of both in that order. */
+void intrinsic_convert(Selector *s, unsigned op) {
+    const IsaInfo *info = isa_info(op);
+    uint32_t count = info->operand_count - 1U;
+    bool is_tied = (info->flags & ISA_TIED) != 0;
+    MOperand sources[4];
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t arg = (i + is_tied) % count;
+        if (count > s->inst->arg_count || select_arg(s, arg).dwords != info->slots[i + 1].dwords)
+            select_unsupported(s);
+        sources[i] = select_resolve(s, select_arg(s, arg));
+    }
+    MInst *inst = select_alu_inst(s, op, 0, count, sources);
+    for (uint32_t arg = count; arg < s->inst->arg_count; arg++) {
+        unsigned part = bounded_immediate(s, arg, 3);
+        bool is_of_result = is_tied && arg + 1 == s->inst->arg_count;
+        if (is_of_result && ir_arg(s->inst, arg)->type->bits == 1)
+            part *= 2;
+        inst->operands[is_of_result ? 3 : 1].mods |= part & 1 ? MOD_HI : 0;
+        inst->operands[is_of_result ? 0 : 2].mods |= part & 2 ? MOD_HI : 0;
+    }
+    select_define(s, select_result(inst, 0));
+}
+
+/* The rest of the name is the rest of the mnemonic. */
+void intrinsic_scaled(Selector *s, unsigned op) {
+    Str suffix = intrinsic_suffix(s);
+    Buffer name = {.arena = s->machine->scratch};
+    buffer_text(&name, "v_cvt_scalef32_");
+    for (size_t i = 0; i < suffix.length; i++)
+        buffer_char(&name, suffix.at[i] == '.' ? '_' : suffix.at[i]);
+    op = isa_find((Str){name.at, name.length});
+    if (op == ISA_INVALID)
+        select_unsupported(s);
+    intrinsic_convert(s, op);
 }
 
 static MOperand with_sign(MOperand source, bool is_signed) {
@@ -105,12 +151,29 @@ static MOperand accumulator(Selector *s, Bank bank, uint32_t arg) {
     return select_is_in(s, value, bank) ? select_in(s, bank, value) : select_move(s, bank, value);
 }
 
+/* An 8-bit format takes 8 dwords, a 6-bit one 6 and a 4-bit one 4; a longer argument has padding.
+ */
+static MOperand small_floats(Selector *s, uint32_t arg) {
+    unsigned dwords = 8 - bounded_immediate(s, 3 + arg, 4) / 2 * 2;
+    if (select_arg(s, arg).dwords < dwords)
+        select_unsupported(s);
+    return select_in(s, BANK_VGPR, select_part(s, select_arg(s, arg), 0, dwords));
+}
+
+static MOperand matrix_scale(Selector *s, uint32_t byte_arg) {
+    unsigned byte = bounded_immediate(s, byte_arg, 3);
+    MOperand scale = select_in(s, BANK_VGPR, select_arg(s, byte_arg + 1));
+    scale.mods = (byte & 1 ? MOD_HI : 0) | (byte & 2 ? MOD_SEL_HI : 0);
+    return scale;
+}
+
 /* D = A * B + C, from the arguments at these places. */
 static MInst *multiply(Selector *s, unsigned op, const uint32_t args[3], bool is_tied) {
+    bool is_scaled = (isa_info(op)->traits & TRAIT_SCALED) != 0;
     Bank bank = s->inst->mark & MARK_ACCUMULATOR ? BANK_AGPR : BANK_VGPR;
     unsigned dwords = isa_info(op)->slots[0].dwords;
-    MOperand a = matrix_source(s, op, 1, args[0]);
-    MOperand b = matrix_source(s, op, 2, args[1]);
+    MOperand a = is_scaled ? small_floats(s, 0) : matrix_source(s, op, 1, args[0]);
+    MOperand b = is_scaled ? small_floats(s, 1) : matrix_source(s, op, 2, args[1]);
     dwords = dwords ? dwords : 256U / s->target->wave_size;
     if (args[2] >= s->inst->arg_count || ir_arg(s->inst, args[2])->type != s->inst->type ||
         s->inst->type->bits != 32 * dwords)
@@ -121,7 +184,10 @@ static MInst *multiply(Selector *s, unsigned op, const uint32_t args[3], bool is
         c.flags |= is_tied ? OPERAND_TIED : OPERAND_MAY_SHARE;
     }
     MOperand result = mir_new_temp(s->machine, bank, dwords);
-    MInst *inst = EMIT(s, op, 1, result, a, b, c);
+    MOperand operands[6] = {result, a, b, c};
+    for (uint32_t i = 0; is_scaled && i < 2; i++)
+        operands[4 + i] = matrix_scale(s, 5 + 2 * i);
+    MInst *inst = select_emit(s, op, 1, is_scaled ? 6 : 4, operands);
     inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
     select_define(s, result);
     return inst;
@@ -131,8 +197,9 @@ void intrinsic_mfma(Selector *s, unsigned op) {
     op = intrinsic_matrix_opcode(s);
     MInst *inst = multiply(s, op, (uint32_t[]){0, 1, 2}, false);
     inst->mods.matrix.cbsz = select_immediate(s, 3) & 7;
-    inst->mods.matrix.abid = select_immediate(s, 4) & 15;
-    inst->mods.matrix.blgp = select_immediate(s, 5) & 7;
+    bool is_scaled = s->inst->op == OP_MFMA_SCALED;
+    inst->mods.matrix.abid = is_scaled ? 0 : select_immediate(s, 4) & 15;
+    inst->mods.matrix.blgp = select_immediate(s, is_scaled ? 4 : 5) & 7;
 }
 
 void intrinsic_smfmac(Selector *s, unsigned op) {

@@ -12,6 +12,7 @@ enum { RESULT, ADDRESS, DESCRIPTOR, SCALAR_OFFSET, DATA, BUFFER_OPERANDS };
 typedef struct Access {
     MOperand operands[BUFFER_OPERANDS + 1];
     IsaMods mods;
+    unsigned spread; /* the number of 16-bit channels, where each takes a whole register */
 } Access;
 
 void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy) {
@@ -96,7 +97,27 @@ static unsigned format_opcode(Selector *s, Access *access, unsigned op, const Ty
     unsigned channels = type->bits / (is_d16 ? 16 : 32);
     if (channels < 1 || channels > 4 || type_scalar(type)->bits < 16)
         select_unsupported(s);
+    access->spread = is_d16 && target_has(s->target, FEATURE_UNPACKED_D16) ? channels : 0;
     return opcodes[is_typed][(isa_info(op)->flags & ISA_STORES) != 0][is_d16][channels - 1];
+}
+
+MOperand intrinsic_gather_halves(Selector *s, MOperand spread) {
+    MOperand parts[2];
+    for (unsigned i = 0; i < spread.dwords; i++) {
+        MOperand half = select_part(s, spread, i, 1);
+        parts[i / 2] =
+            i % 2 ? ALU(s, V_PERM_B32, half, parts[i / 2], select_number(0x05040100)) : half;
+    }
+    return select_concat(s, BANK_VGPR, (spread.dwords + 1U) / 2, parts);
+}
+
+MOperand intrinsic_spread_halves(Selector *s, MOperand packed, unsigned count) {
+    MOperand parts[4];
+    for (unsigned i = 0; i < count; i++) {
+        MOperand pair = select_part(s, packed, i / 2, 1);
+        parts[i] = i % 2 ? ALU(s, V_LSHRREV_B32, select_number(16), pair) : pair;
+    }
+    return select_concat(s, BANK_VGPR, count, parts);
 }
 
 /* The bytes that the next instruction takes of those that are left. */
@@ -142,7 +163,8 @@ void intrinsic_define_with_status(Selector *s, MOperand data, MOperand status) {
 
 static MOperand load_piece(Selector *s, Access *access, unsigned op) {
     bool has_status = s->inst->type->kind == KIND_STRUCT;
-    unsigned dwords = isa_info(op)->slots[0].dwords + has_status;
+    unsigned dwords =
+        (access->spread ? access->spread : isa_info(op)->slots[0].dwords) + has_status;
     access->operands[RESULT] = mir_new_temp(s->machine, BANK_VGPR, dwords);
     access->mods.flags |= has_status ? INST_TFE : 0;
     if (has_status && target_has(s->target, FEATURE_UNIFIED_VGPRS))
@@ -170,11 +192,14 @@ void intrinsic_buffer_load(Selector *s, unsigned op) {
     if (s->inst->type->kind == KIND_STRUCT && !op && piece_size(size) != size)
         select_unsupported(s);
     MOperand result = op ? load_piece(s, &access, op) : load_bytes(s, &access, size);
-    if (s->inst->type->kind == KIND_STRUCT)
-        intrinsic_define_with_status(s, select_part(s, result, 0, result.dwords - 1U),
-                                     select_part(s, result, result.dwords - 1U, 1));
+    bool has_status = s->inst->type->kind == KIND_STRUCT;
+    MOperand data = select_part(s, result, 0, result.dwords - has_status);
+    if (access.spread)
+        data = intrinsic_gather_halves(s, data);
+    if (has_status)
+        intrinsic_define_with_status(s, data, select_part(s, result, result.dwords - 1U, 1));
     else
-        select_define(s, result);
+        select_define(s, data);
 }
 
 static void store_piece(Selector *s, Access *access, unsigned op, MOperand data) {
@@ -187,7 +212,9 @@ void intrinsic_buffer_store(Selector *s, unsigned op) {
     Access access = find_access(s, 0);
     op = format_opcode(s, &access, op, type);
     if (op) {
-        store_piece(s, &access, op, select_arg(s, 0));
+        MOperand data = select_arg(s, 0);
+        store_piece(s, &access, op,
+                    access.spread ? intrinsic_spread_halves(s, data, access.spread) : data);
         return;
     }
     unsigned size = (unsigned)type_store_size(type);
@@ -253,14 +280,15 @@ void intrinsic_buffer_atomic(Selector *s, unsigned op) {
 
 static unsigned lds_load_size(const Selector *s) {
     uint64_t size = select_immediate(s, 2);
-    if (size != 1 && size != 2 && size != 4)
+    bool is_wide = (size == 12 || size == 16) && isa_has(s->target, GLOBAL_LOAD_LDS_DWORDX4);
+    if (size != 1 && size != 2 && size != 4 && !is_wide)
         select_unsupported(s);
     return (unsigned)size;
 }
 
 static void emit_to_lds(Selector *s, unsigned op, uint32_t count, Access *access, int64_t least) {
     int64_t offset = sign_extend(select_immediate(s, s->inst->arg_count - 2), 32);
-    if (offset < least || offset > BUFFER_OFFSET_MAX)
+    if (offset < least || offset > (least ? -least - 1 : BUFFER_OFFSET_MAX))
         ir_fail(s->function, s->inst, "the offset of %s is out of range",
                 op_table[s->inst->op].text);
     access->mods.offset = (int32_t)offset;
@@ -279,15 +307,17 @@ void intrinsic_buffer_to_lds(Selector *s, unsigned op) {
 }
 
 void intrinsic_global_to_lds(Selector *s, unsigned op) {
-    static const uint16_t opcodes[2][3] = {
-        {GLOBAL_LOAD_U8, GLOBAL_LOAD_U16, GLOBAL_LOAD_B32},
-        {GLOBAL_LOAD_LDS_UBYTE, GLOBAL_LOAD_LDS_USHORT, GLOBAL_LOAD_LDS_DWORD}};
-    op = opcodes[isa_has(s->target, GLOBAL_LOAD_LDS_DWORD)][lds_load_size(s) / 2];
+    static const uint16_t opcodes[2][5] = {{GLOBAL_LOAD_U8, GLOBAL_LOAD_U16, GLOBAL_LOAD_B32},
+                                           {GLOBAL_LOAD_LDS_UBYTE, GLOBAL_LOAD_LDS_USHORT,
+                                            GLOBAL_LOAD_LDS_DWORD, GLOBAL_LOAD_LDS_DWORDX3,
+                                            GLOBAL_LOAD_LDS_DWORDX4}};
+    unsigned size = lds_load_size(s);
+    op = opcodes[isa_has(s->target, GLOBAL_LOAD_LDS_DWORD)][size <= 4 ? size / 2 : size / 4];
     if (ir_arg(s->inst, 0)->type->bits != 64)
         select_unsupported(s);
     Access access = {0};
     select_global_base(s, ir_arg(s->inst, 0), access.operands + ADDRESS);
-    emit_to_lds(s, op, 2, &access, -FLAT_OFFSET_LIMIT);
+    emit_to_lds(s, op, 2, &access, -select_offset_limit(s, UNIT_GLOBAL));
 }
 
 /* ---- Scalar loads ---- */
@@ -308,6 +338,12 @@ void intrinsic_scalar_buffer_load(Selector *s, unsigned op) {
         return;
     }
     MOperand index = select_buffer_offset(s, ir_arg(s->inst, 1), false, &access.mods.offset);
+    MOperand probe[] = {operand_reg(0, 1), operand_reg(4, 4),
+                        index.kind == OPERAND_NONE ? index : operand_reg(8, 1)};
+    if (!select_fits(s, op, 1, 3, probe, access.mods)) {
+        index = select_arg(s, 1);
+        access.mods.offset = 0;
+    }
     if (index.kind != OPERAND_NONE)
         index = select_in(s, BANK_SGPR, index);
     op = opcodes[64 - leading_zeros(dwords - 1)];
@@ -316,4 +352,20 @@ void intrinsic_scalar_buffer_load(Selector *s, unsigned op) {
         finish_access(s, EMIT(s, op, 1, result, access.operands[DESCRIPTOR], index), &access);
     inst->mods.flags &= INST_GLC | INST_DLC;
     select_define(s, select_part(s, result, 0, dwords));
+}
+
+/* ---- Loads from LDS that transpose between lanes ---- */
+
+void intrinsic_transposed_load(Selector *s, unsigned op) {
+    if (ir_arg(s->inst, 0)->type->bits != 32)
+        select_unsupported(s);
+    int32_t offset;
+    MOperand address = select_in(s, BANK_VGPR, select_ds_address(s, ir_arg(s->inst, 0), &offset));
+    MOperand result = mir_new_temp(s->machine, BANK_VGPR, isa_info(op)->slots[0].dwords);
+    MemAccess *mem = NEW(s->machine->arena, MemAccess);
+    *mem = (MemAccess){.size = 4U * result.dwords, .align = 4, .space = SPACE_LOCAL};
+    MInst *inst = EMIT(s, op, 1, result, address);
+    inst->mods.offset = offset;
+    inst->mem = mem;
+    select_define(s, result);
 }

@@ -179,9 +179,27 @@ MOperand select_zero_extend(Selector *s, MOperand half) {
     return select_logic(s, OP_AND, select_is_vector(s->inst), half, select_number(0xffff));
 }
 
+/* Without an instruction that packs: each half in its place, and then both through a mask. */
+static MOperand pack_by_mask(Selector *s, Half low, Half high) {
+    MOperand sixteen = select_number(16);
+    MOperand mask = select_number(0xffff);
+    if (select_is_vector(s->inst)) {
+        MOperand lower = low.is_high ? ALU(s, V_LSHRREV_B32, sixteen, low.dword) : low.dword;
+        MOperand upper = high.is_high ? high.dword : ALU(s, V_LSHLREV_B32, sixteen, high.dword);
+        return ALU(s, V_BFI_B32, mask, lower, upper);
+    }
+    MOperand lower = low.is_high ? ALU(s, S_LSHR_B32, low.dword, sixteen)
+                                 : select_logic(s, OP_AND, false, low.dword, mask);
+    MOperand upper = high.is_high ? ALU(s, S_AND_NOT1_B32, high.dword, mask)
+                                  : ALU(s, S_LSHL_B32, high.dword, sixteen);
+    return select_logic(s, OP_OR, false, upper, lower);
+}
+
 static MOperand pack_scalar(Selector *s, Half low, Half high) {
     static const uint16_t opcodes[2][2] = {{S_PACK_LL_B32_B16, S_PACK_LH_B32_B16},
                                            {S_PACK_HL_B32_B16, S_PACK_HH_B32_B16}};
+    if (!isa_has(s->target, S_PACK_LL_B32_B16))
+        return pack_by_mask(s, low, high);
     if (!isa_has(s->target, opcodes[low.is_high][high.is_high]))
         low = (Half){ALU(s, S_LSHR_B32, low.dword, select_number(16)), false};
     return ALU(s, opcodes[low.is_high][high.is_high], low.dword, high.dword);
@@ -212,8 +230,11 @@ static MOperand pack_vector(Selector *s, Half low, Half high) {
                             : ALU(s, V_LSHLREV_B32, sixteen, high.dword);
     if (low.is_high && !high.is_high)
         return ALU(s, V_ALIGNBIT_B32, high.dword, low.dword, sixteen);
-    if (!low.is_high && !high.is_high && has_clear_top(s, ir_arg(s->inst, 0)))
+    if (!low.is_high && !high.is_high && has_clear_top(s, ir_arg(s->inst, 0)) &&
+        isa_has(s->target, V_LSHL_OR_B32))
         return ALU(s, V_LSHL_OR_B32, high.dword, sixteen, low.dword);
+    if (!isa_has(s->target, V_PERM_B32))
+        return pack_by_mask(s, low, high);
     uint32_t bytes = (low.is_high ? 0x0302 : 0x0100) | (high.is_high ? 0x07060000 : 0x05040000);
     return ALU(s, V_PERM_B32, high.dword, low.dword, select_number(bytes));
 }

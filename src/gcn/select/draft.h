@@ -12,6 +12,7 @@ typedef struct Draft {
     uint32_t count;
     uint32_t bus_reads, literals; /* as the sources come, repeats included */
     bool may_fold;
+    bool has_idle_carry; /* it stands for an instruction without one */
     IsaMods mods;
     MOperand operands[MAX_OPERANDS];
     /* The generic value of each source, within its neg and abs; NULL if it has none. */

@@ -93,6 +93,8 @@ static void find_addresses(Selector *s, Image *image, uint32_t end) {
     if (arg + (image->op == IMAGE_GET_RESINFO ? 1 : coordinates) != end)
         select_unsupported(s);
     add_addresses(s, image, &arg, end - arg);
+    if (has_a16 && !target_has(s->target, FEATURE_IMAGE_A16))
+        select_unsupported(s);
     image->mods.flags |= has_a16 ? INST_A16 : 0;
 }
 
@@ -101,6 +103,8 @@ static uint32_t place_addresses(Selector *s, const Image *image, MOperand *opera
     uint32_t count = image->address_count;
     uint32_t separate =
         target_has(s->target, FEATURE_IMAGE_NSA) ? MIN(count, MAX_SEPARATE_ADDRESSES) - 1 : 0;
+    if (count > MAX_SEPARATE_ADDRESSES && !target_has(s->target, FEATURE_PARTIAL_NSA))
+        separate = 0;
     for (uint32_t i = 0; i < separate; i++)
         operands[i] = select_in(s, BANK_VGPR, image->addresses[i]);
     operands[separate] = select_in(
@@ -146,13 +150,17 @@ static MInst *emit_load(Selector *s, Image *image, uint32_t count, MOperand *ope
         mask = used_channels(mask, used);
     }
     image->mods.image.dmask = (uint8_t)(mask ? mask : 1);
-    unsigned dwords = (MAX(population(used), 1) + is_d16) >> is_d16;
+    bool is_packed = is_d16 && !target_has(s->target, FEATURE_UNPACKED_D16);
+    unsigned dwords = (MAX(population(used), 1) + is_packed) >> is_packed;
     operands[0] = mir_new_temp(s->machine, BANK_VGPR, dwords + has_status);
     MInst *inst = intrinsic_emit_load(s, image->op, count, operands, has_status);
+    MOperand loaded = select_part(s, operands[0], 0, dwords);
+    if (is_d16 && !is_packed)
+        loaded = intrinsic_gather_halves(s, loaded);
     MOperand parts[4];
     for (unsigned i = 0, next = 0; i < wanted; i++)
-        parts[i] = (used >> i & 1) && next < dwords ? select_part(s, operands[0], next++, 1)
-                                                    : operand_undef(1);
+        parts[i] = (used >> i & 1) && next < loaded.dwords ? select_part(s, loaded, next++, 1)
+                                                           : operand_undef(1);
     MOperand data = select_concat(s, BANK_VGPR, wanted, parts);
     if (is_struct)
         intrinsic_define_with_status(
@@ -164,12 +172,16 @@ static MInst *emit_load(Selector *s, Image *image, uint32_t count, MOperand *ope
 
 static MOperand store_data(Selector *s, const Image *image) {
     bool is_d16 = (image->mods.flags & INST_D16) != 0;
-    unsigned dwords = (MAX(population(image->mods.image.dmask), 1) + is_d16) >> is_d16;
+    unsigned channels = MAX(population(image->mods.image.dmask), 1);
+    unsigned dwords = (channels + is_d16) >> is_d16;
     MOperand parts[4];
     for (unsigned i = 0; i < dwords; i++)
         parts[i] =
             i < select_arg(s, 0).dwords ? select_part(s, select_arg(s, 0), i, 1) : select_number(0);
-    return select_in(s, BANK_VGPR, select_concat(s, BANK_VGPR, dwords, parts));
+    MOperand data = select_concat(s, BANK_VGPR, dwords, parts);
+    if (is_d16 && target_has(s->target, FEATURE_UNPACKED_D16))
+        data = intrinsic_spread_halves(s, data, channels);
+    return select_in(s, BANK_VGPR, data);
 }
 
 static Image decode_image(Selector *s, unsigned family) {
@@ -190,7 +202,8 @@ static Image decode_image(Selector *s, unsigned family) {
     find_addresses(s, &image, end - (image.op != with_level));
     uint64_t status = select_immediate(s, inst->arg_count - 2);
     image.mods.flags |= (status & 1 ? INST_TFE : 0) | (status & 2 ? INST_LWE : 0);
-    if (status && (target_has(s->target, FEATURE_UNIFIED_VGPRS) || op_is(inst->op, OPF_WRITES)))
+    if (((status & 1) && target_has(s->target, FEATURE_UNIFIED_VGPRS)) ||
+        (status && op_is(inst->op, OPF_WRITES)))
         select_unsupported(s);
     if (!samples || select_immediate(s, image.descriptor + 2))
         image.mods.flags |= INST_UNORM;

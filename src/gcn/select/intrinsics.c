@@ -127,7 +127,8 @@ void select_describe_intrinsics(Context *context, Buffer *out) {
         const char *name = op_table[op].text;
         if (op == OP_RAY_STACK || op == OP_KEEP_LANES) /* refused, and no intrinsic */
             continue;
-        bool is_listed = !rows[op].handler && !str_starts_with(str_of(name), "llvm.amdgcn.");
+        bool is_listed = op == OP_WAVE_ID || op == OP_EXITING_WAVE_ID;
+        is_listed |= !rows[op].handler && !str_starts_with(str_of(name), "llvm.amdgcn.");
         for (unsigned i = 0; i < COUNT_OF(matrices); i++) {
             if (matrices[i].op == op)
                 describe(targets, name, matrices[i].name, &(Row){.opcode = matrices[i].opcode},

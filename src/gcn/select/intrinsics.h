@@ -8,19 +8,19 @@
 #define INTRINSIC_HANDLERS(X)                                                                      \
     /* arithmetic.c */                                                                             \
     X(plain) X(either_width) X(from_fp8) X(to_fp8) X(signed_dot) X(mixed_dot)                      \
-    X(mfma) X(smfmac) X(wmma)                                                                      \
+    X(mfma) X(smfmac) X(wmma) X(convert) X(scaled) X(truth_table)                                  \
     /* lanes.c */                                                                                  \
     X(read_lane) X(write_lane) X(ballot) X(inverse_ballot) X(quad_vote) X(dpp) X(dpp8)             \
-    X(permlane) X(permlane64) X(swizzle) X(permute)                                                \
+    X(permlane) X(permlane64) X(swizzle) X(permute) X(swap_rows)                                   \
     /* whole_wave.c */                                                                             \
     X(whole_wave) X(set_inactive) X(structured) X(shuffle)                                         \
     /* state.c */                                                                                  \
     X(control) X(barrier) X(schedule_hint) X(trap) X(counter) X(read_register) X(write_register)   \
     X(setreg) X(get_rounding) X(set_rounding) X(get_environment) X(set_environment)                \
-    X(append) X(ordered_count) X(wave_sync)                                                        \
+    X(append) X(ordered_count) X(wave_sync) X(wave_number)                                         \
     /* buffers.c */                                                                                \
     X(buffer_load) X(buffer_store) X(buffer_atomic) X(buffer_to_lds) X(global_to_lds)              \
-    X(scalar_buffer_load)                                                                          \
+    X(scalar_buffer_load) X(transposed_load)                                                       \
     /* graphics.c */                                                                               \
     X(keep_lanes) X(whole_quad) X(export) X(interpolate) X(parameter_load)                         \
     X(interpolate_registers) X(geometry_register) X(intersect_ray)                                 \
@@ -45,6 +45,9 @@ void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy);
  * operands need room for one more. */
 MInst *intrinsic_emit_atomic(Selector *s, unsigned op, uint32_t count, MOperand *operands,
                              uint32_t data_index);
+/* Between up to four 16-bit channels in a register each, and the same in pairs. */
+MOperand intrinsic_gather_halves(Selector *s, MOperand spread);
+MOperand intrinsic_spread_halves(Selector *s, MOperand packed, unsigned count);
 /* Defines the current struct of data and status. */
 void intrinsic_define_with_status(Selector *s, MOperand data, MOperand status);
 /* Bits in SGPRs as a divergent i1. */

@@ -96,10 +96,12 @@ MOperand intrinsic_as_mask(Selector *s, MOperand bits) {
 
 void intrinsic_inverse_ballot(Selector *s, unsigned op) {
     (void)op;
-    if (ir_arg(s->inst, 0)->type->bits != s->target->wave_size)
+    unsigned bits = ir_arg(s->inst, 0)->type->bits;
+    if (bits != s->target->wave_size && bits != 64)
         ir_fail(s->function, s->inst, "the argument of %s must have a bit for each of the %u lanes",
                 op_table[s->inst->op].text, s->target->wave_size);
-    select_define(s, intrinsic_as_mask(s, select_in(s, BANK_SGPR, select_arg(s, 0))));
+    MOperand lanes = select_part(s, select_arg(s, 0), 0, target_mask_dwords(s->target));
+    select_define(s, intrinsic_as_mask(s, select_in(s, BANK_SGPR, lanes)));
 }
 
 void intrinsic_quad_vote(Selector *s, unsigned op) {
@@ -180,6 +182,19 @@ static MOperand permlane64_dword(Selector *s, unsigned op, unsigned index) {
 
 void intrinsic_permlane64(Selector *s, unsigned op) {
     for_each_dword(s, op, BANK_VGPR, permlane64_dword);
+}
+
+/* Each register gives up some of its rows for those of the other. */
+void intrinsic_swap_rows(Selector *s, unsigned op) {
+    MOperand first = select_tied(s, select_arg(s, 0));
+    MOperand second = select_tied(s, select_arg(s, 1));
+    MOperand results[] = {mir_new_temp(s->machine, BANK_VGPR, 1),
+                          mir_new_temp(s->machine, BANK_VGPR, 1)};
+    second.tie = 1;
+    MInst *inst = EMIT(s, op, 2, results[0], results[1], second, first);
+    inst->mods.flags = (select_immediate(s, 2) ? INST_FETCH_INACTIVE : 0) |
+                       (select_immediate(s, 3) ? INST_BOUND_CTRL : 0);
+    select_define_fields(s, results, 2);
 }
 
 void intrinsic_swizzle(Selector *s, unsigned op) {

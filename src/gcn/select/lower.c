@@ -1,4 +1,5 @@
-/* The code of the selector's pseudo-instructions, once registers are assigned. */
+/* What selection leaves until registers are assigned: the code of its pseudo-instructions, and the
+ * limit of LDS in M0. */
 #include "gcn/select/select.h"
 
 /* The operands that s_set_gpr_idx_on makes relative. */
@@ -53,4 +54,53 @@ void select_lower_pseudo(MFunction *function, const MInst *inst, CodeVec *code) 
     }
     for (uint32_t i = first; i < code->count; i++)
         code->at[i].location = inst->location;
+}
+
+static bool writes_m0(const CodeInst *code) {
+    if (code->kind == CODE_CALL || code->kind == CODE_ASM)
+        return true;
+    return code->kind != CODE_FENCE &&
+           ((isa_info(code->inst.op)->flags & ISA_WRITES_M0) ||
+            (code->inst.def_count && code->inst.operands[0].reg == REG_M0));
+}
+
+static bool is_bounded_by_m0(const CodeInst *code) {
+    const IsaInfo *info = isa_info(code->inst.op);
+    return code->kind == CODE_PLAIN && info->format == FMT_DS &&
+           (info->flags & (ISA_LOADS | ISA_STORES)) && !(info->flags & ISA_READS_M0) &&
+           !(code->inst.mods.flags & INST_GDS);
+}
+
+static void open_lds_in(MFunction *function, MBlock *block, bool opens_first) {
+    bool is_open = false;
+    CodeVec old = block->code;
+    block->code = (CodeVec){0};
+    for (uint32_t i = 0; i < old.count || opens_first; i++) {
+        if (opens_first || (!is_open && is_bounded_by_m0(&old.at[i]))) {
+            unsigned all_ones = isa_inline_constant(function->target, UINT32_MAX, ISA_B32);
+            CODE_APPEND(function->arena, &block->code, S_MOV_B32, 1, code_reg(REG_M0, 1),
+                        code_reg(all_ones, 1));
+            is_open = true;
+            opens_first = false;
+        }
+        if (i < old.count) {
+            is_open &= !writes_m0(&old.at[i]);
+            vec_push(function->arena, &block->code, old.at[i]);
+        }
+    }
+}
+
+void select_open_lds(MFunction *function) {
+    bool uses_lds = false;
+    bool changes_m0 = false;
+    for (uint32_t b = 0;
+         b < function->blocks.count && target_has(function->target, FEATURE_LDS_NEEDS_M0); b++) {
+        const CodeVec *code = &function->blocks.at[b]->code;
+        for (uint32_t i = 0; i < code->count; i++) {
+            uses_lds |= is_bounded_by_m0(&code->at[i]);
+            changes_m0 |= writes_m0(&code->at[i]);
+        }
+    }
+    for (uint32_t b = 0; uses_lds && b < (changes_m0 ? function->blocks.count : 1); b++)
+        open_lds_in(function, function->blocks.at[b], !changes_m0);
 }

@@ -361,7 +361,8 @@ static bool rule_applies(const Selector *s, const Rule *rule, Inst *const *nodes
     if (rule->guards && !guards_hold(s, rule->guards, nodes))
         return false;
     for (unsigned i = rule->action_count; i--;)
-        if (actions[i].kind == ACTION_INSTRUCTION && !isa_has(s->target, opcode_of(s, &actions[i])))
+        if (actions[i].kind == ACTION_INSTRUCTION &&
+            !select_available(s, opcode_of(s, &actions[i])))
             return false;
     return true;
 }

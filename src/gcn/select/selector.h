@@ -48,7 +48,8 @@ enum {
     FORM_CONSTANT = 2 << 8,
     FORM_SPLAT = 3 << 8,
     FORM_FAR_BASE = 4 << 8,
-    FORM_FAR_INDEX = 5 << 8
+    FORM_FAR_INDEX = 5 << 8,
+    FORM_DESCRIPTOR = 6 << 8
 };
 
 /* The field of s_getreg and s_setreg. */
@@ -68,7 +69,8 @@ typedef struct Selector {
     uint32_t position;   /* counts the generic instructions */
     MOperand saved_exec; /* within a whole-wave expression */
     bool knows_used_dwords, knows_whole_wave, has_mode_changes;
-    uint8_t *hoisted_dwords; /* by loop: the constants that were put before it */
+    uint8_t *hoisted_dwords;  /* by loop: the constants that were put before it */
+    int32_t offset_limits[3]; /* of flat, global and scratch instructions, once known */
     uint32_t *hits;
     Shared shared[SHARED_COUNT];
 } Selector;
@@ -185,6 +187,8 @@ static inline MOperand select_result(const MInst *inst, unsigned index) {
     return result;
 }
 
+/* The opcode, or the one that select_alu puts in its place; ISA_INVALID if there is neither. */
+unsigned select_available(const Selector *s, unsigned op);
 /* Takes fneg and fabs of this width off a value, into `mods`. */
 const Inst *select_strip_signs(const Inst *value, unsigned width, bool has_abs, uint8_t *mods);
 /* Whether the processor can encode this, whatever registers the temporaries get. */
@@ -211,7 +215,7 @@ MOperand select_carry_chain(Selector *s, unsigned first, unsigned second, MOpera
 /* In the instruction that defines `result`. */
 void select_fix_last_source(Selector *s, MOperand result, unsigned reg);
 
-/* ---- memory.c ---- */
+/* ---- memory.c and addresses.c ---- */
 
 bool select_load_is_scalar(const Inst *load);
 void select_memory(Selector *s);

@@ -80,11 +80,27 @@ void intrinsic_trap(Selector *s, unsigned op) {
 }
 
 void intrinsic_counter(Selector *s, unsigned op) {
+    if (op == S_GETREG_B32 && !target_has(s->target, FEATURE_SHADER_CYCLES))
+        select_unsupported(s);
     if (op == S_GETREG_B32)
         select_define(s, select_pair(s, read_state(s, op, HWREG(HWREG_SHADER_CYCLES, 0, 20)),
                                      select_number(0)));
     else
         select_define(s, read_state(s, op, op == S_SENDMSG_RTN_B64 ? MESSAGE_GET_REALTIME : 0));
+}
+
+/* The wave's number in its workgroup, or that of the last wave that left an ordered section. */
+void intrinsic_wave_number(Selector *s, unsigned op) {
+    enum { WAVE_FIELD = 5 << 16 | 25 };
+    MOperand result = mir_new_temp(s->machine, BANK_SGPR, 1);
+    MOperand operands[] = {result, operand_reg(REG_EXITING_WAVE, 1)};
+    if (op == S_BFE_U32 && target_has(s->target, FEATURE_ARCHITECTED_SGPRS))
+        result = ALU(s, op, operand_reg(REG_TTMP0 + 8, 1), select_number(WAVE_FIELD));
+    else if (op == S_MOV_B32 && select_fits(s, op, 1, 2, operands, (IsaMods){0}))
+        select_emit(s, op, 1, 2, operands)->flags |= MINST_ORDERED;
+    else
+        select_unsupported(s);
+    select_define(s, result);
 }
 
 /* ---- Special registers ---- */

@@ -21,7 +21,7 @@ static void mark_sources(const MInst *inst, bool *used) {
 /* The carry of a multiplication or of a chain's last link needs no register. */
 static void discard_carry(const Selector *s, MInst *inst, const bool *used) {
     MOperand *carry = &inst->operands[1];
-    if (inst->def_count != 2 || mir_is_pseudo(inst->op) || carry->kind != OPERAND_TEMP ||
+    if (inst->def_count != 2 || mir_is_pseudo(inst->op) || !select_is_in(s, *carry, BANK_SGPR) ||
         used[carry->value] || !target_has(s->target, FEATURE_NULL_REGISTER))
         return;
     mir_temp(s->machine, *carry)->def = NULL;

@@ -5,6 +5,7 @@
     GIVES EXPRESSION    Python, for each lane: a, b, c, u, v, x, y, z and lane; A, B, C and X are
                         the lists of all lanes, W their number, and F the floats of %buf
     SHOWS PATTERN       a regular expression that the assembly must match
+    LIKE MNEMONIC       its instructions must be llc's, but for register numbers
     NO-RUN              the emulator lacks the instruction, or the result is not defined
 
 Without GIVES, or with --llc, the result and %buf must be as llc's code leaves them. On a processor
@@ -91,6 +92,7 @@ class Case:
     body: list[str] = field(default_factory=list)
     shows: list[str] = field(default_factory=list)
     gives: str = ""
+    like: str = ""
     runs: bool = True
 
 
@@ -118,6 +120,8 @@ def read_cases(path: Path) -> list[Case]:
                     case.gives = line[6:]
                 elif line.startswith("SHOWS "):
                     case.shows.append(line[6:])
+                elif line.startswith("LIKE "):
+                    case.like = line[5:]
                 elif line == "NO-RUN":
                     case.runs = False
                 elif not line.startswith("#"):
@@ -150,15 +154,17 @@ def compile_cases(
 ) -> subprocess.CompletedProcess[str]:
     command = [compiler, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=" + processor.removesuffix("w64")]
     command += ["-mattr=+wavefrontsize64"] if processor.endswith("w64") else []
+    command += ["-mattr=-assembly-only"] if compiler == "wavec" and processor == "gfx950" else []
     command += ["-verify-machineinstrs", "-filetype=" + kind, "-o", output]
     module = GLOBALS + "".join(kernel(case, processor) for case in cases)
     return subprocess.run(command, input=module, text=True, capture_output=True)
 
 
 class Bench:
-    def __init__(self, folder: Path, compared: list[Case]) -> None:
+    def __init__(self, folder: Path, cases: list[Case], always_llc: bool) -> None:
         self.folder = folder
-        self.compared = compared
+        self.cases = cases
+        self.compared = [case for case in cases if always_llc or not case.gives]
         generator = random.Random(1)
         self.words = [generator.getrandbits(32) for _ in range(16 * STRIDE)]
         self.floats = [generator.randrange(-32, 33) / 4 for _ in range(32 * STRIDE)]
@@ -175,6 +181,14 @@ class Bench:
             compiled = compile_cases(compiler, cases, processor, str(path), "obj")
             assert not compiled.returncode, f"{compiler}: {compiled.stderr[:600]}"
         return str(path)
+
+    def llc_assembly(self, processor: str) -> str:
+        path = self.folder / f"llc-{processor}.s"
+        if not path.exists():
+            cases = [c for c in self.cases if processor in c.processors and c.like]
+            compiled = compile_cases("llc", cases, processor, str(path), "asm")
+            assert not compiled.returncode, f"llc: {compiled.stderr[:600]}"
+        return path.read_text()
 
     def run(self, compiler: str, case: Case, processor: str) -> bytes:
         at = self.folder
@@ -214,17 +228,27 @@ class Bench:
             refusal = compile_cases("wavec", [case], processor, "-", "asm").stderr
             assert re.search(processor.removesuffix("w64") + " does not support", refusal), refusal
             return
-        if case.shows or not case.runs:
+        if case.shows or case.like or not case.runs:
             compiled = compile_cases("wavec", [case], processor, "-", "asm")
             assert not compiled.returncode, compiled.stderr
             for pattern in case.shows:
                 assert re.search(pattern, compiled.stdout), f"no match for {pattern}"
+            if case.like:
+                ours = instructions(compiled.stdout, case)
+                theirs = instructions(self.llc_assembly(processor), case)
+                assert ours and ours == theirs, f"{ours} is not llc's {theirs}"
         if case.runs:
             output = self.run("wavec", case, processor)
             if case.gives:
                 self.check_values(case, wave_size(processor), output)
             if case in self.compared:
                 assert output == self.run("llc", case, processor), "it differs from llc's"
+
+
+def instructions(assembly: str, case: Case) -> list[str]:
+    body = assembly.split(f"\ntest{case.number}:")[1].split("s_endpgm")[0]
+    lines = re.findall(rf"^\s+({case.like}[^;\n]*)", body, re.M)
+    return [re.sub(r"\b[sva](\d+|\[\d+:\d+\])|_e32|_e64", "", line).strip() for line in lines]
 
 
 def parts(word: int, bits: int, signed: bool = False) -> list[int]:
@@ -240,7 +264,7 @@ def main() -> int:
     cases = read_cases(arguments.file)
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), [case for case in cases if arguments.llc or not case.gives])
+        bench = Bench(Path(folder), cases, arguments.llc)
         for case in cases:
             for processor in PROCESSORS if case.is_exclusive else case.processors:
                 try:
