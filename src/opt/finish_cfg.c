@@ -139,11 +139,11 @@ static void build_waterfall(Function *function, Inst *inst, uint32_t args) {
     build_branch(&builder, matches, body, join);
     builder.block = body;
     Inst *copy = copy_into(&builder, inst);
-    if (inst->type->kind == KIND_STRUCT) {
-        for (Inst *part = inst->next; part->op == OP_EXTRACT_VALUE && ir_arg(part, 0) == inst;
-             part = part->next)
+    /* Its results follow it, with their loop exits among them. */
+    for (Inst *part = inst->next; part->op == OP_EXTRACT_VALUE || part->op == OP_LOOP_EXIT;
+         part = part->next)
+        if (part->op == OP_EXTRACT_VALUE && ir_arg(part, 0) == inst)
             merge_result(function, join, part, copy_into(&builder, part));
-    }
     if (inst->type->kind == KIND_STRUCT || !inst->uses)
         ir_replace(inst, copy);
     else
