@@ -234,7 +234,7 @@ static void add_source_attributes(Output *output, Document *map, const Function 
     const MetadataList *attached = &function->global->metadata;
     const Global *handle = abi_runtime_handle(function->global);
     if (handle)
-        add_string(output, map, ".device_enqueue_symbol", output_name(output, handle));
+        add_string(output, map, ".device_enqueue_symbol", abi_symbol_name(output->module, handle));
     if (attribute_find(function->attributes, "device-init"))
         add_string(output, map, ".kind", STR("init"));
     else if (attribute_find(function->attributes, "device-fini"))

@@ -36,7 +36,7 @@ static bool allows_unsafe_atomics(const Function *function) {
 
 /* Fine-grained and remote memory take only the atomics that the bus has. */
 static bool reaches_memory(const Function *function, const MemAccess *mem) {
-    if ((mem->flags & MEM_NO_FINE_GRAINED) || allows_unsafe_atomics(function))
+    if (mem->flags & MEM_NO_FINE_GRAINED)
         return true;
     return target_has(function->target, FEATURE_ATOMIC_FADD_FINE_GRAINED) &&
            (mem->scope != SCOPE_SYSTEM || (mem->flags & MEM_NO_REMOTE));
@@ -56,7 +56,7 @@ static bool has_float_atomic(const Function *function, const MemAccess *mem, boo
     unsigned op = mem->space == SPACE_FLAT             ? row->flat
                   : mem->space == SPACE_BUFFER_POINTER ? row->buffer
                                                        : row->global;
-    if (!isa_has(target, op) || !reaches_memory(function, mem))
+    if (!isa_has(target, op) || !(reaches_memory(function, mem) || allows_unsafe_atomics(function)))
         return false;
     if (mem->atomic != ATOMIC_FADD)
         return true;
@@ -86,8 +86,7 @@ static bool has_atomic(const Function *function, const MemAccess *mem, bool resu
     case ATOMIC_UMAX:
     case ATOMIC_UMIN:
         /* PCI Express has only add, swap and compare-and-swap. */
-        return is_data_share(mem) || mem->scope != SCOPE_SYSTEM ||
-               (mem->flags & (MEM_NO_REMOTE | MEM_NO_FINE_GRAINED));
+        return is_data_share(mem) || reaches_memory(function, mem);
     default:
         return has_float_atomic(function, mem, result_used);
     }
