@@ -11,9 +11,6 @@ void shape_irreducible_cycles(Function *function);
 /* Finds order, dominators and loops again, in a function whose edges are still shaped. */
 void shape_order(Function *function);
 
-/* Points the first edge from `from` to `old` at `target`. The lists of predecessors stay. */
-void shape_retarget(Block *from, const Block *old, Block *target);
-
 /* A new block that holds a jump, on the edge that is to->preds[pred]. */
 Block *shape_split_edge(Function *function, Block *to, uint32_t pred);
 

@@ -8,7 +8,8 @@
 #include "opt/passes.h"
 #include "opt/shape.h"
 
-void shape_retarget(Block *from, const Block *old, Block *target) {
+/* Points the first edge from `from` to `old` at `target`. The lists of predecessors stay. */
+static void shape_retarget(Block *from, const Block *old, Block *target) {
     Block **succ = from->succs.at;
     while (*succ != old)
         succ++;

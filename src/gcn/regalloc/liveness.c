@@ -171,7 +171,8 @@ static inline void set_marks(const Liveness *liveness, MOperand operand, bool li
     now->dwords[liveness->unit_bank[first]] += change;
 }
 
-void liveness_measure(const MFunction *function, const MBlock *block) {
+/* Sets the block's `entry`, `exit` and `peak` for the present order of its instructions. */
+static void liveness_measure(const MFunction *function, const MBlock *block) {
     const Liveness *liveness = function->liveness;
     LiveBlock *live = &liveness->blocks[block->index];
     Pressure now = {{0}};

@@ -27,7 +27,4 @@ static inline uint32_t live_unit(const Liveness *liveness, MOperand operand) {
     return liveness->first_unit[operand.value] + operand.offset;
 }
 
-/* Sets the block's `entry`, `exit` and `peak` for the present order of its instructions. */
-void liveness_measure(const MFunction *function, const MBlock *block);
-
 #endif
