@@ -2,7 +2,9 @@
 #include "isa/processors.h"
 
 /* clang-format off */
+#ifndef WAITING
 #define WAITING(F) F(ASSEMBLY_ONLY)
+#endif
 #define GCN(F)                                                                                     \
     F(WAVE64) F(CU_MODE) F(IEEE_MODE) F(IMAGES) F(GDS) F(GWS) F(MOVREL) F(MAD_MAC_F32) F(EXPORTS)  \
     F(NULL_EXPORT) F(LDS_NEEDS_M0) F(SCRATCH_RANGE_CHECK) F(MIN_MAX_KEEP_DENORMALS)                \
