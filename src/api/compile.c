@@ -39,6 +39,7 @@ static const Option option_table[] = {
     OPTION("mcpu", OPTION_TEXT, cpu, 0, 0),
     OPTION("mattr", OPTION_LIST, features, 0, 0),
     OPTION("O", OPTION_NUMBER, options.level, 0, 3),
+    OPTION("j", OPTION_NUMBER, request.threads, 1, 256),
     OPTION("filetype", OPTION_TEXT, file_type, 0, 0),
     OPTION("x", OPTION_TEXT, language, 0, 0),
     OPTION("disassemble", OPTION_SWITCH, disassemble, 0, 0),

@@ -19,6 +19,7 @@ static const Flag flags[] = {
     {"march", "amdgcn", "in place of the triple's first part"},
     {"mattr", "+A,-B", "features to turn on and off, such as +wavefrontsize64"},
     {"O", "0..3", "as -O0 to -O3; all but 0 are the same, and the default"},
+    {"j", "N", "compile functions on N threads; the output is the same"},
     {"filetype", "TYPE", "asm (the default), obj or null"},
     {"x", "LANGUAGE", "ir, or assembler: the default for a .s file, which gives an object"},
     {"disassemble", NULL, "write the code of an object as assembly; to stdout by default"},
@@ -115,7 +116,7 @@ static Outcome parse(Command *command, char **words) {
             continue;
         }
         const char *name = word + (word[1] == '-' ? 2 : 1);
-        size_t length = name[0] == 'O' ? 1 : strcspn(name, "=");
+        size_t length = name[0] == 'O' || name[0] == 'j' ? 1 : strcspn(name, "=");
         const Flag *flag = find_flag(name, length);
         if (!flag)
             return usage_error("there is no option", word);
