@@ -152,6 +152,14 @@ static Address flat_address(Selector *s, const Inst *address, uint32_t extra) {
     return (Address){UNIT_FLAT, 2, {pointer, operand_none()}, {.offset = near}};
 }
 
+MOperand select_scalar_offset(Selector *s, MOperand offset) {
+    offset = select_resolve(s, offset);
+    bool is_inline = offset.kind == OPERAND_CONST && offset.reg != REG_LITERAL;
+    if (is_inline && !target_has(s->target, FEATURE_RESTRICTED_SOFFSET))
+        return offset;
+    return is_inline && !offset.value ? operand_reg(REG_NULL, 1) : select_in(s, BANK_SGPR, offset);
+}
+
 /* A buffer without bounds that starts at `base`, or at 0 if that is NULL. */
 static MOperand open_descriptor(Selector *s, const Inst *base) {
     enum { ANY_FORMAT = 0xf000 };
@@ -193,8 +201,8 @@ static Address addr64_address(Selector *s, const Inst *address, uint32_t extra) 
     }
     result.operands[1] = open_descriptor(s, scalar);
     result.mods.offset = (int32_t)(offset & BUFFER_OFFSET_MAX);
-    MOperand far = operand_const(s->target, (int32_t)(offset - result.mods.offset), 1);
-    result.operands[2] = far.value ? select_in(s, BANK_SGPR, far) : far;
+    result.operands[2] =
+        select_scalar_offset(s, select_number((uint32_t)(offset - result.mods.offset)));
     return result;
 }
 

@@ -2,8 +2,9 @@
 #include "gcn/passes.h"
 #include "gcn/select/intrinsics.h"
 
-/* The bits of an intrinsic's cache policy. */
+/* The bits of an intrinsic's cache policy, which has a hint and a scope from RDNA 4 on. */
 enum { POLICY_GLC = 1, POLICY_SLC = 2, POLICY_DLC = 4, POLICY_SC1 = 16 };
+enum { POLICY_HINT = 7, POLICY_SCOPE_SHIFT = 3, HINT_RETURNS = 1, HINT_CASCADES = 4 };
 #define POLICY_VOLATILE (UINT32_C(1) << 31)
 
 /* A buffer instruction's operands: a result, vaddr, srsrc, soffset, and data. */
@@ -15,19 +16,30 @@ typedef struct Access {
     unsigned spread; /* the number of 16-bit channels, where each takes a whole register */
 } Access;
 
+/* Whether an atomic returns follows from its uses, and one that does cannot cascade. */
+static uint32_t cache_bits(const Target *target, const MInst *inst, uint64_t policy) {
+    unsigned op =
+        mir_is_pseudo(inst->op) ? inst->operands[inst->operand_count - 1].value : inst->op;
+    bool is_atomic = (isa_info(op)->flags & ISA_OPTIONAL_RESULT) != 0;
+    if (target_has(target, FEATURE_TEMPORAL_HINTS)) {
+        uint32_t hint = policy & POLICY_HINT;
+        if (is_atomic)
+            hint &= ~(uint32_t)(HINT_RETURNS | (inst->def_count ? HINT_CASCADES : 0));
+        return hint << INST_TH_SHIFT | (policy >> POLICY_SCOPE_SHIFT & 3) << INST_SCOPE_SHIFT;
+    }
+    bool has_dlc = target_has(target, FEATURE_WORKGROUP_PROCESSOR);
+    return ((policy & POLICY_GLC) && !is_atomic ? INST_GLC : 0) |
+           (policy & POLICY_SLC ? INST_SLC : 0) |
+           ((policy & POLICY_DLC) && has_dlc ? INST_DLC : 0) |
+           ((policy & POLICY_SC1) && target_has(target, FEATURE_SCOPE_BITS) ? INST_SC1 : 0);
+}
+
 void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy) {
-    bool is_atomic =
-        op_is(s->inst->op, OPF_READS) && op_is(s->inst->op, OPF_WRITES) && s->inst->type->bits;
     MemAccess *mem = NEW(s->machine->arena, MemAccess);
     *mem = (MemAccess){.size = 16, .align = 1, .space = SPACE_BUFFER_RESOURCE};
     mem->flags = policy & POLICY_VOLATILE ? MEM_VOLATILE : 0;
     inst->mem = mem;
-    inst->mods.flags |= (policy & POLICY_GLC) && !is_atomic ? INST_GLC : 0;
-    inst->mods.flags |= policy & POLICY_SLC ? INST_SLC : 0;
-    if ((policy & POLICY_DLC) && target_has(s->target, FEATURE_WORKGROUP_PROCESSOR))
-        inst->mods.flags |= INST_DLC;
-    if ((policy & POLICY_SC1) && target_has(s->target, FEATURE_SCOPE_BITS))
-        inst->mods.flags |= INST_SC1;
+    inst->mods.flags |= cache_bits(s->target, inst, policy);
     if (op_is(s->inst->op, OPF_EFFECT))
         inst->flags |= MINST_ORDERED;
 }
@@ -53,9 +65,7 @@ static Access find_access(Selector *s, uint32_t skipped) {
     uint32_t first = trailing_zeros(uniform);
     uint32_t last = 63 - leading_zeros(uniform);
     Access access = {.operands[DESCRIPTOR] = descriptor(s, first)};
-    MOperand scalar = select_resolve(s, select_arg(s, last));
-    bool is_inline = scalar.kind == OPERAND_CONST && scalar.reg != REG_LITERAL;
-    access.operands[SCALAR_OFFSET] = is_inline ? scalar : select_in(s, BANK_SGPR, scalar);
+    access.operands[SCALAR_OFFSET] = select_scalar_offset(s, select_arg(s, last));
     MOperand parts[2];
     uint32_t count = 0;
     if (last - first - skipped == 3) {
@@ -328,7 +338,7 @@ void intrinsic_scalar_buffer_load(Selector *s, unsigned op) {
                                        S_BUFFER_LOAD_B256, S_BUFFER_LOAD_B512};
     unsigned dwords = select_dwords(s, s->inst->type);
     Access access = {.operands = {[DESCRIPTOR] = descriptor(s, 0),
-                                  [SCALAR_OFFSET] = operand_const(s->target, 0, 1)}};
+                                  [SCALAR_OFFSET] = select_scalar_offset(s, select_number(0))}};
     if (s->inst->type->bits % 32 || dwords > 16 || s->inst->type->kind == KIND_STRUCT)
         select_unsupported(s);
     if (select_is_vector(s->inst)) {
@@ -350,13 +360,14 @@ void intrinsic_scalar_buffer_load(Selector *s, unsigned op) {
     MOperand result = mir_new_temp(s->machine, BANK_SGPR, isa_info(op)->slots[0].dwords);
     MInst *inst =
         finish_access(s, EMIT(s, op, 1, result, access.operands[DESCRIPTOR], index), &access);
-    inst->mods.flags &= INST_GLC | INST_DLC;
+    inst->mods.flags &= INST_GLC | INST_DLC | INST_SCOPE;
     select_define(s, select_part(s, result, 0, dwords));
 }
 
 /* ---- Loads from LDS that transpose between lanes ---- */
 
 void intrinsic_transposed_load(Selector *s, unsigned op) {
+    op = intrinsic_matrix_opcode(s);
     if (ir_arg(s->inst, 0)->type->bits != 32)
         select_unsupported(s);
     int32_t offset;

@@ -3,6 +3,7 @@
 #define WAVEC_GCN_SELECT_INTRINSICS_H
 
 #include "gcn/select/memory.h"
+#include "gcn/select/shaders.h"
 
 /* clang-format off */
 #define INTRINSIC_HANDLERS(X)                                                                      \
@@ -12,8 +13,6 @@
     /* lanes.c */                                                                                  \
     X(read_lane) X(write_lane) X(ballot) X(inverse_ballot) X(quad_vote) X(dpp) X(dpp8)             \
     X(permlane) X(permlane64) X(swizzle) X(permute) X(swap_rows)                                   \
-    /* whole_wave.c */                                                                             \
-    X(whole_wave) X(set_inactive) X(structured) X(shuffle)                                         \
     /* state.c */                                                                                  \
     X(control) X(barrier) X(schedule_hint) X(trap) X(counter) X(read_register) X(write_register)   \
     X(setreg) X(get_rounding) X(set_rounding) X(get_environment) X(set_environment)                \
@@ -21,11 +20,7 @@
     /* buffers.c */                                                                                \
     X(buffer_load) X(buffer_store) X(buffer_atomic) X(buffer_to_lds) X(global_to_lds)              \
     X(scalar_buffer_load) X(transposed_load)                                                       \
-    /* graphics.c */                                                                               \
-    X(keep_lanes) X(whole_quad) X(export) X(interpolate) X(parameter_load)                         \
-    X(interpolate_registers) X(geometry_register) X(intersect_ray)                                 \
-    /* images.c */                                                                                 \
-    X(image)
+    SHADER_HANDLERS(X)
 /* clang-format on */
 
 #define DECLARE_HANDLER(name) void intrinsic_##name(Selector *s, unsigned op);

@@ -35,6 +35,8 @@ void select_global_base(Selector *s, const Inst *address, MOperand operands[2]);
  * rest is OPERAND_NONE if it is zero. */
 MOperand select_ds_address(Selector *s, const Inst *address, int32_t *offset);
 MOperand select_buffer_offset(Selector *s, const Inst *address, bool may_wrap, int32_t *offset);
+/* A value as a buffer instruction can take it for its scalar offset. */
+MOperand select_scalar_offset(Selector *s, MOperand offset);
 
 /* ---- memory.c ---- */
 

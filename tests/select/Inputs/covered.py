@@ -13,7 +13,7 @@ def main() -> int:
     names = dict(re.findall(r'OP\((\w+), "([^"]*)"', operations))
     rows = re.findall(
         r'^(?:ROW|ROW_OR|SCALAR|MATRIX)\((\w+), (?:"(.*)")?',
-        (source / "gcn/select/intrinsics.def").read_text(),
+        "".join((source / f"gcn/select/{n}.def").read_text() for n in ("intrinsics", "shaders")),
         re.M,
     )
     cases = [case for path in tests.glob("*.test") for case in read_cases(path)]
