@@ -43,6 +43,9 @@ bool abi_falls_through(const MFunction *function);
 /* An M_ASM whose registers are assigned. */
 void abi_lower_asm(MFunction *function, const MInst *inst, CodeVec *code);
 
+/* Right after lower_to_code: what the conventions add around the prologue and the epilogue. */
+void abi_complete_code(MFunction *function);
+
 /* Adds the function's code, descriptor and metadata to the module's output. */
 void emit_function(MFunction *function);
 /* Adds the variables, and gives the object or the assembly text. */
