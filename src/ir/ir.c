@@ -241,12 +241,18 @@ void ir_remove_dead(Function *function) {
 
 static _Noreturn void fail_in(const Function *function, uint32_t location, const char *text) {
     const Module *module = function->module;
-    Location at = module->locations.at[location ? location : function->global->location];
+    const Location *place = &module->locations.at[location ? location : function->global->location];
+    Location at = *place;
     Str name = function->global->name;
+    for (uint32_t i = 0; i < module->input_spans.count; i++)
+        if (module->input_spans.at[i].first <= (size_t)(place - module->locations.at))
+            function->context->file = module->input_spans.at[i].name;
     if (!at.source_file || !at.source_line)
-        fail_at(module->context, at.line, at.column, "in function '%.*s': %s", STR_ARG(name), text);
-    fail_at(module->context, at.line, at.column, "in function '%.*s' (%.*s:%u): %s", STR_ARG(name),
-            STR_ARG(module->source_files.at[at.source_file - 1].name), at.source_line, text);
+        fail_at(function->context, at.line, at.column, "in function '%.*s': %s", STR_ARG(name),
+                text);
+    fail_at(function->context, at.line, at.column, "in function '%.*s' (%.*s:%u): %s",
+            STR_ARG(name), STR_ARG(module->source_files.at[at.source_file - 1].name),
+            at.source_line, text);
 }
 
 void ir_fail(const Function *function, const Inst *inst, const char *format, ...) {

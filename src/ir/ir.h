@@ -100,7 +100,9 @@ enum {
     FLAG_ULP_2_5 = 1 << 12, /* 2.5 ulp */
     FLAG_STRICT = 1 << 13,  /* a constrained operation: not folded, and ordered with mode changes */
     FLAG_DIVERGENT = 1 << 14, /* may differ between lanes; on a branch: its condition */
-    FLAG_FAST = 0x7f << 3
+    FLAG_FAST = 0x7f << 3,
+    FLAG_UNROLL = FLAG_NUW,   /* on the branch back to a loop's start: the source asks for that, */
+    FLAG_NO_UNROLL = FLAG_NSW /* or against it */
 };
 
 typedef enum Ordering {

@@ -12,14 +12,18 @@ Module *module_create(Context *context) {
     return module;
 }
 
+void module_adopt_global(Module *module, Global *global) {
+    global->index = module->globals.count;
+    vec_push(module->arena, &module->globals, global);
+    if (global->name.length)
+        *str_map_slot(module->arena, &module->globals_by_name, global->name) = global;
+}
+
 Global *module_add_global(Module *module, GlobalKind kind, Str name) {
     Global *global = NEW(module->arena, Global);
     global->name = name;
     global->kind = (uint8_t)kind;
-    global->index = module->globals.count;
-    vec_push(module->arena, &module->globals, global);
-    if (name.length)
-        *str_map_slot(module->arena, &module->globals_by_name, name) = global;
+    module_adopt_global(module, global);
     return global;
 }
 

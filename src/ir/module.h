@@ -132,6 +132,7 @@ struct Global {
     uint8_t kind, linkage, visibility;
     bool is_declaration, is_constant, is_dso_local, is_odr, is_externally_initialized;
     bool is_undefined; /* the initializer is undef or poison */
+    bool is_imported;  /* from a library */
     uint32_t space;
     uint32_t align;   /* 0 if not given */
     const Type *type; /* of its contents */
@@ -180,6 +181,12 @@ typedef struct Location {
     uint32_t source_file, source_line, source_column; /* from debug info; the file counts from 1 */
 } Location;
 
+/* The locations from `first` up to the next span's are in this input. */
+typedef struct InputSpan {
+    uint32_t first;
+    const char *name;
+} InputSpan;
+
 typedef struct SourceFile {
     Str name, directory;
 } SourceFile;
@@ -205,15 +212,19 @@ struct Module {
     StrMap globals_by_name;
     MetadataList metadata;
     VEC(Location) locations;
+    VEC(InputSpan) input_spans; /* only if there are several inputs */
     VEC(SourceFile) source_files;
     Options options;
     Target target;
     struct Abi *abi;
+    struct Report *report; /* statistics of the finished functions; may be NULL */
 };
 
 Module *module_create(Context *context);
 /* The name, unless empty, must be new and outlive the module. */
 Global *module_add_global(Module *module, GlobalKind kind, Str name);
+/* Likewise, for a global that exists already. */
+void module_adopt_global(Module *module, Global *global);
 /* Gives a GLOBAL_FUNCTION its Function, with parameters and no blocks. */
 Function *module_add_function(Module *module, Global *global, const Type *type);
 /* The value of an entry of !llvm.module.flags, or NULL. */

@@ -24,38 +24,37 @@ const Type type_metadata = SCALAR(KIND_METADATA, 0, 0, 1);
 const Type type_token = SCALAR(KIND_TOKEN, 0, 0, 1);
 const Type type_opaque = SCALAR(KIND_OPAQUE, 0, 0, 1);
 
-#define POINTER(space_, bits_, size_)                                                              \
+#define POINTER(space_, bits_, size_, index_bits_)                                                 \
     [space_] = {.kind = KIND_POINTER,                                                              \
                 .space = (space_),                                                                 \
+                .index_bits = (index_bits_),                                                       \
                 .bits = (bits_),                                                                   \
                 .size = (size_),                                                                   \
                 .align = (size_)}
 
 static const Type pointers[] = {
-    POINTER(SPACE_FLAT, 64, 8),
-    POINTER(SPACE_GLOBAL, 64, 8),
-    POINTER(SPACE_REGION, 32, 4),
-    POINTER(SPACE_LOCAL, 32, 4),
-    POINTER(SPACE_CONSTANT, 64, 8),
-    POINTER(SPACE_PRIVATE, 32, 4),
-    POINTER(SPACE_CONSTANT32, 32, 4),
-    POINTER(SPACE_BUFFER_POINTER, 160, 32),
-    POINTER(SPACE_BUFFER_RESOURCE, 128, 16),
-    POINTER(SPACE_BUFFER_STRIDED, 192, 32),
+    POINTER(SPACE_FLAT, 64, 8, 64),
+    POINTER(SPACE_GLOBAL, 64, 8, 64),
+    POINTER(SPACE_REGION, 32, 4, 32),
+    POINTER(SPACE_LOCAL, 32, 4, 32),
+    POINTER(SPACE_CONSTANT, 64, 8, 64),
+    POINTER(SPACE_PRIVATE, 32, 4, 32),
+    POINTER(SPACE_CONSTANT32, 32, 4, 32),
+    POINTER(SPACE_BUFFER_POINTER, 160, 32, 32),
+    POINTER(SPACE_BUFFER_RESOURCE, 128, 16, 48),
+    POINTER(SPACE_BUFFER_STRIDED, 192, 32, 32),
 };
 
 unsigned type_index_bits(uint32_t space) {
-    if (space == SPACE_BUFFER_POINTER || space == SPACE_BUFFER_STRIDED)
-        return 32;
-    if (space == SPACE_BUFFER_RESOURCE)
-        return 48;
-    return space < COUNT_OF(pointers) ? pointers[space].bits : 64;
+    return pointers[space < COUNT_OF(pointers) ? space : SPACE_FLAT].index_bits;
 }
 
 /* The type with this key, a list of words. A new one is cleared, and `*is_new` says so. */
 static Type *intern(TypeTable *table, const uint64_t *key, size_t words, bool *is_new) {
     Str text = {(const char *)key, words * sizeof *key};
-    Type *type = str_map_get(&table->interned, text);
+    Type *type = table->frozen ? str_map_get(&table->frozen->interned, text) : NULL;
+    if (!type)
+        type = str_map_get(&table->interned, text);
     *is_new = !type;
     if (!type) {
         type = NEW(table->arena, Type);
@@ -90,12 +89,12 @@ const Type *type_int(TypeTable *table, uint64_t bits) {
 }
 
 const Type *type_pointer(TypeTable *table, uint32_t space) {
-    if (space < COUNT_OF(pointers))
+    if (space < COUNT_OF(pointers) && !table->narrow_pointers)
         return &pointers[space];
     bool is_new;
     Type *type = intern_simple(table, KIND_POINTER, NULL, space, &is_new);
     if (is_new) {
-        *type = pointers[SPACE_FLAT];
+        *type = pointers[table->narrow_pointers ? SPACE_PRIVATE : SPACE_FLAT];
         type->space = space;
     }
     return type;

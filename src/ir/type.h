@@ -41,6 +41,7 @@ struct Type {
     uint8_t kind;
     bool packed;               /* struct */
     bool variadic;             /* function */
+    uint8_t index_bits;        /* pointer: the width of the offsets that are added to it */
     uint32_t bits;             /* of a scalar or a whole vector; 0 for the rest */
     uint32_t space;            /* pointer */
     uint32_t align;            /* ABI alignment in bytes */
@@ -56,6 +57,8 @@ enum { TYPE_MAX_INT_BITS = 1 << 16, TYPE_MAX_VECTOR_BITS = 1 << 24 };
 typedef struct TypeTable {
     Arena *arena;
     StrMap interned;
+    const struct TypeTable *frozen; /* searched first and never changed, so threads may share it */
+    bool narrow_pointers;           /* every pointer has 32 bits, as on R600 */
 } TypeTable;
 
 extern const Type type_void, type_i1, type_i8, type_i16, type_i32, type_i64, type_i96, type_i128,
@@ -96,7 +99,7 @@ static inline uint64_t type_member_offset(const Type *type, uint64_t index) {
     return type->kind == KIND_STRUCT ? type->offsets[index] : index * type->element->size;
 }
 
-/* Width of the offsets that are added to a pointer of this space. */
+/* Width of the offsets that are added to a pointer of this space, on GCN. */
 unsigned type_index_bits(uint32_t space);
 
 #endif

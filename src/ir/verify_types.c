@@ -326,7 +326,7 @@ static const char *two_operands_problem(const Inst *inst, const Type *a, const T
     switch (inst->op) {
     case OP_PTRADD:
         return REQUIRE(a == type && is_pointer(a) && is_int(b) && lanes(a) == lanes(b) &&
-                           type_scalar(b)->bits == type_index_bits(type_scalar(a)->space),
+                           type_scalar(b)->bits == type_scalar(a)->index_bits,
                        "it takes a pointer and an offset of its index width");
     case OP_ICMP:
         return REQUIRE(a == b && (is_int(a) || is_pointer(a)) && is_mask_for(type, a) &&

@@ -179,7 +179,7 @@ Inst *reader_gep(Reader *reader, unsigned flags, const Type *source, uint32_t co
                  Inst *const *args) {
     const Type *shape = gep_shape(reader, count, args);
     Inst *pointer = spread(reader, args[0], shape);
-    unsigned bits = type_index_bits(type_scalar(pointer->type)->space);
+    unsigned bits = type_scalar(pointer->type)->index_bits;
     const Type *offset_type = bits == 64 ? &type_i64 : type_int(&reader->module->types, bits);
     flags &= FLAG_NUW | FLAG_NSW;
     uint64_t offset = 0;

@@ -125,8 +125,8 @@ static Inst *build_pattern(Builder *builder, Inst *byte) {
 static Inst *build_length(Builder *builder, const Copy *copy, Inst *length) {
     if (length->type->kind != KIND_INT)
         ir_fail(builder->function, builder->before, "the length of a copy must be an integer");
-    bool is_short = length->type->bits <= 32 || type_index_bits(copy->to->type->space) == 32 ||
-                    (copy->from && type_index_bits(copy->from->type->space) == 32) ||
+    bool is_short = length->type->bits <= 32 || copy->to->type->index_bits == 32 ||
+                    (copy->from && copy->from->type->index_bits == 32) ||
                     (length->op == OP_CONST && ir_const_word(length, 0) <= UINT32_MAX);
     return expand_resize(builder, is_short ? &type_i32 : &type_i64, length);
 }

@@ -94,8 +94,7 @@ Inst *expand_resize(Builder *builder, const Type *type, Inst *integer) {
 Inst *expand_pointer_add(Builder *builder, Inst *pointer, Inst *offset) {
     if (ir_is_const(offset, 0))
         return pointer;
-    const Type *type =
-        type_int(&builder->function->module->types, type_index_bits(pointer->type->space));
+    const Type *type = type_int(&builder->function->module->types, pointer->type->index_bits);
     Inst *args[] = {pointer, expand_resize(builder, type, offset)};
     return build(builder, &(Recipe){OP_PTRADD, FLAG_NUW | FLAG_NSW, pointer->type, 0, 2, args});
 }
