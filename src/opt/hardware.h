@@ -11,6 +11,11 @@ static inline bool hardware_is_first_generation(const Target *target) {
     return !isa_has(target, V_TRUNC_F64);
 }
 
+/* The minimum and maximum of IEEE 754-2019, which give NaN if either operand is one. */
+static inline bool hardware_has_minimum(const Target *target, unsigned bits) {
+    return isa_has(target, bits == 64 ? V_MINIMUM_F64 : V_MINIMUM3_F32);
+}
+
 /* LDS and flat accesses of more than a dword then go wrong unless they are naturally aligned. */
 static inline bool hardware_misplaces_long_lds(const Target *target) {
     return target_has(target, FEATURE_LDS_MISALIGNED_BUG) && !target_has(target, FEATURE_CU_MODE);

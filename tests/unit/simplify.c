@@ -5,6 +5,7 @@
  * run code check that against the emulator. An argument gives the number of programs. */
 #include <stdlib.h>
 
+#include "../tools/random.h"
 #include "ir/cfg.h"
 #include "opt/match.h"
 #include "opt/simplify.h"
@@ -66,32 +67,23 @@ typedef struct Test {
     unsigned programs;
 } Test;
 
-static uint64_t random_bits(Test *test) {
-    test->seed += UINT64_C(0x9e3779b97f4a7c15);
-    return hash_mix(hash_mix(0, test->seed), 1);
-}
-
-static unsigned random_below(Test *test, size_t limit) {
-    return (unsigned)(random_bits(test) % limit);
-}
-
 static uint64_t random_float(Test *test, unsigned width) {
     static const uint64_t ones[] = {0x3c00, 0x3f800000, 0, UINT64_C(0x3ff0000000000000)};
     uint64_t one = ones[width / 16 - 1];
-    uint64_t choices[] = {0, one, one + (random_bits(test) & low_bits(width * 3 / 4))};
-    return choices[random_below(test, 3)] | (random_bits(test) & 1) << (width - 1);
+    uint64_t choices[] = {0, one, one + (random_next(&test->seed) & low_bits(width * 3 / 4))};
+    return choices[random_under(&test->seed, 3)] | (random_next(&test->seed) & 1) << (width - 1);
 }
 
 static Inst *random_constant(Test *test, const Type *type) {
     static const uint64_t usual[] = {
         0,  0,  0,  1,    1,      2,          8,          16,         16,         24,
         31, 32, 63, 0xff, 0xffff, UINT64_MAX, UINT64_MAX, UINT32_MAX, 0xffff0000, 0x03020100};
-    uint64_t words[2] = {random_bits(test), random_bits(test)};
-    unsigned bit = random_below(test, MIN(type->bits, 64));
+    uint64_t words[2] = {random_next(&test->seed), random_next(&test->seed)};
+    unsigned bit = random_under(&test->seed, MIN(type->bits, 64));
     uint64_t choices[] = {words[0], words[0] >> bit, UINT64_C(1) << bit, low_bits(bit),
                           ~low_bits(bit)};
-    words[0] = random_below(test, 2) ? choices[random_below(test, COUNT_OF(choices))]
-                                     : usual[random_below(test, COUNT_OF(usual))];
+    words[0] = random_under(&test->seed, 2) ? choices[random_under(&test->seed, COUNT_OF(choices))]
+                                            : usual[random_under(&test->seed, COUNT_OF(usual))];
     if (test->floats && type->bits >= 16 && type->bits <= 64)
         words[0] = random_float(test, type->bits);
     return ir_const_wide(test->function, type, words);
@@ -112,7 +104,7 @@ static const Type *type_of_letter(const Test *test, char letter, const Type *var
 /* Mostly the latest values of the type, so that operations nest and share operands. */
 static unsigned random_source(Test *test, const Type *type) {
     for (unsigned at = test->count - 1;; at = at ? at - 1 : test->count - 1)
-        if (test->steps[at].value->type == type && random_below(test, 2))
+        if (test->steps[at].value->type == type && random_under(&test->seed, 2))
             return at;
 }
 
@@ -135,22 +127,22 @@ static void add_random_step(Test *test, const Shape *shape, const Type *varying)
     for (uint32_t i = 0; i < step.recipe.count; i++) {
         type = type_of_letter(test, shape->signature[i + 1], varying);
         bool is_count = shape->signature[i + 1] == 's' || (shape->op == OP_SBFE && i);
-        if (random_below(test, 8) < (is_count ? 6U : i ? 3U : 1U))
+        if (random_under(&test->seed, 8) < (is_count ? 6U : i ? 3U : 1U))
             step.constants[i] = random_constant(test, type);
         else
             step.sources[i] = random_source(test, type);
     }
     if (shape->op == OP_ICMP)
-        step.recipe.imm = ICMP_EQ + random_below(test, type == &type_i1 ? 2 : 10);
+        step.recipe.imm = ICMP_EQ + random_under(&test->seed, type == &type_i1 ? 2 : 10);
     if (shape->op == OP_FCMP)
-        step.recipe.imm = random_below(test, FCMP_TRUE + 1);
+        step.recipe.imm = random_under(&test->seed, FCMP_TRUE + 1);
     if (shape->op == OP_SLICE)
         step.recipe.imm =
-            random_below(test, type->bits / step.recipe.type->bits) * step.recipe.type->bits;
+            random_under(&test->seed, type->bits / step.recipe.type->bits) * step.recipe.type->bits;
     add_step(test, step);
     if (step.recipe.type != test->carry_type)
         return;
-    uint32_t field = random_below(test, 2);
+    uint32_t field = random_under(&test->seed, 2);
     add_step(test,
              (Step){{OP_EXTRACT_VALUE, 0, type_member(test->carry_type, field), field, 1, NULL},
                     .sources = {test->count - 1}});
@@ -238,7 +230,7 @@ static void begin_program(Test *test, Module *module) {
     test->carry_type = type_struct(&module->types, (const Type *[]){&type_i32, &type_i1}, 2, false);
     test->count = 0;
     for (unsigned i = 0; i < INPUTS; i++) {
-        uint32_t flags = random_below(test, 2) ? FLAG_DIVERGENT : 0;
+        uint32_t flags = random_under(&test->seed, 2) ? FLAG_DIVERGENT : 0;
         add_step(test, (Step){.recipe = {OP_INPUT, flags, inputs[i], i, 0, NULL}});
     }
 }
@@ -253,17 +245,19 @@ static void run_program(Context *context, void *argument) {
     static const Type *const widths[] = {&type_i16, &type_i32, &type_i32, &type_i64};
     Test *test = argument;
     begin_program(test, module_create(context));
-    test->floats = random_below(test, 8) == 0;
+    test->floats = random_under(&test->seed, 8) == 0;
     const Shape *shapes[10];
-    size_t count = 3 + random_below(test, COUNT_OF(shapes) - 2);
+    size_t count = 3 + random_under(&test->seed, COUNT_OF(shapes) - 2);
     for (size_t i = 0; i < count; i++)
-        shapes[i] = test->floats ? &float_shapes[random_below(test, COUNT_OF(float_shapes))]
-                                 : &integer_shapes[random_below(test, COUNT_OF(integer_shapes))];
-    const Type *usual = widths[random_below(test, COUNT_OF(widths))];
+        shapes[i] = test->floats
+                        ? &float_shapes[random_under(&test->seed, COUNT_OF(float_shapes))]
+                        : &integer_shapes[random_under(&test->seed, COUNT_OF(integer_shapes))];
+    const Type *usual = widths[random_under(&test->seed, COUNT_OF(widths))];
     for (unsigned i = 0; i < STEPS; i++)
-        add_random_step(test, shapes[random_below(test, count)],
-                        random_below(test, 4) ? usual
-                                              : widths[random_below(test, COUNT_OF(widths))]);
+        add_random_step(test, shapes[random_under(&test->seed, count)],
+                        random_under(&test->seed, 4)
+                            ? usual
+                            : widths[random_under(&test->seed, COUNT_OF(widths))]);
     uint32_t value_count = test->function->value_count;
     for (unsigned i = 0; i < SAMPLES; i++)
         run_sample(test, value_count);

@@ -323,10 +323,12 @@ static void legalize_vector(Selector *s, Draft *draft) {
 }
 
 static void legalize_scalar(Selector *s, Draft *draft) {
-    uint32_t a = draft->info->def_count;
-    if (draft->count >= a + 2 && is_literal(draft->operands[a]) &&
-        is_literal(draft->operands[a + 1]))
-        move_source(s, draft, a, BANK_SGPR);
+    for (uint32_t i = draft->info->def_count; draft->literals > 1; i++) {
+        if (is_literal(draft->operands[i]) && (draft->info->slots[i].accepts & ACCEPT_SGPR)) {
+            move_source(s, draft, i, BANK_SGPR);
+            draft->literals--;
+        }
+    }
 }
 
 static MOperand new_result(Selector *s, const IsaSlot *slot) {

@@ -138,6 +138,37 @@ static bool saves_move(const Selector *s, const Inst *inst) {
     case OP_UMIN:
     case OP_UMAX:
         break;
+    case OP_FADD:
+    case OP_FSUB:
+    case OP_FMUL:
+    case OP_FMA:
+    case OP_FMIN:
+    case OP_FMAX:
+    case OP_MINIMUM:
+    case OP_MAXIMUM:
+    case OP_FCMP:
+    case OP_CANONICALIZE:
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_FTRUNC:
+    case OP_ROUNDEVEN:
+    case OP_FPEXT:
+    case OP_FPTRUNC:
+    case OP_FPTOUI:
+    case OP_FPTOSI:
+    case OP_UITOFP:
+    case OP_SITOFP:
+    case OP_RCP:
+    case OP_RSQ:
+    case OP_HW_SQRT:
+    case OP_HW_EXP2:
+    case OP_HW_LOG2:
+    case OP_CTPOP:
+    case OP_BITREVERSE:
+    case OP_FFBH:
+    case OP_FFBL:
+    case OP_SFFBH:
+        return true;
     default:
         return false;
     }

@@ -38,6 +38,21 @@ GUARD(crowd_bus, const Inst *a, const Inst *b) {
     return !target_has(s->target, FEATURE_TWO_CONSTANT_BUS) && takes_bus(s, a) && takes_bus(s, b);
 }
 
+GUARD(clamps_integers, const Inst *it) {
+    (void)it;
+    return target_has(s->target, FEATURE_INTEGER_CLAMP);
+}
+
+GUARD(max_keeps_denormals, const Inst *it) {
+    (void)it;
+    return target_has(s->target, FEATURE_MIN_MAX_KEEP_DENORMALS);
+}
+
+GUARD(has_truth_tables, const Inst *it) {
+    (void)it;
+    return isa_has(s->target, V_BITOP3_B32);
+}
+
 GUARD(is_below, const Inst *constant, uint64_t limit) {
     return constant->imm < limit;
 }
@@ -75,6 +90,12 @@ GUARD(is_negated_inline, const Inst *constant) {
 GUARD(is_wide, const Inst *constant) {
     return constant->imm >> 31 &&
            isa_inline_constant(s->target, constant->imm, ISA_B64) == REG_LITERAL;
+}
+
+/* Taking them by halves would save no move. */
+GUARD(are_whole, const Inst *a, const Inst *b) {
+    return !(b->op == OP_CONST && guard_is_wide(s, b)) &&
+           !(a->op == OP_CONCAT && b->op == OP_CONCAT);
 }
 
 GUARD(is_signed_range, const Inst *low, const Inst *high) {
@@ -226,6 +247,17 @@ static MOperand make_scalar_sext(Selector *s, MOperand half) {
                                            : ALU(s, S_SEXT_I32_I16, half);
 }
 
+static MOperand make_vector_sext(Selector *s, MOperand half) {
+    uint64_t bits;
+    return select_constant(s, half, &bits)
+               ? select_number((uint32_t)sign_extend(bits, 16))
+               : ALU(s, V_BFE_I32, half, select_number(0), select_number(16));
+}
+
+static MOperand make_vector_and(Selector *s, MOperand a, MOperand b) {
+    return select_logic(s, OP_AND, true, a, b);
+}
+
 static MOperand make_scalar_and(Selector *s, MOperand a, MOperand b) {
     return select_logic(s, OP_AND, false, a, b);
 }
@@ -236,6 +268,51 @@ static MOperand make_scalar_or(Selector *s, MOperand a, MOperand b) {
 
 static MOperand make_scalar_xor(Selector *s, MOperand a, MOperand b) {
     return select_logic(s, OP_XOR, false, a, b);
+}
+
+/* ---- Helpers: any logic of three values ---- */
+
+typedef struct Inputs {
+    const Inst *values[3];
+    unsigned count;
+} Inputs;
+
+/* The truth table of a value over the inputs, which it may add to; -1 if they do not suffice. */
+static int tabulate(const Selector *s, const Inst *value, Inputs *inputs, unsigned depth) {
+    static const uint8_t columns[] = {0xf0, 0xcc, 0xaa};
+    if (ir_is_const(value, UINT32_MAX))
+        return 0xff;
+    for (unsigned i = 0; i < inputs->count; i++)
+        if (inputs->values[i] == value)
+            return columns[i];
+    bool is_logic = value->op == OP_AND || value->op == OP_OR || value->op == OP_XOR;
+    if (depth && is_logic &&
+        (value == s->inst ||
+         (value->uses == 1 && value->block == s->block && select_is_vector(value)))) {
+        Inputs before = *inputs;
+        int a = tabulate(s, ir_arg(value, 0), inputs, depth - 1);
+        int b = tabulate(s, ir_arg(value, 1), inputs, depth - 1);
+        if (a >= 0 && b >= 0)
+            return value->op == OP_AND ? a & b : value->op == OP_OR ? a | b : a ^ b;
+        *inputs = before;
+    }
+    if (inputs->count == 3 || value == s->inst)
+        return -1;
+    inputs->values[inputs->count] = value;
+    return columns[inputs->count++];
+}
+
+static MOperand make_truth_table(Selector *s, MOperand root) {
+    Inputs inputs = {0};
+    int table = -1;
+    for (unsigned depth = 4; table < 0; depth--)
+        table = tabulate(s, select_generic(s, root), &inputs, depth);
+    MOperand sources[3];
+    for (unsigned i = 0; i < 3; i++)
+        sources[i] = i < inputs.count ? select_value(s, inputs.values[i]) : select_number(0);
+    MInst *inst = select_alu_inst(s, V_BITOP3_B32, 0, 3, sources);
+    inst->mods.raw = (uint8_t)table;
+    return select_result(inst, 0);
 }
 
 /* ---- Helpers: carries ---- */
@@ -256,6 +333,13 @@ static MOperand make_vector_sub64(Selector *s, MOperand a, MOperand b) {
     return select_carry_chain(s, V_SUB_CO_U32, V_SUB_CO_CI_U32, a, b);
 }
 
+static MOperand make_vector_mul64(Selector *s, MOperand a, MOperand b) {
+    MOperand cross = ALU(s, V_MUL_LO_U32, make_lo(s, a), make_hi(s, b));
+    cross = ALU(s, V_ADD_NC_U32, cross, ALU(s, V_MUL_LO_U32, make_hi(s, a), make_lo(s, b)));
+    MOperand addend = select_pair(s, select_number(0), cross);
+    return ALU(s, V_MAD_U64_U32, make_lo(s, a), make_lo(s, b), addend);
+}
+
 /* Keeps only what the instruction left in SCC. */
 static MOperand make_scc(__attribute__((unused)) Selector *s, MOperand result) {
     (void)result;
@@ -267,6 +351,13 @@ static MOperand make_borrow64(Selector *s, MOperand a, MOperand b) {
 }
 
 /* ---- Helpers: floats ---- */
+
+/* 1.0 in the format of a value. */
+static MOperand make_one(Selector *s, MOperand value) {
+    unsigned bits = select_generic(s, value)->type->bits;
+    return bits == 64 ? select_pair(s, select_number(0), select_number(0x3ff00000))
+                      : select_number(bits == 32 ? 0x3f800000 : 0x3c00);
+}
 
 static MOperand make_neg(__attribute__((unused)) Selector *s, MOperand a) {
     a.mods ^= MOD_NEG;

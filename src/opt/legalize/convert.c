@@ -25,6 +25,8 @@ static Inst *narrow_to_odd(Legalizer *l, Inst *x, const Type *to) {
 }
 
 static Inst *round_to_bfloat(Legalizer *l, Inst *x, uint32_t flags) {
+    if (isa_has(l->function->target, V_CVT_PK_BF16_F32))
+        return real_cast(l, OP_TO_BFLOAT, &type_i16, x);
     Inst *odd = legal_op3(l, OP_UBFE, x, legal_i32(l, 16), legal_i32(l, 1));
     Inst *rounded = legal_op_const(l, OP_ADD, legal_op2(l, OP_ADD, odd, x), 0x7fff);
     if (!(flags & FLAG_NNAN) && x->op != OP_SITOFP && x->op != OP_UITOFP) {

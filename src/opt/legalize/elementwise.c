@@ -38,6 +38,10 @@ static Op packed_op(const Legalizer *l, const Inst *source) {
         return is_half ? OP_PK_FMIN : OP_COUNT;
     case OP_FMAX:
         return is_half ? OP_PK_FMAX : OP_COUNT;
+    case OP_MINIMUM:
+        return is_half ? OP_PK_MINIMUM : OP_COUNT;
+    case OP_MAXIMUM:
+        return is_half ? OP_PK_MAXIMUM : OP_COUNT;
     case OP_CANONICALIZE:
         return is_half ? OP_CANONICALIZE : OP_COUNT;
     default:

@@ -20,17 +20,23 @@ Op legal_native_float_op(const Legalizer *l, Op op, const Type *type, uint32_t f
         return OP_COUNT;
     switch (op) {
     case OP_FMULADD:
-        return prefers_unfused(l, type) && !(flags & FLAG_STRICT) ? OP_FMAD : OP_FMA;
+        if (prefers_unfused(l, type) && !(flags & FLAG_STRICT))
+            return OP_FMAD;
+        return type != &type_float || legal_has(l, FEATURE_FAST_FMA32) ? OP_FMA : OP_COUNT;
     case OP_MINNUM:
         return OP_FMIN;
     case OP_MAXNUM:
         return OP_FMAX;
     case OP_MINIMUM:
-    case OP_MINIMUMNUM:
-        return no_nans ? OP_FMIN : OP_COUNT;
     case OP_MAXIMUM:
+        if (no_nans)
+            return op == OP_MINIMUM ? OP_FMIN : OP_FMAX;
+        return hardware_has_minimum(l->function->target, type->bits) ? op : OP_COUNT;
+    case OP_MINIMUMNUM:
     case OP_MAXIMUMNUM:
-        return no_nans ? OP_FMAX : OP_COUNT;
+        if (!no_nans && l->function->mode.ieee && legal_has(l, FEATURE_IEEE_MODE))
+            return OP_COUNT;
+        return op == OP_MINIMUMNUM ? OP_FMIN : OP_FMAX;
     case OP_RINT:
     case OP_NEARBYINT:
         return OP_ROUNDEVEN;
@@ -114,11 +120,8 @@ static Inst *extreme(Legalizer *l, Op op, Inst *a, Inst *b) {
         Inst *result = real_op2(l, native, a, b);
         return legal_select(l, ordered, result, real_const(l, a->type, __builtin_nan("")));
     }
-    if (l->function->mode.ieee) {
-        a = real_op1(l, OP_CANONICALIZE, a);
-        b = real_op1(l, OP_CANONICALIZE, b);
-    }
-    return real_op2(l, native, a, b);
+    a = real_op1(l, OP_CANONICALIZE, a);
+    return real_op2(l, native, a, real_op1(l, OP_CANONICALIZE, b));
 }
 
 static Inst *load_exponent(Legalizer *l, Inst *x, Number exponent, uint32_t flags) {
@@ -191,6 +194,8 @@ static Inst *in_hardware_format(Legalizer *l, const Operation *operation) {
     switch (op) {
     case OP_FCMP:
         return compare(l, operation);
+    case OP_FMULADD:
+        return real_op2(l, OP_FADD, real_op2(l, OP_FMUL, x, y), operation->args[2]);
     case OP_FDIV:
     case OP_FDIV_FAST:
         return legal_float_divide(l, operation);

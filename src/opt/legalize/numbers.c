@@ -106,6 +106,10 @@ Inst *legal_multiply_64(Legalizer *l, Inst *a, Inst *b, Inst *addend) {
         return multiply_words(l, a_low, b_low, addend, false);
     if (fits_signed_word(a) && fits_signed_word(b))
         return multiply_words(l, a_low, b_low, addend, true);
+    if (!ir_is_divergent(a) && !ir_is_divergent(b) && isa_has(l->function->target, S_MUL_U64)) {
+        Inst *whole = legal_op2(l, OP_MUL_WIDE, a, b);
+        return addend ? legal_op2(l, OP_ADD, whole, addend) : whole;
+    }
     Inst *product = multiply_words(l, a_low, b_low, addend, false);
     Inst *cross = legal_op2(l, OP_MUL, a_low, legal_word(l, b, 1));
     cross = legal_op2(l, OP_ADD, cross, legal_op2(l, OP_MUL, legal_word(l, a, 1), b_low));

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wavec.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 __extension__ typedef unsigned __int128 Bits;
@@ -45,7 +47,6 @@ struct Case {
     void (*shape)(const Case *test, Bits *operands); /* makes them more telling; may be NULL */
 
     bool scalars_only;
-    bool is_division; /* a full run tries more of its 16-bit operands */
 
     unsigned lanes;      /* 0 for scalars */
     unsigned known_bits; /* if not 0, %a and %b are extended from this width in the kernel, */
@@ -58,7 +59,7 @@ struct Case {
 
 typedef struct Session {
     const char *cpu, *features, *level, *only;
-    bool full, all_pairs, verbose;
+    bool full, verbose;
     uint64_t cases, samples, failures;
 } Session;
 
@@ -81,6 +82,16 @@ Bits random_value(Scalar type);
 
 /* ---- run.c ---- */
 
+enum { TEXT_LIMIT = 8192 };
+
+typedef struct Text {
+    char at[TEXT_LIMIT];
+    size_t length;
+} Text;
+
+__attribute__((format(printf, 2, 3))) void append(Text *text, const char *format, ...);
+wavec_result *compile_kernel(Session *session, const Text *kernel);
+
 /* Fills in the operands of sample `index`. */
 typedef void Sampler(const Case *test, uint64_t index, Bits *operands);
 
@@ -95,6 +106,7 @@ double run_case(Session *session, Case test);
 
 void check_integers(Session *session);
 void check_division(Session *session);
+void check_pairs(Session *session);
 void check_floats(Session *session);
 void check_conversions(Session *session);
 

@@ -214,7 +214,6 @@ static Case float_case(unsigned row, unsigned format) {
                   .judge = signalling_is_open ? judge_unless_signalling : judge_float,
                   .tolerance = rows[row].tolerances[format],
                   .scalars_only = row == ROW_powi,
-                  .is_division = row == ROW_fdiv,
                   .shape = shape_floats};
 }
 

@@ -186,7 +186,6 @@ static Case integer_case(unsigned row, unsigned bits) {
                   .types = {type, type, type},
                   .result = {rows[row].result_bits ? rows[row].result_bits : bits, 0},
                   .judge = judge_integer,
-                  .is_division = row < ROW_udiv_exact,
                   .shape = shape_integers};
 }
 

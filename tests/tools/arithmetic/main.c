@@ -5,10 +5,9 @@
 #include "arithmetic.h"
 
 static const char usage[] =
-    "usage: arithmetic [-mcpu=NAME] [-mattr=LIST] [-O0] [--full] [--all-pairs] [--only=NAME]\n"
-    "                  [--verbose] [integers] [division] [floats] [conversions]\n"
-    "  --full       more samples, widths and constants\n"
-    "  --all-pairs  all 2^32 operands of 16-bit operations with two; takes minutes for each\n"
+    "usage: arithmetic [-mcpu=NAME] [-mattr=LIST] [-O0] [--full] [--only=NAME]\n"
+    "                  [--verbose] [integers] [division] [pairs] [floats] [conversions]\n"
+    "  --full       more samples, widths and constants; for pairs, all 2^32 of each division\n"
     "  --only       one operation, such as udiv, or one of a type, such as udiv.i16\n"
     "  --verbose    print the largest error of each operation that may have one\n";
 
@@ -17,6 +16,7 @@ static const struct {
     void (*check)(Session *session);
 } groups[] = {{"integers", check_integers},
               {"division", check_division},
+              {"pairs", check_pairs},
               {"floats", check_floats},
               {"conversions", check_conversions}};
 
@@ -31,8 +31,6 @@ static bool take_option(Session *session, const char *word) {
         session->level = word + 2;
     else if (strcmp(word, "--full") == 0)
         session->full = true;
-    else if (strcmp(word, "--all-pairs") == 0)
-        session->all_pairs = true;
     else if (strcmp(word, "--verbose") == 0)
         session->verbose = true;
     else

@@ -5,16 +5,10 @@
 #include <string.h>
 
 #include "arithmetic.h"
-#include "wavec.h"
 
-enum { BATCH = 4096, MOST_LANES = 8, TEXT_LIMIT = 4096 };
+enum { BATCH = 4096, MOST_LANES = 8 };
 
-typedef struct Text {
-    char at[TEXT_LIMIT];
-    size_t length;
-} Text;
-
-__attribute__((format(printf, 2, 3))) static void append(Text *text, const char *format, ...) {
+void append(Text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     text->length +=
@@ -226,11 +220,7 @@ bool is_chosen(const Session *session, const Case *test) {
     return strcmp(session->only, name.at) == 0;
 }
 
-double run_samples(Session *session, const Case *test, Sampler *sampler, uint64_t count) {
-    if (!is_chosen(session, test))
-        return 0;
-    Run run = {.session = session, .test = test};
-    write_kernel(&run.kernel, test);
+wavec_result *compile_kernel(Session *session, const Text *kernel) {
     const char *const settings[][2] = {{"mcpu", session->cpu},
                                        {"mattr", session->features},
                                        {"O", session->level},
@@ -239,9 +229,18 @@ double run_samples(Session *session, const Case *test, Sampler *sampler, uint64_
     wavec_options *options = wavec_options_new();
     for (unsigned i = 0; i < COUNT_OF(settings); i++)
         wavec_options_set(options, settings[i][0], settings[i][1]);
-    run.object = wavec_compile(options, "kernel", run.kernel.at, run.kernel.length);
+    wavec_result *object = wavec_compile(options, "kernel", kernel->at, kernel->length);
     wavec_options_free(options);
     session->cases++;
+    return object;
+}
+
+double run_samples(Session *session, const Case *test, Sampler *sampler, uint64_t count) {
+    if (!is_chosen(session, test))
+        return 0;
+    Run run = {.session = session, .test = test};
+    write_kernel(&run.kernel, test);
+    run.object = compile_kernel(session, &run.kernel);
     unsigned lanes = test->lanes ? test->lanes : 1, group = test->uniform ? 1 : 64;
     bool passed = succeeded(&run, run.object);
     for (uint64_t done = 0; passed && done < count; done += BATCH * lanes) {
@@ -334,17 +333,15 @@ double run_case(Session *session, Case test) {
     seed_random(seed);
     unsigned bits = operand_bits(&test);
     /* A quick run takes every operand of the 8-bit operations alone. */
-    unsigned exhausted = session->all_pairs                         ? 32
-                         : session->full || test.types[0].bits == 8 ? 16
-                                                                    : 8;
+    unsigned exhausted = session->full || test.types[0].bits == 8 ? 16 : 8;
     double worst;
     if (bits <= exhausted && !test.known_bits)
         worst = run_samples(session, &test, sample_all, UINT64_C(1) << bits);
     else
         worst = run_samples(session, &test, sample_edges_first,
                             edge_pairs(&test) + (session->full ? 20000 : 256));
-    if (session->full && test.is_division && bits == 32 && test.types[0].bits == 16 &&
-        !test.known_bits)
+    if (session->full && bits == 32 && test.arity == 2 && test.types[0].bits == 16 &&
+        !test.types[0].precision && !test.known_bits)
         run_samples(session, &test, sample_against_edges,
                     (uint64_t)edge_count(test.types[0]) << 17);
     if (!test.has_constant)

@@ -1,4 +1,5 @@
 /* Operands: edge values, and random ones with long runs of equal bits. */
+#include "../random.h"
 #include "arithmetic.h"
 
 static uint64_t state;
@@ -7,20 +8,13 @@ void seed_random(uint64_t seed) {
     state = seed;
 }
 
-static uint64_t random_word(void) {
-    uint64_t word = state += UINT64_C(0x9e3779b97f4a7c15);
-    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
-    return word ^ word >> 31;
-}
-
 uint64_t random_below(uint64_t limit) {
-    return random_word() % limit;
+    return random_next(&state) % limit;
 }
 
 Bits random_bits(unsigned bits) {
-    Bits high = random_word();
-    return (high << 64 | random_word()) & mask_of(bits);
+    Bits high = random_next(&state);
+    return (high << 64 | random_next(&state)) & mask_of(bits);
 }
 
 unsigned edge_count(Scalar type) {

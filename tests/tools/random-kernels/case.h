@@ -8,6 +8,7 @@
 #ifndef RANDOM_KERNELS_CASE_H
 #define RANDOM_KERNELS_CASE_H
 
+#include "../random.h"
 #include "ir/ir.h"
 
 enum { BUFFER_OUT, BUFFER_IN, BUFFER_COUNTERS, BUFFER_COUNT };
@@ -32,14 +33,6 @@ typedef struct Memory {
     size_t sizes[BUFFER_COUNT];
     uint8_t scalars[MOST_SCALARS][SCALAR_BYTES];
 } Memory;
-
-/* SplitMix64. */
-static inline uint64_t random_next(uint64_t *state) {
-    uint64_t z = *state += UINT64_C(0x9e3779b97f4a7c15);
-    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
-    return z ^ z >> 31;
-}
 
 /* Lets a processor be tried before the compiler offers it. */
 #define EVEN_IF_UNREADY "-assembly-only"

@@ -119,7 +119,7 @@ typedef struct Generator {
 } Generator;
 
 static inline unsigned below(Generator *g, uint64_t limit) {
-    return (unsigned)(random_next(&g->random) % limit);
+    return random_under(&g->random, limit);
 }
 
 static inline bool one_in(Generator *g, unsigned odds) {

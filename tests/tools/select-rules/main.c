@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../random.h"
 #include "gcn/abi.h"
 #include "gcn/passes.h"
 #include "gcn/select/rules.h"
@@ -33,11 +34,19 @@ enum {
 
 static const struct {
     const char *cpu, *features;
-} targets[] = {{"gfx900", ""},
+} targets[] = {{"gfx600", ""},
+               {"gfx700", ""},
+               {"gfx803", ""},
+               {"gfx900", ""},
                {"gfx908", ""},
                {"gfx942", ""},
+               {"gfx950", ""},
+               {"gfx1010", "+wavefrontsize64"},
+               {"gfx1030", ""},
                {"gfx1100", ""},
-               {"gfx1100", "+wavefrontsize64"}};
+               {"gfx1100", "+wavefrontsize64,-real-true16"},
+               {"gfx1150", ""},
+               {"gfx1201", ""}};
 
 typedef struct Test {
     uint64_t seed;
@@ -53,19 +62,10 @@ typedef struct Test {
     bool ran;
 } Test;
 
-static uint64_t random_bits(Test *test) {
-    test->seed += UINT64_C(0x9e3779b97f4a7c15);
-    return hash_mix(hash_mix(0, test->seed), 1);
-}
-
-static unsigned random_below(Test *test, size_t limit) {
-    return (unsigned)(random_bits(test) % limit);
-}
-
 static uint64_t random_value(Test *test, unsigned width) {
     static const double floats[] = {0, -0.0, 1, -1, 0.5, 2, -4, 3, 0.25, 1e300 * 1e8, 100};
-    uint64_t bits = random_bits(test);
-    switch (random_below(test, 10)) {
+    uint64_t bits = random_next(&test->seed);
+    switch (random_under(&test->seed, 10)) {
     case 0:
         return bits % 5;
     case 1:
@@ -117,13 +117,14 @@ static Inst *input(Test *test, unsigned bits, bool is_divergent) {
     Inst *dword = NODE(test, OP_SLICE, 32, 0, whole);
     if (bits == 1)
         return NODE(test, OP_ICMP, 1, ICMP_ULT, dword, constant(test, 32, 0x3f000000));
-    return bits == 32 ? dword : NODE(test, OP_SLICE, 16, random_below(test, 3) ? 0 : 16, dword);
+    return bits == 32 ? dword
+                      : NODE(test, OP_SLICE, 16, random_under(&test->seed, 3) ? 0 : 16, dword);
 }
 
 static Inst *field_of(Test *test, Inst *value) {
-    bool is_signed = random_below(test, 2);
-    unsigned width = 8 * (1 + random_below(test, 3));
-    unsigned offset = width * random_below(test, 32 / width);
+    bool is_signed = random_under(&test->seed, 2);
+    unsigned width = 8 * (1 + random_under(&test->seed, 3));
+    unsigned offset = width * random_under(&test->seed, 32 / width);
     Inst *field =
         !offset && !is_signed
             ? NODE(test, OP_AND, 32, 0, value, constant(test, 32, low_bits(width)))
@@ -138,25 +139,25 @@ static Inst *field_of(Test *test, Inst *value) {
 /* Two elements, from anywhere in one value or from two. */
 static Inst *pair_of(Test *test, Inst *value) {
     unsigned half = value->type->bits / 2;
-    Inst *low = NODE(test, OP_SLICE, half, half * random_below(test, 2), value);
-    Inst *high = NODE(test, OP_SLICE, half, half * random_below(test, 2), value);
+    Inst *low = NODE(test, OP_SLICE, half, half * random_under(&test->seed, 2), value);
+    Inst *high = NODE(test, OP_SLICE, half, half * random_under(&test->seed, 2), value);
     Inst *choices[] = {low, high, NODE(test, OP_FNEG, half, 0, high),
                        input(test, half, ir_is_divergent(value)),
                        constant(test, half, random_value(test, half))};
-    return NODE(test, OP_CONCAT, 2 * half, 0, choices[random_below(test, 5)],
-                choices[random_below(test, 4)]);
+    return NODE(test, OP_CONCAT, 2 * half, 0, choices[random_under(&test->seed, 5)],
+                choices[random_under(&test->seed, 4)]);
 }
 
 static Inst *random_operand(Test *test, unsigned bits) {
     bool is_vector = test->class >= RULE_CLASSES / 2;
-    if (!random_below(test, 6))
+    if (!random_under(&test->seed, 6))
         return constant(test, bits, random_value(test, bits));
-    bool is_divergent = is_vector && random_below(test, 4);
+    bool is_divergent = is_vector && random_under(&test->seed, 4);
     Inst *value = input(test, bits, is_divergent);
-    switch (bits == 1 ? 0 : random_below(test, 12)) {
+    switch (bits == 1 ? 0 : random_under(&test->seed, 12)) {
     case 1:
         return NODE(test, OP_FNEG, bits, 0,
-                    random_below(test, 2) ? value : NODE(test, OP_FABS, bits, 0, value));
+                    random_under(&test->seed, 2) ? value : NODE(test, OP_FABS, bits, 0, value));
     case 2:
         return NODE(test, OP_FABS, bits, 0, value);
     case 3:
@@ -167,7 +168,7 @@ static Inst *random_operand(Test *test, unsigned bits) {
     case 6:
         return is_vector && bits == 32 ? NODE(test, OP_FPEXT, 32, 0, input(test, 16, true)) : value;
     case 7:
-        return bits == 32 ? NODE(test, random_below(test, 2) ? OP_ZEXT : OP_SEXT, 32, 0,
+        return bits == 32 ? NODE(test, random_under(&test->seed, 2) ? OP_ZEXT : OP_SEXT, 32, 0,
                                  input(test, 16, is_divergent))
                           : value;
     case 8:
@@ -227,8 +228,9 @@ static Function *legal_kernel(Context *context, const Test *test) {
     Module *module =
         read_module(context, str_format(arena_create(context), kernel_text, attributes, LANES));
     module->options = (Options){.level = 2, .file_type = FILE_OBJECT, .code_object_version = 5};
-    module_configure(module, STR("amdgcn-amd-amdhsa"), str_of(targets[test->target].cpu),
-                     str_of(targets[test->target].features));
+    module_configure(
+        module, STR("amdgcn-amd-amdhsa"), str_of(targets[test->target].cpu),
+        str_format(arena_create(context), "-assembly-only,%s", targets[test->target].features));
     Function *function = abi_prepare_module(module).at[0];
     shape_cfg(function);
     abi_lower(function);
@@ -259,6 +261,9 @@ static void insert_pattern(Test *test, Function *function) {
         Inst *value = test->root = instantiate(test, shape, bits, slots);
         if (bits < 32)
             value = build_unary(&test->builder, OP_ZEXT, &type_i32, value);
+        /* A value that is only stored would be computed by the vector unit. */
+        for (unsigned i = 0; bits == 32 && test->class < RULE_CLASSES / 2 && i < 2; i++)
+            value = build_binary_const(&test->builder, OP_XOR, value, 1);
         if (bits < 64)
             value = build_concat(&test->builder, 2, (Inst *[]){value, constant(test, 32, 0)});
         ir_set_arg(inst, 1, value);
@@ -287,9 +292,10 @@ static Outcome expected(const Test *test, const Inst *value, unsigned item) {
 
 static void run(Context *context, Test *test, Str object) {
     for (unsigned i = 0; i < ITEMS * INPUTS; i++)
-        test->data[i / INPUTS][i % INPUTS] = random_below(test, 8) || !i
-                                                 ? random_value(test, 16U << random_below(test, 3))
-                                                 : test->data[(i - 1) / INPUTS][(i - 1) % INPUTS];
+        test->data[i / INPUTS][i % INPUTS] =
+            random_under(&test->seed, 8) || !i
+                ? random_value(test, 16U << random_under(&test->seed, 3))
+                : test->data[(i - 1) / INPUTS][(i - 1) % INPUTS];
     wavec_argument arguments[] = {{WAVEC_ARGUMENT_BUFFER, test->data, sizeof test->data},
                                   {WAVEC_ARGUMENT_BUFFER, test->results, sizeof test->results}};
     wavec_dispatch dispatch = {.kernel = "test",
@@ -301,6 +307,8 @@ static void run(Context *context, Test *test, Str object) {
     Str messages = str_copy(arena_create(context), str_of(wavec_result_messages(result)));
     bool ok = wavec_result_status(result) == WAVEC_OK;
     wavec_result_free(result);
+    if ((test->ran = strstr(messages.at, "does not run code for")))
+        return;
     if (!ok)
         fail(context, "%s", messages.at);
     for (unsigned item = 0; item < ITEMS; item++) {
@@ -345,7 +353,7 @@ typedef enum Verdict { VERDICT_MISSED, VERDICT_RAN, VERDICT_LACKING, VERDICT_WRO
 static Verdict try_once(Test *test) {
     Context context = {.file = targets[test->target].cpu};
     test->ran = false;
-    test->has_loose_mode = !random_below(test, 4);
+    test->has_loose_mode = !random_under(&test->seed, 4);
     bool ok = context_try(&context, attempt, test);
     Verdict verdict = ok ? (test->ran ? VERDICT_RAN : VERDICT_MISSED)
                       : strstr(context.messages, "does not support") ? VERDICT_LACKING
@@ -359,7 +367,7 @@ static Verdict try_once(Test *test) {
 
 int main(int argc, char **argv) {
     static Test test;
-    unsigned wanted = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : COUNT_OF(targets);
+    unsigned wanted = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 6;
     unsigned total = 0;
     unsigned failures = 0;
     test.seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
@@ -376,7 +384,7 @@ int main(int argc, char **argv) {
             for (unsigned i = 0; i < ATTEMPTS + wanted && runs < wanted && verdict != VERDICT_WRONG;
                  i++) {
                 test.target = (test.target + 1) % COUNT_OF(targets);
-                test.variant = &select_rule_variants[first + random_below(&test, end - first)];
+                test.variant = &select_rule_variants[first + random_under(&test.seed, end - first)];
                 verdict = try_once(&test);
                 runs += verdict == VERDICT_RAN;
             }

@@ -132,6 +132,14 @@ static Outcome float_meaning(const Inst *inst, unsigned op, const uint64_t a[4],
         return a[3] ? unknown : rounded(fused(x, width), width);
     case OP_FMAD:
         return unfused(x, width);
+    case OP_MINIMUM:
+    case OP_MAXIMUM:
+        if (isunordered(x[0], x[1]))
+            return unknown;
+        return exactly(x[0] == x[1] ? (op == OP_MINIMUM ? a[0] | a[1] : a[0] & a[1])
+                                    : a[(x[0] < x[1]) != (op == OP_MINIMUM)]);
+    case OP_TO_BFLOAT:
+        return isnan(x[0]) ? unknown : exactly((a[0] + 0x7fff + (a[0] >> 16 & 1)) >> 16);
     case OP_FMIN:
     case OP_FMAX:
         return x[0] == x[1] && a[0] != a[1]
@@ -276,6 +284,7 @@ static Outcome scalar_meaning(const Inst *inst, unsigned op, const uint64_t a[4]
     case OP_SUB:
         return exactly(a[0] - a[1]);
     case OP_MUL:
+    case OP_MUL_WIDE:
         return exactly(a[0] * a[1]);
     case OP_UMULH:
         return exactly(a[0] * a[1] >> 32);
@@ -326,7 +335,8 @@ Outcome meaning_of(const Inst *inst, const uint64_t args[4], unsigned lane) {
         PACKED(ADD),      PACKED(SUB),      PACKED(MUL),      PACKED(SHL),      PACKED(LSHR),
         PACKED(ASHR),     PACKED(SMIN),     PACKED(SMAX),     PACKED(UMIN),     PACKED(UMAX),
         PACKED(UADD_SAT), PACKED(SADD_SAT), PACKED(USUB_SAT), PACKED(SSUB_SAT), PACKED(FADD),
-        PACKED(FMUL),     PACKED(FMA),      PACKED(FMIN),     PACKED(FMAX),     PACKED(FNEG)};
+        PACKED(FMUL),     PACKED(FMA),      PACKED(FMIN),     PACKED(FMAX),     PACKED(FNEG),
+        PACKED(MINIMUM),  PACKED(MAXIMUM)};
     unsigned width = inst->type->bits;
     if (!element_ops[inst->op]) {
         Outcome outcome = scalar_meaning(inst, inst->op, args, ir_arg(inst, 0)->type->bits, lane);
