@@ -39,6 +39,11 @@ static const NameWord name_words[] = {
     {"sub", {.atomic = ATOMIC_SUB}},
     {"rsub", {.atomic = ATOMIC_REVERSE_SUB}},
     {"csub", {.atomic = ATOMIC_CLAMPED_SUB}},
+    {"clamp", {.atomic = ATOMIC_CLAMPED_SUB}},
+    {"cond", {.atomic = ATOMIC_CONDITIONAL_SUB}},
+    {"fcmpswap", {.atomic = ATOMIC_COMPARE_SWAP, .element = ELEMENT_FLOAT}},
+    {"flt", {.element = ELEMENT_FLOAT}},
+    {"x2", {.size = 8}},
     {"inc", {.atomic = ATOMIC_INCREMENT}},
     {"dec", {.atomic = ATOMIC_DECREMENT}},
     {"min", {.atomic = ATOMIC_MIN}},
@@ -93,6 +98,8 @@ const Vgpr *emu_access_address(const Wave *wave, IsaOperand operand) {
 }
 
 Queue emu_access_queue(const Wave *wave, const Step *step) {
+    if (step->info->flags & ISA_SAMPLES && is_among(&wave->machine->target, SINCE_RDNA4))
+        return QUEUE_SAMPLES;
     bool returns = step->inst.def_count || step->access.to_lds;
     return returns || !target_has(&wave->machine->target, FEATURE_STORE_COUNTER) ? QUEUE_MEMORY
                                                                                  : QUEUE_STORES;
@@ -268,9 +275,12 @@ static Place flat_place(const Wave *wave, const Step *step, unsigned lane, uint6
     /* The aperture is chosen before the offset is added. */
     if (step->info->format == FMT_FLAT)
         place = emu_memory_flat_place(address);
-    /* The registers of a scratch address are unsigned, and their sum does not wrap. */
-    if (step->info->format == FMT_SCRATCH)
-        place.space = SPACE_PRIVATE;
+    /* Before RDNA 4 the registers of a scratch address are unsigned, and their sum does not wrap.
+     */
+    if (step->info->format == FMT_SCRATCH) {
+        bool is_signed = is_among(&wave->machine->target, SINCE_RDNA4);
+        place = (Place){is_signed ? (uint64_t)(int32_t)address : address, SPACE_PRIVATE};
+    }
     place.address += offset;
     if (place.space == SPACE_PRIVATE)
         check_flat_scratch(wave, lane);
@@ -340,21 +350,21 @@ static void scalar_load(Wave *wave, const Step *step) {
     if (base.dwords == 4) {
         emu_access_read_resource(wave, base, words);
         uint64_t limit = (uint64_t)MAX(words[1] >> 16 & 0x3fff, 1) * words[2];
-        offset = (uint32_t)offset & ~3U;
+        offset = (uint32_t)offset & -(uint32_t)MIN(size, 4);
         size = offset < limit ? MIN(size, align_up(limit - offset, 4)) : 0;
         address = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + offset;
     } else {
         address = emu_scalar_read_defined(wave, base, "an address") + offset;
     }
-    if (size && address % 4)
+    if (size && address % MIN(size, 4))
         emu_wave_fault(wave, NO_LANE, "the address of a scalar load is misaligned");
     for (unsigned first = 0, piece; first < size; first += piece) {
         Place place = {address + first, SPACE_GLOBAL};
         piece = access_contiguous(wave, place, size - first);
-        emu_waits_issue_scalar(wave, (IsaOperand){result.reg + first / 4, piece / 4, 0},
+        emu_waits_issue_scalar(wave, (IsaOperand){result.reg + first / 4, (piece + 3) / 4, 0},
                                emu_memory_bytes(wave, place, NO_LANE, piece, false));
     }
-    for (unsigned dword = size / 4; dword < result.dwords; dword++)
+    for (unsigned dword = (size + 3) / 4; dword < result.dwords; dword++)
         emu_waits_issue_scalar(wave, (IsaOperand){result.reg + dword, 1, 0},
                                (Bytes){(uint8_t *)&zero, NULL, sizeof zero});
     emu_waits_issue(wave, 1 << QUEUE_SCALAR);
@@ -381,7 +391,8 @@ void emu_access_prepare(Step *step) {
         return;
     }
     if (!(access.size || access.components) || !(access.loads || access.stores || access.atomic) ||
-        (access.to_lds && !access.loads))
+        (access.to_lds && !access.loads) || transposed || strstr(step->info->name, "_src2_") ||
+        op == GLOBAL_ATOMIC_ORDERED_ADD_B64 || op == DS_ADD_GS_REG_RTN || op == DS_SUB_GS_REG_RTN)
         return;
     if (access.components)
         step->access.size = access.components * (access.d16 ? 2 : 4);

@@ -10,6 +10,12 @@ static void write_result(Wave *wave, const Step *step, uint64_t value) {
     emu_scalar_write(wave, step->inst.operands[0], (uint64_t[]){value, value});
 }
 
+/* A wave that watches the clock is not stuck. */
+static uint64_t read_time(const Wave *wave) {
+    wave->machine->changes++;
+    return wave->machine->executed;
+}
+
 static bool condition(const Wave *wave, unsigned reg) {
     return emu_scalar_read_defined(wave, (IsaOperand){reg, 1, 0}, "the branch condition");
 }
@@ -47,13 +53,6 @@ static void jump(Wave *wave, const Step *step) {
 static void end_program(Wave *wave, const Step *step) {
     (void)step;
     emu_waits_finish(wave);
-    wave->state = WAVE_ENDED;
-}
-
-static void barrier(Wave *wave, const Step *step) {
-    (void)step;
-    emu_waits_reach_barrier(wave);
-    wave->state = WAVE_AT_BARRIER;
 }
 
 static void trap(Wave *wave, const Step *step) {
@@ -65,9 +64,9 @@ static void send_message(Wave *wave, const Step *step) {
     const Machine *machine = wave->machine;
     unsigned message = step->inst.mods.offset & 0xff;
     if (step->inst.def_count) {
-        write_result(wave, step, message == MESSAGE_REAL_TIME ? machine->executed : 0);
+        write_result(wave, step, message == MESSAGE_REAL_TIME ? read_time(wave) : 0);
         emu_waits_issue(wave, 1 << QUEUE_SCALAR);
-    } else if (message == MESSAGE_RELEASE_VGPRS && is_among(&machine->target, RDNA3_AND_4)) {
+    } else if (message == MESSAGE_RELEASE_VGPRS && is_among(&machine->target, SINCE_RDNA3)) {
         for (unsigned i = 0; i < machine->kernel.vgprs; i++)
             for_each_lane (lane, machine->all_lanes)
                 vgpr_set(&wave->vgprs[i], lane, garbage(i), ~garbage(i));
@@ -75,7 +74,7 @@ static void send_message(Wave *wave, const Step *step) {
 }
 
 static void read_clock(Wave *wave, const Step *step) {
-    write_result(wave, step, wave->machine->executed);
+    write_result(wave, step, read_time(wave));
     emu_waits_issue(wave, 1 << QUEUE_SCALAR);
 }
 
@@ -99,7 +98,7 @@ static void get_register(Wave *wave, const Step *step) {
     else if (field.id / 2 == HARDWARE_FLAT_SCRATCH / 2)
         value = wave->flat_scratch[field.id % 2];
     else if (field.id == HARDWARE_CYCLES)
-        value = wave->machine->executed & low_bits(20);
+        value = read_time(wave) & low_bits(20);
     write_result(wave, step, (value & field.mask) >> field.shift);
 }
 
@@ -137,6 +136,11 @@ static void set_indexing(Wave *wave, const Step *step) {
     }
 }
 
+/* Memory is coherent here, but these take their places in the counters (RDNA 4, 5.7.1). */
+static void control_cache(Wave *wave, const Step *step) {
+    emu_waits_issue(wave, 1U << (step->inst.op == GLOBAL_INV ? QUEUE_MEMORY : QUEUE_STORES));
+}
+
 static void do_nothing(Wave *wave, const Step *step) {
     (void)wave;
     (void)step;
@@ -148,8 +152,9 @@ static Execute *find_handler(unsigned op) {
         HANDLE(branch, S_BRANCH, S_CALL_B64, S_CBRANCH_SCC0, S_CBRANCH_SCC1);
         HANDLE(branch, S_CBRANCH_VCCZ, S_CBRANCH_VCCNZ, S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ);
         HANDLE(jump, S_GETPC_B64, S_SETPC_B64, S_SWAPPC_B64);
-        HANDLE(end_program, S_ENDPGM);
-        HANDLE(barrier, S_BARRIER);
+        HANDLE(end_program, S_ENDPGM, S_ENDPGM_ORDERED_PS_DONE);
+        HANDLE(emu_barriers_execute, S_BARRIER, S_BARRIER_SIGNAL, S_BARRIER_SIGNAL_ISFIRST);
+        HANDLE(emu_barriers_execute, S_BARRIER_WAIT, S_GET_BARRIER_STATE);
         HANDLE(trap, S_TRAP, S_SETHALT, S_SENDMSGHALT, S_CODE_END);
         HANDLE(send_message, S_SENDMSG, S_SENDMSG_RTN_B32, S_SENDMSG_RTN_B64);
         HANDLE(read_clock, S_MEMTIME, S_MEMREALTIME);
@@ -159,7 +164,10 @@ static Execute *find_handler(unsigned op) {
         HANDLE(set_indexing, S_SET_GPR_IDX_ON, S_SET_GPR_IDX_OFF, S_SET_GPR_IDX_IDX);
         HANDLE(set_indexing, S_SET_GPR_IDX_MODE);
         HANDLE(emu_waits_execute, S_WAITCNT, S_WAITCNT_VMCNT, S_WAITCNT_VSCNT, S_WAITCNT_LGKMCNT);
-        HANDLE(emu_waits_execute, S_WAIT_IDLE);
+        HANDLE(emu_waits_execute, S_WAIT_IDLE, S_WAIT_LOADCNT, S_WAIT_STORECNT, S_WAIT_SAMPLECNT);
+        HANDLE(emu_waits_execute, S_WAIT_DSCNT, S_WAIT_KMCNT, S_WAIT_LOADCNT_DSCNT);
+        HANDLE(emu_waits_execute, S_WAIT_STORECNT_DSCNT);
+        HANDLE(control_cache, GLOBAL_INV, GLOBAL_WB, GLOBAL_WBINV);
         /* Timing, tracing and caches: memory is coherent here. */
         HANDLE(do_nothing, S_NOP, V_NOP, DS_NOP, V_PIPEFLUSH, V_CLREXCP, S_VERSION);
         HANDLE(do_nothing, S_CLAUSE, S_DELAY_ALU, S_WAITCNT_DEPCTR, S_WAITCNT_EXPCNT, S_WAIT_EVENT);
@@ -168,7 +176,9 @@ static Execute *find_handler(unsigned op) {
         HANDLE(do_nothing, S_ICACHE_INV, S_GL1_INV, S_DCACHE_INV, S_DCACHE_INV_VOL);
         HANDLE(do_nothing, S_DCACHE_WB, S_DCACHE_WB_VOL, BUFFER_GL0_INV, BUFFER_GL1_INV);
         HANDLE(do_nothing, BUFFER_WBL2, BUFFER_INVL2, BUFFER_INV, BUFFER_WBINVL1);
-        HANDLE(do_nothing, BUFFER_WBINVL1_VOL);
+        HANDLE(do_nothing, BUFFER_WBINVL1_VOL, BUFFER_WBINVL1_SC, S_SLEEP_VAR, S_ATC_PROBE);
+        HANDLE(do_nothing, S_WAIT_EXPCNT, S_WAIT_BVHCNT, S_PREFETCH_INST, S_PREFETCH_INST_PC_REL);
+        HANDLE(do_nothing, S_PREFETCH_DATA, S_PREFETCH_DATA_PC_REL, S_BUFFER_PREFETCH_DATA);
     }
     return NULL;
 }

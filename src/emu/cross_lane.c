@@ -110,7 +110,12 @@ static unsigned gather_source(const Wave *wave, const Step *step, unsigned lane,
     switch (step->inst.op) {
     case DS_SWIZZLE_B32:
         return swizzle_source(step->inst.mods.offset & 0xffff, lane);
+    case V_PERMLANE16_VAR_B32:
+    case V_PERMLANEX16_VAR_B32:
+        return ((lane & ~15U) ^ (step->inst.op == V_PERMLANEX16_VAR_B32 ? 16 : 0)) |
+               (vgpr_get(source_vgpr(wave, step, 1), lane, copy) & 15);
     case DS_BPERMUTE_B32:
+    case DS_BPERMUTE_FI_B32:
         return addressed_lane(wave, step, lane, copy);
     case V_PERMLANE64_B32:
         return (lane ^ 32) % wave->machine->lanes;
@@ -123,10 +128,10 @@ static unsigned gather_source(const Wave *wave, const Step *step, unsigned lane,
 static void gather(Wave *wave, const Step *step) {
     unsigned op = step->inst.op, flags = step->inst.mods.flags;
     bool in_lds = step->unit == UNIT_LDS;
-    bool fetches_inactive = op == V_PERMLANE64_B32 || flags & INST_FETCH_INACTIVE ||
-                            step_source(step, 0)->mods & MOD_HI;
+    bool fetches_inactive = op == V_PERMLANE64_B32 || op == DS_BPERMUTE_FI_B32 ||
+                            flags & INST_FETCH_INACTIVE || step_source(step, 0)->mods & MOD_HI;
     bool zeroes = in_lds || flags & INST_BOUND_CTRL || step_source(step, 1)->mods & MOD_HI;
-    const Vgpr *data = source_vgpr(wave, step, op == DS_BPERMUTE_B32);
+    const Vgpr *data = source_vgpr(wave, step, op == DS_BPERMUTE_B32 || op == DS_BPERMUTE_FI_B32);
     Vgpr *result = wave_vgpr(wave, step->inst.operands[0].reg);
     uint64_t exec = wave_exec(wave);
     uint32_t words[2][MAX_LANES];
@@ -221,7 +226,10 @@ void emu_cross_lane_prepare(Step *step) {
     case V_PERMLANEX16_B32:
     case V_PERMLANE64_B32:
     case DS_SWIZZLE_B32:
+    case V_PERMLANE16_VAR_B32:
+    case V_PERMLANEX16_VAR_B32:
     case DS_BPERMUTE_B32:
+    case DS_BPERMUTE_FI_B32:
         step->execute = gather;
         break;
     case DS_PERMUTE_B32:

@@ -28,8 +28,9 @@ typedef struct Rates {
     uint16_t latencies[QUEUE_COUNT];
 } Rates;
 
-static const Rates gcn_rates = {{4, 4, 4, 1, 1, 1}, 4, 16, 4, 16, 4, 16, {320, 320, 64, 40}};
-static const Rates rdna_rates = {{2, 2, 2, 2, 1, 1}, 1, 32, 5, 10, 2, 12, {320, 320, 40, 30}};
+static const Rates gcn_rates = {{4, 4, 4, 1, 1, 1},         4, 16, 4, 16, 4, 16,
+                                {320, 320, 64, 40, 400, 16}};
+static const Rates rdna_rates = {{2, 2, 2, 2, 1, 1}, 1, 32, 5, 10, 2, 12, {320, 320, 40, 30, 400}};
 
 enum {
     LDS_BYTES_PER_CYCLE = 128,
@@ -139,7 +140,7 @@ void emu_cycles_step(const Wave *wave, const Step *step) {
     clock->now = start + (hint ? 0 : timing->rates->issue * step->wait_states);
     if (wave->pc != step->address + step->size)
         clock->now += timing->rates->taken_branch;
-    follow_queues(clock, timing->rates, emu_waits_counts(wave), clock->free[cost.pipe]);
+    follow_queues(clock, timing->rates, &wave->counts, clock->free[cost.pipe]);
 }
 
 void emu_cycles_synchronize(const Machine *machine) {

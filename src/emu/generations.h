@@ -22,7 +22,9 @@ enum {
     RDNA1_AND_2 = RDNA1 | 1 << GEN_GFX103,
     RDNA3 = 1 << GEN_GFX11 | 1 << GEN_GFX115,
     RDNA4 = 1 << GEN_GFX12,
-    RDNA3_AND_4 = RDNA3 | RDNA4
+    CDNA5 = 1 << GEN_GFX1250,
+    SINCE_RDNA4 = RDNA4 | CDNA5,
+    SINCE_RDNA3 = RDNA3 | SINCE_RDNA4
 };
 
 static inline bool is_among(const Target *target, unsigned generations) {

@@ -73,7 +73,7 @@ struct HazardRoles {
     uint64_t first_in, second_in; /* sets of rules */
     uint16_t operands[ROLE_COUNT];
     uint8_t passes;
-    bool cleared; /* of hazards with the instructions that precede it in the code */
+    uint8_t cleared; /* of hazards with so many instructions that precede it in the code */
 };
 
 struct History {
@@ -179,8 +179,10 @@ static void find_memory_roles(const Step *step, OperandSets sets, uint16_t *role
 
 void emu_hazards_classify(Machine *machine, Step *step) {
     const IsaInst *inst = &step->inst;
-    if (!is_among(&machine->target, GCN))
+    if (machine->is_rdna) {
+        emu_hazards_classify_rdna(machine, step);
         return;
+    }
     OperandSets sets = {.results = low_bits(inst->def_count)};
     sets.sources = low_bits(inst->operand_count) - sets.results;
     for (unsigned i = 0; i < inst->operand_count; i++) {
@@ -255,9 +257,8 @@ static bool is_continued(const History *history, unsigned back) {
     return false;
 }
 
-static void check_distances(const Wave *wave, const Step *step) {
+static void check_distances(const Wave *wave, const Step *step, unsigned reach) {
     const History *history = wave->history;
-    unsigned reach = wave->machine->has_matrices ? LONGEST_DISTANCE : LONGEST_WITHOUT_MATRICES;
     for (unsigned back = 0, distance = 0; distance < reach && back < history->count; back++) {
         const Step *first = step_before(history, back);
         for_each_lane (index, first->roles->first_in & step->roles->second_in) {
@@ -314,19 +315,20 @@ static void check_shift_amount(const Wave *wave, const Step *step) {
 
 void emu_hazards_check(Wave *wave, const Step *step) {
     History *history = wave->history;
-    history->straight = step->address == history->next_address ? history->straight + 1 : 0;
-    history->next_address = step->address + step->size;
-    if (!step->roles) {
+    if (wave->machine->is_rdna) {
         emu_hazards_check_rdna(wave, &history->rdna, step);
         return;
     }
+    history->straight = step->address == history->next_address ? history->straight + 1 : 0;
+    history->next_address = step->address + step->size;
     /* What passed once passes again after the same instructions. */
-    bool settled = history->straight >= LONGEST_DISTANCE;
-    if (!settled || !step->roles->cleared) {
-        check_distances(wave, step);
+    unsigned reach = wave->machine->has_matrices ? LONGEST_DISTANCE : LONGEST_WITHOUT_MATRICES;
+    if (step->roles->second_in && MIN(history->straight, step->roles->cleared) < reach) {
+        check_distances(wave, step, reach);
         check_shift_amount(wave, step);
+        if (history->straight >= reach)
+            step->roles->cleared = reach;
     }
-    step->roles->cleared |= settled;
     unsigned xnack = wave->machine->target.xnack;
     if ((step->unit == UNIT_SCALAR_MEMORY || step->unit == UNIT_MEMORY) &&
         (xnack == ID_ON || xnack == ID_ANY) && wave->machine->checks & EMU_CHECK_REPLAY)

@@ -6,6 +6,11 @@
 
 enum { RDNA_WINDOW = 8 };
 
+/* Of scalar registers. */
+typedef struct ScalarSet {
+    uint64_t words[2];
+} ScalarSet;
+
 typedef struct RdnaHistory {
     const Step *recent[RDNA_WINDOW]; /* a ring of VALU instructions that may be in flight */
     unsigned newest, recent_count;
@@ -18,11 +23,16 @@ typedef struct RdnaHistory {
     unsigned since_mask_write;
 
     /* RDNA 1: sets of scalar registers, and the last instruction of each kind. */
-    uint64_t unread_by_memory[2], unread_by_scalar_loads[2];
+    ScalarSet unread_by_memory, unread_by_scalar_loads;
     const Step *memory, *scalar_load, *exec_reader, *access;
     bool branched; /* since `access` */
+
+    /* RDNA 4: the pairs that the vector unit has read, and the writes to them since a wait. */
+    ScalarSet cached, scalar_writes, vector_writes;
+    unsigned lds_nops; /* in a row */
 } RdnaHistory;
 
+void emu_hazards_classify_rdna(Machine *machine, Step *step);
 void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step);
 
 #endif

@@ -1,10 +1,16 @@
-/* The hazards of RDNA. The manuals name only that of WMMA (RDNA 3, 7.9); the others are errata that
- * LLVM works around. They count vector instructions, and s_nop does not cure them. */
+/* The hazards of RDNA. The manuals name those of WMMA (RDNA 3, 7.9), and RDNA 4's of scalar
+ * registers; the others are errata that LLVM works around. s_nop cures none of them. */
 #include "emu/hazards.h"
 #include "isa/operands.h"
 
 /* Fields of s_waitcnt_depctr; zero waits for all writes of that kind. */
-enum { DEPCTR_SCALAR_WRITES = 1, DEPCTR_MEMORY_READS = 0x1c, DEPCTR_VECTOR_WRITES = 0xf000 };
+enum {
+    DEPCTR_SCALAR_WRITES = 1,
+    DEPCTR_VCC_WRITES = 2, /* by the vector unit, as the next but one */
+    DEPCTR_MEMORY_READS = 0x1c,
+    DEPCTR_SGPR_WRITES = 0xe00,
+    DEPCTR_VECTOR_WRITES = 0xf000
+};
 
 enum {
     TRANSCENDENTAL_REACH = 6,
@@ -12,6 +18,55 @@ enum {
     FORWARDING_GAP = 2,
     MASK_WRITE_REACH = 8 /* undocumented; a guess on the short side */
 };
+
+struct RdnaRoles {
+    ScalarSet reads, writes;
+    IsaOperand mask;  /* the lane mask that a vector instruction reads */
+    bool reads_other; /* it reads another scalar register or a literal, and after any mask */
+    bool writes_exec;
+};
+
+static inline ScalarSet either(ScalarSet a, ScalarSet b) {
+    return (ScalarSet){{a.words[0] | b.words[0], a.words[1] | b.words[1]}};
+}
+
+static inline ScalarSet both(ScalarSet a, ScalarSet b) {
+    return (ScalarSet){{a.words[0] & b.words[0], a.words[1] & b.words[1]}};
+}
+
+static inline bool meet(ScalarSet a, ScalarSet b) {
+    return ((a.words[0] & b.words[0]) | (a.words[1] & b.words[1])) != 0;
+}
+
+#define NO_SCALARS ((ScalarSet){{0, 0}})
+#define ONLY_EXEC ((ScalarSet){{0, UINT64_C(3) << REG_EXEC % 64}})
+#define ONLY_VCC ((ScalarSet){{0, UINT64_C(3) << REG_VCC % 64}})
+#define ALL_BUT_VCC ((ScalarSet){{UINT64_MAX, ~(UINT64_C(3) << REG_VCC % 64)}})
+
+void emu_hazards_classify_rdna(Machine *machine, Step *step) {
+    const IsaInst *inst = &step->inst;
+    RdnaRoles *roles = NEW(machine->arena, RdnaRoles);
+    for (unsigned i = 0; i < inst->operand_count; i++) {
+        IsaOperand operand = inst->operands[i];
+        for (unsigned dword = 0; isa_is_scalar(operand.reg) && dword < operand.dwords; dword++)
+            bitset_add(i < inst->def_count ? roles->writes.words : roles->reads.words,
+                       operand.reg + dword);
+        if (i < inst->def_count || (operand.reg >= REG_EXEC && operand.reg != REG_LITERAL))
+            continue;
+        bool is_mask = i < COUNT_OF(step->info->slots) && step->info->slots[i].type == ISA_MASK &&
+                       isa_is_scalar(operand.reg);
+        roles->mask = is_mask ? operand : (IsaOperand){0};
+        roles->reads_other = !is_mask;
+    }
+    if (step->info->flags & ISA_READS_VCC)
+        roles->reads.words[1] |= low_bits(machine->lanes / 32) << REG_VCC % 64;
+    roles->writes_exec = step->info->flags & ISA_WRITES_EXEC || meet(roles->writes, ONLY_EXEC);
+    step->rdna_roles = roles;
+}
+
+static bool is_wait(const Step *step, unsigned op, unsigned field) {
+    return step->inst.op == op && !(step->inst.mods.offset & field);
+}
 
 static _Noreturn void fault(const Wave *wave, const char *what, const Step *first) {
     emu_wave_fault(wave, NO_LANE, "a hazard: %s %s", what, emu_step_describe(wave->machine, first));
@@ -90,28 +145,24 @@ static void check_mask_write(const Wave *wave, RdnaHistory *history, const Step 
         history->mask_writer = step;
         history->since_mask_write = 0;
     }
-    for (unsigned i = inst->def_count; step->unit == UNIT_VECTOR && i < inst->operand_count; i++) {
-        IsaOperand source = inst->operands[i];
-        if (source.reg < REG_EXEC && step->info->slots[i].type == ISA_MASK &&
-            source.reg != REG_NULL)
-            history->mask = source;
-        else if (source.reg < REG_EXEC || source.reg == REG_LITERAL)
-            history->mask.dwords = 0;
-    }
-    for (unsigned i = 0; step->unit == UNIT_VECTOR && i < inst->def_count; i++)
-        if (isa_overlap(inst->operands[i], history->mask))
-            history->mask.dwords = 0;
+    if (step->unit != UNIT_VECTOR)
+        return;
+    if (step->rdna_roles->mask.dwords || step->rdna_roles->reads_other)
+        history->mask = step->rdna_roles->mask;
+    if (history->mask.dwords && bitset_has(step->rdna_roles->writes.words, history->mask.reg))
+        history->mask.dwords = 0;
 }
 
 static void check_vector(const Wave *wave, const RdnaHistory *history, const Step *step) {
     const Step *last = history->last_vector, *working = history->last_working;
-    unsigned op = step->inst.op, factors = 3U << step->inst.def_count;
+    unsigned op = step->inst.op, factors = step->info->flags & ISA_TIED ? 14 : 6;
     if (last && step->info->flags & last->info->flags & ISA_MATRIX &&
         written_sources(last, step, true) & factors)
         fault(wave, "a vector instruction must follow", last);
-    if ((op == V_PERMLANE16_B32 || op == V_PERMLANEX16_B32 || op == V_PERMLANE64_B32) && working &&
-        is_among(&wave->machine->target, RDNA1 | RDNA3_AND_4) &&
-        working->info->flags & ISA_WRITES_EXEC)
+    if (working && working->info->flags & ISA_WRITES_EXEC &&
+        (op == V_PERMLANE16_B32 || op == V_PERMLANEX16_B32 || op == V_PERMLANE64_B32 ||
+         op == V_PERMLANE16_VAR_B32 || op == V_PERMLANEX16_VAR_B32) &&
+        is_among(&wave->machine->target, RDNA1 | SINCE_RDNA3))
         fault(wave, "a vector instruction other than v_nop must follow", working);
     if (history->transcendentals & low_bits(history->recent_count) &&
         target_has(&wave->machine->target, FEATURE_TRANS_USE_HAZARD))
@@ -123,57 +174,36 @@ static void check_vector(const Wave *wave, const RdnaHistory *history, const Ste
 
 /* ---- RDNA 1 ---- */
 
-static bool is_wait(const Step *step, unsigned op, unsigned field) {
-    return step->inst.op == op && !(step->inst.mods.offset & field);
-}
-
-/* Adds the scalar registers among some operands to a set, or says whether it holds any of them. */
-static bool meets(uint64_t set[2], const IsaOperand *operands, unsigned count, bool adds) {
-    bool found = false;
-    for (unsigned i = 0; i < count; i++)
-        for (unsigned dword = 0; isa_is_scalar(operands[i].reg) && dword < operands[i].dwords;
-             dword++) {
-            found |= bitset_has(set, operands[i].reg + dword);
-            if (adds)
-                bitset_add(set, operands[i].reg + dword);
-        }
-    return found;
-}
-
 /* One unit can overwrite a scalar register that another has yet to read. */
 static void check_scalar_overwrites(const Wave *wave, RdnaHistory *history, const Step *step) {
     const IsaInst *inst = &step->inst;
+    const RdnaRoles *roles = step->rdna_roles;
     bool vector = step->unit == UNIT_VECTOR,
          memory = step->unit == UNIT_LDS || step->unit == UNIT_MEMORY;
-    bool writes_exec = step->info->flags & ISA_WRITES_EXEC;
-    const IsaOperand exec = {REG_EXEC, 1, 0};
-    uint64_t *unread = vector ? history->unread_by_scalar_loads : history->unread_by_memory;
-    if (!memory && meets(unread, inst->operands, inst->def_count, false))
+    if (meet(vector ? history->unread_by_scalar_loads : history->unread_by_memory, roles->writes))
         fault(wave, "a scalar register is overwritten too soon after",
               vector ? history->scalar_load : history->memory);
-    if (vector && writes_exec && history->exec_reader)
+    if (vector && step->info->flags & ISA_WRITES_EXEC && history->exec_reader)
         fault(wave, "s_waitcnt_depctr must follow the read of EXEC by", history->exec_reader);
     if (vector || is_wait(step, S_WAITCNT, 0xffff) ||
         is_wait(step, S_WAITCNT_DEPCTR, DEPCTR_MEMORY_READS))
-        memset(history->unread_by_memory, 0, sizeof history->unread_by_memory);
+        history->unread_by_memory = NO_SCALARS;
     if (step->unit == UNIT_SCALAR &&
         (step->info->format != FMT_SOPP ? inst->op != S_WAITCNT_VSCNT
                                         : is_wait(step, S_WAITCNT, 0x3f00)))
-        memset(history->unread_by_scalar_loads, 0, sizeof history->unread_by_scalar_loads);
+        history->unread_by_scalar_loads = NO_SCALARS;
     if (vector ? inst->def_count && !isa_is_vector(inst->operands[inst->def_count - 1].reg)
                : is_wait(step, S_WAITCNT_DEPCTR, DEPCTR_SCALAR_WRITES))
         history->exec_reader = NULL;
-    uint64_t exec_set[2] = {0, UINT64_C(3) << REG_EXEC % 64};
     if (step->unit == UNIT_SCALAR && step->info->format != FMT_SOPP &&
-        (step->info->flags & ISA_READS_EXEC ||
-         meets(exec_set, step_source(step, 0), step_source_count(step), false)))
+        (step->info->flags & ISA_READS_EXEC || meet(roles->reads, ONLY_EXEC)))
         history->exec_reader = step;
     if (memory) {
-        meets(history->unread_by_memory, step_source(step, 0), step_source_count(step), true);
-        meets(history->unread_by_memory, &exec, 1, true);
+        history->unread_by_memory = either(history->unread_by_memory, roles->reads);
+        bitset_add(history->unread_by_memory.words, REG_EXEC);
         history->memory = step;
     } else if (step->unit == UNIT_SCALAR_MEMORY) {
-        meets(history->unread_by_scalar_loads, step_source(step, 0), step_source_count(step), true);
+        history->unread_by_scalar_loads = either(history->unread_by_scalar_loads, roles->reads);
         history->scalar_load = step;
     }
 }
@@ -192,6 +222,56 @@ static void check_branch_between_spaces(const Wave *wave, RdnaHistory *history, 
     history->branched = false;
 }
 
+/* ---- RDNA 4 ---- */
+
+static void wait_for_writes(RdnaHistory *history, unsigned fields) {
+    if (!(fields & DEPCTR_SCALAR_WRITES))
+        history->scalar_writes = NO_SCALARS;
+    if (!(fields & DEPCTR_VCC_WRITES))
+        history->vector_writes = both(history->vector_writes, ALL_BUT_VCC);
+    if (!(fields & DEPCTR_SGPR_WRITES))
+        history->vector_writes = both(history->vector_writes, ONLY_VCC);
+}
+
+/* Once the vector unit has read a pair of scalar registers, each write to the pair must be waited
+ * for before it is read (RDNA 4, 5.7). As LLVM has it, memory instructions wait by themselves, so
+ * does the scalar unit for the vector one, and a run of ds_nop makes the vector unit forget. */
+static void check_cached_scalars(const Wave *wave, RdnaHistory *history, const Step *step) {
+    const uint64_t even = UINT64_MAX / 3;
+    const RdnaRoles *roles = step->rdna_roles;
+    history->lds_nops = step->inst.op == DS_NOP ? history->lds_nops + 1 : 0;
+    if (history->lds_nops == wave->machine->lanes / 8)
+        history->cached = NO_SCALARS;
+    if (step->unit == UNIT_MEMORY || step->unit == UNIT_SCALAR_MEMORY) {
+        wait_for_writes(history, 0);
+        return;
+    }
+    if (step->inst.op == S_WAITCNT_DEPCTR)
+        wait_for_writes(history, step->inst.mods.offset);
+    ScalarSet reads = both(roles->reads, history->cached);
+    if (step->unit == UNIT_SCALAR)
+        wait_for_writes(history, ~((meet(reads, ONLY_VCC) ? DEPCTR_VCC_WRITES : 0U) |
+                                   (meet(reads, ALL_BUT_VCC) ? DEPCTR_SGPR_WRITES : 0U)));
+    if (meet(reads, either(history->scalar_writes, history->vector_writes)))
+        emu_wave_fault(wave, NO_LANE, "a hazard: s_wait_alu must wait for the %s unit's write",
+                       meet(reads, history->scalar_writes) ? "scalar" : "vector");
+    for (unsigned i = 0; step->unit == UNIT_VECTOR && i < 2; i++) {
+        uint64_t pairs = (roles->reads.words[i] | roles->reads.words[i] >> 1) & even;
+        history->cached.words[i] |= 3 * pairs & low_bits(i ? REG_M0 % 64 : 64);
+    }
+    ScalarSet writes =
+        step->inst.op == S_SWAPPC_B64 ? NO_SCALARS : both(roles->writes, history->cached);
+    if (step->unit == UNIT_VECTOR) {
+        if (meet(writes, ONLY_VCC))
+            history->scalar_writes = both(history->scalar_writes, ALL_BUT_VCC);
+        history->vector_writes = either(history->vector_writes, writes);
+    } else {
+        if (meet(writes, ONLY_VCC))
+            history->vector_writes = both(history->vector_writes, ALL_BUT_VCC);
+        history->scalar_writes = either(history->scalar_writes, writes);
+    }
+}
+
 void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *step) {
     const IsaInst *inst = &step->inst;
     if (is_among(&wave->machine->target, RDNA1)) {
@@ -200,6 +280,8 @@ void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *
     }
     if (wave->machine->lanes == 64 && is_among(&wave->machine->target, RDNA3))
         check_mask_write(wave, history, step);
+    if (is_among(&wave->machine->target, RDNA4))
+        check_cached_scalars(wave, history, step);
     if (step->unit == UNIT_VECTOR) {
         check_vector(wave, history, step);
         history->recent[--history->newest % RDNA_WINDOW] = history->last_vector = step;
@@ -211,8 +293,7 @@ void emu_hazards_check_rdna(const Wave *wave, RdnaHistory *history, const Step *
     } else if (step->unit == UNIT_LDS || step->unit == UNIT_MEMORY ||
                (inst->op == S_WAITCNT_DEPCTR && !(inst->mods.offset & DEPCTR_VECTOR_WRITES))) {
         history->recent_count = 0;
-    } else if (step->info->flags & ISA_WRITES_EXEC ||
-               (inst->def_count && inst->operands[0].reg / 2 == REG_EXEC / 2)) {
+    } else if (step->rdna_roles->writes_exec) {
         history->exec_changes |= 1;
     }
 }

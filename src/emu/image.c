@@ -31,12 +31,13 @@ static Image read_image(Wave *wave, const Step *step) {
     emu_access_read_resource(wave, *step_source(step, 0), words);
     bool rdna = target_has(&wave->machine->target, FEATURE_IMAGE_DIM);
     ImageType type = words[3] >> 28;
-    Image image = {
-        wave, step, (words[0] | (uint64_t)(words[1] & 0xff) << 32) << 8,
-        .extents = {1 + (rdna ? words[1] >> 30 | (words[2] & 0xfff) << 2 : words[2] & 0x3fff),
-                    1 + (words[2] >> 14 & 0x3fff), 1 + (words[4] & 0x1fff)}};
-    unsigned format =
-        rdna ? words[1] >> 20 & 0xff : (words[1] >> 20 & 15) | (words[1] >> 26 & 7) << 4;
+    bool large = is_among(&wave->machine->target, SINCE_RDNA4);
+    uint32_t side = large ? 0xffff : 0x3fff;
+    Image image = {wave, step, (words[0] | (uint64_t)(words[1] & 0xff) << 32) << 8,
+                   .extents = {1 + ((rdna ? words[1] >> 30 | words[2] << 2 : words[2]) & side),
+                               1 + (words[2] >> 14 & side), 1 + (words[4] & 0x1fff)}};
+    unsigned format = rdna ? words[1] >> (large ? 17 : 20) & 0xff
+                           : (words[1] >> 20 & 15) | (words[1] >> 26 & 7) << 4;
     image.format = texel_format(wave, format, words[3] & 0xfff);
     if (!type) /* an unbound image has no texels */
         return (Image){wave, step, .coordinates = 1};

@@ -62,6 +62,17 @@ static int64_t dot(uint32_t a, uint32_t b, unsigned width, bool a_signed, bool b
     return sum;
 }
 
+static float dot_bytes(uint32_t a, FloatShape a_shape, uint32_t b, FloatShape b_shape, double sum) {
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        sum +=
+            number_decode(a >> shift & 0xff, a_shape) * number_decode(b >> shift & 0xff, b_shape);
+    return (float)sum;
+}
+
+static double bounded(double value, double limit) {
+    return isinf(value) ? copysign(limit, value) : value;
+}
+
 static float flushed(float value) {
     return float_from_bits(number_flush(float_bits(value), SHAPE_FLOAT));
 }
@@ -229,6 +240,8 @@ static LaneOp find_comparison(Str name) {
     Str predicate = str_split(&name, '_');
     if (str_is(predicate, "ne"))
         predicate = STR("lg");
+    if (str_is(predicate, "tru"))
+        predicate = STR("t");
     LaneOp found = {0};
     for (unsigned i = 0; i < COUNT_OF(types); i++)
         if (str_is(name, types[i].name))

@@ -16,7 +16,7 @@ static void scratch_resource(const Machine *machine, uint32_t words[4]) {
     bool rdna = target_has(&machine->target, FEATURE_WORKGROUP_PROCESSOR);
     words[0] = (uint32_t)SCRATCH_ADDRESS;
     words[1] =
-        SCRATCH_ADDRESS >> 32 | (is_among(&machine->target, RDNA3_AND_4) ? 1U << 30 : 1U << 31);
+        SCRATCH_ADDRESS >> 32 | (is_among(&machine->target, SINCE_RDNA3) ? 1U << 30 : 1U << 31);
     words[2] = UINT32_MAX;
     words[3] = 1U << 23 | (machine->lanes == 64 ? 3U : 2U) << 21 | (rdna ? 2U << 28 : 0);
     words[3] |= is_among(&machine->target, EARLY_GCN) ? 1U << 19 : 0; /* elements of four bytes */
@@ -57,11 +57,27 @@ static void set_user_sgprs(Wave *wave) {
     }
 }
 
+/* RDNA 4, 3.5.3.4. */
+static void set_trap_temporaries(Wave *wave) {
+    const Machine *machine = wave->machine;
+    const bool *wanted = machine->kernel.workgroup_id;
+    uint32_t has_rows = wanted[1] || wanted[2];
+    unsigned next = REG_TTMP0 + (has_rows ? 7 : 8);
+    if (has_rows)
+        push_sgprs(wave, &next,
+                   (machine->group[1] & 0xffff) | (wanted[2] ? machine->group[2] << 16 : 0), 1);
+    push_sgprs(wave, &next, has_rows << 30 | wave->index << 25, 1);
+    push_sgprs(wave, &next, machine->group[0], 1);
+}
+
 static void set_system_sgprs(Wave *wave) {
     const Machine *machine = wave->machine;
     const LoadedKernel *kernel = &machine->kernel;
     unsigned next = kernel->user_sgprs;
-    for (unsigned axis = 0; axis < 3; axis++)
+    bool architected = is_among(&machine->target, SINCE_RDNA4);
+    if (architected)
+        set_trap_temporaries(wave);
+    for (unsigned axis = 0; axis < 3 && !architected; axis++)
         if (kernel->workgroup_id[axis])
             push_sgprs(wave, &next, machine->group[axis], 1);
     if (kernel->workgroup_info)
@@ -111,6 +127,7 @@ static void launch_wave(Wave *wave, const uint32_t size[3]) {
     wave->mode = kernel->mode;
     wave->scratch_ready = wave->flat_scratch[0] = wave->flat_scratch[1] = 0;
     wave->state = WAVE_RUNNING;
+    wave->has_signalled = wave->barrier_complete = false;
     emu_hazards_reset(wave);
     if (machine->shader) {
         uint32_t resource[4];
@@ -129,7 +146,6 @@ static void launch_workgroup(Machine *machine) {
         size[axis] = MIN(machine->block[axis],
                          machine->grid[axis] - machine->group[axis] * machine->block[axis]);
     machine->wave_count = (size[0] * size[1] * size[2] + machine->lanes - 1) / machine->lanes;
-    machine->unsettled = (WordMap){0};
     emu_memory_fill_undefined(machine->lds[VALUE], machine->lds[TWIN], machine->lds_bytes);
     if (machine->open)
         emu_open_memory_fill_lds(machine);
@@ -160,6 +176,12 @@ static unsigned read_shape(Machine *machine) {
     return size;
 }
 
+Vgpr *emu_vgprs_create(Machine *machine) {
+    size_t count = machine->kernel.vgprs + machine->kernel.agprs;
+    char *bytes = NEW_RAW(machine->arena, char, count * sizeof(Vgpr) + _Alignof(Vgpr));
+    return (Vgpr *)(bytes + -(uintptr_t)bytes % _Alignof(Vgpr));
+}
+
 static void create_waves(Machine *machine, unsigned workgroup_size) {
     Arena *arena = machine->arena;
     unsigned count = (workgroup_size + machine->lanes - 1) / machine->lanes;
@@ -172,10 +194,11 @@ static void create_waves(Machine *machine, unsigned workgroup_size) {
         Wave *wave = &machine->waves[i];
         wave->machine = machine;
         wave->index = i;
-        wave->vgprs = NEW_RAW(arena, Vgpr, machine->kernel.vgprs + machine->kernel.agprs);
+        wave->vgprs = emu_vgprs_create(machine);
         for (Copy copy = VALUE; copy <= TWIN; copy++)
             wave->scratch[copy] = NEW_RAW(arena, uint8_t, machine->private_bytes * machine->lanes);
         wave->scoreboard = emu_waits_create(machine);
+        wave->stores = emu_stores_create(machine);
     }
 }
 
@@ -189,9 +212,10 @@ static void load(Machine *machine) {
                                                : load_kernel(machine->arena, machine->object,
                                                              str_of(run->dispatch->kernel));
     machine->target = machine->object->target;
-    if (!is_among(&machine->target, GCN | RDNA1_AND_2 | RDNA3))
+    if (!is_among(&machine->target, GCN | RDNA1_AND_2 | RDNA3 | RDNA4))
         fail(machine->context, "the emulator does not run code for %s",
              machine->target.processor->name);
+    machine->is_rdna = !is_among(&machine->target, GCN);
     machine->lanes = machine->target.wave_size = machine->kernel.wave_size;
     machine->all_lanes = low_bits(machine->lanes);
     machine->steps = NEW_ARRAY(machine->arena, Step *, machine->object->writable_from / 4 + 1);

@@ -77,6 +77,11 @@ static inline uint64_t region_index(uint64_t address) {
     return (address - FIRST_WINDOW) >> REGION_SHIFT;
 }
 
+/* A bit for each buffer, and one for LDS. Several may share a bit. */
+static inline uint64_t place_area(Place place) {
+    return place.space == SPACE_GLOBAL ? UINT64_C(2) << region_index(place.address) % 63 : 1;
+}
+
 /* An access to open memory must lie within one page. */
 enum { OPEN_PAGE_BYTES = 256 };
 typedef struct OpenMemory OpenMemory;
@@ -106,6 +111,7 @@ typedef enum AtomicOp {
     ATOMIC_SUB,
     ATOMIC_REVERSE_SUB,
     ATOMIC_CLAMPED_SUB,
+    ATOMIC_CONDITIONAL_SUB,
     ATOMIC_INCREMENT,
     ATOMIC_DECREMENT,
     ATOMIC_MIN,
@@ -149,16 +155,26 @@ typedef struct ScaledConversion {
 
 typedef struct LanePlan LanePlan;
 typedef struct HazardRoles HazardRoles;
+typedef struct RdnaRoles RdnaRoles;
 typedef void Execute(Wave *wave, const Step *step);
+
+enum { WATCHED_WORDS = 4 };
 
 struct Step {
     Execute *execute;
-    IsaInst inst;
-    const IsaInfo *info;
     uint64_t address;
-    HazardRoles *roles; /* NULL on RDNA */
+    const IsaInfo *info;
+    union {
+        HazardRoles *roles;
+        const RdnaRoles *rdna_roles;
+    };
     uint8_t size, unit;
     uint8_t wait_states;
+    /* The registers that it names, as words of a wave's `busy` set. */
+    bool watches_all;
+    uint8_t watched_count, watched_words[WATCHED_WORDS];
+    uint64_t watched[WATCHED_WORDS];
+    IsaInst inst;
     union {
         const LanePlan *plan;
         struct {
@@ -205,13 +221,32 @@ void emu_access_prepare(Step *step);
 /* ---- Waves ---- */
 
 typedef struct Vgpr {
-    uint32_t lanes[2][MAX_LANES]; /* by Copy; a twin counts only in the `undefined` lanes */
+    /* By Copy; a twin counts only in the `undefined` lanes. */
+    _Alignas(32) uint32_t lanes[2][MAX_LANES];
     uint64_t undefined;
 } Vgpr;
 
 typedef enum WaveState { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } WaveState;
 
+/* Memory instructions complete in issue order within a queue; scalar ones in any order. */
+typedef enum Queue {
+    QUEUE_MEMORY,
+    QUEUE_STORES,
+    QUEUE_LDS,
+    QUEUE_SCALAR,
+    QUEUE_SAMPLES,
+    QUEUE_STORE_DATA,
+    QUEUE_COUNT
+} Queue;
+
+typedef struct QueueCounts {
+    uint64_t issued[QUEUE_COUNT], completed[QUEUE_COUNT];
+} QueueCounts;
+
+enum { BUSY_WORDS = (SCALAR_REGISTERS + 4 * BANK_SIZE) / 64 + 1 };
+
 typedef struct Scoreboard Scoreboard;
+typedef struct StoreLog StoreLog;
 typedef struct History History;
 typedef struct Timing Timing;
 
@@ -227,9 +262,13 @@ struct Wave {
     uint8_t *scratch[2];
     uint32_t scratch_ready; /* bytes of each lane that hold at least garbage */
     unsigned index;         /* in its workgroup */
-    uint32_t barriers_passed;
     WaveState state;
+    bool has_signalled, barrier_complete; /* the second until the wave has waited for it */
+    bool ends_turn;                       /* it has ended, or used a barrier */
+    QueueCounts counts;
+    uint64_t busy[BUSY_WORDS]; /* the scalar, then the vector registers that await memory */
     Scoreboard *scoreboard;
+    StoreLog *stores;
     History *history;
 };
 
@@ -241,6 +280,7 @@ struct Machine {
     LoadedKernel kernel;
     Shader *shader; /* NULL for a kernel */
     Target target;
+    bool is_rdna;
     unsigned lanes;
     uint64_t all_lanes;
     unsigned checks;
@@ -260,10 +300,13 @@ struct Machine {
     uint64_t executed, decoded, stored_bytes, random;
     unsigned sgprs_named, sgprs_extra; /* the most that any decoded instruction needs */
     WordMap unsettled;                 /* stores that other waves may not see yet, by dword */
-    bool has_matrices;                 /* some decoded instruction is one */
-    Timing *timing;                    /* NULL unless cycles are counted */
-    WordMap shadows; /* who has touched each dword in this interval between barriers */
-    uint64_t interval;
+    uint64_t unsettled_areas;          /* where those may lie, by place_area */
+    uint32_t barrier_signals, barriers_passed;
+    uint64_t changes;  /* counts what could end another wave's spinning */
+    Vgpr *saved_vgprs; /* for finding waves that are stuck */
+    bool has_matrices; /* some decoded instruction is one */
+    Timing *timing;    /* NULL unless cycles are counted */
+    WordMap shadows;   /* who has touched each dword in this interval between barriers */
     Buffer trace;
 };
 
@@ -273,6 +316,10 @@ _Noreturn void emu_wave_fault(const Wave *wave, unsigned lane, const char *forma
     PRINTF_LIKE(3, 4);
 /* Faults if any of `lanes` is set, and undefined values are checked. */
 void emu_wave_require_defined(const Wave *wave, uint64_t lanes, const char *what);
+/* Runs at most `length` instructions. */
+void emu_wave_take_turn(Wave *wave, uint64_t length);
+/* Room for the vector registers of one wave. */
+Vgpr *emu_vgprs_create(Machine *machine);
 /* Runs the waves of the workgroup to their ends. */
 void emu_workgroup_run(Machine *machine);
 /* Fills the kernel arguments, the dispatch packet and the queue, and maps the buffers. */
@@ -343,15 +390,16 @@ void emu_shader_step(Wave *wave, const Step *step);
 
 /* ---- Waits and hazards ---- */
 
-/* Memory instructions complete in issue order within a queue; scalar ones in any order. */
-typedef enum Queue { QUEUE_MEMORY, QUEUE_STORES, QUEUE_LDS, QUEUE_SCALAR, QUEUE_COUNT } Queue;
-
-typedef struct QueueCounts {
-    uint64_t issued[QUEUE_COUNT], completed[QUEUE_COUNT];
-} QueueCounts;
-
 Scoreboard *emu_waits_create(Machine *machine);
-const QueueCounts *emu_waits_counts(const Wave *wave);
+void emu_waits_prepare(const Machine *machine, Step *step);
+
+static inline bool wave_touches_busy(const Wave *wave, const Step *step) {
+    uint64_t touched = step->watches_all;
+    for (unsigned i = 0; i < step->watched_count; i++)
+        touched |= wave->busy[step->watched_words[i]] & step->watched[i];
+    return touched != 0;
+}
+
 /* Faults if the instruction touches a register that a load has yet to write. */
 void emu_waits_check(const Wave *wave, const Step *step);
 void emu_waits_check_operand(const Wave *wave, IsaOperand operand);
@@ -359,13 +407,25 @@ void emu_waits_check_operand(const Wave *wave, IsaOperand operand);
 void emu_waits_issue(Wave *wave, unsigned queues);
 /* Records a scalar load, which reads its bytes only when it is waited for. */
 void emu_waits_issue_scalar(Wave *wave, IsaOperand result, Bytes bytes);
-/* Records a store of the running instruction, which comes next in the queue. */
-void emu_waits_note_store(Wave *wave, Place place, unsigned size, Queue queue);
-/* Faults if an earlier store to these bytes should be visible, but was not waited for. */
-void emu_waits_check_place(const Wave *wave, Place place, unsigned lane, unsigned size);
-void emu_waits_reach_barrier(Wave *wave);
+/* Ends the wave. */
 void emu_waits_finish(Wave *wave);
 void emu_waits_execute(Wave *wave, const Step *step);
+
+StoreLog *emu_stores_create(Machine *machine);
+/* Records stores of the running instruction, which comes next in the queue, for some lanes. */
+void emu_stores_note(Wave *wave, Space space, const uint64_t *addresses, uint64_t lanes,
+                     unsigned size, Queue queue);
+/* Faults if an earlier store to these bytes should be visible, but was not waited for. */
+void emu_stores_check(const Wave *wave, Place place, unsigned lane, unsigned size);
+void emu_stores_reach_barrier(Wave *wave);
+/* After a wait. */
+void emu_stores_retire(Wave *wave);
+
+void emu_barriers_execute(Wave *wave, const Step *step);
+/* Completes the barrier if it can be. */
+void emu_barriers_update(Machine *machine);
+/* Faults if no wave will ever go on. Runs each for a while. */
+void emu_barriers_check_progress(Machine *machine);
 
 void emu_hazards_reset(Wave *wave);
 void emu_hazards_classify(Machine *machine, Step *step);

@@ -120,8 +120,8 @@ Bytes emu_memory_bytes(Wave *wave, Place place, unsigned lane, unsigned size, bo
     Machine *machine = wave->machine;
     if (place.space == SPACE_PRIVATE)
         return private_bytes(wave, place.address, lane, size, writes);
-    if (machine->unsettled.count)
-        emu_waits_check_place(wave, place, lane, size);
+    if (machine->unsettled_areas & place_area(place))
+        emu_stores_check(wave, place, lane, size);
     if (place.space == SPACE_GLOBAL)
         return global_bytes(wave, place.address, lane, size, writes);
     bool lds = place.space == SPACE_LDS;

@@ -149,7 +149,7 @@ uint64_t number_min_max(uint64_t a, uint64_t b, FloatShape shape, bool maximum, 
     if (ieee && (is_signalling(a, shape) || is_signalling(b, shape)))
         return (is_signalling(a, shape) ? a : b) | quiet_bit(shape);
     if (is_nan(a, shape) || is_nan(b, shape))
-        return is_nan(b, shape) ? a : b;
+        return !is_nan(a, shape) ? a : is_nan(b, shape) ? a | quiet_bit(shape) : b;
     return (ordinal(a, shape) > ordinal(b, shape)) == maximum ? a : b;
 }
 

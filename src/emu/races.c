@@ -15,8 +15,8 @@ static Shadow *shadow_of(Machine *machine, Space space, uint64_t address) {
     if (!*slot)
         *slot = NEW(machine->arena, Shadow);
     Shadow *shadow = *slot;
-    if (shadow->interval != machine->interval)
-        *shadow = (Shadow){.interval = machine->interval};
+    if (shadow->interval != machine->barriers_passed)
+        *shadow = (Shadow){.interval = machine->barriers_passed};
     return shadow;
 }
 

@@ -277,6 +277,5 @@ bool emu_shader_falls_through(Wave *wave) {
         return false;
     report_results(wave);
     emu_waits_finish(wave);
-    wave->state = WAVE_ENDED;
     return true;
 }

@@ -139,6 +139,7 @@ Step *emu_step_decode(Wave *wave) {
     if (!step->execute)
         fail(machine->context, "the emulator does not implement %s",
              emu_step_describe(machine, step));
+    emu_waits_prepare(machine, step);
     emu_hazards_classify(machine, step);
     machine->has_matrices |= step->info->format == FMT_MFMA;
     machine->decoded++;

@@ -47,6 +47,7 @@ static void store_piece(Wave *wave, Place place, unsigned lane, unsigned size, c
     Bytes bytes = emu_memory_bytes(wave, place, lane, size, true);
     if (wave->machine->run->races)
         emu_races_check(wave, place, lane, bytes, value);
+    wave->machine->changes += memcmp(bytes.value, value, bytes.size) != 0;
     copy_bytes(bytes.value, value, bytes.size);
     if (bytes.twin)
         copy_bytes(bytes.twin, twin, bytes.size);
@@ -64,8 +65,10 @@ void emu_access_store(Wave *wave, Place place, unsigned lane, const Data *data, 
                     (const uint8_t *)data->words[TWIN] + first);
     }
     bool by_lds_unit = place.space == SPACE_LDS && !wave->step->access.to_lds;
-    emu_waits_note_store(wave, start, size,
-                         by_lds_unit ? QUEUE_LDS : emu_access_queue(wave, wave->step));
+    uint64_t addresses[MAX_LANES];
+    addresses[lane] = start.address;
+    emu_stores_note(wave, start.space, addresses, lane_bit(lane), size,
+                    by_lds_unit ? QUEUE_LDS : emu_access_queue(wave, wave->step));
 }
 
 /* A stretch of memory in which an offset is valid for all lanes. */
@@ -116,7 +119,7 @@ bool emu_access_dwords(Wave *wave, Space space, const uint64_t *addresses, Vgpr 
     Machine *machine = wave->machine;
     Access access = wave->step->access;
     uint64_t exec = wave_exec(wave);
-    if (!exec || access.size % 4 || access.atomic || access.to_lds || machine->unsettled.count ||
+    if (!exec || access.size % 4 || access.atomic || access.to_lds || machine->unsettled_areas ||
         machine->run->races)
         return false;
     Span span = find_span(wave, space, addresses[trailing_zeros(exec)], access.stores);
@@ -142,9 +145,9 @@ bool emu_access_dwords(Wave *wave, Space space, const uint64_t *addresses, Vgpr 
     }
     if (access.stores && space != SPACE_PRIVATE && machine->wave_count > 1) {
         Queue queue = space == SPACE_LDS ? QUEUE_LDS : emu_access_queue(wave, wave->step);
-        for_each_lane (lane, exec)
-            emu_waits_note_store(wave, (Place){addresses[lane], space}, access.size, queue);
+        emu_stores_note(wave, space, addresses, exec, access.size, queue);
     }
+    machine->changes += access.stores;
     machine->stored_bytes +=
         access.stores && space == SPACE_GLOBAL ? population(exec) * access.size : 0;
     return true;
@@ -202,6 +205,8 @@ static uint64_t combine(Access access, uint64_t old, uint64_t operand, uint64_t 
         return operand - old;
     case ATOMIC_CLAMPED_SUB:
         return below ? 0 : old - operand;
+    case ATOMIC_CONDITIONAL_SUB:
+        return below ? old : old - operand;
     case ATOMIC_INCREMENT:
         return below ? old + 1 : 0;
     case ATOMIC_DECREMENT:

@@ -331,7 +331,10 @@ static double scale_and_clamp(const Evaluation *run, double value, bool scales) 
     if (!(mods->flags & INST_CLAMP))
         return value;
     if (isnan(value))
-        return run->wave->mode & MODE_DX10_CLAMP ? 0 : value;
+        return run->wave->mode & MODE_DX10_CLAMP ||
+                       is_among(&run->wave->machine->target, SINCE_RDNA4)
+                   ? 0
+                   : value;
     return value <= 0 ? 0 : MIN(value, 1);
 }
 

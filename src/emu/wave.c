@@ -5,6 +5,7 @@
 #include "emu/machine.h"
 
 enum { LONGEST_TURN_SHIFT = 10, TURN_IN_ORDER = 1 << 18, TRACED_LANES = 4 };
+enum { FIRST_PROGRESS_CHECK = 1 << 15 };
 
 static void flush_trace(Machine *machine) {
     if (machine->trace.length)
@@ -81,10 +82,10 @@ static _Noreturn void fault_at_limit(const Wave *wave) {
     emu_wave_fault(wave, NO_LANE, "the limit of %" PRIu64 " steps is reached", limit);
 }
 
-static void take_turn(Wave *wave, uint64_t length) {
+void emu_wave_take_turn(Wave *wave, uint64_t length) {
     Machine *machine = wave->machine;
     uint64_t code = region_address(REGION_IMAGE), code_bytes = machine->object->writable_from;
-    for (; length && wave->state == WAVE_RUNNING; length--) {
+    for (wave->ends_turn = false; length && !wave->ends_turn; length--) {
         if (machine->shader && emu_shader_falls_through(wave))
             break;
         uint64_t offset = wave->pc - code;
@@ -95,7 +96,8 @@ static void take_turn(Wave *wave, uint64_t length) {
         wave->step = step;
         if (++machine->executed > machine->run->step_limit)
             fault_at_limit(wave);
-        emu_waits_check(wave, step);
+        if (wave_touches_busy(wave, step))
+            emu_waits_check(wave, step);
         if (machine->shader)
             emu_shader_step(wave, step);
         if (machine->checks & EMU_CHECK_HAZARDS)
@@ -107,6 +109,8 @@ static void take_turn(Wave *wave, uint64_t length) {
         if (machine->run->trace)
             trace(wave, step);
     }
+    if (wave->ends_turn)
+        emu_barriers_update(machine);
 }
 
 static uint64_t next_random(Machine *machine) {
@@ -114,40 +118,27 @@ static uint64_t next_random(Machine *machine) {
     return hash_mix(hash_mix(0, machine->random), machine->random);
 }
 
-/* The hardware lets a barrier complete without the waves that have ended. Returns whether any wave
- * goes on. */
-static bool release_barrier(Machine *machine) {
-    bool released = false;
-    machine->interval++;
-    if (machine->timing)
-        emu_cycles_synchronize(machine);
-    for (unsigned i = 0; i < machine->wave_count; i++) {
-        Wave *wave = &machine->waves[i];
-        if (wave->state == WAVE_AT_BARRIER) {
-            wave->state = WAVE_RUNNING;
-            wave->barriers_passed++;
-            released = true;
-        }
-    }
-    return released;
-}
-
 void emu_workgroup_run(Machine *machine) {
-    do {
-        for (unsigned idle = 0, next = 0; idle < machine->wave_count;) {
-            Wave *wave = &machine->waves[next];
-            if (wave->state != WAVE_RUNNING) {
-                idle++;
-                next = (next + 1) % machine->wave_count;
-                continue;
-            }
-            uint64_t random = next_random(machine);
-            bool in_order = !machine->run->seed;
-            take_turn(wave, in_order ? TURN_IN_ORDER
-                                     : 1 + (random >> 32 & low_bits(random % LONGEST_TURN_SHIFT)));
-            idle = 0;
-            next = (in_order ? next + 1 : random >> 16) % machine->wave_count;
+    uint64_t start = machine->executed, next_check = FIRST_PROGRESS_CHECK;
+    bool in_order = !machine->run->seed;
+    for (unsigned idle = 0, next = 0; idle < machine->wave_count;) {
+        Wave *wave = &machine->waves[next];
+        if (wave->state != WAVE_RUNNING) {
+            idle++;
+            next = (next + 1) % machine->wave_count;
+            continue;
         }
-    } while (release_barrier(machine));
+        uint64_t random = next_random(machine);
+        emu_wave_take_turn(wave, in_order
+                                     ? TURN_IN_ORDER
+                                     : 1 + (random >> 32 & low_bits(random % LONGEST_TURN_SHIFT)));
+        if (machine->executed - start >= next_check) {
+            next_check *= 2;
+            emu_barriers_check_progress(machine);
+        }
+        idle = 0;
+        next = (in_order ? next + 1 : random >> 16) % machine->wave_count;
+    }
+    emu_barriers_check_progress(machine);
     flush_trace(machine);
 }

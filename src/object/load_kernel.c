@@ -67,9 +67,10 @@ static void read_registers(LoadedKernel *kernel, const Target *target, const uin
     }
     kernel->sgprs = rdna ? ALL_SGPRS : (field(resource[0], RESOURCE1_SGPRS) + 1) * SGPR_GRANULE;
     kernel->workgroup_processor = rdna && field(resource[0], RESOURCE1_WORKGROUP_PROCESSOR);
-    kernel->mode = field(resource[0], RESOURCE1_FLOAT_MODE) |
-                   field(resource[0], RESOURCE1_DX10_CLAMP) * MODE_DX10_CLAMP |
-                   field(resource[0], RESOURCE1_IEEE) * MODE_IEEE;
+    kernel->mode = field(resource[0], RESOURCE1_FLOAT_MODE);
+    if (target_has(target, FEATURE_IEEE_MODE))
+        kernel->mode |= field(resource[0], RESOURCE1_DX10_CLAMP) * MODE_DX10_CLAMP |
+                        field(resource[0], RESOURCE1_IEEE) * MODE_IEEE;
     kernel->scratch_enabled = field(resource[1], RESOURCE2_SCRATCH);
     kernel->user_sgprs = field(resource[1], RESOURCE2_USER_SGPRS);
     for (unsigned axis = 0; axis < 3; axis++)
@@ -146,12 +147,13 @@ static void read_config(const LoadedObject *object, LoadedKernel *kernel) {
     uint32_t resource[3] = {config_value(object, kernel->code, CONFIG_RESOURCE1),
                             config_value(object, kernel->code, CONFIG_RESOURCE2), UNKNOWN_SPLIT};
     uint32_t scratch = config_value(object, kernel->code, CONFIG_SCRATCH);
-    bool rdna = target_has(&object->target, FEATURE_WORKGROUP_PROCESSOR);
+    bool fine_scratch = target_has(&object->target, FEATURE_HALF_REGISTERS);
     kernel->entry = kernel->code->offset;
     kernel->wave_size = object->target.wave_size;
-    kernel->lds_bytes = field(resource[1], RESOURCE2_LDS) * LDS_GRANULE;
+    kernel->lds_bytes = field(resource[1], RESOURCE2_LDS) * LDS_GRANULE /
+                        (object->target.generation == GEN_GFX6 ? 2 : 1);
     kernel->private_bytes =
-        field(scratch, SCRATCH_WAVE_SIZE) * (rdna ? 256 : 1024) / kernel->wave_size;
+        field(scratch, SCRATCH_WAVE_SIZE) * (fine_scratch ? 256 : 1024) / kernel->wave_size;
     read_registers(kernel, &object->target, resource);
     for (unsigned i = 0; i < MIN(kernel->user_sgprs / 2, COUNT_OF(likeliest)); i++)
         kernel->user_inputs |= 1U << likeliest[i];
