@@ -5,6 +5,12 @@
 #include "ir/type.h"
 #include "isa/isa.h"
 
+/* R600 to Cayman. They have no doubles, and only those with FEATURE_FAST_FMA32 a fused
+ * multiply-add. */
+static inline bool hardware_is_vliw(const Target *target) {
+    return !isa_has(target, V_MOV_B32);
+}
+
 /* The first generation lacks the rounding of doubles and the 12-byte accesses. Its frexp fails on
  * infinities, its div_scale flag on doubles, and its LDS checks bounds before it adds an offset. */
 static inline bool hardware_is_first_generation(const Target *target) {

@@ -285,6 +285,8 @@ static void run_rare_folds(Context *context, void *argument) {
     EXPECT(build_slice(builder, &type_i16, both, 0) == half);
     EXPECT(build_slice(builder, &type_i16, both, 16) == build_slice(builder, &type_i16, x, 0));
     EXPECT(build_select(builder, build_compare(builder, ICMP_EQ, x, both), x, both) == both);
+    EXPECT(build_select(builder, build_compare(builder, ICMP_SLT, x, both), both, x) ==
+           build_binary(builder, OP_SMAX, x, both));
     Inst *scaled = x;
     for (unsigned i = 0; i < 2; i++) {
         Inst *factors[] = {scaled, ir_const(function, &type_i32, float_bits(3))};

@@ -3,12 +3,27 @@
  * split moves no instruction twice. */
 #include "opt/arithmetic/arithmetic.h"
 
+#include "opt/hardware.h"
 #include "opt/passes.h"
 
 typedef Inst *Expansion(Builder *b, const Recipe *lane);
 
-/* What is done to the bits of an fp128 is left to legalization. */
-static bool computes_with_quads(const Inst *inst) {
+static bool lacks_format(const Target *target, const Type *type) {
+    type = type_scalar(type);
+    return type == &type_fp128 || (type == &type_double && hardware_is_vliw(target));
+}
+
+/* Legalization would make these of doubles or of fused multiply-adds. */
+static bool is_beyond_vliw(const Target *target, const Inst *inst) {
+    const Type *type = type_scalar(inst->type);
+    if (inst->op == OP_FMA)
+        return type != &type_float || !target_has(target, FEATURE_FAST_FMA32);
+    return inst->op == OP_FREM ||
+           ((inst->op == OP_UITOFP || inst->op == OP_SITOFP) && type == &type_bfloat);
+}
+
+/* What is only done to the bits of a float is left to legalization. */
+static bool needs_integers(const Target *target, const Inst *inst) {
     switch (inst->op) {
     case OP_SELECT:
     case OP_FREEZE:
@@ -18,13 +33,14 @@ static bool computes_with_quads(const Inst *inst) {
     case OP_ARITHMETIC_FENCE:
         return false;
     default:
-        return (op_is(inst->op, OPF_ELEMENTWISE) || inst->op == OP_FREXP || inst->op == OP_MODF) &&
-               (type_scalar(inst->type) == &type_fp128 ||
-                type_scalar(ir_arg(inst, 0)->type) == &type_fp128);
+        if (!op_is(inst->op, OPF_ELEMENTWISE) && inst->op != OP_FREXP && inst->op != OP_MODF)
+            return false;
+        return lacks_format(target, inst->type) || lacks_format(target, ir_arg(inst, 0)->type) ||
+               (hardware_is_vliw(target) && is_beyond_vliw(target, inst));
     }
 }
 
-static Expansion *expansion_for(const Inst *inst) {
+static Expansion *expansion_for(const Target *target, const Inst *inst) {
     switch (inst->op) {
     case OP_ADD:
     case OP_SUB:
@@ -43,7 +59,7 @@ static Expansion *expansion_for(const Inst *inst) {
     case OP_SREM:
         return type_scalar(inst->type)->bits > 64 ? arith_long_division : NULL;
     case OP_FREM:
-        return computes_with_quads(inst) ? arith_quad : arith_float_remainder;
+        return needs_integers(target, inst) ? arith_in_integers : arith_float_remainder;
     case OP_WAVE_REDUCE:
         return arith_wave_reduction;
     case OP_CLMUL:
@@ -62,11 +78,13 @@ static Expansion *expansion_for(const Inst *inst) {
     case OP_COS:
     case OP_SINCOS:
     case OP_POW:
+        if (needs_integers(target, inst))
+            return arith_in_integers;
         return type_scalar(ir_arg(inst, 0)->type) == &type_double ? arith_double_function : NULL;
     default:
         if (inst->op >= OP_UMUL_FIX && inst->op <= OP_SDIV_FIX_SAT)
             return arith_fixed_point;
-        return computes_with_quads(inst) ? arith_quad : NULL;
+        return needs_integers(target, inst) ? arith_in_integers : NULL;
     }
 }
 
@@ -110,7 +128,7 @@ void expand_arithmetic(Function *function) {
             before = inst->prev;
             if (inst->op == OP_FREEZE)
                 vec_push(function->scratch, &frozen, inst);
-            Expansion *expansion = expansion_for(inst);
+            Expansion *expansion = expansion_for(function->target, inst);
             if (!expansion)
                 continue;
             Builder builder = builder_before(function, inst);

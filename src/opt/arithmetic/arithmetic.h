@@ -61,6 +61,6 @@ Inst *arith_carryless_product(Builder *b, const Recipe *lane);
 Inst *arith_float_remainder(Builder *b, const Recipe *lane);
 Inst *arith_wave_reduction(Builder *b, const Recipe *lane);
 Inst *arith_double_function(Builder *b, const Recipe *lane);
-Inst *arith_quad(Builder *b, const Recipe *lane);
+Inst *arith_in_integers(Builder *b, const Recipe *lane);
 
 #endif

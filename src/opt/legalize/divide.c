@@ -184,6 +184,10 @@ static Inst *to_double(Legalizer *l, Inst *a) {
 /* With a double reciprocal that is too small by about 2^-40 of itself, the first quotient is short
  * by under 2^26, and that of its remainder by at most 1. */
 static Inst *divide_64(Legalizer *l, Inst *a, Inst *b, bool wants_remainder) {
+    if (legal_is_vliw(l)) {
+        Inst *quotient = legal_op2(l, OP_R600_DIVIDE_64, a, b);
+        return wants_remainder ? remainder_for(l, a, b, quotient) : quotient;
+    }
     Inst *divisor = to_double(l, b);
     Inst *reciprocal = real_op1(l, OP_RCP, divisor);
     Inst *error = real_residual(l, divisor, reciprocal, real_const(l, &type_i64, 1 - 0x1p-40));

@@ -10,8 +10,10 @@ static uint32_t float_flags(const Operation *operation) {
 /* v_mad_f32 is as fast as the fused form and has shorter encodings, but flushes denormals. */
 static bool prefers_unfused(const Legalizer *l, const Type *type) {
     const Function *function = l->function;
-    return type == &type_float && function->mode.flush_f32 &&
-           isa_has(function->target, V_MAD_F32) && !isa_has(function->target, V_FMAC_F32);
+    if (type != &type_float || legal_is_vliw(l))
+        return type == &type_float;
+    return function->mode.flush_f32 && isa_has(function->target, V_MAD_F32) &&
+           !isa_has(function->target, V_FMAC_F32);
 }
 
 Op legal_native_float_op(const Legalizer *l, Op op, const Type *type, uint32_t flags) {

@@ -95,6 +95,10 @@ static inline bool legal_has(const Legalizer *l, Feature feature) {
     return target_has(l->function->target, feature);
 }
 
+static inline bool legal_is_vliw(const Legalizer *l) {
+    return hardware_is_vliw(l->function->target);
+}
+
 /* Whether these dwords are multiplied by a unit that can add 64 bits to the product. */
 static inline bool legal_has_multiply_add(const Legalizer *l, const Inst *a, const Inst *b) {
     return (ir_is_divergent(a) || ir_is_divergent(b)) &&

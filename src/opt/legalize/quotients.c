@@ -27,6 +27,8 @@ static Inst *scale_if(Legalizer *l, Inst *x, Inst *condition, int exponent) {
 /* The neighbours of the hardware's root are tried: the sign of x - root * neighbour says on which
  * side of their midpoint the true root lies. For zeros, infinities and NaNs no test succeeds. */
 static Inst *rounded_root_32(Legalizer *l, Inst *x) {
+    if (legal_is_vliw(l))
+        return real_op1(l, OP_R600_ROOT, x);
     const FloatMode *mode = &l->function->mode;
     bool keeps_denormals = !mode->flush_f32 && !mode->dynamic_f32;
     int scale = keeps_denormals ? 32 : 64;
@@ -102,6 +104,8 @@ static Inst *has_same_exponent(Legalizer *l, Inst *x, Inst *scaled) {
 }
 
 static Inst *rounded_quotient(Legalizer *l, Inst *a, Inst *b) {
+    if (legal_is_vliw(l))
+        return real_op2(l, OP_R600_DIVIDE, a, b);
     const FloatMode *mode = &l->function->mode;
     Inst *divisor = build_extract_value(&l->builder, scaled_for_division(l, a, b, false), 0);
     Inst *scaled = scaled_for_division(l, a, b, true);

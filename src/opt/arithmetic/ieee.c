@@ -1,8 +1,14 @@
-/* IEEE binary128 arithmetic in integers: correctly rounded to nearest even, with denormals. Every
- * NaN result is the positive quiet one. */
+/* IEEE arithmetic in integers, for the formats and operations that the hardware lacks: correctly
+ * rounded to nearest even, with denormals. Every NaN result is the positive quiet one. A
+ * significand is as wide as its float, which leaves a square root too little room in a half. */
 #include "opt/arithmetic/softfloat.h"
 
-enum { FRACTION = 112, BIAS = 16383 };
+/* Beyond the range of every format. */
+enum { LARGEST_SCALE = 1 << 16 };
+
+static unsigned fraction_bits(const Inst *x) {
+    return soft_precision(x->type) - 1;
+}
 
 static Inst *either(Builder *b, Inst *x, Inst *y) {
     return build_binary(b, OP_OR, x, y);
@@ -17,7 +23,7 @@ static Inst *differ(Builder *b, Inst *x, Inst *y) {
 }
 
 static Inst *bits_of(Builder *b, Inst *x) {
-    return build_unary(b, OP_BITCAST, &type_i128, x);
+    return build_unary(b, OP_BITCAST, arith_int_type(b, x->type->bits), x);
 }
 
 static Inst *magnitude_of(Builder *b, Inst *x) {
@@ -61,7 +67,8 @@ static Soft sum(Builder *b, Soft x, Soft y) {
 }
 
 static Soft widened(Builder *b, Soft x) {
-    x.significand = arith_resize(b, x.significand, arith_int_type(b, 256));
+    x.significand =
+        arith_resize(b, x.significand, arith_int_type(b, 2 * x.significand->type->bits));
     return x;
 }
 
@@ -95,29 +102,33 @@ static Division divide_shifted(Builder *b, Inst *x, Inst *y, Inst *steps) {
     return result;
 }
 
-static Soft quotient(Builder *b, Soft x, Soft y) {
-    enum { STEPS = FRACTION + 4 };
+static Soft normalized(Builder *b, Soft x, unsigned position) {
+    return soft_normalize(b, x, x.significand->type->bits, position);
+}
+
+static Soft quotient(Builder *b, Soft x, Soft y, unsigned fraction) {
+    int64_t steps = fraction + 4;
     Soft result;
     Inst *by_zero = soft_is_zero(b, y), *invalid = both(b, x.is_infinite, y.is_infinite);
     invalid = either(b, invalid, both(b, by_zero, soft_is_zero(b, x)));
     result.is_nan = either(b, invalid, either(b, x.is_nan, y.is_nan));
     result.is_infinite = either(b, x.is_infinite, by_zero);
     result.negative = differ(b, x.negative, y.negative);
-    x = soft_normalize(b, x, 128, FRACTION);
-    y = soft_normalize(b, y, 128, FRACTION);
+    x = normalized(b, x, fraction);
+    y = normalized(b, y, fraction);
     Division division =
-        divide_shifted(b, x.significand, y.significand, arith_int(b, x.exponent, STEPS));
+        divide_shifted(b, x.significand, y.significand, arith_int(b, x.exponent, steps));
     result.significand = build_select(b, y.is_infinite, arith_int(b, x.significand, 0),
                                       with_sticky(b, division.quotient, division.remainder));
     result.exponent =
-        arith_op_const(b, OP_SUB, build_binary(b, OP_SUB, x.exponent, y.exponent), STEPS);
+        arith_op_const(b, OP_SUB, build_binary(b, OP_SUB, x.exponent, y.exponent), steps);
     return result;
 }
 
-static Soft remainder_of(Builder *b, Soft x, Soft y) {
+static Soft remainder_of(Builder *b, Soft x, Soft y, unsigned fraction) {
     x.is_nan = either(b, x.is_infinite, either(b, y.is_nan, soft_is_zero(b, y)));
-    x = soft_normalize(b, x, 128, FRACTION);
-    y = soft_normalize(b, y, 128, FRACTION);
+    x = normalized(b, x, fraction);
+    y = normalized(b, y, fraction);
     Inst *steps = build_binary(b, OP_SUB, x.exponent, y.exponent);
     steps = build_select(b, x.is_nan, arith_int(b, steps, 0), steps);
     Inst *rest = divide_shifted(b, x.significand, y.significand, steps).remainder;
@@ -128,16 +139,17 @@ static Soft remainder_of(Builder *b, Soft x, Soft y) {
 }
 
 /* Digit by digit: each step brings down two bits of the radicand and finds one of the root. */
-static Soft square_root(Builder *b, Soft x) {
-    enum { STEPS = FRACTION + 4 };
+static Soft square_root(Builder *b, Soft x, unsigned fraction) {
+    unsigned bits = x.significand->type->bits;
+    int64_t steps = fraction + 4;
     x.is_nan = either(b, x.is_nan, both(b, x.negative, arith_not(b, soft_is_zero(b, x))));
-    x = soft_normalize(b, x, 128, 126);
+    x = normalized(b, x, bits - 2);
     Inst *start = arith_shift(b, OP_SHL, x.significand, arith_op_const(b, OP_AND, x.exponent, 1));
 
     Repeat loop = repeat_begin(b);
     Inst *radicand = repeat_carry(b, start), *zero = arith_int(b, start, 0);
     Inst *rest = repeat_carry(b, zero), *root = repeat_carry(b, zero);
-    Inst *left = repeat_carry(b, arith_int(b, x.exponent, STEPS - 1));
+    Inst *left = repeat_carry(b, arith_int(b, x.exponent, steps - 1));
     Inst *two = arith_int(b, start, 2), *brought = build_ternary(b, OP_FSHL, rest, radicand, two);
     Inst *step = arith_op_const(b, OP_OR, arith_op_const(b, OP_SHL, root, 2), 1);
     Inst *trial = build_binary(b, OP_SUB, brought, step);
@@ -150,7 +162,8 @@ static Soft square_root(Builder *b, Soft x) {
     repeat_while(b, loop, arith_compare_const(b, ICMP_NE, left, 0));
 
     x.significand = with_sticky(b, root, rest);
-    x.exponent = arith_op_const(b, OP_ADD, arith_op_const(b, OP_ASHR, x.exponent, 1), 64 - STEPS);
+    x.exponent =
+        arith_op_const(b, OP_ADD, arith_op_const(b, OP_ASHR, x.exponent, 1), bits / 2 - steps);
     return x;
 }
 
@@ -160,7 +173,7 @@ static Soft square_root(Builder *b, Soft x) {
 static Inst *order_key(Builder *b, Inst *x, bool signed_zeros) {
     Inst *negative = arith_compare_const(b, ICMP_SLT, bits_of(b, x), 0),
          *magnitude = magnitude_of(b, x);
-    return signed_zeros ? differ(b, magnitude, build_unary(b, OP_SEXT, &type_i128, negative))
+    return signed_zeros ? differ(b, magnitude, build_unary(b, OP_SEXT, magnitude->type, negative))
                         : arith_negate_if(b, negative, magnitude);
 }
 
@@ -183,8 +196,8 @@ static Inst *compare(Builder *b, Predicate predicate, Inst *x, Inst *y) {
                                 : both(b, holds, arith_not(b, unordered));
 }
 
-static Inst *quiet_nan(Builder *b) {
-    return arith_ones(b, &type_fp128, FRACTION - 1, 127);
+static Inst *quiet_nan(Builder *b, const Inst *like) {
+    return arith_ones(b, like->type, fraction_bits(like) - 1, like->type->bits - 1);
 }
 
 static Inst *extreme(Builder *b, Op op, Inst *x, Inst *y) {
@@ -194,20 +207,23 @@ static Inst *extreme(Builder *b, Op op, Inst *x, Inst *y) {
     takes_x = either(b, y_is_nan, both(b, takes_x, arith_not(b, x_is_nan)));
     Inst *fails =
         build_binary(b, op == OP_MINIMUM || op == OP_MAXIMUM ? OP_OR : OP_AND, x_is_nan, y_is_nan);
-    return build_select(b, fails, quiet_nan(b), build_select(b, takes_x, x, y));
+    return build_select(b, fails, quiet_nan(b, x), build_select(b, takes_x, x, y));
 }
 
 /* A float of the same class stands in. */
 static Inst *test_class(Builder *b, Inst *x, Inst *classes) {
     Inst *all = bits_of(b, x);
-    Inst *top = arith_resize(b, arith_op_const(b, OP_LSHR, all, 96), &type_i32);
-    Inst *field = arith_op_const(b, OP_AND, arith_op_const(b, OP_LSHR, top, 16), 0x7fff);
-    Inst *small = build_select(b, arith_compare_const(b, ICMP_EQ, field, 0x7fff),
+    unsigned fraction = fraction_bits(x), exponent = x->type->bits - fraction - 1;
+    Inst *top = arith_resize(b, arith_op_const(b, OP_LSHR, all, fraction - 1), &type_i32);
+    int64_t ones = (int64_t)low_bits(exponent);
+    Inst *field = arith_op_const(b, OP_AND, arith_op_const(b, OP_LSHR, top, 1), ones);
+    Inst *small = build_select(b, arith_compare_const(b, ICMP_EQ, field, ones),
                                arith_int(b, top, 0xff), arith_op_const(b, OP_UMIN, field, 1));
     small = arith_op_const(b, OP_SHL, small, 23);
-    small = either(b, small, arith_op_const(b, OP_SHL, arith_op_const(b, OP_AND, top, 0x8000), 7));
-    small = either(b, small, arith_op_const(b, OP_AND, top, INT32_MIN));
-    small = with_sticky(b, small, both(b, all, arith_ones(b, &type_i128, 0, FRACTION)));
+    small = either(b, small, arith_op_const(b, OP_SHL, arith_op_const(b, OP_AND, top, 1), 22));
+    Inst *sign = arith_op_const(b, OP_SHL, arith_op_const(b, OP_LSHR, top, exponent + 1), 31);
+    small = either(b, small, sign);
+    small = with_sticky(b, small, both(b, all, arith_ones(b, all->type, 0, fraction)));
     Inst *args[] = {build_unary(b, OP_BITCAST, &type_float, small), classes};
     return build(b, &(Recipe){OP_IS_FPCLASS, 0, &type_i1, 0, 2, args});
 }
@@ -232,7 +248,8 @@ static Soft round_to_whole(Builder *b, Op op, Soft x) {
 }
 
 static Inst *to_integer(Builder *b, const Recipe *lane, Op rounding) {
-    const Type *type = lane->type, *wide = type->bits > 128 ? type : &type_i128;
+    unsigned bits = lane->args[0]->type->bits;
+    const Type *type = lane->type, *wide = arith_int_type(b, MAX(type->bits, bits));
     bool is_signed = lane->op != OP_FPTOUI && lane->op != OP_FPTOUI_SAT;
     Soft x = round_to_whole(b, rounding, soft_unpack(b, lane->args[0]));
     Inst *shift = arith_op_const(b, OP_UMIN, x.exponent, wide->bits - 1);
@@ -244,7 +261,7 @@ static Inst *to_integer(Builder *b, const Recipe *lane, Op rounding) {
         return result;
     Inst *length = build_binary(b, OP_SUB, x.exponent, arith_leading_zeros(b, x.significand));
     Inst *too_long =
-        arith_compare_const(b, ICMP_SGT, length, (int64_t)type->bits - is_signed - 128);
+        arith_compare_const(b, ICMP_SGT, length, (int64_t)type->bits - is_signed - bits);
     Inst *limit = arith_ones(b, type, 0, type->bits - is_signed);
     if (is_signed)
         limit = build_select(b, x.negative, arith_not(b, limit), limit);
@@ -265,39 +282,43 @@ static Soft from_integer(Builder *b, Inst *x, bool is_signed) {
 static Soft scaled(Builder *b, Soft x, Inst *exponent) {
     if (exponent->type->bits < 32)
         exponent = build_unary(b, OP_SEXT, &type_i32, exponent);
-    exponent =
-        arith_op_const(b, OP_SMIN, arith_op_const(b, OP_SMAX, exponent, -4 * BIAS), 4 * BIAS);
+    exponent = arith_op_const(b, OP_SMAX, exponent, -LARGEST_SCALE);
+    exponent = arith_op_const(b, OP_SMIN, exponent, LARGEST_SCALE);
     x.exponent = build_binary(b, OP_ADD, x.exponent, arith_resize(b, exponent, &type_i32));
     return x;
 }
 
 static Inst *split_exponent(Builder *b, const Recipe *lane) {
-    Soft x = soft_normalize(b, soft_unpack(b, lane->args[0]), 128, FRACTION);
-    Inst *exponent = arith_op_const(b, OP_ADD, x.exponent, FRACTION + 1);
+    const Type *real = lane->args[0]->type;
+    int64_t precision = soft_precision(real);
+    Soft x = normalized(b, soft_unpack(b, lane->args[0]), fraction_bits(lane->args[0]));
+    Inst *exponent = arith_op_const(b, OP_ADD, x.exponent, precision);
     Inst *has_none = either(b, x.is_infinite, soft_is_zero(b, x));
     exponent = build_select(b, has_none, arith_int(b, exponent, 0), exponent);
     const Type *type = lane->type->fields[1];
     exponent =
         type->bits > 32 ? build_unary(b, OP_SEXT, type, exponent) : arith_resize(b, exponent, type);
-    x.exponent = arith_int(b, x.exponent, -FRACTION - 1);
-    return arith_two(b, lane->type, soft_pack(b, x, &type_fp128), exponent);
+    x.exponent = arith_int(b, x.exponent, -precision);
+    return arith_two(b, lane->type, soft_pack(b, x, real), exponent);
 }
 
 static Inst *split_fraction(Builder *b, const Recipe *lane) {
+    const Type *real = lane->args[0]->type;
     Soft x = soft_unpack(b, lane->args[0]), whole = round_to_whole(b, OP_FTRUNC, x);
-    Inst *shift =
-        arith_op_const(b, OP_UMIN, build_binary(b, OP_SUB, whole.exponent, x.exponent), 127);
+    Inst *shift = arith_op_const(b, OP_UMIN, build_binary(b, OP_SUB, whole.exponent, x.exponent),
+                                 real->bits - 1);
     x.significand =
         build_binary(b, OP_SUB, x.significand, arith_shift(b, OP_SHL, whole.significand, shift));
     x.is_infinite = ir_const(b->function, &type_i1, 0);
-    Inst *fraction = soft_pack(b, x, &type_fp128);
-    return arith_two(b, lane->type, fraction, soft_pack(b, whole, &type_fp128));
+    Inst *fraction = soft_pack(b, x, real);
+    return arith_two(b, lane->type, fraction, soft_pack(b, whole, real));
 }
 
 static Soft unrounded_result(Builder *b, const Recipe *lane) {
     if (lane->op == OP_UITOFP || lane->op == OP_SITOFP)
         return from_integer(b, lane->args[0], lane->op == OP_SITOFP);
     Soft args[3] = {0};
+    unsigned fraction = fraction_bits(lane->args[0]);
     for (uint32_t i = 0; i < lane->count && type_is_float(lane->args[i]->type); i++)
         args[i] = soft_unpack(b, lane->args[i]);
     switch (lane->op) {
@@ -313,11 +334,11 @@ static Soft unrounded_result(Builder *b, const Recipe *lane) {
         args[2] = widened(b, args[2]);
         return sum(b, product(b, args[0], args[1]), args[2]);
     case OP_FDIV:
-        return quotient(b, args[0], args[1]);
+        return quotient(b, args[0], args[1], fraction);
     case OP_FREM:
-        return remainder_of(b, args[0], args[1]);
+        return remainder_of(b, args[0], args[1], fraction);
     case OP_SQRT:
-        return square_root(b, args[0]);
+        return square_root(b, args[0], fraction);
     case OP_LDEXP:
         return scaled(b, args[0], lane->args[1]);
     case OP_FPEXT:
@@ -326,13 +347,13 @@ static Soft unrounded_result(Builder *b, const Recipe *lane) {
         return args[0];
     default:
         if (lane->op < OP_FLOOR || lane->op > OP_ROUND)
-            ir_fail(b->function, b->before, "'%s' is not supported for fp128",
-                    op_table[lane->op].text);
+            ir_fail(b->function, b->before, "'%s' is not supported for %s", op_table[lane->op].text,
+                    lane->args[0]->type == &type_fp128 ? "fp128" : "this type on this processor");
         return round_to_whole(b, lane->op, args[0]);
     }
 }
 
-Inst *arith_quad(Builder *b, const Recipe *lane) {
+Inst *arith_in_integers(Builder *b, const Recipe *lane) {
     Inst *const *args = lane->args;
     switch (lane->op) {
     case OP_FCMP:
