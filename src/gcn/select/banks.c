@@ -191,6 +191,9 @@ static void find_wishes(Banks *banks) {
             note_uses(inst);
             for (uint32_t args = args_that_want_scalar(inst); args; args &= args - 1)
                 wish(banks, ir_arg(inst, trailing_zeros(args)), MARK_WANTS_SCALAR);
+            /* The vector unit multiplies slowly, and the steps of a division come in a chain. */
+            if (inst->op == OP_UMULH && isa_has(s->target, S_MUL_HI_U32))
+                wish(banks, inst, MARK_WANTS_SCALAR);
             if (is_matrix(inst))
                 vec_push(s->machine->scratch, &accumulators, ir_arg(inst, ACCUMULATOR_ARG));
             s->has_mode_changes |=

@@ -41,6 +41,7 @@ bool draft_swap_sources(const Selector *s, Draft *draft);
 
 MOperand draft_fold_packed(Selector *s, const Inst *value, unsigned type, uint8_t *mods);
 bool draft_fold_dpp(Selector *s, Draft *draft);
+void draft_use_sdwa(Draft *draft);
 void draft_fold_fields(Selector *s, Draft *draft);
 
 #endif

@@ -113,6 +113,20 @@ static bool take_holder(Selector *s, Draft *trial, uint32_t index, Field field, 
     return select_is_in(s, holder, BANK_VGPR);
 }
 
+/* SDWA and DPP extend the short encodings, which have their carry in VCC. */
+static void fix_idle_carry(Draft *draft) {
+    if (draft->has_idle_carry)
+        draft->operands[1] = operand_fixed(draft->operands[1], REG_VCC);
+}
+
+void draft_use_sdwa(Draft *draft) {
+    if (draft->mods.encoding == ENC_SDWA)
+        return;
+    draft->mods.encoding = ENC_SDWA;
+    draft->mods.sdwa.dst = draft->mods.sdwa.src0 = draft->mods.sdwa.src1 = SDWA_DWORD;
+    fix_idle_carry(draft);
+}
+
 /* Lets the instruction pick upper halves by op_sel, or else bytes and words by SDWA. */
 void draft_fold_fields(Selector *s, Draft *draft) {
     const IsaInfo *info = draft->info;
@@ -135,10 +149,7 @@ void draft_fold_fields(Selector *s, Draft *draft) {
         if (!has_sdwa || i > info->def_count + 1U || (extends && float_width(type)))
             continue;
         trial = *draft;
-        if (trial.mods.encoding != ENC_SDWA) {
-            trial.mods.encoding = ENC_SDWA;
-            trial.mods.sdwa.dst = trial.mods.sdwa.src0 = trial.mods.sdwa.src1 = SDWA_DWORD;
-        }
+        draft_use_sdwa(&trial);
         unsigned part =
             field.offset % 32 / field.width + (field.width == 8 ? SDWA_BYTE0 : SDWA_WORD0);
         *(i == info->def_count ? &trial.mods.sdwa.src0 : &trial.mods.sdwa.src1) = (uint8_t)part;
@@ -177,12 +188,15 @@ bool draft_fold_dpp(Selector *s, Draft *draft) {
         Draft trial = *draft;
         trial.mods = select_dpp_mods(s, move);
         trial.mods.flags |= draft->mods.flags;
+        fix_idle_carry(&trial);
         Field whole = {.holder = ir_arg(move, move->op == OP_UPDATE_DPP)};
         if ((i > first && !draft_swap_sources(s, &trial)) ||
             !take_holder(s, &trial, first, whole, 0) || !draft_fits(s, &trial))
             continue;
         if (!select_dpp_writes_all(trial.mods)) {
-            if (!is_identity(trial.op, ir_arg(move, 0)))
+            unsigned op =
+                trial.has_idle_carry && trial.op == V_ADD_CO_U32 ? V_ADD_NC_U32 : trial.op;
+            if (!is_identity(op, ir_arg(move, 0)))
                 continue;
             trial.operands[trial.count++] = select_tied(s, trial.operands[first + 1]);
         }

@@ -53,6 +53,11 @@ bool select_constant(const Selector *s, MOperand operand, uint64_t *bits) {
     return true;
 }
 
+bool select_is_number(const Selector *s, MOperand operand, uint64_t number) {
+    uint64_t bits;
+    return select_constant(s, operand, &bits) && bits == number;
+}
+
 static MOperand constant_dword(const Selector *s, const Inst *constant, unsigned index) {
     uint64_t word = ir_const_word(constant, index / 2);
     return operand_const(s->target, (int32_t)(word >> (32 * (index % 2))), 1);

@@ -28,6 +28,15 @@ GUARD(is_scalar, const Inst *a) {
     return !select_is_vector(a);
 }
 
+GUARD(is_variable, const Inst *a) {
+    return a->op != OP_CONST;
+}
+
+/* An address, a branch or a descriptor depends on it. */
+GUARD(wants_scalar, const Inst *it) {
+    return (it->mark & MARK_WANTS_SCALAR) != 0;
+}
+
 static bool takes_bus(const Selector *s, const Inst *a) {
     return a->op == OP_CONST ? isa_inline_constant(s->target, a->imm, ISA_B32) == REG_LITERAL
                              : !select_is_vector(a);
@@ -136,6 +145,9 @@ static bool is_arithmetic(const Inst *a) {
     case OP_HW_SQRT:
     case OP_HW_EXP2:
     case OP_DIV_FIXUP:
+    case OP_PK_FADD:
+    case OP_PK_FMUL:
+    case OP_PK_FMA:
         return true;
     default:
         return false;
@@ -280,7 +292,7 @@ typedef struct Inputs {
 /* The truth table of a value over the inputs, which it may add to; -1 if they do not suffice. */
 static int tabulate(const Selector *s, const Inst *value, Inputs *inputs, unsigned depth) {
     static const uint8_t columns[] = {0xf0, 0xcc, 0xaa};
-    if (ir_is_const(value, UINT32_MAX))
+    if (ir_is_const(value, low_bits(value->type->bits)))
         return 0xff;
     for (unsigned i = 0; i < inputs->count; i++)
         if (inputs->values[i] == value)

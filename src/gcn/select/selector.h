@@ -141,6 +141,7 @@ void select_glue(Selector *s, uint32_t first);
 MOperand select_resolve(Selector *s, MOperand operand);
 /* Whether it is a constant of at most two dwords. An i16 or i1 is sign-extended to its dwords. */
 bool select_constant(const Selector *s, MOperand operand, uint64_t *bits);
+bool select_is_number(const Selector *s, MOperand operand, uint64_t number);
 MOperand select_part(Selector *s, MOperand whole, unsigned offset, unsigned dwords);
 MOperand select_concat(Selector *s, Bank bank, uint32_t count, const MOperand *parts);
 /* In the scalar bank unless a part is not. */
@@ -205,8 +206,6 @@ bool select_has_scalar_rule(const Selector *s, const Inst *inst);
 
 /* False if the current instruction is not one of them. */
 bool select_compound(Selector *s);
-/* A generic i16 as an i32. */
-MOperand select_zero_extend(Selector *s, MOperand half);
 /* And, or or xor of two dwords, folded where a constant allows. */
 MOperand select_logic(Selector *s, Op op, bool is_vector, MOperand a, MOperand b);
 MOperand select_add64(Selector *s, bool is_vector, MOperand a, MOperand b);
@@ -214,6 +213,14 @@ MOperand select_add64(Selector *s, bool is_vector, MOperand a, MOperand b);
 MOperand select_carry_chain(Selector *s, unsigned first, unsigned second, MOperand a, MOperand b);
 /* In the instruction that defines `result`. */
 void select_fix_last_source(Selector *s, MOperand result, unsigned reg);
+
+/* ---- halves.c ---- */
+
+/* A generic i16 as an i32. */
+MOperand select_zero_extend(Selector *s, MOperand half);
+/* The current instruction: a concat of two i16, and the slice of an upper half. */
+MOperand select_pack_halves(Selector *s);
+MOperand select_upper_half(Selector *s);
 
 /* ---- memory.c and addresses.c ---- */
 

@@ -40,7 +40,19 @@ static bool needs_integers(const Target *target, const Inst *inst) {
     }
 }
 
-static Expansion *expansion_for(const Target *target, const Inst *inst) {
+static bool is_extended_dword(const Inst *value) {
+    return value->op == OP_ZEXT && ir_arg(value, 0)->type->bits <= 32;
+}
+
+/* Legalization does better with a constant, a power of two, and operands that are known to fit. */
+static bool has_shortcut(const Inst *division) {
+    const Inst *x = ir_arg(division, 0), *y = ir_arg(division, 1);
+    return division->type == &type_i64 && y->op != OP_CONST && y->op != OP_SHL &&
+           !(is_extended_dword(x) && is_extended_dword(y));
+}
+
+static Expansion *expansion_for(const Function *function, const Inst *inst) {
+    const Target *target = function->target;
     switch (inst->op) {
     case OP_ADD:
     case OP_SUB:
@@ -57,7 +69,10 @@ static Expansion *expansion_for(const Target *target, const Inst *inst) {
     case OP_SDIV:
     case OP_UREM:
     case OP_SREM:
-        return type_scalar(inst->type)->bits > 64 ? arith_long_division : NULL;
+        if (type_scalar(inst->type)->bits > 64)
+            return arith_long_division;
+        return function->module->options.level && has_shortcut(inst) ? arith_division_shortcut
+                                                                     : NULL;
     case OP_FREM:
         return needs_integers(target, inst) ? arith_in_integers : arith_float_remainder;
     case OP_WAVE_REDUCE:
@@ -128,7 +143,7 @@ void expand_arithmetic(Function *function) {
             before = inst->prev;
             if (inst->op == OP_FREEZE)
                 vec_push(function->scratch, &frozen, inst);
-            Expansion *expansion = expansion_for(function->target, inst);
+            Expansion *expansion = expansion_for(function, inst);
             if (!expansion)
                 continue;
             Builder builder = builder_before(function, inst);

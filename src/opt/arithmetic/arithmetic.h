@@ -56,6 +56,7 @@ typedef struct Division {
 } Division;
 
 Inst *arith_long_division(Builder *b, const Recipe *lane);
+Inst *arith_division_shortcut(Builder *b, const Recipe *lane);
 Inst *arith_fixed_point(Builder *b, const Recipe *lane);
 Inst *arith_carryless_product(Builder *b, const Recipe *lane);
 Inst *arith_float_remainder(Builder *b, const Recipe *lane);

@@ -63,6 +63,32 @@ Inst *arith_long_division(Builder *b, const Recipe *lane) {
     return negative ? arith_negate_if(b, negative, result) : result;
 }
 
+/* Most 64-bit operands fit a dword, whose division is several times faster. */
+Inst *arith_division_shortcut(Builder *b, const Recipe *lane) {
+    Inst *x = lane->args[0], *y = lane->args[1], *resume = b->before;
+    Inst *high = arith_op_const(b, OP_LSHR, build_binary(b, OP_OR, x, y), 32);
+    Inst *fits = arith_compare_const(b, ICMP_EQ, arith_resize(b, high, &type_i32), 0);
+    Block *narrow = ir_new_block(b->function), *wide = ir_new_block(b->function);
+    Block *join = ir_split_block(b->function, resume);
+    b->before = NULL;
+    build_branch(b, fits, narrow, wide);
+    Inst *result = build_phi(b->function, join, x->type, 2);
+
+    b->block = narrow;
+    Op op = lane->op == OP_UREM || lane->op == OP_SREM ? OP_UREM : OP_UDIV;
+    x = arith_resize(b, x, &type_i32);
+    x = build_binary(b, op, x, arith_resize(b, y, &type_i32));
+    ir_set_arg(result, 0, arith_resize(b, x, &type_i64));
+    build_jump(b, join);
+
+    b->block = wide;
+    ir_set_arg(result, 1, build(b, lane));
+    build_jump(b, join);
+    b->block = join;
+    b->before = resume;
+    return result;
+}
+
 /* ---- frem ---- */
 
 static Inst *minus_product(Builder *b, Inst *x, Inst *factor, Inst *other) {

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "support/floats.h"
+
 /* ---- Between floats ---- */
 
 static Inst *is_nonzero(Legalizer *l, Inst *word) {
@@ -36,6 +38,30 @@ static Inst *round_to_bfloat(Legalizer *l, Inst *x, uint32_t flags) {
     return build_slice(&l->builder, &type_i16, rounded, 16);
 }
 
+/* Whether a float is known to be a half, widened. */
+static bool is_widened_half(const Inst *x, unsigned depth) {
+    switch (x->op) {
+    case OP_FPEXT:
+        return true;
+    case OP_CONST: {
+        uint16_t half = half_from_double(float_from_bits((uint32_t)x->imm));
+        return float_bits(half_to_float(half)) == x->imm && (!x->imm || (half & 0x7c00));
+    }
+    case OP_FMIN:
+    case OP_FMAX:
+        return depth && is_widened_half(ir_arg(x, 0), depth - 1) &&
+               is_widened_half(ir_arg(x, 1), depth - 1);
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_FTRUNC:
+    case OP_ROUNDEVEN:
+    case OP_CANONICALIZE:
+        return depth && is_widened_half(ir_arg(x, 0), depth - 1);
+    default:
+        return false;
+    }
+}
+
 Inst *legal_float_resize(Legalizer *l, Inst *x, const Type *from, const Type *to, uint32_t flags) {
     if (from == to)
         return x;
@@ -44,6 +70,8 @@ Inst *legal_float_resize(Legalizer *l, Inst *x, const Type *from, const Type *to
     flags = (flags & FLAG_FAST) | l->strict;
     if (from == &type_bfloat)
         x = legal_pair(l, ir_const(l->function, &type_i16, 0), x);
+    else if (from == &type_half && x->op == OP_FPTRUNC && is_widened_half(ir_arg(x, 0), 3))
+        x = ir_arg(x, 0);
     else if (from == &type_half)
         x = legal_emit(l, OP_FPEXT, &type_i32, flags, 1, &x);
     else if (from == &type_double && to != &type_float && !(flags & FLAG_AFN))

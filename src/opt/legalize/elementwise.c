@@ -23,7 +23,10 @@ static Op packed_op(const Legalizer *l, const Inst *source) {
         return packed_integer_op(source->op);
     if (!is_half && !(element == &type_float && legal_has(l, FEATURE_PACKED_FP32)))
         return OP_COUNT;
-    switch (legal_native_float_op(l, source->op, element, source->flags)) {
+    Op native = legal_native_float_op(l, source->op, element, source->flags);
+    if (native == OP_COUNT && (source->op == OP_MINIMUMNUM || source->op == OP_MAXIMUMNUM))
+        return is_half ? source->op : OP_COUNT;
+    switch (native) {
     case OP_FADD:
         return OP_PK_FADD;
     case OP_FSUB:
@@ -54,6 +57,10 @@ static Inst *emit_packed(Legalizer *l, Op op, uint32_t flags, uint32_t count, In
     if (op == OP_FSUB) {
         args[1] = legal_cast(l, OP_PK_FNEG, type, args[1]);
         op = OP_PK_FADD;
+    } else if (op == OP_MINIMUMNUM || op == OP_MAXIMUMNUM) {
+        for (uint32_t i = 0; i < count; i++)
+            args[i] = emit_packed(l, OP_CANONICALIZE, 0, 1, &args[i]);
+        op = op == OP_MINIMUMNUM ? OP_PK_FMIN : OP_PK_FMAX;
     } else if (op == OP_ABS) {
         return legal_op2(l, OP_PK_SMAX, args[0], legal_op2(l, OP_PK_SUB, legal_i32(l, 0), args[0]));
     } else if (op == OP_CANONICALIZE) {

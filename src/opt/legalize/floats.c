@@ -288,6 +288,10 @@ Inst *legal_float(Legalizer *l, const Operation *operation) {
                                         : type == &type_float || type == &type_double;
     if (is_native)
         return in_hardware_format(l, operation);
+    /* These become modifiers of the conversion to float. */
+    if (type == &type_half && !legal_is_vliw(l) &&
+        (operation->op == OP_FNEG || operation->op == OP_FABS))
+        return real_op1(l, operation->op, x.at);
     if (operation->op == OP_FNEG)
         return number_op(l, OP_XOR, x, sign_mask(l, x.bits)).at;
     if (operation->op == OP_FABS)

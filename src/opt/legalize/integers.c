@@ -170,7 +170,8 @@ static Number checked_unsigned(Legalizer *l, Op op, Number a, Number b, Inst **o
 
 static Number checked_signed(Legalizer *l, Op op, Number a, Number b, Inst **overflow) {
     Number result = number_op(l, op, a, b);
-    if ((a.bits == 16 || a.bits == 32) && ir_is_divergent(result.at)) {
+    if ((a.bits == 16 || a.bits == 32) && ir_is_divergent(result.at) &&
+        isa_has(l->function->target, V_ADD_NC_I32)) {
         Inst *clamped = legal_op2(l, op == OP_ADD ? OP_SADD_SAT : OP_SSUB_SAT, a.at, b.at);
         *overflow = legal_compare(l, ICMP_NE, result.at, clamped);
         return result;

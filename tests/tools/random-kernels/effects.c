@@ -418,11 +418,13 @@ void add_kernel_areas(Generator *g) {
         g->settings->stride = AREA_BYTES;
         add_area(g, own);
     }
+    unsigned share = g->target.processor->lds_bytes / 2, bytes = g->settings->block * AREA_BYTES;
     for (unsigned count = has(g, USE_LDS) ? 1 + one_in(g, 3) : 0; count--;) {
         unsigned padding = one_in(g, 8) ? 16 * below(g, 1000) : 0;
+        padding = padding + bytes <= share ? padding : 0;
         Value variable = {pointer_in(g, SPACE_LOCAL), count ? "@more" : "@shared", true};
         append_text(g, &g->module, "$v = internal addrspace(3) global [$u x i8] poison, align 16\n",
-                    variable, padding + g->settings->block * AREA_BYTES);
+                    variable, padding + bytes);
         g->shared = offset_by(g, variable, padding);
         own.base = emit(g, variable.type, "getelementptr inbounds [$u x i8], $w, $w", AREA_BYTES,
                         g->shared, g->item);

@@ -13,6 +13,7 @@
 #include "gcn/passes.h"
 #include "gcn/select/rules.h"
 #include "gcn/select/select.h"
+#include "gcn/select/selector.h"
 #include "gcn/text.h"
 #include "ir/text.h"
 #include "meaning.h"
@@ -261,14 +262,14 @@ static void insert_pattern(Test *test, Function *function) {
         Inst *value = test->root = instantiate(test, shape, bits, slots);
         if (bits < 32)
             value = build_unary(&test->builder, OP_ZEXT, &type_i32, value);
-        /* A value that is only stored would be computed by the vector unit. */
-        for (unsigned i = 0; bits == 32 && test->class < RULE_CLASSES / 2 && i < 2; i++)
-            value = build_binary_const(&test->builder, OP_XOR, value, 1);
         if (bits < 64)
             value = build_concat(&test->builder, 2, (Inst *[]){value, constant(test, 32, 0)});
         ir_set_arg(inst, 1, value);
     }
     ir_remove_dead(function);
+    /* A value that is only stored would be computed by the vector unit. */
+    if (test->class < RULE_CLASSES / 2 && random_under(&test->seed, 2))
+        test->root->mark = MARK_WANTS_SCALAR;
 }
 
 /* ---- The run ---- */
@@ -307,8 +308,6 @@ static void run(Context *context, Test *test, Str object) {
     Str messages = str_copy(arena_create(context), str_of(wavec_result_messages(result)));
     bool ok = wavec_result_status(result) == WAVEC_OK;
     wavec_result_free(result);
-    if ((test->ran = strstr(messages.at, "does not run code for")))
-        return;
     if (!ok)
         fail(context, "%s", messages.at);
     for (unsigned item = 0; item < ITEMS; item++) {
