@@ -222,8 +222,12 @@ static MOperand split_unsigned(Selector *s, const Inst *address, uint32_t limit,
     return select_value(s, base);
 }
 
+uint32_t select_buffer_offset_max(const Selector *s) {
+    return target_has(s->target, FEATURE_RESTRICTED_SOFFSET) ? 0x7fffff : BUFFER_OFFSET_MAX;
+}
+
 MOperand select_buffer_offset(Selector *s, const Inst *address, bool may_wrap, int32_t *offset) {
-    MOperand base = split_unsigned(s, address, BUFFER_OFFSET_MAX, may_wrap, offset);
+    MOperand base = split_unsigned(s, address, select_buffer_offset_max(s), may_wrap, offset);
     uint64_t bits;
     return select_constant(s, base, &bits) && !bits ? operand_none() : base;
 }
@@ -284,10 +288,9 @@ MOperand select_ds_address(Selector *s, const Inst *address, int32_t *offset) {
                           offset);
 }
 
-Address select_address(Selector *s, uint32_t extra) {
-    const Inst *address = ir_arg(s->inst, 0);
+Address select_address_in(Selector *s, unsigned space, const Inst *address, uint32_t extra) {
     Address result = {0};
-    switch (s->inst->mem->space) {
+    switch (space) {
     case SPACE_FLAT:
         return flat_address(s, address, extra);
     case SPACE_PRIVATE:
@@ -309,6 +312,10 @@ Address select_address(Selector *s, uint32_t extra) {
     }
 }
 
+Address select_address(Selector *s, uint32_t extra) {
+    return select_address_in(s, s->inst->mem->space, ir_arg(s->inst, 0), extra);
+}
+
 int select_place_in_dword(const Inst *load) {
     if (load->mem->align >= 4)
         return 0;
@@ -326,15 +333,15 @@ static bool scalar_load_fits(const Selector *s, bool has_index, int64_t offset) 
            select_fits(s, S_LOAD_B32, 1, 3, operands, (IsaMods){.offset = (int32_t)offset});
 }
 
-/* The scalar unit drops the two low bits of each term, so every term must be aligned. */
-Address select_scalar_address(Selector *s, uint32_t extra) {
+/* The scalar unit drops the low bits of each term, so every term must be aligned. */
+Address select_scalar_address(Selector *s, unsigned unit, uint32_t extra) {
     enum { ALWAYS_FITS = 1020 };
     const Inst *address = wide_address(s, ir_arg(s->inst, 0));
     int64_t offset;
     const Inst *base = split_offset(address, &offset);
     MOperand index = operand_none();
-    offset -= select_place_in_dword(s->inst);
-    if (!base || offset < 0 || offset > INT32_MAX || offset % 4) {
+    offset -= unit == 4 ? select_place_in_dword(s->inst) : 0;
+    if (!base || offset < 0 || offset > INT32_MAX || offset % unit) {
         base = address;
         offset = 0;
     }
@@ -342,7 +349,8 @@ Address select_scalar_address(Selector *s, uint32_t extra) {
     if (offset > ALWAYS_FITS && !scalar_load_fits(s, false, offset)) {
         index = select_number((uint32_t)offset);
         offset = 0;
-    } else if (is_sum(base) && MAX(ir_arg(base, 0)->low_zeros, ir_arg(base, 1)->low_zeros) >= 2 &&
+    } else if (is_sum(base) &&
+               MAX(ir_arg(base, 0)->low_zeros, ir_arg(base, 1)->low_zeros) >= unit / 2 &&
                (!offset || scalar_load_fits(s, true, offset))) {
         const Inst *inner = scalar_base(s, base, &index);
         base = inner ? inner : base;

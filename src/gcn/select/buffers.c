@@ -146,7 +146,7 @@ static const Type *declared_type(const Selector *s, bool is_result) {
 static void prepare_pieces(Selector *s, Access *access, unsigned size) {
     if (size % 4 == 3)
         select_unsupported(s);
-    if (piece_size(size) == size || access->mods.offset + size <= BUFFER_OFFSET_MAX)
+    if (piece_size(size) == size || access->mods.offset + size <= select_buffer_offset_max(s))
         return;
     MOperand *scalar = &access->operands[SCALAR_OFFSET];
     *scalar = ALU(s, S_ADD_I32, *scalar, select_number((uint32_t)access->mods.offset));
@@ -241,7 +241,7 @@ void intrinsic_buffer_store(Selector *s, unsigned op) {
 
 MInst *intrinsic_emit_atomic(Selector *s, unsigned op, uint32_t count, MOperand *operands,
                              uint32_t data_index) {
-    if (!s->inst->uses)
+    if (!s->inst->uses && !select_atomic_must_return(op))
         return select_emit(s, op, 0, count - 1, operands + 1);
     operands[0] = mir_new_temp(s->machine, BANK_VGPR, operands[data_index].dwords);
     operands[data_index].flags |= OPERAND_TIED;
@@ -257,13 +257,23 @@ static unsigned named_atomic(const Selector *s) {
     static const struct {
         char name[16];
         uint8_t atomic;
-    } names[] = {
-        {"swap", ATOMIC_XCHG},     {"add", ATOMIC_ADD},   {"sub.clamp.u32", ATOMIC_USUB_SAT},
-        {"sub", ATOMIC_SUB},       {"smin", ATOMIC_MIN},  {"umin", ATOMIC_UMIN},
-        {"smax", ATOMIC_MAX},      {"umax", ATOMIC_UMAX}, {"and", ATOMIC_AND},
-        {"or", ATOMIC_OR},         {"xor", ATOMIC_XOR},   {"inc", ATOMIC_UINC_WRAP},
-        {"dec", ATOMIC_UDEC_WRAP}, {"fadd", ATOMIC_FADD}, {"fmin", ATOMIC_FMIN},
-        {"fmax", ATOMIC_FMAX}};
+    } names[] = {{"swap", ATOMIC_XCHG},
+                 {"add", ATOMIC_ADD},
+                 {"sub.clamp.u32", ATOMIC_USUB_SAT},
+                 {"cond.sub.u32", ATOMIC_USUB_COND},
+                 {"sub", ATOMIC_SUB},
+                 {"smin", ATOMIC_MIN},
+                 {"umin", ATOMIC_UMIN},
+                 {"smax", ATOMIC_MAX},
+                 {"umax", ATOMIC_UMAX},
+                 {"and", ATOMIC_AND},
+                 {"or", ATOMIC_OR},
+                 {"xor", ATOMIC_XOR},
+                 {"inc", ATOMIC_UINC_WRAP},
+                 {"dec", ATOMIC_UDEC_WRAP},
+                 {"fadd", ATOMIC_FADD},
+                 {"fmin", ATOMIC_FMIN},
+                 {"fmax", ATOMIC_FMAX}};
     Str suffix = intrinsic_suffix(s);
     for (unsigned i = 0; i < COUNT_OF(names); i++)
         if (intrinsic_consume(&suffix, names[i].name))
@@ -298,7 +308,7 @@ static unsigned lds_load_size(const Selector *s) {
 
 static void emit_to_lds(Selector *s, unsigned op, uint32_t count, Access *access, int64_t least) {
     int64_t offset = sign_extend(select_immediate(s, s->inst->arg_count - 2), 32);
-    if (offset < least || offset > (least ? -least - 1 : BUFFER_OFFSET_MAX))
+    if (offset < least || offset > (least ? -least - 1 : select_buffer_offset_max(s)))
         ir_fail(s->function, s->inst, "the offset of %s is out of range",
                 op_table[s->inst->op].text);
     access->mods.offset = (int32_t)offset;
@@ -332,51 +342,47 @@ void intrinsic_global_to_lds(Selector *s, unsigned op) {
 
 /* ---- Scalar loads ---- */
 
-/* A divergent offset takes the vector unit. */
-void intrinsic_scalar_buffer_load(Selector *s, unsigned op) {
-    static const uint16_t opcodes[] = {S_BUFFER_LOAD_B32, S_BUFFER_LOAD_B64, S_BUFFER_LOAD_B128,
-                                       S_BUFFER_LOAD_B256, S_BUFFER_LOAD_B512};
-    unsigned dwords = select_dwords(s, s->inst->type);
-    Access access = {.operands = {[DESCRIPTOR] = descriptor(s, 0),
-                                  [SCALAR_OFFSET] = select_scalar_offset(s, select_number(0))}};
-    if (s->inst->type->bits % 32 || dwords > 16 || s->inst->type->kind == KIND_STRUCT)
-        select_unsupported(s);
-    if (select_is_vector(s->inst)) {
-        access.operands[ADDRESS] = select_in(s, BANK_VGPR, select_arg(s, 1));
-        access.mods.flags = INST_OFFEN;
-        select_define(s, load_bytes(s, &access, 4 * dwords));
-        return;
-    }
-    MOperand index = select_buffer_offset(s, ir_arg(s->inst, 1), false, &access.mods.offset);
+/* The offset of a scalar buffer load: what the instruction can hold, and the rest in an SGPR. */
+static MOperand scalar_buffer_index(Selector *s, int32_t *offset) {
+    const Inst *whole = ir_arg(s->inst, 1);
+    MOperand index = operand_none();
+    *offset = (int32_t)whole->imm;
+    if (whole->op != OP_CONST)
+        index = select_buffer_offset(s, whole, false, offset);
     MOperand probe[] = {operand_reg(0, 1), operand_reg(4, 4),
                         index.kind == OPERAND_NONE ? index : operand_reg(8, 1)};
-    if (!select_fits(s, op, 1, 3, probe, access.mods)) {
+    /* The low bits of each term are dropped. */
+    bool splits = index.kind == OPERAND_NONE || *offset % 4 == 0;
+    if (*offset < 0 || !splits ||
+        !select_fits(s, S_BUFFER_LOAD_B32, 1, 3, probe, (IsaMods){.offset = *offset})) {
         index = select_arg(s, 1);
-        access.mods.offset = 0;
+        *offset = 0;
     }
-    if (index.kind != OPERAND_NONE)
-        index = select_in(s, BANK_SGPR, index);
-    op = opcodes[64 - leading_zeros(dwords - 1)];
+    return index.kind == OPERAND_NONE ? index : select_in(s, BANK_SGPR, index);
+}
+
+/* A divergent offset takes the vector unit. */
+void intrinsic_scalar_buffer_load(Selector *s, unsigned op) {
+    const Type *type = declared_type(s, true);
+    unsigned size = (unsigned)type_store_size(type);
+    Access access = {.operands[DESCRIPTOR] = descriptor(s, 0)};
+    if ((size > 2 && size % 4) || size > 64 || s->inst->type->kind == KIND_STRUCT)
+        select_unsupported(s);
+    op = select_scalar_load(s, true, size, false);
+    if (select_is_vector(s->inst) || !op) {
+        MOperand index = select_buffer_offset(s, ir_arg(s->inst, 1), false, &access.mods.offset);
+        access.mods.flags = index.kind == OPERAND_NONE ? 0 : INST_OFFEN;
+        access.operands[ADDRESS] = access.mods.flags ? select_in(s, BANK_VGPR, index) : index;
+        access.operands[SCALAR_OFFSET] = select_scalar_offset(s, select_number(0));
+        select_define(s, load_bytes(s, &access, size));
+        return;
+    }
+    MOperand index = scalar_buffer_index(s, &access.mods.offset);
     MOperand result = mir_new_temp(s->machine, BANK_SGPR, isa_info(op)->slots[0].dwords);
     MInst *inst =
         finish_access(s, EMIT(s, op, 1, result, access.operands[DESCRIPTOR], index), &access);
-    inst->mods.flags &= INST_GLC | INST_DLC | INST_SCOPE;
-    select_define(s, select_part(s, result, 0, dwords));
-}
-
-/* ---- Loads from LDS that transpose between lanes ---- */
-
-void intrinsic_transposed_load(Selector *s, unsigned op) {
-    op = intrinsic_matrix_opcode(s);
-    if (ir_arg(s->inst, 0)->type->bits != 32)
-        select_unsupported(s);
-    int32_t offset;
-    MOperand address = select_in(s, BANK_VGPR, select_ds_address(s, ir_arg(s->inst, 0), &offset));
-    MOperand result = mir_new_temp(s->machine, BANK_VGPR, isa_info(op)->slots[0].dwords);
-    MemAccess *mem = NEW(s->machine->arena, MemAccess);
-    *mem = (MemAccess){.size = 4U * result.dwords, .align = 4, .space = SPACE_LOCAL};
-    MInst *inst = EMIT(s, op, 1, result, address);
-    inst->mods.offset = offset;
-    inst->mem = mem;
-    select_define(s, result);
+    /* The older encoding, SMRD, has no cache bits. */
+    bool has_glc = isa_has(s->target, S_ATC_PROBE);
+    inst->mods.flags &= has_glc ? INST_GLC | INST_DLC | INST_SCOPE : 0;
+    select_define(s, select_part(s, result, 0, (size + 3) / 4));
 }

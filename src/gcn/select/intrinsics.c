@@ -12,26 +12,29 @@ typedef struct Row {
     uint16_t opcode, other_opcode;
 } Row;
 
+typedef struct Member {
+    uint16_t op, opcode;
+    uint8_t handler;
+    char name[35];
+} Member;
+
 static const Row rows[OP_COUNT] = {
 #define ROW(op, handler, opcode) [OP_##op] = {HANDLER_##handler, 0, opcode, 0},
 #define ROW_OR(op, handler, opcode, other) [OP_##op] = {HANDLER_##handler, 0, opcode, other},
 #define SCALAR(op, handler, opcode, args) [OP_##op] = {HANDLER_##handler, args, opcode, 0},
-#define MATRIX(op, name, opcode)
+#define MEMBER(op, name, handler, opcode)
 #include "gcn/select/intrinsics.def"
 #undef ROW
 #undef ROW_OR
 #undef SCALAR
-#undef MATRIX
+#undef MEMBER
 };
 
-static const struct {
-    uint16_t op, opcode;
-    char name[28];
-} matrices[] = {
+static const Member members[] = {
 #define ROW(op, handler, opcode)
 #define ROW_OR(op, handler, opcode, other)
 #define SCALAR(op, handler, opcode, args)
-#define MATRIX(op, name, opcode) {OP_##op, opcode, name},
+#define MEMBER(op, name, handler, opcode) {OP_##op, opcode, HANDLER_##handler, name},
 #include "gcn/select/intrinsics.def"
 };
 
@@ -58,12 +61,27 @@ static unsigned opcode_on(const Target *target, const Row *row) {
                                                                    : ISA_INVALID;
 }
 
+/* The row of the member of a family that has the longest name at the start of `suffix`. */
+static Row member_row(const Target *target, unsigned op, Str suffix) {
+    Row row = {0};
+    size_t least_left = SIZE_MAX;
+    for (const Member *member = members; member < members + COUNT_OF(members); member++) {
+        Str rest = suffix;
+        if (member->op != op || !intrinsic_consume(&rest, member->name) || rest.length > least_left)
+            continue;
+        if (rest.length < least_left || !isa_has(target, row.opcode))
+            row = (Row){.handler = member->handler, .opcode = member->opcode};
+        least_left = rest.length;
+    }
+    return row;
+}
+
 bool select_intrinsic(Selector *s) {
-    const Row *row = &rows[s->inst->op];
-    unsigned opcode = row->handler ? opcode_on(s->target, row) : ISA_INVALID;
-    if (s->inst->type->kind == KIND_STRUCT && s->inst->type->count != 2)
-        return false;
-    switch (opcode ? row->handler : HANDLER_NONE) {
+    Row row = rows[s->inst->op];
+    if (!row.handler && op_is(s->inst->op, OPF_FAMILY))
+        row = member_row(s->target, s->inst->op, intrinsic_suffix(s));
+    unsigned opcode = row.handler ? opcode_on(s->target, &row) : ISA_INVALID;
+    switch (opcode ? row.handler : HANDLER_NONE) {
 #define HANDLER_CASE(name)                                                                         \
     case HANDLER_##name:                                                                           \
         intrinsic_##name(s, opcode);                                                               \
@@ -87,55 +105,71 @@ Str intrinsic_suffix(const Selector *s) {
     return intrinsic_consume(&name, op_table[s->inst->op].text) ? name : STR("");
 }
 
-unsigned intrinsic_matrix_opcode(const Selector *s) {
-    Str suffix = intrinsic_suffix(s);
-    for (unsigned i = 0; i < COUNT_OF(matrices); i++) {
-        Str rest = suffix;
-        if (matrices[i].op == s->inst->op && intrinsic_consume(&rest, matrices[i].name) &&
-            !intrinsic_consume(&rest, "1k"))
-            return matrices[i].opcode;
-    }
-    select_unsupported(s);
+unsigned intrinsic_immediate(const Selector *s, uint32_t index, unsigned most) {
+    uint64_t value = select_immediate(s, index);
+    if (value > most)
+        ir_fail(s->function, s->inst, "argument %u of %s must be at most %u", index + 1,
+                op_table[s->inst->op].text, most);
+    return (unsigned)value;
 }
 
 /* ---- The table in the manual ---- */
 
-static const char *const described[] = {"gfx900", "gfx906", "gfx908",
-                                        "gfx90a", "gfx942", "gfx1100"};
+static const char described[][8] = {"gfx600",  "gfx700",  "gfx803", "gfx900", "gfx906",
+                                    "gfx908",  "gfx90a",  "gfx942", "gfx950", "gfx1010",
+                                    "gfx1030", "gfx1100", "gfx1201"};
+enum { DESCRIBED = COUNT_OF(described) };
 
-static void describe(const Target *targets, const char *name, const char *suffix, const Row *row,
-                     Buffer *out) {
-    buffer_printf(out, "| `%s%s%s` |", name, *suffix ? "." : "", suffix);
-    for (unsigned i = 0; i < COUNT_OF(described); i++)
-        buffer_text(out, !row->opcode || opcode_on(&targets[i], row) ? " yes |" : " no |");
-    buffer_char(out, '\n');
+/* Lists runs of neighbouring processors. `member` is NULL outside a family of members. */
+static void describe(const Target *targets, unsigned op, const char *member, Buffer *out) {
+    bool has[DESCRIBED + 1] = {0};
+    unsigned count = 0;
+    for (unsigned i = 0; i < DESCRIBED; i++) {
+        Row row = member ? member_row(&targets[i], op, str_of(member)) : rows[op];
+        has[i] = !row.handler || opcode_on(&targets[i], &row);
+        count += has[i];
+    }
+    const char *suffix = member ? member : op_is(op, OPF_FAMILY) ? "*" : "";
+    buffer_printf(out, "| `%s%s%s` |", op_table[op].text, *suffix ? "." : "", suffix);
+    const char *separator = " ";
+    for (unsigned i = 0; i < DESCRIBED && count < DESCRIBED; i++) {
+        bool starts = !i || !has[i - 1];
+        if (has[i] && (starts || !has[i + 1])) {
+            buffer_printf(out, "%s%s", starts ? separator : " to ", described[i]);
+            separator = ", ";
+        }
+    }
+    buffer_text(out, count == DESCRIBED ? " all |\n" : " |\n");
+}
+
+static bool is_first_of_its_name(const Member *member) {
+    const Member *first = members;
+    while (first->op != member->op || strcmp(first->name, member->name) != 0)
+        first++;
+    return first == member;
+}
+
+/* Whether an operation without members belongs in the table. Those without a row are lowered
+ * before selection. */
+static bool is_described(unsigned op) {
+    if (op == OP_WAVE_ID || op == OP_EXITING_WAVE_ID)
+        return false;
+    if (rows[op].handler)
+        return str_starts_with(str_of(op_table[op].text), "llvm.");
+    return str_starts_with(str_of(op_table[op].text), "llvm.amdgcn.") && !op_is(op, OPF_OPAQUE);
 }
 
 void select_describe_intrinsics(Context *context, Buffer *out) {
-    Target targets[COUNT_OF(described)];
-    buffer_text(out, "| Intrinsic |");
-    for (unsigned i = 0; i < COUNT_OF(described); i++) {
-        targets[i] =
-            target_create(context, STR("amdgcn-amd-amdhsa"), str_of(described[i]), STR(""));
-        buffer_printf(out, " %s |", described[i]);
-    }
-    buffer_text(out, "\n|---|");
-    for (unsigned i = 0; i < COUNT_OF(described); i++)
-        buffer_text(out, "---|");
-    buffer_char(out, '\n');
+    Target targets[DESCRIBED];
+    for (unsigned i = 0; i < DESCRIBED; i++)
+        targets[i] = target_create(context, STR("amdgcn-amd-amdhsa"), str_of(described[i]),
+                                   STR("-assembly-only"));
+    buffer_text(out, "| Intrinsic | Processors |\n|---|---|\n");
     for (unsigned op = 0; op < OP_COUNT; op++) {
-        const char *name = op_table[op].text;
-        if (op == OP_RAY_STACK || op == OP_KEEP_LANES) /* refused, and no intrinsic */
-            continue;
-        bool is_listed = op == OP_WAVE_ID || op == OP_EXITING_WAVE_ID;
-        is_listed |= !rows[op].handler && !str_starts_with(str_of(name), "llvm.amdgcn.");
-        for (unsigned i = 0; i < COUNT_OF(matrices); i++) {
-            if (matrices[i].op == op)
-                describe(targets, name, matrices[i].name, &(Row){.opcode = matrices[i].opcode},
-                         out);
-            is_listed |= matrices[i].op == op;
-        }
-        if (!is_listed)
-            describe(targets, name, op_is(op, OPF_FAMILY) ? "*" : "", &rows[op], out);
+        for (const Member *member = members; member < members + COUNT_OF(members); member++)
+            if (member->op == op && is_first_of_its_name(member))
+                describe(targets, op, member->name, out);
+        if (is_described(op))
+            describe(targets, op, NULL, out);
     }
 }

@@ -158,16 +158,21 @@ void intrinsic_dpp8(Selector *s, unsigned op) {
 
 /* ---- Permutations ---- */
 
+/* The lanes to read are in two scalars, or in one VGPR. */
 static MOperand permlane_dword(Selector *s, unsigned op, unsigned index) {
-    MOperand source = arg_dword(s, 1, index);
-    MOperand old = arg_dword(s, 0, index);
-    bool writes_all = select_immediate(s, 4) || select_immediate(s, 5);
-    if (writes_all || old.kind == OPERAND_UNDEF)
-        old = mir_copy(&s->builder, BANK_VGPR, operand_undef(1));
-    MInst *inst = ALU_INST(s, op, source, select_resolve(s, select_arg(s, 2)),
-                           select_resolve(s, select_arg(s, 3)), old);
-    inst->operands[1].mods |= select_immediate(s, 4) ? MOD_HI : 0;
-    inst->operands[2].mods |= select_immediate(s, 5) ? MOD_HI : 0;
+    uint32_t count = s->inst->arg_count - 2;
+    bool fetches_inactive = select_immediate(s, count);
+    bool zeroes = select_immediate(s, count + 1);
+    MOperand sources[4] = {arg_dword(s, 1, index)};
+    for (uint32_t i = 2; i < count; i++)
+        sources[i - 1] = select_resolve(s, select_arg(s, i));
+    MOperand *old = &sources[count - 1];
+    *old = arg_dword(s, 0, index);
+    if (fetches_inactive || zeroes || old->kind == OPERAND_UNDEF)
+        *old = mir_copy(&s->builder, BANK_VGPR, operand_undef(1));
+    MInst *inst = select_alu_inst(s, op, 0, count, sources);
+    inst->operands[1].mods |= fetches_inactive ? MOD_HI : 0;
+    inst->operands[2].mods |= zeroes ? MOD_HI : 0;
     return select_result(inst, 0);
 }
 

@@ -65,7 +65,8 @@ static const AtomicRow atomics[] = {
     INTEGER(ATOMIC_UMIN, MIN, U),
     INTEGER(ATOMIC_UINC_WRAP, INC, U),
     INTEGER(ATOMIC_UDEC_WRAP, DEC, U),
-    {ATOMIC_USUB_SAT, 4, KIND_INT, 0, GLOBAL_ATOMIC_CSUB_U32, BUFFER_ATOMIC_CSUB_U32, 0, 0},
+    {ATOMIC_USUB_SAT, 4, KIND_INT, VECTOR_MEMORY(CSUB_U32), DS_SUB_CLAMP_U32, DS_SUB_CLAMP_RTN_U32},
+    ATOMIC(ATOMIC_USUB_COND, 4, KIND_INT, COND_SUB, U32),
     ATOMIC(ATOMIC_FADD, 4, KIND_FLOAT, ADD, F32),
     ATOMIC(ATOMIC_FADD, 8, KIND_DOUBLE, ADD, F64),
     ATOMIC(ATOMIC_FADD, 4, KIND_HALF, PK_ADD, F16),
@@ -95,6 +96,36 @@ static const AtomicRow *find_atomic(const Selector *s, unsigned atomic, unsigned
 
 unsigned select_buffer_atomic(const Selector *s, unsigned atomic, unsigned size, unsigned format) {
     return find_atomic(s, atomic, size, format)->buffer;
+}
+
+bool select_atomic_must_return(unsigned op) {
+    for (const AtomicRow *row = atomics; row < atomics + COUNT_OF(atomics); row++)
+        if (row->atomic == ATOMIC_USUB_SAT || row->atomic == ATOMIC_USUB_COND)
+            if (op == row->flat || op == row->global || op == row->buffer)
+                return true;
+    return false;
+}
+
+unsigned select_scalar_load(const Selector *s, bool is_buffer, unsigned size, bool with_sign) {
+    static const struct {
+        uint8_t size;
+        uint16_t opcodes[2][2];
+    } rows[] = {
+#define SCALAR_LOAD(size, plain, with_sign)                                                        \
+    {                                                                                              \
+        size, {                                                                                    \
+            {S_LOAD_##plain, S_LOAD_##with_sign}, {                                                \
+                S_BUFFER_LOAD_##plain, S_BUFFER_LOAD_##with_sign                                   \
+            }                                                                                      \
+        }                                                                                          \
+    }
+        SCALAR_LOAD(1, U8, I8),      SCALAR_LOAD(2, U16, I16),   SCALAR_LOAD(4, B32, B32),
+        SCALAR_LOAD(8, B64, B64),    SCALAR_LOAD(12, B96, B96),  SCALAR_LOAD(16, B128, B128),
+        SCALAR_LOAD(32, B256, B256), SCALAR_LOAD(64, B512, B512)};
+    for (unsigned i = 0; i < COUNT_OF(rows) && (size > 2 || rows[i].size <= size); i++)
+        if (rows[i].size >= size && isa_has(s->target, rows[i].opcodes[is_buffer][with_sign]))
+            return rows[i].opcodes[is_buffer][with_sign];
+    return ISA_INVALID;
 }
 
 /* ---- Accesses ---- */
@@ -141,9 +172,19 @@ static MInst *emit_access(Selector *s, unsigned op, MOperand result, const Addre
     return inst;
 }
 
+/* Whether the scalar unit has a load of just these bytes. */
+static bool has_narrow_load(const Selector *s, const MemAccess *mem) {
+    return mem->size <= 2 && mem->align >= mem->size && isa_has(s->target, S_LOAD_U8);
+}
+
 bool select_load_is_scalar(const Inst *load) {
+    return select_is_scalar_load(NULL, load);
+}
+
+bool select_is_scalar_load(const Selector *s, const Inst *load) {
     const MemAccess *mem = load->mem;
-    if (ir_is_divergent(load) || mem->ordering != ORDER_NONE || select_place_in_dword(load) < 0)
+    if (ir_is_divergent(load) || mem->ordering != ORDER_NONE ||
+        (select_place_in_dword(load) < 0 && !(s && has_narrow_load(s, mem))))
         return false;
     if (mem->space == SPACE_CONSTANT || mem->space == SPACE_CONSTANT32)
         return true;
@@ -151,32 +192,31 @@ bool select_load_is_scalar(const Inst *load) {
            (mem->flags & (MEM_INVARIANT | MEM_NOT_CLOBBERED));
 }
 
-static MOperand scalar_dwords(Selector *s, Address address, unsigned dwords) {
-    static const uint16_t opcodes[] = {S_LOAD_B32, S_LOAD_B64, S_LOAD_B128, S_LOAD_B256,
-                                       S_LOAD_B512};
-    MOperand result = mir_new_temp(s->machine, BANK_SGPR, dwords);
-    MInst *inst = EMIT(s, opcodes[trailing_zeros(dwords)], 1, result, address.operands[0],
-                       address.operands[1]);
+static MOperand scalar_bytes(Selector *s, unsigned size, uint32_t extra) {
+    unsigned op = select_scalar_load(s, false, size, (s->inst->mem->flags & MEM_SIGN_EXTEND) != 0);
+    Address address = select_scalar_address(s, MIN(size, 4), extra);
+    MOperand result = mir_new_temp(s->machine, BANK_SGPR, (size + 3) / 4);
+    MInst *inst = EMIT(s, op, 1, result, address.operands[0], address.operands[1]);
     inst->mods = address.mods;
     inst->mem = s->inst->mem;
     /* If it spans two pages, one part may arrive before the other is replayed from the same base.
      */
-    if (target_has(s->target, FEATURE_XNACK) && s->inst->mem->align < 4 * dwords)
+    if (target_has(s->target, FEATURE_XNACK) && s->inst->mem->align < size)
         inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
     return result;
 }
 
 static MOperand scalar_load(Selector *s) {
     const MemAccess *mem = s->inst->mem;
-    Address address = select_scalar_address(s, 0);
-    unsigned dwords = (mem->size + 3) / 4;
-    if (dwords == 3 && mem->align >= 16)
-        return select_part(s, scalar_dwords(s, address, 4), 0, 3);
-    MOperand result = scalar_dwords(s, address, dwords == 3 ? 2 : dwords);
-    if (dwords == 3)
-        return select_pair(s, result, scalar_dwords(s, select_scalar_address(s, 8), 1));
-    if (mem->size >= 4)
-        return result;
+    if (mem->size == 12 && !isa_has(s->target, S_LOAD_B96)) {
+        if (mem->align >= 16)
+            return select_part(s, scalar_bytes(s, 16, 0), 0, 3);
+        MOperand first = scalar_bytes(s, 8, 0);
+        return select_pair(s, first, scalar_bytes(s, 4, 8));
+    }
+    if (mem->size >= 4 || has_narrow_load(s, mem))
+        return scalar_bytes(s, mem->size, 0);
+    MOperand result = scalar_bytes(s, 4, 0);
     return ALU(s, mem->flags & MEM_SIGN_EXTEND ? S_BFE_I32 : S_BFE_U32, result,
                select_number(8 * mem->size << 16 | 8 * (uint32_t)select_place_in_dword(s->inst)));
 }
@@ -198,7 +238,7 @@ static MOperand long_load(Selector *s) {
 
 static MOperand load(Selector *s) {
     const MemAccess *mem = s->inst->mem;
-    if (select_load_is_scalar(s->inst))
+    if (select_is_scalar_load(s, s->inst))
         return scalar_load(s);
     if (mem->size > 16)
         return long_load(s);
@@ -213,7 +253,7 @@ static MOperand load(Selector *s) {
 MInst *select_lone_half_load(const Selector *s, const Inst *half) {
     const Inst *load =
         half->op == OP_SLICE && !half->imm && half->uses == 1 ? ir_arg(half, 0) : half;
-    if (!may_fill_half(s, load) || load->block != s->block || select_load_is_scalar(load))
+    if (!may_fill_half(s, load) || load->block != s->block || select_is_scalar_load(s, load))
         return NULL;
     return mir_temp(s->machine, s->values[load->id].operand)->def;
 }
@@ -318,7 +358,8 @@ static void atomic(Selector *s) {
     Address address = select_address(s, 0);
     CHECK(s->machine->context, mem->space != SPACE_PRIVATE);
     bool is_ds = address.unit == UNIT_DS;
-    bool returns = inst->uses || (is_ds && !row->ds) || row->atomic == ATOMIC_USUB_SAT;
+    bool returns =
+        inst->uses || (is_ds && !row->ds) || (!is_ds && select_atomic_must_return(row->global));
     MOperand data = select_arg(s, compares ? 2 : 1);
     MOperand expected = operand_none();
     if (compares && is_ds)

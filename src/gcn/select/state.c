@@ -2,12 +2,11 @@
  * and the counters and semaphores of the data shares. All keep their order. */
 #include "gcn/select/intrinsics.h"
 
-enum { HWREG_TRAP_STATUS = 3, HWREG_SHADER_CYCLES = 29 };
+enum { HWREG_TRAP_STATUS = 3, HWREG_SHADER_CYCLES = 29, HWREG_SHADER_CYCLES_HIGH = 30 };
 enum { MESSAGE_INTERRUPT = 1, MESSAGE_GET_DOORBELL = 128, MESSAGE_GET_REALTIME = 131 };
 enum { TRAP_ABORT = 2, TRAP_DEBUG = 3 };
 
-/* An instruction with an immediate field, and with a result if its row has one. */
-static MInst *emit_control(Selector *s, unsigned op, uint64_t field) {
+MInst *intrinsic_emit_control(Selector *s, unsigned op, uint64_t field) {
     const IsaInfo *info = isa_info(op);
     MOperand result = info->def_count ? mir_new_temp(s->machine, BANK_SGPR, info->slots[0].dwords)
                                       : operand_none();
@@ -18,7 +17,7 @@ static MInst *emit_control(Selector *s, unsigned op, uint64_t field) {
 }
 
 static MOperand read_state(Selector *s, unsigned op, uint64_t field) {
-    return select_result(emit_control(s, op, field), 0);
+    return select_result(intrinsic_emit_control(s, op, field), 0);
 }
 
 /* The first argument, if any, is the immediate field; the last is M0 if the instruction reads it.
@@ -32,28 +31,24 @@ void intrinsic_control(Selector *s, unsigned op) {
         op = S_SENDMSG_RTN_B64;
     uint64_t field = count ? select_immediate(s, 0) : 0;
     const MInst *inst =
-        emit_control(s, op, isa_info(op)->format == FMT_SOP1 ? field & 0xff : field);
+        intrinsic_emit_control(s, op, isa_info(op)->format == FMT_SOP1 ? field & 0xff : field);
     if (inst->def_count && 32U * inst->operands[0].dwords != s->inst->type->bits)
         select_unsupported(s);
     if (inst->def_count)
         select_define(s, select_result(inst, 0));
 }
 
-/* A workgroup of one wave is in step already. */
-void intrinsic_barrier(Selector *s, unsigned op) {
-    if (s->function->max_workgroup_size <= s->target->wave_size && s->machine->options->level)
-        select_emit(s, M_WAVE_BARRIER, 0, 0, NULL);
-    else
-        emit_control(s, op, 0);
+void intrinsic_wait_for_export(Selector *s, unsigned op) {
+    /* RDNA 3 waits unless bit 0 is set, and later processors if bit 1 is. */
+    intrinsic_emit_control(s, op, 2);
 }
 
-/* Requests for one pattern of instructions are only advice, which the scheduler does not take. */
-void intrinsic_schedule_hint(Selector *s, unsigned op) {
-    (void)op;
-    if (s->inst->op == OP_WAVE_BARRIER)
-        select_emit(s, M_WAVE_BARRIER, 0, 0, NULL);
-    else if (s->inst->op == OP_SCHED_BARRIER)
-        select_emit(s, M_SCHED_BARRIER, 0, 0, NULL)->mods.offset = (int32_t)select_immediate(s, 0);
+void intrinsic_sleep_for(Selector *s, unsigned op) {
+    ALU_INST(s, op, select_arg(s, 0))->flags |= MINST_ORDERED;
+}
+
+static void move_in_order(Selector *s, MOperand to, MOperand from) {
+    EMIT(s, to.dwords == 2 ? S_MOV_B64 : S_MOV_B32, 1, to, from)->flags |= MINST_ORDERED;
 }
 
 /* Where s_trap 2 may do nothing, the wave itself asks the queue to abort, and halts. */
@@ -62,31 +57,67 @@ static void abort_queue(Selector *s) {
     MOperand doorbell = read_state(s, S_SENDMSG_RTN_B32, MESSAGE_GET_DOORBELL);
     doorbell = ALU(s, S_AND_B32, doorbell, select_number(DOORBELL_MASK));
     select_set_m0(s, ALU(s, S_OR_B32, doorbell, select_number(QUEUE_ABORT)));
-    emit_control(s, S_SENDMSG, MESSAGE_INTERRUPT);
-    emit_control(s, S_SETHALT, HALT_FATAL);
+    intrinsic_emit_control(s, S_SENDMSG, MESSAGE_INTERRUPT);
+    intrinsic_emit_control(s, S_SETHALT, HALT_FATAL);
+}
+
+/* Where the trap handler cannot find the queue by itself, abi-lower has added it as an argument. */
+static void call_trap_handler(Selector *s, unsigned op, unsigned cause) {
+    uint32_t count = s->inst->arg_count;
+    bool has_queue = count && ir_arg(s->inst, count - 1)->type->bits == 64;
+    if (has_queue)
+        move_in_order(s, operand_reg(0, 2), select_in(s, BANK_SGPR, select_arg(s, count - 1)));
+    intrinsic_emit_control(s, op, cause)->flags |= has_queue ? MINST_GLUED : 0;
 }
 
 void intrinsic_trap(Selector *s, unsigned op) {
     bool has_handler = s->target->os == OS_HSA && target_has(s->target, FEATURE_TRAP_HANDLER);
     bool is_debug = s->inst->op == OP_DEBUG_TRAP;
     if (has_handler)
-        emit_control(s, op, is_debug ? TRAP_DEBUG : TRAP_ABORT);
+        call_trap_handler(s, op, is_debug ? TRAP_DEBUG : TRAP_ABORT);
     else if (is_debug)
         warn(s->machine->context, "llvm.debugtrap does nothing without a trap handler");
     else
-        emit_control(s, S_ENDPGM, 0);
+        intrinsic_emit_control(s, S_ENDPGM, 0);
     if (has_handler && !is_debug && target_has(s->target, FEATURE_TRAP2_NOP_BUG))
         abort_queue(s);
 }
 
-void intrinsic_counter(Selector *s, unsigned op) {
-    if (op == S_GETREG_B32 && !target_has(s->target, FEATURE_SHADER_CYCLES))
-        select_unsupported(s);
-    if (op == S_GETREG_B32)
+/* If the upper half has changed meanwhile, the moment of that change is as good an answer. */
+static MOperand read_split_cycles(Selector *s) {
+    MOperand before = read_state(s, S_GETREG_B32, HWREG(HWREG_SHADER_CYCLES_HIGH, 0, 32));
+    MOperand low = read_state(s, S_GETREG_B32, HWREG(HWREG_SHADER_CYCLES, 0, 32));
+    MOperand high = read_state(s, S_GETREG_B32, HWREG(HWREG_SHADER_CYCLES_HIGH, 0, 32));
+    ALU(s, S_CMP_EQ_U32, before, high);
+    return select_pair(s, ALU(s, S_CSELECT_B32, low, select_number(0)), high);
+}
+
+void intrinsic_cycle_counter(Selector *s, unsigned op) {
+    if (op != S_GETREG_B32)
+        select_define(s, read_state(s, op, 0));
+    else if (target_has(s->target, FEATURE_SHADER_CYCLES))
         select_define(s, select_pair(s, read_state(s, op, HWREG(HWREG_SHADER_CYCLES, 0, 20)),
                                      select_number(0)));
     else
-        select_define(s, read_state(s, op, op == S_SENDMSG_RTN_B64 ? MESSAGE_GET_REALTIME : 0));
+        select_define(s, read_split_cycles(s));
+}
+
+/* The LangRef asks for 0 where there is no such clock. */
+void intrinsic_steady_counter(Selector *s, unsigned op) {
+    if (op == S_MEMREALTIME)
+        select_define(s, read_state(s, op, 0));
+    else if (isa_has(s->target, S_SENDMSG_RTN_B64))
+        select_define(s, read_state(s, S_SENDMSG_RTN_B64, MESSAGE_GET_REALTIME));
+    else
+        select_define(s, operand_const(s->target, 0, 2));
+}
+
+void intrinsic_program_counter(Selector *s, unsigned op) {
+    MOperand address = read_state(s, op, 0);
+    if (target_has(s->target, FEATURE_TEMPORAL_HINTS))
+        address = select_pair(s, select_part(s, address, 0, 1),
+                              ALU(s, S_SEXT_I32_I16, select_part(s, address, 1, 1)));
+    select_define(s, address);
 }
 
 /* The wave's number in its workgroup, or that of the last wave that left an ordered section. */
@@ -124,19 +155,19 @@ static MOperand named_register(const Selector *s, const Type *type) {
     for (unsigned i = 0; i < COUNT_OF(registers); i++) {
         if (!str_is(name, registers[i].name))
             continue;
-        if (registers[i].reg < s->target->processor->sgprs)
+        /* FLAT_SCRATCH follows the SGPRs, where they leave room for it. */
+        unsigned reg = registers[i].reg, sgprs = s->target->processor->sgprs;
+        bool is_flat_scratch = reg < REG_VCC;
+        reg += is_flat_scratch ? sgprs - REG_FLAT_SCRATCH : 0;
+        if (is_flat_scratch && (sgprs == REG_VCC || !target_has(s->target, FEATURE_FLAT)))
             ir_fail(s->function, s->inst, "%s has no register \"%.*s\"", s->target->processor->name,
                     STR_ARG(name));
         if (type->bits != 32U * registers[i].dwords)
             ir_fail(s->function, s->inst, "the register \"%.*s\" has %u bits", STR_ARG(name),
                     32U * registers[i].dwords);
-        return operand_reg(registers[i].reg, registers[i].dwords);
+        return operand_reg(reg, registers[i].dwords);
     }
     ir_fail(s->function, s->inst, "there is no register \"%.*s\"", STR_ARG(name));
-}
-
-static void move_in_order(Selector *s, MOperand to, MOperand from) {
-    EMIT(s, to.dwords == 2 ? S_MOV_B64 : S_MOV_B32, 1, to, from)->flags |= MINST_ORDERED;
 }
 
 void intrinsic_read_register(Selector *s, unsigned op) {
@@ -256,6 +287,24 @@ void intrinsic_append(Selector *s, unsigned op) {
     select_define(s, result);
 }
 
+/* Before RDNA 3, each stage has ordered counters of its own. */
+static uint32_t ordered_stage(const Selector *s) {
+    switch (isa_has(s->target, DS_ADD_GS_REG_RTN) ? CONVENTION_CS : s->function->convention) {
+    case CONVENTION_PS:
+        return 1;
+    case CONVENTION_VS:
+        return 2;
+    case CONVENTION_GS:
+        return 3;
+    case CONVENTION_HS:
+    case CONVENTION_LS:
+    case CONVENTION_ES:
+        ir_fail(s->function, s->inst, "this stage has no ordered counters");
+    default:
+        return 0;
+    }
+}
+
 void intrinsic_ordered_count(Selector *s, unsigned op) {
     uint32_t index = (uint32_t)select_immediate(s, 5);
     uint32_t releases = (uint32_t)select_immediate(s, 6);
@@ -264,8 +313,8 @@ void intrinsic_ordered_count(Selector *s, unsigned op) {
     if (dwords < 1 || dwords > 4 || (index & 0xffffc0) || (is_done && !releases))
         ir_fail(s->function, s->inst, "the index, count or flags of %s are invalid",
                 op_table[s->inst->op].text);
-    uint32_t control =
-        releases | is_done << 1 | (s->inst->op == OP_DS_ORDERED_SWAP) << 4 | (dwords - 1) << 6;
+    uint32_t control = releases | is_done << 1 | ordered_stage(s) << 2 |
+                       (s->inst->op == OP_DS_ORDERED_SWAP) << 4 | (dwords - 1) << 6;
     MOperand value = select_in(s, BANK_VGPR, select_arg(s, 1));
     MOperand result = mir_new_temp(s->machine, BANK_VGPR, 1);
     select_set_m0(s, select_arg(s, 0));
@@ -290,5 +339,5 @@ void intrinsic_wave_sync(Selector *s, unsigned op) {
     else
         select_set_m0(s, ALU(s, S_LSHL_B32, select_arg(s, count), select_number(16)));
     finish_share_access(select_emit(s, op, 0, count, &data), true, resource & 63);
-    emit_control(s, S_WAITCNT, 0)->flags |= MINST_GLUED;
+    intrinsic_emit_control(s, S_WAITCNT, 0)->flags |= MINST_GLUED;
 }

@@ -8,14 +8,16 @@
 #include "isa/isa.h"
 #include "opt/expand/expand.h"
 
-/* The instruction for a float operation in each space, or ISA_INVALID. */
-typedef struct FloatAtomic {
+/* The instruction in each space, for an operation that only some processors have. */
+typedef struct RareAtomic {
     uint8_t atomic, format, size;
     uint16_t local, global, flat, buffer;
-} FloatAtomic;
+} RareAtomic;
 
 #define IN_MEMORY(name) GLOBAL_ATOMIC_##name, FLAT_ATOMIC_##name, BUFFER_ATOMIC_##name
-static const FloatAtomic float_atomics[] = {
+static const RareAtomic rare_atomics[] = {
+    {ATOMIC_USUB_COND, KIND_INT, 4, DS_COND_SUB_U32, IN_MEMORY(COND_SUB_U32)},
+    {ATOMIC_USUB_SAT, KIND_INT, 4, DS_SUB_CLAMP_U32, IN_MEMORY(CSUB_U32)},
     {ATOMIC_FADD, KIND_FLOAT, 4, DS_ADD_F32, IN_MEMORY(ADD_F32)},
     {ATOMIC_FADD, KIND_DOUBLE, 8, DS_ADD_F64, IN_MEMORY(ADD_F64)},
     {ATOMIC_FADD, KIND_HALF, 4, DS_PK_ADD_F16, IN_MEMORY(PK_ADD_F16)},
@@ -42,10 +44,10 @@ static bool reaches_memory(const Function *function, const MemAccess *mem) {
            (mem->scope != SCOPE_SYSTEM || (mem->flags & MEM_NO_REMOTE));
 }
 
-static bool has_float_atomic(const Function *function, const MemAccess *mem, bool result_used) {
+static bool has_rare_atomic(const Function *function, const MemAccess *mem, bool result_used) {
     const Target *target = function->target;
-    const FloatAtomic *row = float_atomics;
-    const FloatAtomic *end = row + COUNT_OF(float_atomics);
+    const RareAtomic *row = rare_atomics;
+    const RareAtomic *end = row + COUNT_OF(rare_atomics);
     while (row < end &&
            (row->atomic != mem->atomic || row->format != mem->format || row->size != mem->size))
         row++;
@@ -53,9 +55,11 @@ static bool has_float_atomic(const Function *function, const MemAccess *mem, boo
         return false;
     if (is_data_share(mem))
         return isa_has(target, row->local);
-    unsigned op = mem->space == SPACE_FLAT             ? row->flat
-                  : mem->space == SPACE_BUFFER_POINTER ? row->buffer
-                                                       : row->global;
+    unsigned op = mem->space == SPACE_BUFFER_POINTER         ? row->buffer
+                  : mem->space == SPACE_FLAT                 ? row->flat
+                  : target_has(target, FEATURE_GLOBAL_INSTS) ? row->global
+                  : target_has(target, FEATURE_ADDR64)       ? row->buffer
+                                                             : row->flat;
     if (!isa_has(target, op) || !(reaches_memory(function, mem) || allows_unsafe_atomics(function)))
         return false;
     if (mem->atomic != ATOMIC_FADD)
@@ -88,7 +92,7 @@ static bool has_atomic(const Function *function, const MemAccess *mem, bool resu
         /* PCI Express has only add, swap and compare-and-swap. */
         return is_data_share(mem) || reaches_memory(function, mem);
     default:
-        return has_float_atomic(function, mem, result_used);
+        return has_rare_atomic(function, mem, result_used);
     }
 }
 

@@ -4,7 +4,7 @@
  * arithmetic need nothing here, and the simplifier finds the two parts again. The intrinsics have
  * no ordering of their own, so fences stand around the atomic ones.
  */
-#include "opt/expand/expand.h"
+#include "opt/expand/waves.h"
 #include "opt/match.h"
 
 enum { OFFSET_BITS = 32, POLICY_STREAMING = 2, MAX_NESTING = 64 };
@@ -33,18 +33,15 @@ static BufferAccess begin_access(Function *function, Inst *inst, Inst *pointer) 
     return access;
 }
 
-static Inst *build_intrinsic(Builder *builder, Op op, const char *name, const Type *type,
-                             uint32_t count, Inst **args) {
-    Function *function = builder->function;
-    const Type *types[8];
-    for (uint32_t i = 0; i < count; i++)
-        types[i] = args[i]->type;
-    Global *callee = NEW(function->arena, Global);
-    callee->kind = GLOBAL_FUNCTION;
-    callee->is_declaration = true;
-    callee->name = str_of(name ? name : op_table[op].text);
-    callee->type = type_function(&function->module->types, type, types, count, false);
-    return build(builder, &(Recipe){op, 0, type, (uintptr_t)callee, count, args});
+/* The temporal hints of loads and stores have other numbers than the older bit. */
+static uint32_t streaming_policy(const BufferAccess *access, bool updates) {
+    enum { HINT_NONTEMPORAL = 1, HINT_LAST_USE = 3 };
+    uint32_t flags = access->mem->flags;
+    if (updates || !target_has(access->builder.function->target, FEATURE_TEMPORAL_HINTS))
+        return flags & MEM_NONTEMPORAL ? POLICY_STREAMING : 0;
+    if ((flags & MEM_LAST_USE) && access->builder.before->op == OP_LOAD)
+        return HINT_LAST_USE;
+    return flags & MEM_NONTEMPORAL ? HINT_NONTEMPORAL : 0;
 }
 
 /* `args` has `count` data operands, and room for the four that follow them. */
@@ -53,15 +50,14 @@ static Inst *build_access(BufferAccess *access, Op op, const char *name, const T
     Builder *builder = &access->builder;
     bool updates = count && type != &type_void;
     bool is_coherent = !updates && !mem_is_simple(access->mem);
-    uint32_t policy = (is_coherent ? policy_volatile : 0) |
-                      (access->mem->flags & MEM_NONTEMPORAL ? POLICY_STREAMING : 0);
+    uint32_t policy = (is_coherent ? policy_volatile : 0) | streaming_policy(access, updates);
     Inst *sum[] = {access->offset, ir_const(builder->function, &type_i32, at)};
     args[count++] = access->resource;
     args[count++] =
         at ? build(builder, &(Recipe){OP_ADD, FLAG_NUW, &type_i32, 0, 2, sum}) : access->offset;
     args[count++] = ir_const(builder->function, &type_i32, 0);
     args[count++] = ir_const(builder->function, &type_i32, policy);
-    return build_intrinsic(builder, op, name, type, count, args);
+    return expand_intrinsic(builder, op, name, type, count, args);
 }
 
 /* Gives what was loaded, or stores `value` if there is one. */
@@ -117,15 +113,23 @@ static Inst *transfer(BufferAccess *access, const Type *type, Inst *value, uint6
 
 static Inst *update(BufferAccess *access, const Inst *inst) {
 #define NAME(suffix) "llvm.amdgcn.raw.ptr.buffer.atomic." suffix
-    static const char names[ATOMIC_OP_COUNT][40] = {
-        [ATOMIC_XCHG] = NAME("swap"),    [ATOMIC_ADD] = NAME("add"),
-        [ATOMIC_SUB] = NAME("sub"),      [ATOMIC_AND] = NAME("and"),
-        [ATOMIC_OR] = NAME("or"),        [ATOMIC_XOR] = NAME("xor"),
-        [ATOMIC_MAX] = NAME("smax"),     [ATOMIC_MIN] = NAME("smin"),
-        [ATOMIC_UMAX] = NAME("umax"),    [ATOMIC_UMIN] = NAME("umin"),
-        [ATOMIC_FADD] = NAME("fadd"),    [ATOMIC_FMAX] = NAME("fmax"),
-        [ATOMIC_FMIN] = NAME("fmin"),    [ATOMIC_UINC_WRAP] = NAME("inc"),
-        [ATOMIC_UDEC_WRAP] = NAME("dec")};
+    static const char names[ATOMIC_OP_COUNT][48] = {[ATOMIC_XCHG] = NAME("swap"),
+                                                    [ATOMIC_ADD] = NAME("add"),
+                                                    [ATOMIC_SUB] = NAME("sub"),
+                                                    [ATOMIC_AND] = NAME("and"),
+                                                    [ATOMIC_OR] = NAME("or"),
+                                                    [ATOMIC_XOR] = NAME("xor"),
+                                                    [ATOMIC_MAX] = NAME("smax"),
+                                                    [ATOMIC_MIN] = NAME("smin"),
+                                                    [ATOMIC_UMAX] = NAME("umax"),
+                                                    [ATOMIC_UMIN] = NAME("umin"),
+                                                    [ATOMIC_FADD] = NAME("fadd"),
+                                                    [ATOMIC_FMAX] = NAME("fmax"),
+                                                    [ATOMIC_FMIN] = NAME("fmin"),
+                                                    [ATOMIC_UINC_WRAP] = NAME("inc"),
+                                                    [ATOMIC_UDEC_WRAP] = NAME("dec"),
+                                                    [ATOMIC_USUB_COND] = NAME("cond.sub.u32"),
+                                                    [ATOMIC_USUB_SAT] = NAME("sub.clamp.u32")};
 #undef NAME
     Builder *builder = &access->builder;
     Inst *args[6] = {ir_arg(inst, inst->arg_count - 1)};
@@ -171,7 +175,7 @@ static void rewrite_load_to_lds(Function *function, Inst *inst) {
                     ir_const(function, &type_i32, 0),
                     ir_arg(inst, 3),
                     ir_arg(inst, 4)};
-    build_intrinsic(&access.builder, OP_RAW_PTR_LOAD_LDS, NULL, &type_void, COUNT_OF(args), args);
+    expand_intrinsic(&access.builder, OP_RAW_PTR_LOAD_LDS, NULL, &type_void, COUNT_OF(args), args);
     ir_remove(inst);
 }
 

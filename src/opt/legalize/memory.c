@@ -42,6 +42,8 @@ static uint32_t piece_size(const Legalizer *l, const Access *access, uint32_t of
     if (is_scalar &&
         (access->mem.space == SPACE_CONSTANT || (access->mem.flags & MEM_SPECULATABLE)))
         above = MAX(above, 4);
+    if (is_scalar && left == 12 && isa_has(l->function->target, S_LOAD_B96))
+        return left;
     bool fills = is_scalar ? above - left <= MAX(above / 4, 3) : left < 8;
     if (access->is_load && mem_is_simple(&access->mem) && above <= align && fills)
         return above;

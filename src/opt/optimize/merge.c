@@ -183,11 +183,13 @@ static uint32_t widest_access(const Merger *merger, const Group *group, uint32_t
 
 /* A scalar load may read some dwords in vain: in a gap, or past the end within its aligned block.
  */
-static uint32_t size_for(const Group *group, uint32_t length, uint32_t used, uint32_t align,
-                         uint32_t parts) {
+static uint32_t size_for(const Merger *merger, const Group *group, uint32_t length, uint32_t used,
+                         uint32_t align, uint32_t parts) {
     if (!group->is_scalar)
         return length % 4 || used < length ? 0 : length;
     uint32_t size = MAX(1U << (64 - leading_zeros(length - 1)), 4);
+    if (length > 8 && length <= 12 && isa_has(merger->function->target, S_LOAD_B96))
+        size = 12;
     bool is_safe = size == length || size <= align ||
                    ((group->mem.flags & MEM_SPECULATABLE) && size - length <= 4);
     uint32_t tolerated = size <= 16 || (size == 32 && parts > 2) ? size / 2 : size / 4;
@@ -219,7 +221,7 @@ static uint32_t join_run(Merger *merger, Group *group, uint32_t first) {
         uint32_t end = MAX(length, (uint32_t)at + size);
         used += end - MAX(length, (uint32_t)at);
         length = end;
-        uint32_t joined = i ? size_for(group, length, used, align, i + 1) : 0;
+        uint32_t joined = i ? size_for(merger, group, length, used, align, i + 1) : 0;
         if (joined && (joined != 12 || !hardware_is_first_generation(merger->function->target))) {
             best = i + 1;
             best_size = joined;

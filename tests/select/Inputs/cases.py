@@ -8,8 +8,9 @@
     LIKE MNEMONIC       its instructions must be llc's, but for register numbers
     NO-RUN              the emulator lacks the instruction, or the result is not defined
 
-Without GIVES, or with --llc, the result and %buf must be as llc's code leaves them. On a processor
-that a case with "only" in place of "on" does not list, the compiler must refuse it by name.
+Without GIVES, or with --llc, the result and %buf must be as llc's code leaves them. On those of
+PROCESSORS that a case with "only" in place of "on" does not list, the compiler must refuse it by
+name.
 """
 
 import argparse
@@ -29,6 +30,11 @@ GROUPS = {
     "gfx11": PROCESSORS[5:],
     "cdna": PROCESSORS[2:5],
     "gfx906+": PROCESSORS[1:],
+    "gcn": ["gfx600", "gfx700", "gfx803"],
+    "gfx8+": ["gfx803", "gfx1010", "gfx1201"],
+    "gfx12": ["gfx1201", "gfx1201w64"],
+    "others": ["gfx600", "gfx700", "gfx803", "gfx1010", "gfx1201"],
+    "usual": USUAL,
 }
 STRIDE = 128
 UNIFORM = (0x9E3779B9, 5)
@@ -130,21 +136,26 @@ def read_cases(path: Path) -> list[Case]:
     return cases
 
 
+def is_rdna(processor: str) -> bool:
+    return processor.startswith("gfx1")
+
+
 def wave_size(processor: str) -> int:
-    return 32 if processor == "gfx1100" else 64
+    return 32 if is_rdna(processor) and not processor.endswith("w64") else 64
 
 
 def kernel(case: Case, processor: str) -> str:
     """The descriptors are of four floats for each element; the image has 16 by 16 of them."""
-    rdna = processor.startswith("gfx11")
-    flags = 0xFAC | (63 << 12 if rdna else 7 << 12 | 14 << 15)
+    rdna = is_rdna(processor)
+    four_floats = 77 if processor.startswith("gfx10") else 63
+    flags = 0xFAC | (four_floats << 12 if rdna else 7 << 12 | 14 << 15)
     return KERNEL % {
         "number": case.number,
         "body": "\n".join(case.body).replace("iW", f"i{wave_size(processor)}"),
         "type": case.type.replace("iW", f"i{wave_size(processor)}"),
         "flags": flags | (3 << 28 if rdna else 0),
         "row_flags": flags,
-        "image_format": (63 << 20 | 3 << 30 if rdna else 14 << 20 | 7 << 26) << 32,
+        "image_format": (four_floats << 20 | 3 << 30 if rdna else 14 << 20 | 7 << 26) << 32,
         "image_shape": (3 if rdna else 15) | 15 << 14 | (0xFAC | 9 << 28) << 32,
     }
 
@@ -154,7 +165,6 @@ def compile_cases(
 ) -> subprocess.CompletedProcess[str]:
     command = [compiler, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=" + processor.removesuffix("w64")]
     command += ["-mattr=+wavefrontsize64"] if processor.endswith("w64") else []
-    command += ["-mattr=-assembly-only"] if compiler == "wavec" and processor == "gfx950" else []
     command += ["-verify-machineinstrs", "-filetype=" + kind, "-o", output]
     module = GLOBALS + "".join(kernel(case, processor) for case in cases)
     return subprocess.run(command, input=module, text=True, capture_output=True)
@@ -266,7 +276,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), cases, arguments.llc)
         for case in cases:
-            for processor in PROCESSORS if case.is_exclusive else case.processors:
+            for processor in dict.fromkeys(PROCESSORS * case.is_exclusive + case.processors):
                 try:
                     bench.check(case, processor)
                 except AssertionError as error:

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from cases import read_cases
 
+TABLES = ("intrinsics", "matrices", "shaders")
+
 
 def main() -> int:
     source, tests = map(Path, sys.argv[1:])
     operations = "".join(path.read_text() for path in source.glob("ir/*.def"))
     names = dict(re.findall(r'OP\((\w+), "([^"]*)"', operations))
     rows = re.findall(
-        r'^(?:ROW|ROW_OR|SCALAR|MATRIX)\((\w+), (?:"(.*)")?',
-        "".join((source / f"gcn/select/{n}.def").read_text() for n in ("intrinsics", "shaders")),
+        r'^(?:ROW|ROW_OR|SCALAR|MEMBER)\((\w+), (?:"(.*)")?',
+        "".join((source / f"gcn/select/{n}.def").read_text() for n in TABLES),
         re.M,
     )
     cases = [case for path in tests.glob("*.test") for case in read_cases(path)]
