@@ -226,7 +226,7 @@ static void set_short_operands(Decoder *decoder, unsigned result, unsigned first
         if (info->slots[slot].type == ISA_MASK)
             set(decoder, slot, is_exec ? REG_EXEC : REG_VCC);
         else if (info->slots[slot].accepts == ACCEPT_LITERAL)
-            set(decoder, slot, REG_LITERAL);
+            set(decoder, slot, info->slots[slot].dwords == 2 ? REG_LITERAL64 : REG_LITERAL);
         else if (slot < info->def_count)
             set_result(decoder, slot, result);
         else if (slot == info->def_count)
@@ -258,23 +258,41 @@ static void decode_short(Decoder *decoder, unsigned format) {
     }
 }
 
-static void decode_dual(Decoder *decoder) {
+/* What a half of VOPD3 has beside the operands of the short form. */
+static void decode_long_half(Decoder *decoder, unsigned third, unsigned negated) {
+    IsaInst *half = decoder->inst;
+    unsigned end = isa_named_end(decoder->info);
+    if (half->op == V_BITOP3_B32) {
+        set(decoder, 3, REG_INLINE_ZERO);
+        half->mods.raw = third;
+    } else if (end > 3) {
+        set_result(decoder, 3, third);
+    }
+    scatter(decoder, end, negated, MOD_NEG);
+}
+
+static void decode_dual(Decoder *decoder, bool is_long) {
     const Fields *main = &decoder->main;
     IsaInst *inst = decoder->inst, halves[2];
+    unsigned results[2] = {get(main, FIELD_DST), get(main, FIELD_Y_DST)};
+    if (!is_long)
+        results[1] = results[1] << 1 | (~results[0] & 1);
     for (unsigned i = 0; i < 2; i++) {
-        unsigned opcode = get(main, i ? FIELD_Y_OP : FIELD_OP), result = get(main, FIELD_DST);
         decoder->inst = &halves[i];
         decoder->invalid |=
-            !begin(decoder, opcode < DUAL_OPCODES ? isa_dual_ops[opcode] : 0, ENC_DUAL);
-        set_short_operands(decoder, i ? get(main, FIELD_Y_DST) << 1 | (~result & 1) : result,
-                           get(main, i ? FIELD_Y_SRC0 : FIELD_SRC0),
+            !begin(decoder, isa_dual_op(get(main, i ? FIELD_Y_OP : FIELD_OP), is_long), ENC_DUAL);
+        set_short_operands(decoder, results[i], get(main, i ? FIELD_Y_SRC0 : FIELD_SRC0),
                            get(main, i ? FIELD_Y_SRC1 : FIELD_SRC1));
+        if (is_long)
+            decode_long_half(decoder, get(main, i ? FIELD_Y_SRC2 : FIELD_SRC2),
+                             get(main, i ? FIELD_Y_NEG : FIELD_NEG));
         if (halves[i].op == V_DOT2_F32_BF16)
             halves[i].operands[3] = halves[i].operands[0];
         isa_fill_repeats(&halves[i]);
     }
     decoder->inst = inst;
     isa_join_dual(&halves[0], &halves[1], inst);
+    inst->mods.dual.is_long = is_long;
 }
 
 static void set_three_sources(Decoder *decoder) {
@@ -282,7 +300,8 @@ static void set_three_sources(Decoder *decoder) {
     unsigned first = info->traits & TRAIT_ATTRIBUTE ? FIELD_SRC1 : FIELD_SRC0;
     if (!info->operand_count)
         return;
-    set_result(decoder, 0, get(&decoder->main, FIELD_DST));
+    if (info->def_count)
+        set_result(decoder, 0, get(&decoder->main, FIELD_DST));
     for (unsigned slot = info->def_count; slot < MIN(isa_named_end(info), info->def_count + 3U);
          slot++)
         set_source(decoder, slot, get(&decoder->main, first + slot - info->def_count));
@@ -296,6 +315,10 @@ static void decode_halves(Decoder *decoder) {
     if (isa_is_swap(decoder->info)) {
         inst->mods.flags |=
             (halves & 1 ? INST_FETCH_INACTIVE : 0U) | (halves & 2 ? INST_BOUND_CTRL : 0U);
+        return;
+    }
+    if (decoder->info->traits & TRAIT_SCALE_SELECT) {
+        inst->mods.raw = halves;
         return;
     }
     scatter(decoder, isa_named_end(decoder->info), halves, MOD_HI);
@@ -316,6 +339,8 @@ static void decode_long(Decoder *decoder) {
         inst->mods.offset = (int32_t)(place % 64 * 4 + place / 64 % 4);
         inst->mods.flags |= place & 256 ? INST_HIGH : 0U;
     }
+    if (inst->op == V_INTERP_MOV_F32)
+        inst->mods.raw = get(main, FIELD_SRC1);
     if (inst->op == V_DIV_FMAS_F32 || inst->op == V_DIV_FMAS_F64)
         set(decoder, 4, REG_VCC);
     if (info->flags & ISA_WRITES_EXEC && target_has(decoder->target, FEATURE_CMPX_EXEC_ONLY))
@@ -355,17 +380,48 @@ static void decode_graphics(Decoder *decoder, unsigned format) {
     }
 }
 
+static unsigned get_high_selections(const Fields *fields) {
+    return get(fields, FIELD_OP_SEL_HI) | get(fields, FIELD_OP_SEL_HI2) << 2;
+}
+
+/* The last two operands, from the instruction that loads them. */
+static void decode_scales(Decoder *decoder, const Fields *scales) {
+    IsaInst *inst = decoder->inst;
+    unsigned low = get(scales, FIELD_OP_SEL), high = get_high_selections(scales);
+    if (decoder->info->format != FMT_MFMA) {
+        inst->mods.matrix.reuse = (low / 4 | high / 4 << 1) & 3;
+        inst->mods.matrix.scale_formats = (get(scales, FIELD_NEG) % 4 | get(scales, FIELD_ABS) << 2) & 15;
+        low = low % 2 | high << 1;
+        high = 3;
+    }
+    for (unsigned i = 0, slot = inst->operand_count - 2U; i < 2; i++, slot++) {
+        set_source(decoder, slot, get(scales, FIELD_SRC0 + i));
+        inst->operands[slot].mods =
+            (uint8_t)((low >> i & 1 ? MOD_HI : 0) | (high >> i & 1 ? MOD_SEL_HI : 0));
+    }
+}
+
 static void decode_packed(Decoder *decoder) {
     const Fields *main = &decoder->main;
-    unsigned end = isa_named_end(decoder->info);
-    bool is_mixed = decoder->info->traits & TRAIT_MIXED;
+    const IsaInfo *info = decoder->info;
+    IsaMods *mods = &decoder->inst->mods;
+    unsigned end = isa_named_end(info), low = get(main, FIELD_OP_SEL), high = get_high_selections(main);
+    if (isa_has_factor_formats(info)) {
+        mods->matrix.cbsz = (uint8_t)low;
+        mods->matrix.blgp = (uint8_t)high;
+        low = 0;
+    } else if (info->traits & TRAIT_REUSE) {
+        mods->matrix.reuse = (low / 4 | high / 4 << 1) & 3;
+        low %= 4;
+    }
     set_three_sources(decoder);
     scatter(decoder, end, get(main, FIELD_NEG), MOD_NEG);
-    scatter(decoder, end, get(main, FIELD_ABS), is_mixed ? MOD_ABS : MOD_NEG_HI);
-    scatter(decoder, end, get(main, FIELD_OP_SEL), MOD_HI);
+    scatter(decoder, end, get(main, FIELD_ABS), info->traits & TRAIT_MIXED ? MOD_ABS : MOD_NEG_HI);
+    scatter(decoder, end, low, MOD_HI);
     if (!isa_is_accvgpr_move(decoder->inst->op))
-        scatter(decoder, end, get(main, FIELD_OP_SEL_HI) | get(main, FIELD_OP_SEL_HI2) << 2,
-                MOD_SEL_HI);
+        scatter(decoder, end, isa_takes_matrix_modifiers(info) ? 7 : high, MOD_SEL_HI);
+    if (info->traits & TRAIT_SCALED)
+        decode_scales(decoder, info->def_count ? &decoder->prefix : main);
 }
 
 static void move_to_agpr(IsaOperand *operand, bool condition) {
@@ -386,13 +442,8 @@ static void decode_matrix(Decoder *decoder) {
     move_to_agpr(&inst->operands[1], get(main, FIELD_ACC_FACTORS) & 1);
     move_to_agpr(&inst->operands[2], get(main, FIELD_ACC_FACTORS) & 2);
     move_to_agpr(&inst->operands[3], accumulates && !(decoder->info->flags & ISA_TIED));
-    for (unsigned i = 0; i < 2 && decoder->info->traits & TRAIT_SCALED; i++) {
-        const Fields *scales = &decoder->prefix;
-        set_source(decoder, 4 + i, get(scales, FIELD_SRC0 + i));
-        inst->operands[4 + i].mods =
-            (uint8_t)((get(scales, FIELD_OP_SEL) >> i & 1 ? MOD_HI : 0) |
-                      (get(scales, FIELD_OP_SEL_HI) >> i & 1 ? MOD_SEL_HI : 0));
-    }
+    if (decoder->info->traits & TRAIT_SCALED)
+        decode_scales(decoder, &decoder->prefix);
 }
 
 static void set_data(Decoder *decoder, unsigned slot, unsigned field) {
@@ -422,7 +473,7 @@ static void decode_flat(Decoder *decoder, unsigned format) {
     if (!info->operand_count)
         return;
     bool has_base =
-        format != FMT_FLAT && base != decoder->family->no_address && base != CODE_NO_ADDRESS;
+        (format != FMT_FLAT || target_has(decoder->target, FEATURE_FLAT_SCALAR_BASE)) && base != decoder->family->no_address && base != CODE_NO_ADDRESS;
     bool has_address = !(info->traits & TRAIT_NO_ADDRESS);
     if (format == FMT_SCRATCH)
         has_address = has_field(main, FIELD_HAS_ADDRESS) ? get(main, FIELD_HAS_ADDRESS)
@@ -432,11 +483,11 @@ static void decode_flat(Decoder *decoder, unsigned format) {
         set_sized(decoder, address, REG_VGPR0 + get(main, FIELD_ADDRESS),
                   format == FMT_SCRATCH || has_base ? 1 : 2);
     if (has_base)
-        set_source(decoder, address + 1, base);
+        set_sized(decoder, address + 1, isa_swap_code(decoder->family, base), format == FMT_SCRATCH ? 1 : 2);
     if (info->def_count)
         set_data(decoder, 0, FIELD_DST);
     if (isa_named_end(info) > address + 2)
-        set_data(decoder, address + 2, FIELD_DATA);
+        set_data(decoder, address + 2, info->traits & TRAIT_LDS ? FIELD_DST : FIELD_DATA);
 }
 
 static void decode_buffer(Decoder *decoder) {
@@ -491,11 +542,19 @@ static void decode_image(Decoder *decoder) {
     }
 }
 
+static void decode_tensor(Decoder *decoder) {
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned code = get(&decoder->main, FIELD_ADDRESSES) >> 8 * i & 0x7f;
+        if (code != decoder->family->no_address)
+            set(decoder, i, code);
+    }
+}
+
 /* The layout with the most specific pattern that the dword has. */
 static unsigned find_layout(const Family *family, uint32_t word) {
     unsigned best = LAYOUT_COUNT;
     uint32_t longest = 0;
-    for (unsigned i = 0; i <= LAYOUT_DUAL; i++) {
+    for (unsigned i = 0; i <= LAYOUT_LONG_DUAL; i++) {
         const Layout *layout = family->layouts[i];
         if (layout && layout->mask > longest && (word & layout->mask) == layout->pattern) {
             best = i;
@@ -511,6 +570,21 @@ static void read_fields(Decoder *decoder, const Layout *layout) {
         decoder->main.bits[i / 2] |= (uint64_t)next_word(decoder) << i % 2 * 32;
 }
 
+/* An instruction that loads scales is a part of the next, if that is a matrix one that has any. */
+static IsaOp find_scaled_op(Decoder *decoder, IsaOp loader, unsigned *format) {
+    unsigned next = loader == V_MFMA_LD_SCALE_B32 ? FMT_MFMA : FMT_VOP3P;
+    Decoder ahead = *decoder;
+    ahead.prefix = decoder->main;
+    read_fields(&ahead, decoder->family->layouts[next]);
+    unsigned opcode = get(&ahead.main, FIELD_OP) + SCALED_OPCODE * isa_info(loader)->slots[0].dwords;
+    IsaOp op = isa_by_opcode(decoder->target, (IsaFormat)next, opcode);
+    if (ahead.invalid || !op || (ahead.main.bits[0] & ahead.main.layout->mask) != ahead.main.layout->pattern)
+        return loader;
+    *decoder = ahead;
+    *format = next;
+    return op;
+}
+
 /* Some layouts serve several formats. */
 static IsaOp find_op(Decoder *decoder, unsigned *format) {
     static const uint8_t segments[] = {FMT_FLAT, FMT_SCRATCH, FMT_GLOBAL, FMT_COUNT};
@@ -521,18 +595,17 @@ static IsaOp find_op(Decoder *decoder, unsigned *format) {
     if (*format == FMT_FLAT)
         *format = segments[get(&decoder->main, FIELD_SEGMENT)];
     IsaOp op = isa_by_opcode(target, (IsaFormat)*format, opcode);
+    if (op == V_MFMA_LD_SCALE_B32 || isa_info(op)->traits & TRAIT_SCALED)
+        return find_scaled_op(decoder, op, format);
     if (op == ISA_INVALID && *format == FMT_VOP3P && decoder->family->layouts[FMT_MFMA]) {
         *format = FMT_MFMA;
-        if (opcode == LOAD_SCALE_OPCODE) {
-            decoder->prefix = decoder->main;
-            read_fields(decoder, decoder->prefix.layout);
-            opcode = get(&decoder->main, FIELD_OP) + SCALED_OPCODE;
-        }
         decoder->main.layout = decoder->family->layouts[FMT_MFMA];
         return isa_by_opcode(target, FMT_MFMA, opcode);
     }
     if (op != ISA_INVALID || *format != FMT_VOP3)
         return op;
+    if (decoder->family->long_interp && opcode >= decoder->family->long_interp)
+        return isa_by_opcode(target, FMT_INTERP, opcode - decoder->family->long_interp);
     if (opcode >= long_vop1)
         return isa_by_opcode(target, FMT_VOP1, opcode - long_vop1);
     return isa_by_opcode(target, opcode < LONG_VOP2 ? FMT_VOPC : FMT_VOP2, opcode % LONG_VOP2);
@@ -563,6 +636,8 @@ static void decode_single(Decoder *decoder, unsigned format) {
         decode_buffer(decoder);
     else if (format == FMT_IMAGE)
         decode_image(decoder);
+    else if (format == FMT_TENSOR)
+        decode_tensor(decoder);
     else
         decode_graphics(decoder, format);
     isa_fill_repeats(inst);
@@ -581,14 +656,16 @@ unsigned isa_decode(const Target *target, const uint32_t *words, size_t count, I
                        .family = family,
                        .words = words,
                        .available = count,
-
                        .inst = inst};
     read_fields(&decoder, family->layouts[layout]);
-    if (layout == LAYOUT_DUAL)
-        decode_dual(&decoder);
+    if (layout >= LAYOUT_DUAL)
+        decode_dual(&decoder, layout == LAYOUT_LONG_DUAL);
     else
         decode_single(&decoder, layout);
-    if (isa_has_literal(inst))
+    bool is_wide = target_has(target, FEATURE_LITERAL64) && isa_has_source(inst, REG_LITERAL64);
+    if (is_wide || isa_has_literal(inst))
         inst->literal = next_word(&decoder);
+    if (is_wide)
+        inst->mods.literal_high = next_word(&decoder);
     return decoder.invalid ? 0 : decoder.used;
 }

@@ -214,6 +214,8 @@ static void encode_short(Encoder *encoder, unsigned format, IsaEncoding encoding
 static void put_three_sources(Encoder *encoder, IsaEncoding encoding) {
     if (encoder->inst->def_count)
         put(&encoder->main, FIELD_DST, register_code(encoder, encoder->inst->operands[0]));
+    if (encoder->inst->op == V_INTERP_MOV_F32)
+        put(&encoder->main, FIELD_SRC1, encoder->inst->mods.raw);
     unsigned first = encoder->info->traits & TRAIT_ATTRIBUTE ? FIELD_SRC1 : FIELD_SRC0;
     for (unsigned i = 0; i < MIN(encoder->source_count, 3); i++) {
         unsigned code = source_code(encoder, encoder->sources[i]);
@@ -228,6 +230,8 @@ static unsigned selected_halves(const Encoder *encoder) {
     uint32_t flags = inst->mods.flags;
     if (isa_is_swap(encoder->info))
         return (flags & INST_FETCH_INACTIVE ? 1U : 0U) | (flags & INST_BOUND_CTRL ? 2U : 0U);
+    if (encoder->info->traits & TRAIT_SCALE_SELECT)
+        return inst->mods.raw;
     unsigned halves =
         isa_gather_modifier(inst, encoder->source_count + isa_selects_byte(inst->op), MOD_HI);
     if (isa_reads_byte(inst->op))
@@ -278,18 +282,47 @@ static void encode_graphics(Encoder *encoder, unsigned format) {
         put_split(main, FIELD_RAW, inst->mods.raw);
 }
 
-static void encode_packed(Encoder *encoder, IsaEncoding encoding) {
-    Packer *main = &encoder->main;
+static void put_selections(Packer *packer, unsigned low, unsigned high) {
+    put(packer, FIELD_OP_SEL, low);
+    put(packer, FIELD_OP_SEL_HI, high & 3);
+    put(packer, FIELD_OP_SEL_HI2, high >> 2);
+}
+
+/* The fields of the instruction that loads the two scales at the end of `inst`. */
+static void put_scales(const Encoder *encoder, Packer *packer) {
+    const IsaMods *mods = &encoder->inst->mods;
     unsigned count = encoder->source_count;
-    unsigned high = isa_gather_modifier(encoder->inst, count, MOD_SEL_HI) | (7U << count & 7);
-    if (isa_lacks_op_sel_hi(encoder->inst->op))
-        high = 7;
+    unsigned low = isa_gather_modifier(encoder->inst, count, MOD_HI) >> (count - 2);
+    put(packer, FIELD_SRC0, source_code(encoder, encoder->sources[count - 2]));
+    put(packer, FIELD_SRC1, source_code(encoder, encoder->sources[count - 1]));
+    if (encoder->info->format == FMT_MFMA) {
+        put_selections(packer, low, isa_gather_modifier(encoder->inst, count, MOD_SEL_HI) >> 3);
+        return;
+    }
+    put(packer, FIELD_SRC2, REG_VGPR0);
+    put_selections(packer, low % 2 | mods->matrix.reuse % 2U << 2, low / 2 | mods->matrix.reuse / 2U << 2);
+    put(packer, FIELD_NEG, mods->matrix.scale_formats % 4U);
+    put(packer, FIELD_ABS, mods->matrix.scale_formats / 4U);
+}
+
+static void encode_packed(Encoder *encoder, IsaEncoding encoding) {
+    const IsaInst *inst = encoder->inst;
+    Packer *main = &encoder->main;
+    if (encoder->info->traits & TRAIT_SCALED && !inst->def_count) {
+        put_scales(encoder, main);
+        return;
+    }
+    unsigned count = MIN(encoder->source_count, 3), low = isa_gather_modifier(inst, count, MOD_HI);
+    unsigned high = isa_gather_modifier(inst, count, MOD_SEL_HI) | (7U << count & 7);
     put_three_sources(encoder, encoding);
-    put(main, FIELD_NEG, isa_gather_modifier(encoder->inst, count, MOD_NEG));
-    put(main, FIELD_ABS, isa_gather_modifier(encoder->inst, count, MOD_NEG_HI | MOD_ABS));
-    put(main, FIELD_OP_SEL, isa_gather_modifier(encoder->inst, count, MOD_HI));
-    put(main, FIELD_OP_SEL_HI, high & 3);
-    put(main, FIELD_OP_SEL_HI2, high >> 2);
+    put(main, FIELD_NEG, isa_gather_modifier(inst, count, MOD_NEG));
+    put(main, FIELD_ABS, isa_gather_modifier(inst, count, MOD_NEG_HI | MOD_ABS));
+    if (isa_has_factor_formats(encoder->info))
+        put_selections(main, inst->mods.matrix.cbsz, inst->mods.matrix.blgp);
+    else if (encoder->info->traits & TRAIT_REUSE)
+        put_selections(main, low | inst->mods.matrix.reuse % 2U << 2, 3 | inst->mods.matrix.reuse / 2U << 2);
+    else
+        put_selections(main, low, isa_lacks_op_sel_hi(inst->op) ? 7 : high);
 }
 
 static void encode_matrix(Encoder *encoder) {
@@ -308,11 +341,8 @@ static void encode_matrix(Encoder *encoder) {
 /* A scaled matrix instruction starts with one that loads its scales. */
 static uint64_t encode_scales(const Encoder *encoder) {
     Packer prefix = {.layout = encoder->family->layouts[FMT_VOP3P]};
-    put(&prefix, FIELD_OP, LOAD_SCALE_OPCODE);
-    put(&prefix, FIELD_SRC0, source_code(encoder, encoder->sources[3]));
-    put(&prefix, FIELD_SRC1, source_code(encoder, encoder->sources[4]));
-    put(&prefix, FIELD_OP_SEL, isa_gather_modifier(encoder->inst, 5, MOD_HI) >> 3);
-    put(&prefix, FIELD_OP_SEL_HI, isa_gather_modifier(encoder->inst, 5, MOD_SEL_HI) >> 3);
+    put(&prefix, FIELD_OP, isa_form(encoder->target, isa_scale_loader(encoder->info))->opcode);
+    put_scales(encoder, &prefix);
     return prefix.bits[0] | prefix.layout->pattern;
 }
 
@@ -322,8 +352,13 @@ static void encode_dual(Encoder *encoder) {
     for (unsigned i = 0; i < 2; i++) {
         const IsaInst *half = &halves[i];
         Packer *main = &encoder->main;
-        put(main, i ? FIELD_Y_OP : FIELD_OP, isa_dual_opcode(half->op));
-        put(main, i ? FIELD_Y_DST : FIELD_DST, vector_code(half->operands[0]) >> i);
+        bool is_long = encoder->inst->mods.dual.is_long;
+        unsigned sources = isa_named_end(isa_info(half->op)) - 1;
+        put(main, i ? FIELD_Y_OP : FIELD_OP, isa_any_dual_opcode(half->op));
+        put(main, i ? FIELD_Y_DST : FIELD_DST, vector_code(half->operands[0]) >> (i && !is_long));
+        put(main, i ? FIELD_Y_NEG : FIELD_NEG, isa_gather_modifier(half, sources, MOD_NEG));
+        if (is_long && sources == 3)
+            put(main, i ? FIELD_Y_SRC2 : FIELD_SRC2, half->op == V_BITOP3_B32 ? half->mods.raw : register_code(encoder, half->operands[3]));
         put(main, i ? FIELD_Y_SRC0 : FIELD_SRC0, source_code(encoder, half->operands[1]));
         if (half->op != V_MOV_B32)
             put(main, i ? FIELD_Y_SRC1 : FIELD_SRC1, vector_code(second_source(half)));
@@ -365,7 +400,7 @@ static void encode_flat(Encoder *encoder, unsigned format) {
     if (encoder->inst->def_count)
         put_data(encoder, FIELD_DST, encoder->inst->operands[0]);
     if (encoder->source_count > 2)
-        put_data(encoder, FIELD_DATA, sources[2]);
+        put_data(encoder, encoder->info->traits & TRAIT_LDS ? FIELD_DST : FIELD_DATA, sources[2]);
 }
 
 static void encode_buffer(Encoder *encoder, unsigned format) {
@@ -399,7 +434,8 @@ static void encode_image(Encoder *encoder) {
     put_descriptor(main, FIELD_BASE, sources[0]);
     if (encoder->info->flags & ISA_SAMPLES)
         put_descriptor(main, FIELD_SAMPLER, sources[1]);
-    put_data(encoder, FIELD_DATA, inst->operands[inst->def_count ? 0 : 1]);
+    if (inst->def_count || encoder->info->flags & ISA_STORES)
+        put_data(encoder, FIELD_DATA, inst->operands[inst->def_count ? 0 : 1]);
     put(main, FIELD_ADDRESS, vector_code(sources[2]));
     for (unsigned i = 0; i < further; i++)
         encoder->tail[i / 4] |= (vector_code(sources[3 + i]) & 0xff) << i % 4 * 8;
@@ -410,6 +446,15 @@ static void encode_image(Encoder *encoder) {
         encoder->tail_count = (further + 3) / 4;
         put(main, FIELD_NSA, encoder->tail_count);
     }
+}
+
+static void encode_tensor(Encoder *encoder) {
+    unsigned none = encoder->family->no_address;
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned reg = encoder->sources[i].reg;
+        put(&encoder->main, FIELD_ADDRESSES, (uint64_t)(reg == REG_NONE ? none : reg) << 8 * i);
+    }
+    put(&encoder->main, FIELD_ADDRESS4, none);
 }
 
 /* The flags as the layouts have them. */
@@ -433,10 +478,16 @@ static bool begin(Encoder *encoder, const IsaForm *form, IsaEncoding encoding) {
     unsigned layout = encoding == ENC_DUAL ? LAYOUT_DUAL : form->format;
     unsigned opcode = encoding == ENC_DUAL ? 0 : form->opcode;
     uint32_t flags = encoded_flags(encoder);
+    if (encoding == ENC_DUAL && encoder->inst->mods.dual.is_long)
+        layout = LAYOUT_LONG_DUAL;
+    if (layout == FMT_INTERP && encoding == ENC_LONG) {
+        opcode += encoder->family->long_interp;
+        layout = FMT_VOP3;
+    }
     if (layout == FMT_IMAGE && isa_has_sample_layout(encoder->target, encoder->inst->op))
         layout = LAYOUT_SAMPLE;
     if (encoder->info->traits & TRAIT_SCALED)
-        opcode -= SCALED_OPCODE;
+        opcode %= SCALED_OPCODE;
     if (isa_is_long(encoding) && layout >= FMT_VOP1 && layout <= FMT_VOPC) {
         opcode += layout == FMT_VOP1   ? encoder->family->long_vop1
                   : layout == FMT_VOP2 ? LONG_VOP2
@@ -486,7 +537,7 @@ unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[IS
         encode_scalar_memory(&encoder, encoding);
     else if (format <= FMT_VOPC && !isa_is_long(encoding))
         encode_short(&encoder, format, encoding);
-    else if (format <= FMT_VOP3)
+    else if (format <= FMT_VOP3 || (format == FMT_INTERP && encoding == ENC_LONG))
         encode_long(&encoder, encoding);
     else if (format == FMT_VOP3P)
         encode_packed(&encoder, encoding);
@@ -500,13 +551,15 @@ unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[IS
         encode_buffer(&encoder, format);
     else if (format == FMT_IMAGE)
         encode_image(&encoder);
+    else if (format == FMT_TENSOR)
+        encode_tensor(&encoder);
     else
         encode_graphics(&encoder, format);
     if (encoder.main.excess | encoder.extra.excess)
         return 0;
 
     unsigned count = 0;
-    if (info->traits & TRAIT_SCALED) {
+    if (info->traits & TRAIT_SCALED && info->def_count) {
         uint64_t prefix = encode_scales(&encoder);
         words[count++] = (uint32_t)prefix;
         words[count++] = (uint32_t)(prefix >> 32);
@@ -517,7 +570,10 @@ unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[IS
         words[count++] = (uint32_t)encoder.extra.bits[0];
     for (unsigned i = 0; i < encoder.tail_count; i++)
         words[count++] = encoder.tail[i];
-    if (format <= FMT_VOP3P && isa_has_literal(inst))
+    bool is_wide = target_has(target, FEATURE_LITERAL64) && isa_has_source(inst, REG_LITERAL64);
+    if (format <= FMT_VOP3P && (is_wide || isa_has_literal(inst)))
         words[count++] = inst->literal;
+    if (is_wide)
+        words[count++] = inst->mods.literal_high;
     return count;
 }

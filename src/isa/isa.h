@@ -16,6 +16,7 @@
  *   IMAGE     [vdst]  srsrc, ssamp or vdata, address...   one tuple, or several registers (NSA)
  *   EXPORT    four sources; mods.offset is the target, and mods.raw the enable mask
  *   v_interp  mods.raw is the parameter of v_interp_mov, or wait_exp
+ *   TENSOR    the four groups of the descriptor
  *   LDS_DIRECT mods.raw is wait_vdst, plus 16 * wait_vm_vsrc
  * A bracketed slot exists only if the instruction has it (an atomic has vdst only if it returns);
  * any other slot that is unused or "off" holds REG_NONE. An instruction that also reads its result
@@ -27,7 +28,10 @@
  * inactive" and "bound control". v_cvt_sr_fp8 has the low bit of its byte index in MOD_HI of the
  * tied source. MOD_NEG on an integer source of v_dot4_i32_iu8 or v_wmma says that it is signed.
  * On gfx12, the byte index of v_cvt_f32_fp8 is 2 * MOD_HI + MOD_SEL_HI of its source, and the index
- * key of v_swmmac is MOD_HI of source 0, plus 2 * that of source 1.
+ * key of v_swmmac is MOD_HI of source 0, plus 2 * that of source 1. The vdata of an ISA_ASYNC copy
+ * is its LDS address. The dual and bvh8 ray intersections also rewrite their third and fourth
+ * addresses, which are therefore their results 1 and 2; so does ds_bvh_stack its address. From
+ * gfx10.3 on, a sample may lack its result, if its sampler only records feedback.
  */
 #ifndef WAVEC_ISA_ISA_H
 #define WAVEC_ISA_ISA_H
@@ -45,6 +49,8 @@ enum {
     REG_NULL = 125,
     REG_EXEC = 126,
     REG_INLINE_ZERO = 128, /* 128..192 are 0..64, 193..208 are -1..-16 */
+    REG_SCRATCH_BASE = 230, /* and 231 */
+    REG_LITERAL64 = 232,    /* see isa_literal64 */
     REG_SHARED_BASE = 235,
     REG_SHARED_LIMIT = 236,
     REG_PRIVATE_BASE = 237,
@@ -109,7 +115,8 @@ enum {
     INST_COMPRESSED = 1 << 26,
     INST_VALID_MASK = 1 << 27,
     INST_ROW = 1 << 28,
-    INST_HIGH = 1 << 29 /* the upper half of an attribute */
+    INST_HIGH = 1 << 29, /* the upper half of an attribute */
+    INST_SCALE_OFFSET = 1 << 30 /* the offset register counts in the size of the data */
 };
 
 typedef enum IsaEncoding {
@@ -121,7 +128,7 @@ typedef enum IsaEncoding {
     ENC_DPP8,
     ENC_LONG_DPP,
     ENC_LONG_DPP8,
-    ENC_DUAL /* VOPD */
+    ENC_DUAL /* VOPD and VOPD3 */
 } IsaEncoding;
 
 enum { SDWA_BYTE0, SDWA_BYTE1, SDWA_BYTE2, SDWA_BYTE3, SDWA_WORD0, SDWA_WORD1, SDWA_DWORD };
@@ -129,7 +136,9 @@ enum { SDWA_UNUSED_PAD, SDWA_UNUSED_SEXT, SDWA_UNUSED_PRESERVE };
 
 /* All that is neither opcode nor operand. All zeros means "no modifier". */
 typedef struct IsaMods {
-    int32_t offset; /* bytes; offset0 | offset1 << 8 for two-address DS; or the SOPK/SOPP field */
+    /* Bytes; offset0 | offset1 << 8 for two-address DS; the SOPK/SOPP field; or the truth table of
+     * VOPD3. */
+    int32_t offset;
     uint32_t flags;
     uint8_t encoding;
     uint8_t omod;
@@ -146,13 +155,17 @@ typedef struct IsaMods {
             uint8_t dmask, dim;
         } image;
         struct {
-            uint8_t cbsz, abid, blgp;
+            uint8_t cbsz, abid, blgp; /* cbsz and blgp are the formats of f8f6f4, in WMMA too */
+            uint8_t reuse : 2;         /* WMMA: a bit for each factor */
+            uint8_t scale_formats : 4; /* WMMA: two bits for each factor */
         } matrix;
         struct {
             uint16_t op;          /* of the Y half, whose result is operand 1 */
             uint8_t first_source; /* index of the Y half's first source */
+            bool is_long;         /* VOPD3 */
         } dual;
         uint8_t format; /* TBUFFER, as encoded */
+        uint32_t literal_high;
         uint32_t raw;
     };
 } IsaMods;
@@ -166,6 +179,11 @@ typedef struct IsaInst {
     IsaMods mods;
     IsaOperand operands[ISA_MAX_OPERANDS];
 } IsaInst;
+
+/* The value of every REG_LITERAL64 operand. Only the scalar and short vector encodings have one. */
+static inline uint64_t isa_literal64(const IsaInst *inst) {
+    return (uint64_t)inst->mods.literal_high << 32 | inst->literal;
+}
 
 typedef enum IsaFormat {
     FMT_SOP1,
@@ -190,6 +208,7 @@ typedef enum IsaFormat {
     FMT_EXPORT,
     FMT_INTERP,
     FMT_LDS_DIRECT,
+    FMT_TENSOR,
     FMT_COUNT
 } IsaFormat;
 
@@ -243,7 +262,8 @@ enum {
     ISA_CROSS_LANE = 1 << 19, /* readlane, writelane, permlane, swizzle, permute */
     ISA_SAMPLES = 1 << 20,
     ISA_OPTIONAL_RESULT = 1 << 21, /* an atomic that returns if it has INST_GLC */
-    ISA_OVERWRITES_DATA = 1 << 22  /* its result starts at the first register of its data */
+    ISA_OVERWRITES_DATA = 1 << 22, /* its result starts at the first register of its data */
+    ISA_ASYNC = 1 << 23 /* only asynccnt counts it, and the program waits for that itself */
 };
 
 /* The modifiers and encodings that a row has. isa_check knows on which processors. */
@@ -271,19 +291,21 @@ enum {
     TRAIT_LEVEL = 1 << 19,       /* mip, lod or clamp, after the coordinates */
     TRAIT_ATTRIBUTE = 1 << 20,   /* mods.offset is attribute * 4 + channel */
     TRAIT_TRUTH_TABLE = 1 << 21, /* it is in mods.raw */
-    TRAIT_SCALED = 1 << 22,      /* MFMA with two scales after its sum; MOD_HI is the low bit of a
-                                    scale's byte index, and MOD_SEL_HI the high one */
-    TRAIT_PREFETCH = 1 << 23     /* mods.raw is the length */
+    TRAIT_SCALED = 1 << 22,      /* two scales come last. In MFMA, MOD_HI is the low bit of a
+                                    scale's byte index, and MOD_SEL_HI the high one; in WMMA,
+                                    MOD_HI chooses row 1 */
+    TRAIT_PREFETCH = 1 << 23,    /* mods.raw is the length */
+    TRAIT_SCALE_SELECT = 1 << 24 /* it is in mods.raw */
 };
 
 typedef struct IsaInfo {
-    const char *name; /* the opcode's name, in lower case */
     uint32_t flags, traits;
     uint16_t commuted; /* the opcode that gives the same with two first sources swapped, or 0 */
     uint8_t format;
     uint8_t needs;                    /* a Feature, or FEATURE_COUNT */
     uint8_t def_count, operand_count; /* of an atomic: when it returns */
     IsaSlot slots[6];
+    char name[42]; /* the opcode's, in lower case; a pointer would need a relocation */
 } IsaInfo;
 
 extern const IsaInfo isa_table[ISA_OP_COUNT];

@@ -25,9 +25,11 @@ static const Layout smem8 = {0xc0000000, TOP(6), 2,
     {BITS(OP, 25, 18), BIT(HAS_OFFSET, 17), BIT(GLC, 16), BITS(DATA, 12, 6), BITS(BASE, 5, 0),
      BITS(OFFSET, 51, 32)}};
 static const Layout smem10 = {0xf4000000, TOP(6), 2, {SMEM, BIT(GLC, 16), BIT(DLC, 14)}};
-static const Layout smem12 = {0xf4000000, TOP(6), 2,
-    {BITS(OP, 18, 13), BITS(DATA, 12, 6), BITS(BASE, 5, 0), BIT(SCOPE0, 21), BIT(SCOPE1, 22),
-     BIT(TH0, 23), BIT(TH1, 24), BITS(OFFSET, 55, 32), BITS(SOFFSET, 63, 57)}};
+#define SMEM12 BITS(OP, 18, 13), BITS(DATA, 12, 6), BITS(BASE, 5, 0), BIT(SCOPE0, 21),             \
+    BIT(SCOPE1, 22), BIT(TH0, 23), BIT(TH1, 24), BITS(OFFSET, 55, 32), BITS(SOFFSET, 63, 57)
+static const Layout smem12 = {0xf4000000, TOP(6), 2, {SMEM12}};
+static const Layout smem1250 = {0xf4000000, TOP(6), 2,
+    {SMEM12, BIT(NV, 20), BIT(SCALE_OFFSET, 56)}};
 static const Layout smem9 = {0xc0000000, TOP(6), 2,
     {SMEM, BIT(HAS_OFFSET, 17), BIT(GLC, 16), BIT(HAS_SOFFSET, 14)}};
 static const Layout smem11 = {0xf4000000, TOP(6), 2, {SMEM, BIT(GLC, 14), BIT(DLC, 13)}};
@@ -49,10 +51,10 @@ static const Layout vop3_6 = {0xd0000000, TOP(6), 2,
 static const Layout vop3_9 = {0xd0000000, TOP(6), 2, {VOP3}};
 static const Layout vop3_11 = {0xd4000000, TOP(6), 2, {VOP3}};
 
-#define VOP3P THREE_SOURCES, MODIFIERS, BITS(OP, 22, 16), BITS(OP_SEL, 13, 11),                    \
-    BITS(OP_SEL_HI, 60, 59), BIT(OP_SEL_HI2, 14)
-static const Layout vop3p9 = {0xd3800000, TOP(9), 2, {VOP3P}};
-static const Layout vop3p11 = {0xcc000000, TOP(9), 2, {VOP3P}};
+#define VOP3P THREE_SOURCES, MODIFIERS, BITS(OP_SEL, 13, 11), BITS(OP_SEL_HI, 60, 59),             \
+    BIT(OP_SEL_HI2, 14)
+static const Layout vop3p9 = {0xd3800000, TOP(9), 2, {VOP3P, BITS(OP, 22, 16)}};
+static const Layout vop3p11 = {0xcc000000, TOP(8), 2, {VOP3P, BITS(OP, 23, 16)}};
 
 #define MFMA THREE_SOURCES, BITS(OP, 22, 16), BITS(ABID, 14, 11), BITS(CBSZ, 10, 8),               \
     BITS(ACC_FACTORS, 60, 59), BITS(BLGP, 63, 61)
@@ -62,6 +64,10 @@ static const Layout mfma90a = {0xd3800000, TOP(9), 2, {MFMA, BIT(ACC, 15)}};
 static const Layout dual = {0xc8000000, TOP(6), 2,
     {BITS(OP, 25, 22), BITS(DST, 63, 56), BITS(SRC0, 8, 0), BITS(SRC1, 16, 9),
      BITS(Y_OP, 21, 17), BITS(Y_DST, 55, 49), BITS(Y_SRC0, 40, 32), BITS(Y_SRC1, 48, 41)}};
+static const Layout long_dual = {0xcf000000, TOP(8), 3,
+    {BITS(OP, 23, 18), BITS(DST, 71, 64), BITS(SRC0, 8, 0), BITS(SRC1, 55, 48), BITS(SRC2, 63, 56),
+     BITS(NEG, 43, 41), BITS(Y_OP, 17, 12), BITS(Y_DST, 95, 88), BITS(Y_SRC0, 40, 32),
+     BITS(Y_SRC1, 79, 72), BITS(Y_SRC2, 87, 80), BITS(Y_NEG, 46, 44)}};
 
 /* MODS is sext, neg, abs here, and neg, abs with DPP. */
 static const Layout sdwa = {0, 0, 1,
@@ -146,15 +152,17 @@ static const Layout image10 = {0xf0000000, TOP(6), 2,
      BIT(D16, 63)}};
 
 static const Layout ds12 = {0xd8000000, TOP(6), 2, {DS, BITS(OP, 25, 18)}};
-#define VMEM12 BIT(SCOPE0, 50), BIT(SCOPE1, 51), BIT(TH0, 52), BIT(TH1, 53), BIT(TH2, 54),         \
-    BITS(ADDRESS, 71, 64)
-static const Layout flat12 = {0xec000000, TOP(6), 3,
-    {VMEM12, BITS(SEGMENT, 25, 24), BITS(OP, 21, 14), BITS(BASE, 6, 0), BITS(DST, 39, 32),
-     BIT(HAS_ADDRESS, 49), BITS(DATA, 62, 55), BITS(OFFSET, 95, 72)}};
+#define HINTS BIT(SCOPE0, 50), BIT(SCOPE1, 51), BIT(TH0, 52), BIT(TH1, 53), BIT(TH2, 54)
+#define VMEM12 HINTS, BITS(ADDRESS, 71, 64)
+#define FLAT12 VMEM12, BITS(SEGMENT, 25, 24), BITS(OP, 21, 14), BITS(BASE, 6, 0),                  \
+    BITS(DST, 39, 32), BIT(HAS_ADDRESS, 49), BITS(DATA, 62, 55), BITS(OFFSET, 95, 72)
+static const Layout flat12 = {0xec000000, TOP(6), 3, {FLAT12}};
+static const Layout flat1250 = {0xec000000, TOP(6), 3, {FLAT12, BIT(NV, 7), BIT(SCALE_OFFSET, 48)}};
 #define RESOURCE12 VMEM12, BITS(DATA, 39, 32), BITS(BASE, 49, 41)
 #define BUFFER12 RESOURCE12, BITS(SOFFSET, 6, 0), BIT(TFE, 22), BITS(FORMAT, 61, 55),              \
     BIT(OFFEN, 62), BIT(IDXEN, 63), BITS(OFFSET, 94, 72)
 static const Layout buffer12 = {0xc4000000, TOP(6), 3, {BUFFER12, BITS(OP, 21, 14)}};
+static const Layout buffer1250 = {0xc4000000, TOP(6), 3, {BUFFER12, BITS(OP, 21, 14), BIT(NV, 7)}};
 static const Layout tbuffer12 = {0xc4200000, TOP(6) | 0x3c0000, 3, {BUFFER12, BITS(OP, 17, 14)}};
 #define IMAGE12 RESOURCE12, BITS(DIM, 2, 0), BIT(R128, 4), BIT(D16, 5), BIT(A16, 6),               \
     BITS(OP, 21, 14), BITS(DMASK, 25, 22), BITS(ADDRESSES, 95, 72)
@@ -162,6 +170,9 @@ static const Layout image12 = {0xd0000000, TOP(6), 3,
     {IMAGE12, BIT(TFE, 55), BITS(ADDRESS4, 63, 56)}};
 static const Layout sample12 = {0xe4000000, TOP(6), 3,
     {IMAGE12, BIT(TFE, 3), BIT(UNORM, 13), BIT(LWE, 40), BITS(SAMPLER, 63, 55)}};
+/* An image instruction of one channel and two dimensions, whose fifth address is null. */
+static const Layout tensor = {0xd0400001, TOP(10) | 7, 3,
+    {HINTS, BIT(NV, 7), BITS(OP, 21, 14), BITS(ADDRESSES, 95, 64), BITS(ADDRESS4, 63, 56)}};
 
 #define EXPORT BITS(RAW, 3, 0), BITS(OFFSET, 9, 4), BIT(DONE, 11), BITS(DATA, 63, 32)
 #define EXPORT6 EXPORT, BIT(COMPRESSED, 10), BIT(VALID_MASK, 12)
@@ -188,7 +199,8 @@ static const Layout direct12 = {0xce000000, TOP(8), 1, {DIRECT, BIT(RAW_HIGH, 23
                 [FMT_VOP3] = &vop3_6, [FMT_EXPORT] = &export6, [FMT_INTERP] = &interp6}}
 #define GFX8 ALU, [FMT_VOP3] = &vop3_9, [LAYOUT_DPP] = &dpp9, [FMT_EXPORT] = &export8,             \
     [FMT_INTERP] = &interp8
-#define GFX9(...) {.long_vop1 = 0x140, .no_address = 0x7f, .first_ttmp = REG_TTMP0,                \
+#define GFX9(...) {.long_vop1 = 0x140, .long_interp = 0x270, .no_address = 0x7f,                   \
+    .first_ttmp = REG_TTMP0,                                                                       \
     .layouts = {GFX8, [FMT_VOP3P] = &vop3p9, [LAYOUT_SDWA] = &sdwa, __VA_ARGS__}}
 #define VEGA MEMORY(&smem9, &ds9, &flat9, &buffer9, &tbuffer9, &image9)
 #define CDNA3 GFX9(MEMORY(&smem9, &ds90a, &flat942, &buffer942, &tbuffer942, NULL),                \
@@ -196,7 +208,7 @@ static const Layout direct12 = {0xce000000, TOP(8), 1, {DIRECT, BIT(RAW_HIGH, 23
 #define RDNA ALU, [FMT_VOP3] = &vop3_11, [FMT_VOP3P] = &vop3p11, [LAYOUT_DPP] = &dpp11,            \
     [LAYOUT_DPP8] = &dpp8
 #define GFX10 {.long_vop1 = 0x180, .no_address = 0x7d, .first_ttmp = REG_TTMP0,                    \
-    .image_addresses = 13,                                                                         \
+    .image_addresses = 13, .long_interp = 0x200,                                                   \
     .layouts = {RDNA, MEMORY(&smem10, &ds11, &flat10, &buffer10, &tbuffer10, &image10),            \
                 [LAYOUT_SDWA] = &sdwa, [FMT_EXPORT] = &export6, [FMT_INTERP] = &interp6}}
 #define SINCE_GFX11(...) {.long_vop1 = 0x180, .no_address = 0x7c, .first_ttmp = REG_TTMP0,         \
@@ -209,7 +221,7 @@ static const Layout direct12 = {0xce000000, TOP(8), 1, {DIRECT, BIT(RAW_HIGH, 23
 const Family isa_families[GEN_COUNT] = {
     [GEN_GFX6] = GFX6(NULL),
     [GEN_GFX7] = GFX6(&flat7),
-    [GEN_GFX8] = {.long_vop1 = 0x140, .first_ttmp = 112,
+    [GEN_GFX8] = {.long_vop1 = 0x140, .long_interp = 0x270, .first_ttmp = 112,
                   .layouts = {GFX8, MEMORY(&smem8, &ds9, &flat7, &buffer9, &tbuffer9, &image8),
                               [LAYOUT_SDWA] = &sdwa8}},
     [GEN_GFX9] = GFX9(VEGA),
@@ -224,5 +236,7 @@ const Family isa_families[GEN_COUNT] = {
     [GEN_GFX115] = GFX11,
     [GEN_GFX12] = SINCE_GFX11(MEMORY(&smem12, &ds12, &flat12, &buffer12, &tbuffer12, &image12),
                               [LAYOUT_SAMPLE] = &sample12, [FMT_LDS_DIRECT] = &direct12),
+    [GEN_GFX1250] = SINCE_GFX11(MEMORY(&smem1250, &ds12, &flat1250, &buffer1250, NULL, NULL),
+                                [FMT_TENSOR] = &tensor, [LAYOUT_LONG_DUAL] = &long_dual),
 };
 /* clang-format on */

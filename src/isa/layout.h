@@ -38,6 +38,7 @@ typedef enum Field {
     FIELD_VALID_MASK,
     FIELD_ROW,
     FIELD_HIGH,
+    FIELD_SCALE_OFFSET,
 
     FIELD_OP,
     FIELD_OP_HIGH, /* what does not fit FIELD_OP */
@@ -96,11 +97,13 @@ typedef enum Field {
     FIELD_Y_DST,
     FIELD_Y_SRC0,
     FIELD_Y_SRC1,
+    FIELD_Y_SRC2,
+    FIELD_Y_NEG,
     FIELD_COUNT
 } Field;
 
 enum { FLAG_COUNT = FIELD_OP };
-_Static_assert(INST_HIGH == 1 << FIELD_HIGH, "the flags are out of step");
+_Static_assert(INST_SCALE_OFFSET == 1 << FIELD_SCALE_OFFSET, "the flags are out of step");
 
 typedef struct Layout {
     uint32_t pattern, mask; /* of the first dword */
@@ -111,12 +114,13 @@ typedef struct Layout {
 } Layout;
 
 /* Layouts beside those of the formats. The last three are a further dword. */
-enum { LAYOUT_SAMPLE = FMT_COUNT, LAYOUT_DUAL, LAYOUT_SDWA, LAYOUT_DPP, LAYOUT_DPP8, LAYOUT_COUNT };
+enum { LAYOUT_SAMPLE = FMT_COUNT, LAYOUT_DUAL, LAYOUT_LONG_DUAL, LAYOUT_SDWA, LAYOUT_DPP, LAYOUT_DPP8, LAYOUT_COUNT };
 
 /* The encodings of one generation. */
 typedef struct Family {
     const Layout *layouts[LAYOUT_COUNT];
     uint16_t long_vop1; /* what VOP3 adds to a VOP1 opcode */
+    uint16_t long_interp; /* likewise, or 0 if interpolation has no long form */
     uint8_t no_address; /* the code of "off" as a scalar address */
     uint8_t first_ttmp;
     uint8_t image_addresses; /* the most that can be given apart */
@@ -158,17 +162,23 @@ enum {
     DEPCTR_NONE = 0xff9f
 };
 enum { DIM_2D_MSAA = 6 };
-/* The table has a scaled matrix instruction under the plain one's opcode plus SCALED_OPCODE. */
-enum { LOAD_SCALE_OPCODE = 0x2c, SCALED_OPCODE = 0x80 };
+/* A scaled matrix instruction is one that loads the scales, then the plain one. The table has it
+ * under the plain one's opcode plus SCALED_OPCODE, or twice that if the scales have 64 bits. */
+enum { SCALED_OPCODE = 0x100 };
+enum { CODE_LITERAL64 = 0xfe };
 /* On gfx10.3, the scalar address of a scratch access that has neither address. */
 enum { CODE_NO_ADDRESS = 0x7f };
-enum { LONG_VOP2 = 0x100, DUAL_OPCODES = 19, NSA_ADDRESSES = 13, REG_LAST_INTEGER = 208 };
+enum { LONG_VOP2 = 0x100, DUAL_OPCODES = 37, NSA_ADDRESSES = 13, REG_LAST_INTEGER = 208 };
 
-/* By VOPD opcode; those below 16 may also be the X half. */
-extern const uint16_t isa_dual_ops[DUAL_OPCODES];
+/* The operation that has this opcode in VOPD or VOPD3, or ISA_INVALID; and the inverse, or
+ * ISA_NOT_DUAL. */
+unsigned isa_dual_op(unsigned opcode, bool is_long);
+unsigned isa_any_dual_opcode(unsigned op);
 
 /* Between our register numbers below 256 and the hardware's, both ways. */
 static inline unsigned isa_swap_code(const Family *family, unsigned code) {
+    if (family->layouts[LAYOUT_LONG_DUAL] && (code == REG_LITERAL64 || code == CODE_LITERAL64))
+        return code ^ REG_LITERAL64 ^ CODE_LITERAL64;
     return family->swaps_m0_and_null && code / 2 == REG_M0 / 2 ? code ^ 1 : code;
 }
 
@@ -212,7 +222,7 @@ static inline bool isa_has_immediate_source(unsigned op) {
 }
 
 static inline bool isa_immediate_is_signed(const IsaInfo *info) {
-    return info->flags & ISA_BRANCH || strstr(info->name, "_i32");
+    return info->flags & ISA_BRANCH || (info->format == FMT_SOPK && strstr(info->name, "_i32"));
 }
 
 /* These have op_sel for the tied source too. */
@@ -223,7 +233,7 @@ static inline bool isa_selects_byte(unsigned op) {
 /* VOP3P instructions whose op_sel_hi is all ones, whatever the operands say. */
 static inline bool isa_lacks_op_sel_hi(unsigned op) {
     const IsaInfo *info = isa_info(op);
-    return isa_is_accvgpr_move(op) || info->flags & ISA_MATRIX ||
+    return isa_is_accvgpr_move(op) || info->flags & ISA_MATRIX || info->traits & TRAIT_SCALED ||
            (info->flags & ISA_DOT && info->slots[1].type == ISA_B32);
 }
 
@@ -232,6 +242,8 @@ static inline bool isa_has_result(const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     if (info->flags & ISA_OPTIONAL_RESULT)
         return inst->mods.flags & INST_GLC;
+    if (info->flags & ISA_SAMPLES)
+        return inst->def_count;
     return info->def_count && !(inst->mods.flags & INST_LDS);
 }
 
@@ -242,7 +254,32 @@ static inline uint32_t isa_ray_flags(const Target *target) {
 }
 
 static inline bool isa_is_ray(unsigned op) {
-    return op == IMAGE_BVH_INTERSECT_RAY || op == IMAGE_BVH64_INTERSECT_RAY;
+    return op == IMAGE_BVH_INTERSECT_RAY || op == IMAGE_BVH64_INTERSECT_RAY ||
+           op == IMAGE_BVH_DUAL_INTERSECT_RAY || op == IMAGE_BVH8_INTERSECT_RAY;
+}
+
+/* Whether the text has an operand of data, and the hints are those of a store. */
+static inline bool isa_is_store(const IsaInfo *info) {
+    return (info->flags & ISA_STORES && !(info->traits & TRAIT_LDS));
+}
+
+/* The WMMA of gfx1250, and the instructions that load its scales. */
+static inline bool isa_takes_matrix_modifiers(const IsaInfo *info) {
+    return info->format == FMT_VOP3P && (info->traits & (TRAIT_REUSE | TRAIT_SCALED) ||
+                                         info == isa_info(V_WMMA_F32_16X16X128_F8F6F4));
+}
+
+/* Whether cbsz and blgp give the formats, and so the sizes, of the factors. */
+static inline bool isa_has_factor_formats(const IsaInfo *info) {
+    return info->flags & ISA_MATRIX && !info->slots[1].dwords;
+}
+
+/* The instruction that loads the scales of a scaled one. */
+static inline unsigned isa_scale_loader(const IsaInfo *info) {
+    if (info->format == FMT_MFMA)
+        return V_MFMA_LD_SCALE_B32;
+    return info->slots[info->operand_count - 1].dwords == 1 ? V_WMMA_LD_SCALE_PAIRED_B32
+                                                            : V_WMMA_LD_SCALE16_PAIRED_B64;
 }
 
 /* Their SDWA form selects a part of the source, and always writes the whole result. */
@@ -267,7 +304,7 @@ static inline bool isa_is_swap(const IsaInfo *info) {
 
 /* On gfx12 these choose a byte of their source with op_sel. */
 static inline bool isa_reads_byte(unsigned op) {
-    return op == V_CVT_F32_FP8 || op == V_CVT_F32_BF8;
+    return op == V_CVT_F32_FP8 || op == V_CVT_F32_BF8 || op == V_CVT_F16_FP8 || op == V_CVT_F16_BF8;
 }
 
 static inline bool isa_is_short_only(const Target *target, unsigned op) {

@@ -27,11 +27,15 @@ static inline bool isa_overlap(IsaOperand a, IsaOperand b) {
            (isa_is_scalar(b.reg) || isa_is_vector(b.reg));
 }
 
-static inline bool isa_has_literal(const IsaInst *inst) {
+static inline bool isa_has_source(const IsaInst *inst, unsigned reg) {
     for (unsigned i = inst->def_count; i < inst->operand_count; i++)
-        if (inst->operands[i].reg == REG_LITERAL)
+        if (inst->operands[i].reg == reg)
             return true;
     return false;
+}
+
+static inline bool isa_has_literal(const IsaInst *inst) {
+    return isa_has_source(inst, REG_LITERAL);
 }
 
 /* Which source of a store or an atomic holds its first data. */
@@ -59,9 +63,10 @@ static inline unsigned isa_gather_modifier(const IsaInst *inst, unsigned count, 
 
 enum { ISA_DUAL_X_OPCODES = 16, ISA_NOT_DUAL = 255 };
 
-/* The opcode as a half of VOPD, or ISA_NOT_DUAL. Only the lower ones can be the X half. */
+/* The opcode as a half of RDNA 3's VOPD, or ISA_NOT_DUAL. Only the lower ones can be the X half. */
 unsigned isa_dual_opcode(unsigned op);
-/* An ENC_DUAL instruction as two ordinary ones, and back. */
+/* An ENC_DUAL instruction as two ordinary ones, and back. v_dual_bitop2 is V_BITOP3_B32 with a
+ * third source of 0. Joining gives VOPD; the caller may set mods.dual.is_long. */
 void isa_split_dual(const IsaInst *dual, IsaInst halves[2]);
 void isa_join_dual(const IsaInst *x, const IsaInst *y, IsaInst *dual);
 

@@ -105,13 +105,27 @@ static void put_literal(Printer *printer, const IsaSlot *slot, unsigned mods) {
     bool is_forced = slot->accepts != ACCEPT_LITERAL &&
                      (isa_inline_constant(printer->target, value, type) != REG_LITERAL ||
                       isa_inline_constant(printer->target, literal, type) != REG_LITERAL);
+    /* LLVM extends it to a literal of 64 bits, so it must say how. */
+    bool is_negative = type == ISA_B64 && literal >> 31 && strstr(printer->info->name, "_i64") && target_has(printer->target, FEATURE_LITERAL64);
     put(printer, is_forced ? "lit(" : "");
     if (type == ISA_F64 && mods)
         put_double(printer, value);
-    else if (isa_is_half(type) && literal > UINT16_MAX)
+    else if (is_negative || (isa_is_half(type) && literal > UINT16_MAX))
         put_decimal(printer, "", (int32_t)literal);
     else
         put_hex(printer, "", literal);
+    put(printer, is_forced ? ")" : "");
+}
+
+/* lit64() keeps the assembler from finding a shorter form. */
+static void put_literal64(Printer *printer, const IsaSlot *slot) {
+    uint64_t value = isa_literal64(printer->inst);
+    uint32_t high = (uint32_t)(value >> 32);
+    bool is_forced = !high || high == UINT32_MAX || !(uint32_t)value ||
+                     isa_inline_constant(printer->target, value, (IsaType)slot->type) != REG_LITERAL;
+    put(printer, is_forced ? "lit64(0x" : "0x");
+    for (unsigned shift = 64; shift; shift -= 4)
+        put_digits(printer, value >> (shift - 4) & 15, 16);
     put(printer, is_forced ? ")" : "");
 }
 
@@ -119,8 +133,10 @@ static void put_value(Printer *printer, IsaOperand operand, const IsaSlot *slot)
     static const char floats[][11] = {"0.5",  "-0.5", "1.0",  "-1.0",      "2.0",
                                       "-2.0", "4.0",  "-4.0", "0.15915494"};
     int reg = operand.reg;
-    if (reg == REG_LITERAL && printer->symbol.length)
+    if ((reg == REG_LITERAL || reg == REG_LITERAL64) && printer->symbol.length)
         put_str(printer, printer->symbol);
+    else if (reg == REG_LITERAL64)
+        put_literal64(printer, slot);
     else if (reg == REG_LITERAL)
         put_literal(printer, slot, operand.mods);
     else if (reg >= REG_INLINE_ZERO && reg <= REG_LAST_INTEGER)
@@ -315,6 +331,9 @@ static void put_item(Printer *printer, unsigned index) {
     case TEXT_EXPORT_TARGET:
         put_export_target(printer);
         break;
+    case TEXT_OFF:
+        put(printer, "off");
+        break;
     default:
         if (inst->operands[index].reg == REG_NONE &&
             printer->info->slots[index + printer->info->def_count - inst->def_count].accepts &
@@ -331,8 +350,11 @@ static void put_operands(Printer *printer, unsigned limit) {
     if (printer->inst->op == S_ENDPGM && !printer->inst->mods.offset)
         return;
     for (unsigned i = 0; i < MIN(count, limit); i++) {
+        unsigned index = order[i] >= TEXT_OPTIONAL ? order[i] - TEXT_OPTIONAL : order[i];
+        if (index != order[i] && printer->inst->operands[index].reg == REG_NONE)
+            continue;
         put(printer, i && order[i - 1] != TEXT_EXPORT_TARGET ? ", " : " ");
-        put_item(printer, order[i]);
+        put_item(printer, index);
     }
 }
 
@@ -350,7 +372,7 @@ static void put_list(Printer *printer, const char *name, uint32_t bits, unsigned
 }
 
 static void put_source_bits(Printer *printer, const char *name, unsigned modifier, unsigned usual) {
-    unsigned count = isa_named_end(printer->info) - printer->info->def_count;
+    unsigned count = MIN(isa_named_end(printer->info) - printer->info->def_count, 3);
     unsigned bits = isa_gather_modifier(printer->inst, count, modifier);
     if (bits != (usual & low_bits(count)))
         put_list(printer, name, bits, count, 1);
@@ -366,7 +388,13 @@ static void put_op_sel(Printer *printer) {
         bits |= 1U << count;
         hidden |= !printer->names_halves;
     }
-    if (isa_reads_byte(inst->op))
+    if (isa_reads_byte(inst->op) && bits >> 1 && !printer->names_halves)
+        put(printer, " op_sel:[0,1]");
+    if (isa_selects_byte(inst->op) && hidden & 1 && !target_has(printer->target, FEATURE_SDWA))
+        put(printer, " op_sel:[1,0,0]");
+    if (printer->info->traits & TRAIT_SCALE_SELECT)
+        put_nonzero(printer, " scale_sel:", (int32_t)inst->mods.raw);
+    else if (isa_reads_byte(inst->op))
         put_nonzero(printer, " byte_sel:",
                     (int32_t)(bits % 2 * 2 + isa_gather_modifier(inst, 1, MOD_SEL_HI)));
     else if (isa_selects_byte(inst->op) && !target_has(printer->target, FEATURE_SDWA))
@@ -377,12 +405,35 @@ static void put_op_sel(Printer *printer) {
         put_list(printer, " op_sel", bits, count + 1, 1);
 }
 
+static void put_nonzero_name(Printer *printer, const char *before, const Name *names, unsigned value) {
+    if (value)
+        put_name(printer, before, names, value);
+}
+
+static void put_wide_matrix_modifiers(Printer *printer) {
+    const IsaInst *inst = printer->inst;
+    put_nonzero_name(printer, " matrix_a_fmt:", isa_matrix_formats, inst->mods.matrix.cbsz);
+    put_nonzero_name(printer, " matrix_b_fmt:", isa_matrix_formats, inst->mods.matrix.blgp);
+    if (printer->info->traits & TRAIT_SCALED) {
+        const IsaOperand *scales = inst->operands + inst->operand_count - 2;
+        unsigned formats = inst->mods.matrix.scale_formats;
+        put_nonzero_name(printer, " matrix_a_scale:", isa_scale_rows, !!(scales[0].mods & MOD_HI));
+        put_nonzero_name(printer, " matrix_b_scale:", isa_scale_rows, !!(scales[1].mods & MOD_HI));
+        put_nonzero_name(printer, " matrix_a_scale_fmt:", isa_scale_formats, formats % 4);
+        put_nonzero_name(printer, " matrix_b_scale_fmt:", isa_scale_formats, formats / 4);
+    }
+    put(printer, inst->mods.matrix.reuse & 1 ? " matrix_a_reuse" : "");
+    put(printer, inst->mods.matrix.reuse & 2 ? " matrix_b_reuse" : "");
+}
+
 static void put_packed_modifiers(Printer *printer) {
     bool is_mixed = printer->info->traits & TRAIT_MIXED;
     if (printer->info->flags & ISA_MATRIX && printer->info->flags & ISA_TIED)
         put_nonzero(printer, " index_key:", (int32_t)isa_gather_modifier(printer->inst, 2, MOD_HI));
-    else
+    else if (!(printer->info->traits & TRAIT_SCALED))
         put_source_bits(printer, " op_sel", MOD_HI, 0);
+    if (isa_takes_matrix_modifiers(printer->info))
+        put_wide_matrix_modifiers(printer);
     if (!isa_lacks_op_sel_hi(printer->inst->op))
         put_source_bits(printer, " op_sel_hi", MOD_SEL_HI, is_mixed ? 0 : 7);
     if (!is_mixed) {
@@ -473,8 +524,9 @@ static void put_hints(Printer *printer) {
     if (kind & ISA_OPTIONAL_RESULT && (hint || flags & INST_GLC)) {
         put_name(printer, " th:TH_ATOMIC_", isa_atomic_hints, hint | (flags & INST_GLC ? 1 : 0));
     } else if (hint) {
-        put(printer, kind & ISA_STORES ? " th:TH_STORE_" : " th:TH_LOAD_");
-        if (hint == 3 && (scope == 3 || kind & ISA_STORES))
+        bool stores = isa_is_store(printer->info) || printer->inst->op == TENSOR_SAVE;
+        put(printer, stores ? " th:TH_STORE_" : " th:TH_LOAD_");
+        if (hint == 3 && (scope == 3 || stores))
             put(printer, scope == 3 ? "BYPASS" : "WB");
         else
             put_name(printer, "", isa_load_hints, hint);
@@ -515,8 +567,9 @@ static void put_memory_modifiers(Printer *printer, unsigned format) {
     }
     if (target_has(printer->target, FEATURE_TEMPORAL_HINTS)) {
         put(printer, flags & INST_UNORM ? " unorm" : "");
+        put(printer, flags & INST_SCALE_OFFSET ? " scale_offset" : "");
         put_hints(printer);
-        flags &= ~(uint32_t)INST_UNORM;
+        flags &= ~(uint32_t)(INST_UNORM | INST_SCALE_OFFSET);
     }
     /* LLVM takes no cache bit on gfx90a's write-back, though llc sets one. */
     if (printer->inst->op == BUFFER_WBL2 && !target_has(printer->target, FEATURE_SCOPE_BITS))
@@ -545,6 +598,8 @@ static const char *suffix(const Printer *printer, unsigned format) {
                                        [ENC_LONG_DPP8] = "_e64_dpp"};
     bool has_both = format >= FMT_VOP1 && format <= FMT_VOPC &&
                     !isa_is_short_only(printer->target, printer->inst->op);
+    if (format == FMT_INTERP && printer->encoding == ENC_LONG)
+        return suffixes[ENC_LONG];
     if (printer->encoding == ENC_SHORT && !printer->info->operand_count)
         return "";
     return has_both || printer->encoding > ENC_LONG ? suffixes[printer->encoding] : "";
@@ -552,14 +607,17 @@ static const char *suffix(const Printer *printer, unsigned format) {
 
 static void put_dual(Printer *printer) {
     IsaInst halves[2];
+    bool is_long = printer->inst->mods.dual.is_long;
     isa_split_dual(printer->inst, halves);
     for (unsigned i = 0; i < 2; i++) {
         printer->inst = &halves[i];
         printer->info = isa_info(halves[i].op);
         put(printer, i ? " :: v_dual" : "v_dual");
         put_str(printer, isa_dual_name(printer->target, halves[i].op));
-        put_operands(printer, halves[i].op == V_FMAAK_F32 || halves[i].op == V_FMAMK_F32 ? 4 : 3);
+        put_operands(printer, isa_dual_text_operands(halves[i].op, is_long));
     }
+    if (halves[1].op == V_BITOP3_B32)
+        put_hex(printer, " bitop3:", halves[1].mods.raw);
     printer->inst = NULL;
 }
 

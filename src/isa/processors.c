@@ -1,5 +1,5 @@
-/* The processors that we compile for, and the names of those that we do not yet. */
-#include "isa/processors.h"
+/* The processors, with their features and limits. */
+#include "isa/target.h"
 
 /* clang-format off */
 #ifndef WAITING
@@ -50,11 +50,12 @@
 #define GFX942(F) CDNA3(F) F(FP8) F(FP8_CONVERSION) F(XF32)
 #define GFX950(F) CDNA3(F) F(FP8) F(FP8_CONVERSION) WAITING(F)
 
-#define RDNA(F)                                                                                    \
-    SINCE_GFX9(F) F(WAVE32) F(DPP8) F(VOP3_LITERAL) F(TWO_CONSTANT_BUS) F(NULL_REGISTER) F(IMAGES) \
-    F(IMAGE_DIM) F(IMAGE_NSA) F(MOVREL) F(STORE_COUNTER) F(WORKGROUP_PROCESSOR) F(FMAC) F(FMA_MIX) \
-    F(CMPX_EXEC_ONLY) F(BACK_OFF_BARRIER) F(EXPORTS)
-#define GFX10(F) RDNA(F) F(GDS) F(GWS) F(IEEE_MODE) F(SDWA) F(SDWA_SCALAR) F(NULL_EXPORT)
+#define GRAPHICS10(F) F(IMAGES) F(IMAGE_DIM) F(IMAGE_NSA) F(EXPORTS)
+#define SINCE_GFX10(F)                                                                             \
+    SINCE_GFX9(F) F(WAVE32) F(DPP8) F(VOP3_LITERAL) F(TWO_CONSTANT_BUS) F(NULL_REGISTER) F(MOVREL) \
+    F(STORE_COUNTER) F(WORKGROUP_PROCESSOR) F(FMAC) F(FMA_MIX) F(CMPX_EXEC_ONLY) F(BACK_OFF_BARRIER)
+#define GFX10(F)                                                                                   \
+    SINCE_GFX10(F) GRAPHICS10(F) F(GDS) F(GWS) F(IEEE_MODE) F(SDWA) F(SDWA_SCALAR) F(NULL_EXPORT)
 #define GFX1010(F)                                                                                 \
     GFX10(F) F(XNACK) F(SCALAR_STORES) F(MAD_MAC_F32) F(LDS_MISALIGNED_BUG) F(FLAT_OFFSET_BUG)     \
     F(UNALIGNED_NEGATIVE_SCRATCH_BUG) F(BRANCH_3F_BUG) WAITING(F)
@@ -63,19 +64,28 @@
 #define RDNA2(F)                                                                                   \
     GFX10(F) DOTS(F) F(DOT5) F(DOT6) F(RAYS) F(SHADER_CYCLES) F(SCRATCH_NO_ADDRESS) WAITING(F)
 #define SINCE_GFX11(F)                                                                             \
-    RDNA(F) OWN_SCRATCH(F) F(HALF_REGISTERS) F(DPP_VOP3) F(VOPD) F(PACKED_WORKITEM_IDS) F(RAYS)    \
-    F(ATOMIC_FADD_RETURN) F(DOT7) F(DOT8) F(DOT9) F(DOT10) F(PARTIAL_NSA)
+    SINCE_GFX10(F) OWN_SCRATCH(F) F(HALF_REGISTERS) F(DPP_VOP3) F(VOPD) F(PACKED_WORKITEM_IDS)     \
+    F(ATOMIC_FADD_RETURN) F(DOT7) F(DOT8)
+#define RDNA3_AND_4(F) SINCE_GFX11(F) GRAPHICS10(F) F(RAYS) F(PARTIAL_NSA) F(DOT9) F(DOT10)
 #define GFX11(F)                                                                                   \
-    SINCE_GFX11(F) F(GDS) F(GWS) F(IEEE_MODE) F(DOT5) F(SHADER_CYCLES) F(SCRATCH_SWIZZLE_BUG)      \
+    RDNA3_AND_4(F) F(GDS) F(GWS) F(IEEE_MODE) F(DOT5) F(SHADER_CYCLES) F(SCRATCH_SWIZZLE_BUG)      \
     F(TRUE16)
 #define RDNA3(F) GFX11(F) F(MAD_OVERLAP_BUG) F(TRAP2_NOP_BUG) F(TRANS_USE_HAZARD)
 #define GFX1100(F) RDNA3(F) F(USER_SGPR_INIT16_BUG)
 #define ANY_GFX11(F) GFX1100(F) F(EXPORT_PRIORITY_BUG)
 #define GFX115(F) GFX11(F) F(SCALAR_FLOAT) F(DPP_SCALAR_SOURCE) F(EXPORT_PRIORITY_BUG) WAITING(F)
-#define RDNA4(F)                                                                                   \
-    SINCE_GFX11(F) F(SCALAR_FLOAT) F(DPP_SCALAR_SOURCE) F(FP8_CONVERSION) F(SPLIT_COUNTERS)        \
-    F(TEMPORAL_HINTS) F(ARCHITECTED_SGPRS) F(RESTRICTED_SOFFSET) F(ATOMIC_FADD_FINE_GRAINED)       \
-    WAITING(F)
+#define SINCE_GFX12(F)                                                                             \
+    F(SCALAR_FLOAT) F(DPP_SCALAR_SOURCE) F(FP8_CONVERSION) F(SPLIT_COUNTERS) F(TEMPORAL_HINTS)     \
+    F(ARCHITECTED_SGPRS) F(RESTRICTED_SOFFSET) F(ATOMIC_FADD_FINE_GRAINED)
+#define RDNA4(F) RDNA3_AND_4(F) SINCE_GFX12(F) WAITING(F)
+#define GFX1250(F)                                                                                 \
+    SINCE_GFX11(F) SINCE_GFX12(F) F(WAVE32_ONLY) F(CU_MODE) F(XNACK) F(SRAMECC) F(ALIGNED_VGPRS)   \
+    F(PACKED_FP32) F(PACKED_FP32_ONE_SGPR) F(KERNARG_PRELOAD) F(LITERAL64) F(LONG_VOPD)            \
+    F(EXTENDED_VGPRS) F(TRANSLATION_COUNTER) F(FLAT_SCALAR_BASE) F(GLOBAL_SCRATCH) F(CLUSTERS)     \
+    F(LONG_BUFFER_RECORDS) F(FP8_E5M3) F(WIDE_BF16_CONSTANTS) WAITING(F)
+#define GFX1251(F) GFX1250(F) F(DPP_DOUBLE)
+
+#define VLIW(F) F(VLIW)
 
 #define IN_WORD(name, word) ((uint64_t)(FEATURE_##name / 64 == (word)) << FEATURE_##name % 64)
 #define IN_WORD0(name) | IN_WORD(name, 0)
@@ -130,12 +140,30 @@ static const Processor processors[] = {
     {"gfx1153",         GEN_GFX115, 0x58, 11, 5, 3, 0, 106, 16, 512, 8,  65536, SET(GFX115)},
     {"gfx1200",         GEN_GFX12,  0x48, 12, 0, 0, 0, 106, 16, 768, 12, 65536, SET(RDNA4)},
     {"gfx1201",         GEN_GFX12,  0x4e, 12, 0, 1, 0, 106, 16, 768, 12, 65536, SET(RDNA4)},
+    {"gfx1250",        GEN_GFX1250, 0x49, 12, 5, 0, 0, 106, 16, 512, 8,  327680, SET(GFX1250)},
+    {"gfx1251",        GEN_GFX1250, 0x5a, 12, 5, 1, 0, 106, 16, 512, 8,  327680, SET(GFX1251)},
     {"gfx9-generic",    GEN_GFX9,   0x51, 9, 0, 0,  1, 102, 10, 256, 4,  65536, SET(VEGA)},
     {"gfx9-4-generic",  GEN_GFX942, 0x5f, 9, 4, 0,  1, 102, 8,  512, 8,  65536, SET(CDNA3)},
     {"gfx10-1-generic", GEN_GFX10,  0x52, 10, 1, 0, 1, 106, 20, 512, 4,  65536, SET(GFX1010)},
     {"gfx10-3-generic", GEN_GFX103, 0x53, 10, 3, 0, 1, 106, 16, 512, 8,  65536, SET(RDNA2)},
     {"gfx11-generic",   GEN_GFX11,  0x54, 11, 0, 3, 1, 106, 16, 512, 8,  65536, SET(ANY_GFX11)},
     {"gfx12-generic",   GEN_GFX12,  0x59, 12, 0, 0, 1, 106, 16, 768, 12, 65536, SET(RDNA4)},
+    {"r600",            GEN_R600,   0x01, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"r630",            GEN_R600,   0x02, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"rs880",           GEN_R600,   0x03, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"rv670",           GEN_R600,   0x04, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"rv710",           GEN_R600,   0x05, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"rv730",           GEN_R600,   0x06, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"rv770",           GEN_R600,   0x07, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"cedar",           GEN_R600,   0x08, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"cypress",         GEN_R600,   0x09, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"juniper",         GEN_R600,   0x0a, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"redwood",         GEN_R600,   0x0b, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"sumo",            GEN_R600,   0x0c, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"barts",           GEN_R600,   0x0d, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"caicos",          GEN_R600,   0x0e, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"cayman",          GEN_R600,   0x0f, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"turks",           GEN_R600,   0x10, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
 };
 /* clang-format on */
 
@@ -148,10 +176,6 @@ static const char old_names[][2][10] = {
     {"bonaire", "gfx704"},   {"carrizo", "gfx801"},  {"iceland", "gfx802"},
     {"tonga", "gfx802"},     {"fiji", "gfx803"},     {"polaris10", "gfx803"},
     {"polaris11", "gfx803"}, {"tongapro", "gfx805"}, {"stoney", "gfx810"}};
-
-static const char planned[] =
-    "gfx1250 gfx1251 r600 r630 rs880 rv670 rv710 rv730 rv770 cedar cypress "
-    "juniper redwood sumo barts caicos cayman turks";
 
 const Processor *processor_at(unsigned index) {
     return index < COUNT_OF(processors) ? &processors[index] : NULL;
@@ -172,11 +196,4 @@ const Processor *processor_by_elf_machine(unsigned machine) {
         if (processors[i].elf_machine == machine)
             return &processors[i];
     return NULL;
-}
-
-bool processor_is_planned(Str name) {
-    for (Str rest = str_of(planned); rest.length;)
-        if (str_equal(str_split(&rest, ' '), name))
-            return true;
-    return false;
 }

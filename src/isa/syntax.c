@@ -12,7 +12,8 @@ enum {
     GFX103 = 1 << GEN_GFX103,
     GFX10 = GFX101 | GFX103,
     GFX11 = 1 << GEN_GFX11 | 1 << GEN_GFX115,
-    GFX12 = 1 << GEN_GFX12,
+    GFX1250 = 1 << GEN_GFX1250,
+    GFX12 = 1 << GEN_GFX12 | GFX1250,
     TO_GFX9 = GCN | GFX9,
     TO_GFX10 = TO_GFX9 | GFX10,
     TO_GFX11 = TO_GFX10 | GFX11,
@@ -31,6 +32,8 @@ const Name isa_register_names[] = {
     {"null", REG_NULL, RDNA}, PAIR("flat_scratch", REG_FLAT_SCRATCH, GFX8 | GFX9),
     PAIR("flat_scratch", 104, GFX7), PAIR("xnack_mask", REG_XNACK_MASK, GFX8 | GFX9),
     PAIR("tba", 108, GCN), PAIR("tma", 110, GCN),
+    SOURCE("flat_scratch_base_lo", REG_SCRATCH_BASE, GFX1250),
+    SOURCE("flat_scratch_base_hi", REG_SCRATCH_BASE + 1, GFX1250),
     SOURCE("shared_base", REG_SHARED_BASE, FROM_GFX9),
     SOURCE("shared_limit", REG_SHARED_LIMIT, FROM_GFX9),
     SOURCE("private_base", REG_PRIVATE_BASE, FROM_GFX9),
@@ -43,13 +46,14 @@ const Name isa_register_names[] = {
 const Name isa_flag_names[] = {
     {"unorm", FIELD_UNORM, ALL}, {"sc0", FIELD_GLC, CDNA3}, {"glc", FIELD_GLC, TO_GFX11},
     {"nt", FIELD_SLC, CDNA3}, {"slc", FIELD_SLC, ALL & ~CDNA3}, {"dlc", FIELD_DLC, ALL},
+    {"nv", FIELD_NV, GFX1250},
     {"sc1", FIELD_SC1, CDNA3}, {"r128", FIELD_R128, ALL}, {"a16", FIELD_A16, ALL},
     {"lds", FIELD_LDS, ALL}, {"tfe", FIELD_TFE, ALL}, {"lwe", FIELD_LWE, ALL},
     {"da", FIELD_DA, ALL}, {"d16", FIELD_D16, ALL}, {"gds", FIELD_GDS, ALL},
     {"idxen", FIELD_IDXEN, ALL}, {"offen", FIELD_OFFEN, ALL}, {"addr64", FIELD_ADDR64, ALL},
     {"clamp", FIELD_CLAMP, ALL}, {"done", FIELD_DONE, ALL}, {"compr", FIELD_COMPRESSED, ALL},
     {"vm", FIELD_VALID_MASK, ALL}, {"row_en", FIELD_ROW, ALL}, {"high", FIELD_HIGH, ALL},
-    {"", 0, 0}};
+    {"scale_offset", FIELD_SCALE_OFFSET, GFX1250}, {"", 0, 0}};
 
 const Name isa_hardware_registers[] = {
     {"HW_REG_MODE", 1, ALL}, {"HW_REG_STATUS", 2, ALL}, {"HW_REG_TRAPSTS", 3, TO_GFX11},
@@ -70,7 +74,8 @@ const Name isa_hardware_registers[] = {
     {"HW_REG_PERF_SNAPSHOT_DATA", 27, GFX11}, {"HW_REG_IB_STS2", 28, GFX11},
     {"HW_REG_PERF_SNAPSHOT_PC_LO", 11, GFX12}, {"HW_REG_PERF_SNAPSHOT_PC_HI", 12, GFX12},
     {"HW_REG_PERF_SNAPSHOT_DATA1", 15, GFX12}, {"HW_REG_PERF_SNAPSHOT_DATA2", 16, GFX12},
-    {"", 0, 0}};
+    {"HW_REG_WAVE_SCHED_MODE", 26, GFX12}, {"HW_REG_IB_STS2", 28, GFX1250},
+    {"HW_REG_XNACK_STATE_PRIV", 33, GFX1250}, {"HW_REG_XNACK_MASK", 34, GFX1250}, {"", 0, 0}};
 
 const Name isa_messages[] = {
     {"MSG_INTERRUPT", 1, ALL}, {"MSG_GS", 2, TO_GFX10}, {"MSG_GS_DONE", 3, TO_GFX10},
@@ -83,7 +88,8 @@ const Name isa_messages[] = {
     {"MSG_RTN_GET_DDID", 129, FROM_GFX11}, {"MSG_RTN_GET_TMA", 130, FROM_GFX11},
     {"MSG_RTN_GET_REALTIME", 131, FROM_GFX11}, {"MSG_RTN_SAVE_WAVE", 132, FROM_GFX11},
     {"MSG_RTN_GET_TBA", 133, FROM_GFX11}, {"MSG_RTN_GET_TBA_TO_PC", 134, FROM_GFX11},
-    {"MSG_RTN_GET_SE_AID_ID", 135, GFX12}, {"", 0, 0}};
+    {"MSG_RTN_GET_SE_AID_ID", 135, GFX12}, {"MSG_SAVEWAVE_HAS_TDM", 10, GFX1250},
+    {"MSG_RTN_GET_CLUSTER_BARRIER_STATE", 136, GFX1250}, {"", 0, 0}};
 
 /* After TH_LOAD_ or TH_STORE_, and after TH_ATOMIC_. At system scope, 3 is BYPASS. */
 const Name isa_load_hints[] = {
@@ -103,6 +109,15 @@ const Name isa_export_groups[] = {
     {"pos", 0x50c, RDNA}, {"prim", 20, RDNA}, {"dual_src_blend", 0x215, FROM_GFX11},
     {"param", 0x2020, TO_GFX10}, {"", 0, 0}};
 const Name isa_interp_parameters[] = {{"p10", 0, ALL}, {"p20", 1, ALL}, {"p0", 2, ALL}, {"", 0, 0}};
+
+const Name isa_matrix_formats[] = {
+    {"MATRIX_FMT_FP8", 0, ALL}, {"MATRIX_FMT_BF8", 1, ALL}, {"MATRIX_FMT_FP6", 2, ALL},
+    {"MATRIX_FMT_BF6", 3, ALL}, {"MATRIX_FMT_FP4", 4, ALL}, {"", 0, 0}};
+const Name isa_scale_rows[] = {
+    {"MATRIX_SCALE_ROW0", 0, ALL}, {"MATRIX_SCALE_ROW1", 1, ALL}, {"", 0, 0}};
+const Name isa_scale_formats[] = {
+    {"MATRIX_SCALE_FMT_E8", 0, ALL}, {"MATRIX_SCALE_FMT_E5M3", 1, ALL},
+    {"MATRIX_SCALE_FMT_E4M3", 2, ALL}, {"", 0, 0}};
 
 const Name isa_sdwa_selects[] = {
     {"BYTE_0", 0, ALL}, {"BYTE_1", 1, ALL}, {"BYTE_2", 2, ALL}, {"BYTE_3", 3, ALL},
@@ -166,7 +181,14 @@ const Name *isa_export_group(const Target *target, unsigned place) {
 Str isa_dual_name(const Target *target, unsigned op) {
     const IsaForm *form = isa_form(target, op);
     Str name = form->exists ? isa_mnemonic(form->mnemonic) : str_of(isa_info(op)->name);
+    if (op == V_BITOP3_B32)
+        return STR("_bitop2_b32");
     return op == V_DOT2_F32_BF16 ? STR("_dot2acc_f32_bf16") : (Str){name.at + 1, name.length - 1};
+}
+
+unsigned isa_dual_text_operands(unsigned op, bool is_long) {
+    bool hides_third = op == V_DOT2_F32_BF16 || op == V_BITOP3_B32 || (op == V_CNDMASK_B32 && !is_long);
+    return hides_third ? 3 : TEXT_MAX_OPERANDS;
 }
 
 Immediate isa_immediate_kind(unsigned op) {
@@ -193,6 +215,7 @@ Immediate isa_immediate_kind(unsigned op) {
     case S_ENDPGM:
         return IMMEDIATE_OPTIONAL;
     case S_BARRIER:
+    case S_BARRIER_LEAVE:
     case S_CODE_END:
     case S_ENDPGM_ORDERED_PS_DONE:
     case S_ENDPGM_SAVED:
@@ -242,7 +265,7 @@ unsigned isa_text_order(const Target *target, const IsaInst *inst,
     const IsaInfo *info = isa_info(inst->op);
     Order order = {indices, 0};
     unsigned first = inst->def_count, sources = isa_named_end(info) - info->def_count;
-    bool has_data = info->flags & ISA_STORES && !(info->traits & TRAIT_LDS);
+    bool has_data = isa_is_store(info);
     unsigned data = has_data ? first + isa_data_source(info) : 0;
     bool reversed = info->traits & TRAIT_COMPARE_STORE && !isa_family(target)->compares_last;
     switch (info->format) {
@@ -268,9 +291,15 @@ unsigned isa_text_order(const Target *target, const IsaInst *inst,
     case FMT_GLOBAL:
     case FMT_SCRATCH:
         add(&order, first, 0);
+        add(&order, info->flags & ISA_ASYNC && !has_data, 2);
         add(&order, sources && !(info->traits & TRAIT_NO_ADDRESS), first);
         add(&order, has_data, data);
         add(&order, sources && info->format != FMT_FLAT, first + 1);
+        add(&order, info->format == FMT_FLAT && target_has(target, FEATURE_FLAT_SCALAR_BASE), TEXT_OPTIONAL + first + 1);
+        break;
+    case FMT_TENSOR:
+        for (unsigned i = 0; i < 4; i++)
+            add(&order, true, i < 2 ? i : TEXT_OPTIONAL + i);
         break;
     case FMT_BUFFER:
     case FMT_TBUFFER:
@@ -279,7 +308,7 @@ unsigned isa_text_order(const Target *target, const IsaInst *inst,
             add(&order, true, first + i);
         break;
     case FMT_IMAGE:
-        add(&order, true, data);
+        add(&order, true, first || has_data ? data : TEXT_OFF);
         add(&order, true, TEXT_ADDRESSES);
         add(&order, true, first);
         add(&order, info->flags & ISA_SAMPLES, first + 1);

@@ -7,7 +7,7 @@
 /* A list of these ends with an empty text. Entries hold their text so that the lists need no
  * relocation. */
 typedef struct Name {
-    char text[28];
+    char text[36];
     uint16_t value;
     uint16_t generations; /* a bit for each Generation */
 } Name;
@@ -24,6 +24,9 @@ extern const Name isa_atomic_hints[];
 extern const Name isa_scopes[];
 extern const Name isa_export_groups[];
 extern const Name isa_interp_parameters[];
+extern const Name isa_matrix_formats[];
+extern const Name isa_scale_rows[];
+extern const Name isa_scale_formats[];
 extern const Name isa_sdwa_selects[];
 extern const Name isa_sdwa_unused[];
 extern const Name isa_dimensions[];
@@ -43,6 +46,8 @@ const Name *isa_export_group(const Target *target, unsigned place);
 
 /* What follows v_dual in the name of this half. */
 Str isa_dual_name(const Target *target, unsigned op);
+/* The most operands that its text has. */
+unsigned isa_dual_text_operands(unsigned op, bool is_long);
 
 /* What the text of a scalar instruction has for mods.offset. */
 typedef enum Immediate {
@@ -69,7 +74,9 @@ enum {
     TEXT_OFFSET,
     TEXT_ATTRIBUTE,
     TEXT_PARAMETER,
-    TEXT_EXPORT_TARGET
+    TEXT_EXPORT_TARGET,
+    TEXT_OFF,
+    TEXT_OPTIONAL /* plus the index of a register that is left out if it is off */
 };
 enum { TEXT_MAX_OPERANDS = 6 };
 

@@ -6,11 +6,12 @@
 
 /* Further traits, which only the checker asks for. */
 enum {
-    TRAIT_LDS_FLAG = 1 << 24,  /* a load that may have INST_LDS */
-    TRAIT_FLOAT_ADD = 1 << 25, /* returns only with FEATURE_ATOMIC_FADD_RETURN */
-    TRAIT_MUST_RETURN = 1 << 26,
-    TRAIT_NO_D16 = 1 << 27,
-    TRAIT_BYTE_SELECT = 1 << 28 /* it has op_sel for the tied source too */
+    TRAIT_LDS_FLAG = 1 << 25,  /* a load that may have INST_LDS */
+    TRAIT_FLOAT_ADD = 1 << 26, /* returns only with FEATURE_ATOMIC_FADD_RETURN */
+    TRAIT_MUST_RETURN = 1 << 27,
+    TRAIT_NO_D16 = 1 << 28,
+    TRAIT_BYTE_SELECT = 1 << 29, /* it has op_sel for the tied source too */
+    TRAIT_REUSE = 1 << 30 /* WMMA that may keep its factors for the next */
 };
 
 /* An opcode on one generation. */

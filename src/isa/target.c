@@ -1,7 +1,9 @@
 /* Makes a target from a triple, a processor and features, and computes its occupancy. */
-#include "isa/processors.h"
+#include "isa/target.h"
 
-static const char *const feature_spellings[FEATURE_COUNT] = {
+#include <stdio.h>
+
+static const char feature_spellings[FEATURE_COUNT][48] = {
 #define FEATURE(name, spelling) spelling,
 #include "isa/features.def"
 #undef FEATURE
@@ -18,36 +20,75 @@ static bool processor_has(const Target *target, Feature feature) {
     return bitset_has(target->processor->features.words, feature);
 }
 
-static TargetOs read_triple(Context *context, Str triple) {
-    Str rest = triple;
-    Str architecture = str_split(&rest, '-');
-    if (str_is(architecture, "r600"))
-        fail(context, "the r600 architecture is not supported yet");
-    if (!str_is(architecture, "amdgcn"))
-        fail(context, "unknown target triple '%.*s': expected amdgcn", STR_ARG(triple));
-    while (rest.length) {
-        Str part = str_split(&rest, '-');
-        if (str_is(part, "amdhsa"))
-            return OS_HSA;
-        if (str_is(part, "mesa3d"))
-            return OS_MESA;
-        if (str_is(part, "amdpal"))
-            return OS_PAL;
+typedef struct Triple {
+    TargetOs os;
+    bool is_r600;
+    const Processor *processor; /* that the architecture's version names, or NULL */
+} Triple;
+
+/* "9.42" is gfx942. "10.3" and "11" are generic processors, or else the first of the family. */
+static const Processor *processor_by_version(Str version) {
+    Str minor = version, major = str_split(&minor, '.');
+    char name[32];
+    if (version.length > 8)
+        return NULL;
+    snprintf(name, sizeof name, "gfx%.*s%s%.*s-generic", STR_ARG(major), minor.length ? "-" : "",
+             STR_ARG(minor));
+    const Processor *generic = processor_by_name(str_of(name));
+    if (generic)
+        return generic;
+    const Processor *processor;
+    for (unsigned i = 0; (processor = processor_at(i)) != NULL && processor->major; i++) {
+        snprintf(name, sizeof name, "%u.%u%x", processor->major, processor->minor,
+                 processor->stepping);
+        Str rest = str_of(name);
+        if (str_equal(str_split(&rest, '.'), major) && minor.length <= rest.length &&
+            (!minor.length || !memcmp(rest.at, minor.at, minor.length)))
+            return processor;
     }
-    return OS_NONE;
+    return NULL;
+}
+
+static Triple read_triple(Context *context, Str text) {
+    Str rest = text, architecture = str_split(&rest, '-');
+    Triple triple = {.is_r600 = str_is(architecture, "r600")};
+    if (str_consume(&architecture, "amdgpu")) {
+        triple.processor = architecture.length ? processor_by_version(architecture) : NULL;
+        if (architecture.length && !triple.processor)
+            fail(context, "unknown target triple '%.*s': no processor has the version '%.*s'",
+                 STR_ARG(text), STR_ARG(architecture));
+    } else if (!triple.is_r600 && !str_is(architecture, "amdgcn")) {
+        fail(context,
+             "unknown target triple '%.*s': expected amdgcn, amdgpu or r600. IR for another target "
+             "has that target's address spaces and calls, so compile the source again, as with "
+             "clang --target=amdgcn-amd-amdhsa",
+             STR_ARG(text));
+    }
+    while (rest.length && triple.os == OS_NONE) {
+        Str part = str_split(&rest, '-');
+        triple.os = str_is(part, "amdhsa")   ? OS_HSA
+                    : str_is(part, "mesa3d") ? OS_MESA
+                    : str_is(part, "amdpal") ? OS_PAL
+                                             : OS_NONE;
+    }
+    return triple;
 }
 
 /* Without a name it is the oldest that the system supports, as in llc. */
-static const Processor *find_processor(Context *context, Str name, TargetOs os) {
-    if (!name.length || str_is(name, "generic") || str_is(name, "generic-hsa"))
-        name = os == OS_HSA || str_is(name, "generic-hsa") ? STR("gfx700") : STR("gfx600");
+static const Processor *find_processor(Context *context, Str name, Triple triple) {
+    bool is_hsa = str_is(name, "generic-hsa");
+    if (!name.length || is_hsa || str_is(name, "generic")) {
+        if (triple.processor)
+            return triple.processor;
+        name = str_of(triple.is_r600 ? "r600" : is_hsa || triple.os == OS_HSA ? "gfx700" : "gfx600");
+    }
     const Processor *processor = processor_by_name(name);
-    if (processor)
-        return processor;
-    if (processor_is_planned(name))
-        fail(context, "processor '%.*s' is not supported yet (-mcpu=help lists those that are)",
-             STR_ARG(name));
-    fail(context, "unknown processor '%.*s' (-mcpu=help lists them)", STR_ARG(name));
+    if (!processor)
+        fail(context, "unknown processor '%.*s' (-mcpu=help lists them)", STR_ARG(name));
+    if (triple.is_r600 != (processor->generation == GEN_R600))
+        fail(context, "processor '%.*s' needs the %s architecture in the triple", STR_ARG(name),
+             triple.is_r600 ? "amdgcn" : "r600");
+    return processor;
 }
 
 /* Modes can be switched either way. Hardware that the processor lacks cannot be switched on, nor
@@ -60,7 +101,17 @@ static bool can_switch(const Target *target, Feature feature) {
     case FEATURE_WAITS_AT_BARRIER:
     case FEATURE_PRECISE_MEMORY:
     case FEATURE_WAVE64:
+    case FEATURE_FAST_FMA32:
+    case FEATURE_UNALIGNED_SCRATCH:
+    case FEATURE_PRT_STRICT_NULL:
+    case FEATURE_LDS_128:
         return true;
+    case FEATURE_SCALAR_PREFETCH:
+    case FEATURE_DYNAMIC_VGPRS:
+        return processor_has(target, FEATURE_SPLIT_COUNTERS);
+    case FEATURE_ARCHITECTED_SGPRS:
+        return processor_has(target, FEATURE_GLOBAL_INSTS) &&
+               !processor_has(target, FEATURE_ARCHITECTED_SGPRS);
     case FEATURE_HALF_REGISTERS:
     case FEATURE_CMPX_EXEC_ONLY:
     case FEATURE_STORE_COUNTER:
@@ -83,10 +134,12 @@ static bool can_switch(const Target *target, Feature feature) {
 static void apply_feature(Context *context, Target *target, Str name, bool on) {
     unsigned feature = 0;
     while (feature < FEATURE_COUNT &&
-           !(feature_spellings[feature] && str_is(name, feature_spellings[feature])))
+           !(name.length && str_is(name, feature_spellings[feature])))
         feature++;
     if (feature == FEATURE_WAVE32 && on && !processor_has(target, FEATURE_WAVE32))
         fail(context, "%s has no wavefronts of 32 lanes", target->processor->name);
+    if (feature == FEATURE_WAVE64 && on && processor_has(target, FEATURE_WAVE32_ONLY))
+        fail(context, "%s has no wavefronts of 64 lanes", target->processor->name);
     if (feature == FEATURE_COUNT || !can_switch(target, (Feature)feature))
         return;
     set_feature(target, (Feature)feature, on);
@@ -112,14 +165,21 @@ static void apply_id(Context *context, Target *target, Str settings) {
 }
 
 Target target_create(Context *context, Str triple, Str cpu, Str features) {
-    Target target = {.os = (uint8_t)read_triple(context, triple)};
-    target.processor = find_processor(context, str_split(&cpu, ':'), (TargetOs)target.os);
+    Triple parts = read_triple(context, triple);
+    Target target = {.os = (uint8_t)parts.os};
+    target.processor = find_processor(context, str_split(&cpu, ':'), parts);
     target.features = target.processor->features;
     target.generation = target.processor->generation;
+    if (parts.is_r600) {
+        target.wave_size = 64;
+        return target;
+    }
     target.xnack = target_has(&target, FEATURE_XNACK) ? ID_ANY : ID_UNSUPPORTED;
     target.sramecc = target_has(&target, FEATURE_SRAMECC) ? ID_ANY : ID_UNSUPPORTED;
     set_feature(&target, FEATURE_UNALIGNED_ACCESS, target.os == OS_HSA);
     set_feature(&target, FEATURE_TRAP_HANDLER, target.os == OS_HSA);
+    set_feature(&target, FEATURE_PRT_STRICT_NULL, true);
+    set_feature(&target, FEATURE_LDS_128, true);
     if (target.os == OS_HSA && !target_has(&target, FEATURE_GLOBAL_INSTS))
         set_feature(&target, FEATURE_FLAT_FOR_GLOBAL, target_has(&target, FEATURE_FLAT));
     apply_id(context, &target, cpu);
@@ -138,7 +198,7 @@ Target target_create(Context *context, Str triple, Str cpu, Str features) {
     target.wave_size = wide ? 64 : 32;
     set_feature(&target, FEATURE_WAVE32, !wide);
     set_feature(&target, FEATURE_WAVE64, wide);
-    if (!processor_has(&target, FEATURE_WORKGROUP_PROCESSOR))
+    if (!processor_has(&target, FEATURE_WORKGROUP_PROCESSOR) || processor_has(&target, FEATURE_CU_MODE))
         set_feature(&target, FEATURE_CU_MODE, true);
     if (processor_has(&target, FEATURE_ARCHITECTED_FLAT_SCRATCH))
         set_feature(&target, FEATURE_FLAT_SCRATCH, true);
@@ -202,7 +262,7 @@ unsigned target_sgprs_for_waves(const Target *target, unsigned waves) {
 /* The SIMDs among which a workgroup's waves are spread. */
 static unsigned simd_count(const Target *target) {
     bool half =
-        target_has(target, FEATURE_WORKGROUP_PROCESSOR) && target_has(target, FEATURE_CU_MODE);
+        target_has(target, FEATURE_CU_MODE) && !processor_has(target, FEATURE_CU_MODE);
     return half ? 2 : 4;
 }
 

@@ -32,11 +32,12 @@ typedef enum Generation {
     GEN_GFX115,
     GEN_GFX12,
     GEN_GFX1250,
+    GEN_R600, /* has none of the table's instructions */
     GEN_COUNT
 } Generation;
 
 typedef struct Processor {
-    const char *name;
+    char name[16];
     uint8_t generation;
     uint8_t elf_machine; /* EF_AMDGPU_MACH */
     uint8_t major, minor, stepping;
@@ -76,7 +77,9 @@ const Processor *processor_at(unsigned index);
 const Processor *processor_by_name(Str name);
 const Processor *processor_by_elf_machine(unsigned machine);
 
-/* `cpu` may be a target id; `features` is "+a,-b" as in -mattr, where later entries win. Fails on
+/* The triple's architecture is amdgcn, r600, or amdgpu with an optional version, as in amdgpu9.42,
+ * that stands in for an empty `cpu`.
+ * `cpu` may be a target id; `features` is "+a,-b" as in -mattr, where later entries win. Fails on
  * an unknown triple or processor. Features that we do not know are skipped. A processor that is
  * only FEATURE_ASSEMBLY_ONLY is refused unless the features say "-assembly-only". */
 Target target_create(Context *context, Str triple, Str cpu, Str features);

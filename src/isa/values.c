@@ -98,6 +98,8 @@ IsaWaits isa_unpack_waits(const Target *target, int32_t field) {
 unsigned isa_image_data_dwords(const IsaInst *inst) {
     bool gathers = isa_info(inst->op)->traits & TRAIT_GATHERS;
     unsigned dwords = gathers ? 4 : MAX(population(inst->mods.image.dmask), 1);
+    if (isa_info(inst->op)->def_count == 3)
+        return 10;
     if (inst->mods.flags & INST_D16)
         dwords = (dwords + 1) / 2;
     return dwords + !!(inst->mods.flags & INST_TFE);
@@ -111,6 +113,8 @@ unsigned isa_image_address_dwords(const Target *target, const IsaInst *inst) {
     bool a16 = inst->mods.flags & INST_A16;
     if (inst->op == IMAGE_BVH_INTERSECT_RAY || inst->op == IMAGE_BVH64_INTERSECT_RAY)
         return (a16 ? 8U : 11U) + (inst->op == IMAGE_BVH64_INTERSECT_RAY);
+    if (isa_info(inst->op)->def_count == 3)
+        return inst->op == IMAGE_BVH8_INTERSECT_RAY ? 11 : 12;
 
     uint32_t traits = isa_info(inst->op)->traits;
     unsigned dim = has_dim ? inst->mods.image.dim % 8U : 0;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { MAX_ROWS = 4096, MAX_SLOTS = 6, MAX_FLAGS = 16, COLUMN_COUNT = 13 };
+enum { MAX_ROWS = 4096, MAX_SLOTS = 6, MAX_FLAGS = 16, COLUMN_COUNT = 14 };
 
 typedef struct Slot {
     const char *type;

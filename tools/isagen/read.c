@@ -12,7 +12,7 @@ const Column columns[COLUMN_COUNT] = {
     {"gfx6", false, true},  {"gfx7", true, true},   {"gfx8", true, true},   {"gfx9", true, true},
     {"gfx908", true, true}, {"gfx90a", true, true}, {"gfx942", true, true}, {"gfx950", true, true},
     {"gfx10", false, true}, {"gfx103", true, true}, {"gfx11", true, false}, {"gfx115", true, false},
-    {"gfx12", true, false},
+    {"gfx12", true, false}, {"gfx1250", true, false},
 };
 
 static const Flag flags[] = {
@@ -40,6 +40,7 @@ static const Flag flags[] = {
     {"samples", "ISA_SAMPLES", false},
     {"optional-result", "ISA_OPTIONAL_RESULT", false},
     {"overwrites-data", "ISA_OVERWRITES_DATA", false},
+    {"async", "ISA_ASYNC", false},
     {"ignores-exec", "0", false},
     {"no-clamp", "0", true},
     {"no-omod", "0", true},
@@ -66,6 +67,8 @@ static const Flag flags[] = {
     {"scaled", "TRAIT_SCALED", true},
     {"prefetch", "TRAIT_PREFETCH", true},
     {"byte-select", "TRAIT_BYTE_SELECT", true},
+    {"scale-select", "TRAIT_SCALE_SELECT", true},
+    {"reuse", "TRAIT_REUSE", true},
     {"gathers", "TRAIT_GATHERS", true},
     {"offset", "TRAIT_OFFSET", true},
     {"bias", "TRAIT_BIAS", true},

@@ -5,6 +5,8 @@
 
 #include "isagen.h"
 
+enum { LONGEST_NAME = 41 }; /* that IsaInfo has room for */
+
 typedef struct Mnemonic {
     const char *text;
     unsigned op, offset;
@@ -30,7 +32,7 @@ void write_opcodes(const Table *table, FILE *out) {
 }
 
 static void write_flags(const Row *row, bool traits, FILE *out) {
-    fputs(", 0", out);
+    fputs(traits ? ", 0" : "", out);
     for (unsigned i = 0; i < row->flag_count; i++)
         if (row->flags[i]->is_trait == traits)
             fprintf(out, " | %s", row->flags[i]->constant);
@@ -51,7 +53,9 @@ static void write_slot(const Row *row, Slot slot, FILE *out) {
 }
 
 static void write_row(const Row *row, FILE *out) {
-    fprintf(out, "    {\"%s\"", row->name);
+    if (strlen(row->name) > LONGEST_NAME)
+        row_fail(row, "too long a name:", row->name);
+    fputs("    {0", out);
     write_flags(row, false, out);
     write_flags(row, true, out);
     put_upper(out, ", ", row->commuted ? row->commuted : "0");
@@ -60,7 +64,7 @@ static void write_row(const Row *row, FILE *out) {
     fprintf(out, ", %u, %u, {", row->def_count, row->slot_count);
     for (unsigned i = 0; i < row->slot_count; i++)
         write_slot(row, row->slots[i], out);
-    fputs(row->slot_count ? "}},\n" : "{0}}},\n", out);
+    fprintf(out, "%s}, \"%s\"},\n", row->slot_count ? "" : "{0}", row->name);
 }
 
 static int compare_mnemonics(const void *left, const void *right) {

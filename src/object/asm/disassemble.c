@@ -102,7 +102,9 @@ static void collect_symbols(Listing *listing, Elf64_Shdr table) {
 static void collect_relocations(Listing *listing, Elf64_Shdr header) {
     static const char specifiers[][15] = {[R_AMDGPU_ABS32_LO] = "@abs32@lo",
                                           [R_AMDGPU_ABS32_HI] = "@abs32@hi",
-                                          [R_AMDGPU_GOTPCREL] = "@gotpcrel",
+                                          [R_AMDGPU_ABS64] = "@abs64",
+[R_AMDGPU_REL64] = "@rel64",
+[R_AMDGPU_GOTPCREL] = "@gotpcrel",
                                           [R_AMDGPU_GOTPCREL32_LO] = "@gotpcrel32@lo",
                                           [R_AMDGPU_GOTPCREL32_HI] = "@gotpcrel32@hi",
                                           [R_AMDGPU_REL32_LO] = "@rel32@lo",

@@ -6,7 +6,7 @@ typedef struct Parser {
     Assembler *assembler;
     IsaInst inst;
     const IsaInfo *info;
-    bool has_literal;
+    bool has_literal, is_literal64;
     Expression deferred; /* the literal or the branch target, if it is no number yet */
 } Parser;
 
@@ -161,6 +161,52 @@ static void set_literal(Parser *parser, uint32_t literal) {
     parser->inst.literal = literal;
 }
 
+static bool takes_literal64(const Parser *parser, IsaType type) {
+    return (type == ISA_F64 || type == ISA_B64) && target_has(parser->assembler->target, FEATURE_LITERAL64);
+}
+
+/* It keeps all its bits until fit_literal64 knows the encoding. */
+static unsigned set_literal64(Parser *parser, uint64_t bits) {
+    if (parser->has_literal && parser->inst.mods.literal_high != bits >> 32)
+        asm_fail(parser->assembler, "an instruction can have only one literal");
+    set_literal(parser, (uint32_t)bits);
+    parser->inst.mods.literal_high = (uint32_t)(bits >> 32);
+    return REG_LITERAL64;
+}
+
+static void warn_of_lost_half(const Assembler *assembler) {
+    if (!assembler->fragment)
+        warn(assembler->context, "line %u: the low half of a double literal is lost", assembler->line);
+}
+
+/* Makes it a literal of 32 bits where that has the same value, or where only that fits. */
+static void fit_literal64(Parser *parser) {
+    IsaInst *inst = &parser->inst;
+    const Target *target = parser->assembler->target;
+    unsigned type = ISA_B64;
+    if (!isa_has_source(inst, REG_LITERAL64))
+        return;
+    for (unsigned i = inst->def_count; i < isa_named_end(parser->info); i++) {
+        if (inst->operands[i].reg == REG_LITERAL64)
+            type = parser->info->slots[i].type;
+        parser->is_literal64 |= parser->info->slots[i].accepts == ACCEPT_LITERAL;
+    }
+    uint64_t bits = isa_literal64(inst);
+    bool fits = type == ISA_F64 ? !(uint32_t)bits : bits <= INT32_MAX;
+    bool is_short = isa_encoding(target, inst) == ENC_SHORT && isa_form(target, inst->op)->format <= FMT_VOPC;
+    if (is_short && (!fits || parser->is_literal64 || parser->deferred.count))
+        return;
+    if (type == ISA_B64 && !asm_fits((int64_t)bits, 32))
+        asm_fail(parser->assembler, "the constant does not fit the operand");
+    if (type == ISA_F64 && !fits)
+        warn_of_lost_half(parser->assembler);
+    inst->literal = (uint32_t)(type == ISA_F64 ? bits >> 32 : bits);
+    inst->mods.literal_high = 0;
+    for (unsigned i = inst->def_count; i < inst->operand_count; i++)
+        if (inst->operands[i].reg == REG_LITERAL64)
+            inst->operands[i].reg = REG_LITERAL;
+}
+
 /* In an integer operand, a float stands for its bits. */
 static unsigned float_operand(Parser *parser, IsaType type, double value, bool is_forced) {
     const Target *target = parser->assembler->target;
@@ -177,9 +223,10 @@ static unsigned float_operand(Parser *parser, IsaType type, double value, bool i
         return reg;
     if (type == ISA_B64)
         asm_fail(parser->assembler, "a float literal is not allowed in this operand");
-    if (is_wide && (uint32_t)bits && !parser->assembler->fragment)
-        warn(parser->assembler->context, "line %u: the low half of a double literal is lost",
-             parser->assembler->line);
+    if (takes_literal64(parser, type))
+        return set_literal64(parser, bits);
+    if (is_wide && (uint32_t)bits)
+        warn_of_lost_half(parser->assembler);
     set_literal(parser, (uint32_t)(is_wide ? bits >> 32 : bits));
     return REG_LITERAL;
 }
@@ -194,6 +241,10 @@ static unsigned integer_operand(Parser *parser, IsaType type, int64_t value, boo
         reg = isa_inline_constant(target, bits << 32, type);
     if (is_wide && reg != REG_LITERAL && !is_forced)
         return reg;
+    if (takes_literal64(parser, type)) {
+        bool is_upper_half = type == ISA_F64 && asm_fits(value, 32) && !parser->is_literal64;
+        return set_literal64(parser, is_upper_half ? bits << 32 : bits);
+    }
     if (type == ISA_F64 && !(uint32_t)bits)
         value = (int64_t)(bits >> 32);
     if (!asm_fits(value, isa_is_half(type) ? 16 : 32))
@@ -214,7 +265,9 @@ static bool accept_call(Assembler *assembler, const char *name) {
 
 static unsigned read_constant(Parser *parser, const IsaSlot *slot, bool in_bars) {
     Assembler *assembler = parser->assembler;
-    bool is_marked = accept_call(assembler, "lit");
+    bool is_marked64 = accept_call(assembler, "lit64");
+    bool is_marked = is_marked64 || accept_call(assembler, "lit");
+    parser->is_literal64 |= is_marked64;
     bool is_forced = is_marked || slot->accepts == ACCEPT_LITERAL;
     IsaType type = (IsaType)slot->type;
     const char *start = assembler->at;
@@ -227,12 +280,15 @@ static unsigned read_constant(Parser *parser, const IsaSlot *slot, bool in_bars)
         Expression expression = asm_expression(assembler, in_bars);
         int64_t number;
         if (asm_is_absolute(assembler, expression, &number)) {
+            if (is_marked && !is_marked64 && takes_literal64(parser, type) && asm_fits(number, 32))
+                number = (uint32_t)number;
             reg = integer_operand(parser, type, number, is_forced);
         } else {
             if (parser->has_literal)
                 asm_fail(assembler, "an instruction can have only one literal");
             set_literal(parser, 0);
             parser->deferred = asm_keep(assembler, expression);
+            reg = takes_literal64(parser, type) ? REG_LITERAL64 : REG_LITERAL;
         }
     }
     if (is_marked)
@@ -330,20 +386,33 @@ static int32_t read_export_target(Assembler *assembler) {
     for (const Name *group = isa_export_groups; group->text[0]; group++) {
         Str word = asm_peek_word(assembler);
         uint64_t number = 0;
-        if (str_consume(&word, group->text) &&
+        if (group->generations >> assembler->target->generation & 1 && str_consume(&word, group->text) &&
             (group->value / 256 ? str_to_u64(word, &number) && number < group->value / 256U
                                 : !word.length)) {
             asm_word(assembler);
             return group->value % 256 + (int32_t)number;
         }
     }
-    asm_fail(assembler, "expected an export target");
+    Str word = asm_word(assembler);
+    uint64_t number;
+    if (!str_consume(&word, "invalid_target_") || !str_to_u64(word, &number) || number >= 64)
+        asm_fail(assembler, "expected an export target that %s has", assembler->target->processor->name);
+    return (int32_t)number;
+}
+
+static void read_optional_register(Assembler *assembler, IsaOperand *operand) {
+    if (!read_register(assembler, operand) || operand->reg == REG_NULL)
+        *operand = (IsaOperand){REG_NONE, 0, 0};
 }
 
 static void read_item(Parser *parser, unsigned index) {
     Assembler *assembler = parser->assembler;
     IsaMods *mods = &parser->inst.mods;
-    if (index == TEXT_IMMEDIATE)
+    if (index >= TEXT_OPTIONAL)
+        read_optional_register(assembler, &parser->inst.operands[index - TEXT_OPTIONAL]);
+    else if (index == TEXT_OFF)
+        asm_word(assembler);
+    else if (index == TEXT_IMMEDIATE)
         read_immediate(parser);
     else if (index == TEXT_PROBE)
         mods->raw = (uint32_t)asm_number(assembler, 0, 127);
@@ -409,6 +478,7 @@ static bool begin(Parser *parser, unsigned op) {
     Preview ahead = may_vary ? preview(parser->assembler) : (Preview){0};
     inst->mods.flags = masks ? 0 : ahead.flags;
     inst->mods.format = info->format == FMT_TBUFFER;
+    inst->def_count = !str_is(asm_peek_word(parser->assembler), "off");
     inst->def_count = isa_has_result(inst) ? info->def_count : 0;
     inst->operand_count = (uint8_t)(info->operand_count - info->def_count + inst->def_count);
     return masks && isa_form(target, op)->format <= FMT_VOPC &&
@@ -440,31 +510,50 @@ static void read_operands(Parser *parser, bool omits_masks, unsigned limit) {
     }
 }
 
-static void read_dual_half(Parser *parser, Str name, IsaInst *half) {
-    unsigned op = ISA_INVALID;
+static unsigned find_dual_op(Assembler *assembler, Str name) {
     bool is_dual = str_consume(&name, "v_dual");
-    for (unsigned i = 0; is_dual && i < DUAL_OPCODES; i++)
-        if (isa_dual_ops[i] &&
-            (str_equal(name, isa_dual_name(parser->assembler->target, isa_dual_ops[i])) ||
-             str_is(name, isa_info(isa_dual_ops[i])->name + 1)))
-            op = isa_dual_ops[i];
-    if (op == ISA_INVALID)
-        asm_fail(parser->assembler, "expected a v_dual instruction");
-    begin(parser, op);
-    read_operands(parser, true, op == V_DOT2_F32_BF16 ? 3 : TEXT_MAX_OPERANDS);
-    if (op == V_DOT2_F32_BF16)
-        parser->inst.operands[3] = parser->inst.operands[0];
-    isa_fill_repeats(&parser->inst);
-    *half = parser->inst;
+    for (unsigned i = 0; is_dual && i < 2 * DUAL_OPCODES; i++) {
+        unsigned op = isa_dual_op(i % DUAL_OPCODES, i >= DUAL_OPCODES);
+        if (op && (str_equal(name, isa_dual_name(assembler->target, op)) || str_is(name, isa_info(op)->name + 1)))
+            return op;
+    }
+    asm_fail(assembler, "expected a v_dual instruction");
 }
 
+/* Returns whether it names its mask, as only VOPD3 does. */
+static bool read_dual_half(Parser *parser, Str name, IsaInst *half) {
+    Assembler *assembler = parser->assembler;
+    IsaInst *inst = &parser->inst;
+    unsigned op = find_dual_op(assembler, name);
+    begin(parser, op);
+    read_operands(parser, true, isa_dual_text_operands(op, false));
+    bool names_mask = op == V_CNDMASK_B32 && read_register(assembler, &inst->operands[3]);
+    if (op == V_DOT2_F32_BF16)
+        inst->operands[3] = inst->operands[0];
+    if (op == V_BITOP3_B32) {
+        inst->operands[3] = (IsaOperand){REG_INLINE_ZERO, 1, 0};
+        if (asm_accept_word(assembler, "bitop3")) {
+            asm_expect(assembler, ':');
+            inst->mods.raw = (uint32_t)asm_number(assembler, 0, UINT8_MAX);
+        }
+    }
+    isa_fill_repeats(inst);
+    *half = *inst;
+    return names_mask;
+}
+
+/* The text does not say which of the two encodings it is: the short one, if that fits. */
 static void read_dual(Parser *parser, Str mnemonic) {
+    Assembler *assembler = parser->assembler;
     IsaInst x, y;
-    read_dual_half(parser, mnemonic, &x);
-    asm_expect(parser->assembler, ':');
-    asm_expect(parser->assembler, ':');
-    read_dual_half(parser, asm_word(parser->assembler), &y);
+    bool names_mask = read_dual_half(parser, mnemonic, &x);
+    asm_expect(assembler, ':');
+    asm_expect(assembler, ':');
+    names_mask |= read_dual_half(parser, asm_word(assembler), &y);
     isa_join_dual(&x, &y, &parser->inst);
+    parser->inst.mods.dual.is_long =
+        names_mask || (target_has(assembler->target, FEATURE_LONG_VOPD) && !parser->has_literal &&
+                       isa_check_encoding(assembler->target, &parser->inst));
 }
 
 static void read_single(Parser *parser, Str mnemonic) {
@@ -477,6 +566,7 @@ static void read_single(Parser *parser, Str mnemonic) {
     assembler->at = operands;
     read_operands(parser, begin(parser, op), TEXT_MAX_OPERANDS);
     asm_modifiers(assembler, inst);
+    fit_literal64(parser);
 }
 
 /* A symbol's place in the code is where its bits will go. */
@@ -485,10 +575,11 @@ static void emit(Parser *parser) {
     uint32_t words[ISA_MAX_DWORDS];
     unsigned count = isa_encode(assembler->target, &parser->inst, words);
     Buffer *out = asm_output(assembler, sizeof words);
+    unsigned last = isa_has_source(&parser->inst, REG_LITERAL64) ? 2 : 1;
     for (unsigned i = 0; i < count; i++) {
-        if (parser->deferred.count && i + 1 == count)
+        if (parser->deferred.count && i + last == count)
             asm_add_fixup(assembler, parser->has_literal ? FIXUP_LITERAL : FIXUP_BRANCH,
-                          parser->has_literal ? 4 : 2, parser->deferred);
+                          parser->has_literal ? 4 * last : 2, parser->deferred);
         buffer_little_endian(out, words[i], 4);
     }
     if (assembler->section == assembler->fragment)
@@ -497,6 +588,8 @@ static void emit(Parser *parser) {
 
 void asm_instruction(Assembler *assembler, Str mnemonic) {
     Parser parser = {.assembler = assembler};
+    if (target_has(assembler->target, FEATURE_VLIW))
+        asm_fail(assembler, "assembly for the r600 architecture is not supported");
     if (str_starts_with(mnemonic, "v_dual_"))
         read_dual(&parser, mnemonic);
     else

@@ -16,7 +16,7 @@ unsigned asm_named_value(Assembler *assembler, const Name *names) {
 
 static unsigned read_name_or_number(Assembler *assembler, const Name *names, unsigned most) {
     Str word = asm_peek_word(assembler);
-    if (str_consume(&word, "HW_REG_WAVE_")) {
+    if (!isa_named(assembler->target, names, word) && str_consume(&word, "HW_REG_WAVE_")) {
         Str plain = str_format(assembler->arena, "HW_REG_%.*s", STR_ARG(word));
         const Name *name = isa_named(assembler->target, names, plain);
         if (!name)
@@ -24,7 +24,7 @@ static unsigned read_name_or_number(Assembler *assembler, const Name *names, uns
         asm_word(assembler);
         return name->value;
     }
-    bool is_name = str_starts_with(word, "HW_REG_") || str_starts_with(word, "MSG_");
+    bool is_name = str_starts_with(word, "HW_REG_") || str_starts_with(word, "MSG_") || str_starts_with(word, "MATRIX_");
     return is_name ? asm_named_value(assembler, names) : read_field(assembler, most);
 }
 
@@ -321,6 +321,15 @@ enum {
     OP_SEL_HI,
     NEG_LO,
     NEG_HI,
+    SCALE_SEL,
+    A_FORMAT,
+    B_FORMAT,
+    A_SCALE,
+    B_SCALE,
+    A_SCALE_FORMAT,
+    B_SCALE_FORMAT,
+    A_REUSE,
+    B_REUSE,
     DST_SEL,
     DST_UNUSED,
     SRC0_SEL,
@@ -338,7 +347,9 @@ enum {
 static const char modifier_names[] =
     "offset offset0 offset1 th scope bitop3 byte_sel index_key wait_exp wait_vdst "
     "wait_va_vdst wait_vm_vsrc format dmask dim cbsz abid blgp neg mul div "
-    "op_sel op_sel_hi neg_lo neg_hi dst_sel dst_unused src0_sel src1_sel "
+    "op_sel op_sel_hi neg_lo neg_hi scale_sel matrix_a_fmt matrix_b_fmt matrix_a_scale "
+    "matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse "
+    "dst_sel dst_unused src0_sel src1_sel "
     "quad_perm dpp8 row_mask bank_mask bound_ctrl fi";
 
 typedef struct Modifiers {
@@ -359,9 +370,22 @@ static unsigned read_value(Assembler *assembler, int which) {
     case BYTE_SEL:
     case INDEX_KEY:
         return read_field(assembler, 3);
+    case SCALE_SEL:
     case WAIT_VDST:
     case WAIT_VA_VDST:
         return read_field(assembler, 15);
+    case A_FORMAT:
+    case B_FORMAT:
+        return read_name_or_number(assembler, isa_matrix_formats, 7);
+    case A_SCALE:
+    case B_SCALE:
+        return read_name_or_number(assembler, isa_scale_rows, 1);
+    case A_SCALE_FORMAT:
+    case B_SCALE_FORMAT:
+        return read_name_or_number(assembler, isa_scale_formats, 3);
+    case A_REUSE:
+    case B_REUSE:
+        return 1;
     case FORMAT:
         return read_format(assembler);
     case DIM: {
@@ -416,7 +440,7 @@ static void read_modifier(Assembler *assembler, IsaInst *inst, Modifiers *modifi
     int which = accept_one_of(assembler, modifier_names);
     if (which < 0 && !isa_named(assembler->target, isa_dpp_controls, word))
         asm_fail(assembler, "expected a modifier that %s has", assembler->target->processor->name);
-    if (which >= 0)
+    if (which >= 0 && which != A_REUSE && which != B_REUSE)
         asm_expect(assembler, ':');
     int slot = which < 0 ? DPP_CONTROL : which;
     if (modifiers->given >> slot & 1)
@@ -468,6 +492,21 @@ static void apply_selections(IsaInst *inst, Modifiers *modifiers) {
         inst->operands[3].mods = bits & 4 ? MOD_HI : 0;
 }
 
+static void apply_wide_matrix(IsaInst *inst, Modifiers *modifiers) {
+    const IsaInfo *info = isa_info(inst->op);
+    if (isa_has_factor_formats(info)) {
+        inst->mods.matrix.cbsz = (uint8_t)take(modifiers, A_FORMAT, 0);
+        inst->mods.matrix.blgp = (uint8_t)take(modifiers, B_FORMAT, 0);
+    }
+    if (info->traits & (TRAIT_SCALED | TRAIT_REUSE))
+        inst->mods.matrix.reuse = (take(modifiers, A_REUSE, 0) | take(modifiers, B_REUSE, 0) << 1) & 3;
+    if (!(info->traits & TRAIT_SCALED))
+        return;
+    for (unsigned i = 0; i < 2; i++)
+        inst->operands[inst->operand_count - 2 + i].mods |= take(modifiers, A_SCALE + i, 0) ? MOD_HI : 0;
+    inst->mods.matrix.scale_formats = (take(modifiers, A_SCALE_FORMAT, 0) | take(modifiers, B_SCALE_FORMAT, 0) << 2) & 15;
+}
+
 static void apply_dpp(Assembler *assembler, IsaInst *inst, Modifiers *modifiers) {
     IsaMods *mods = &inst->mods;
     bool is_eight = has_any(modifiers, DPP8, DPP8), is_long = isa_is_long(mods->encoding);
@@ -502,6 +541,10 @@ static void apply_vector(Assembler *assembler, IsaInst *inst, Modifiers *modifie
     apply_selections(inst, modifiers);
     if (isa_info(inst->op)->traits & TRAIT_TRUTH_TABLE)
         mods->raw = take(modifiers, BITOP3, 0);
+    else if (isa_info(inst->op)->traits & TRAIT_SCALE_SELECT)
+        mods->raw = take(modifiers, SCALE_SEL, 0);
+    else if (isa_takes_matrix_modifiers(isa_info(inst->op)))
+        apply_wide_matrix(inst, modifiers);
     else if (isa_form(assembler->target, inst->op)->format == FMT_INTERP)
         mods->raw = take(modifiers, WAIT_EXP, mods->raw);
     if (isa_is_swap(isa_info(inst->op))) {

@@ -41,7 +41,10 @@ CASES = [
     ("gfx900", ".amdhsa_kernel k\n.amdhsa_tg_split 1", "has no descriptor field"),
     ("gfx900", ".amdhsa_kernel k\n.end_amdhsa_kernel", "needs .amdhsa_next_free_vgpr"),
     ("gfx900", ".amdgpu_metadata\na: 1\n  b: 2\n.end_amdgpu_metadata", "wrong indentation"),
-    ("gfx1250", "s_nop 0", "not supported yet"),
+    ("gfx1250", "v_fma_f64 v[0:1], 0, 0, v[1:2]", "must start at an even one"),
+    ("gfx1250", "v_lshl_add_u64 v[0:1], 0x123456789, 0, 0", "does not fit"),
+    ("gfx1200", "exp param0 off, off, off, off", "export target that gfx1200 has"),
+    ("cypress", "s_nop 0", "needs the r600 architecture"),
     ("gfx1234", "s_nop 0", "unknown processor"),
     ("gfx1100:xnack+", "s_nop 0", "has no setting"),
 ]

@@ -65,7 +65,21 @@ static uint32_t random_literal(Sampler *sampler, const IsaInfo *info) {
     for (unsigned i = info->def_count; i < info->operand_count; i++)
         has_half |= isa_is_half(info->slots[i].type);
     bool is_move = info == isa_info(S_MOV_B32) || info == isa_info(V_MOV_B32);
-    return values[below(sampler, has_half ? 4 : is_move ? 8 : 6)];
+    return values[below(sampler, has_half ? 3U + isa_is_half(info->slots[info->operand_count - 1].type) : is_move ? 8 : 6)];
+}
+
+static void vary_wide_matrix(Sampler *sampler, IsaInst *inst) {
+    const IsaInfo *info = isa_info(inst->op);
+    if (info->traits & (TRAIT_SCALED | TRAIT_REUSE))
+        inst->mods.matrix.reuse = below(sampler, 4) & 3;
+    if (info->traits & TRAIT_SCALED)
+        inst->mods.matrix.scale_formats = below(sampler, 16) & 15;
+    if (!isa_has_factor_formats(info))
+        return;
+    inst->mods.matrix.cbsz = (uint8_t)below(sampler, 6);
+    inst->mods.matrix.blgp = (uint8_t)below(sampler, 6);
+    for (unsigned i = 1; i < 3; i++)
+        inst->operands[i].dwords = (uint8_t)isa_operand_dwords(&sampler->target, inst, i);
 }
 
 static void vary_vector_alu(Sampler *sampler, IsaInst *inst) {
@@ -73,6 +87,8 @@ static void vary_vector_alu(Sampler *sampler, IsaInst *inst) {
     IsaMods *mods = &inst->mods;
     mods->encoding = (uint8_t)(one_in(sampler, 3) ? ENC_AUTO : below(sampler, ENC_DUAL));
     mods->flags = one_in(sampler, 6) ? INST_CLAMP : 0;
+    if (isa_takes_matrix_modifiers(info) && mods->encoding <= ENC_LONG)
+        vary_wide_matrix(sampler, inst);
     mods->omod = (uint8_t)(one_in(sampler, 6) ? below(sampler, 4) : 0);
     for (unsigned i = 0; i < isa_named_end(info); i++) {
         if (info->format == FMT_VOP3P && i >= inst->def_count && !isa_is_accvgpr_move(inst->op))
@@ -134,6 +150,8 @@ static void vary_graphics(Sampler *sampler, IsaInst *inst) {
     bool is_packed = inst->mods.flags & INST_COMPRESSED;
     inst->mods.offset =
         (int32_t)(one_in(sampler, 4) ? 0 : below(sampler, inst->op == EXP ? 64 : 132));
+    while (inst->op == EXP && !isa_export_group(&sampler->target, (unsigned)inst->mods.offset))
+        inst->mods.offset--;
     inst->mods.raw =
         inst->op == EXP || one_in(sampler, 2) ? 0 : below(sampler, 1U << below(sampler, 6));
     for (unsigned i = 0; inst->op == EXP && i < 4; i++) {
@@ -159,6 +177,11 @@ static void vary_memory(Sampler *sampler, IsaInst *inst) {
     /* The text of gfx90a's write-back cannot show a cache bit. */
     if (inst->op == BUFFER_WBL2 && !target_has(&sampler->target, FEATURE_SCOPE_BITS))
         inst->mods.flags = 0;
+    if (info->format == FMT_TENSOR) {
+        for (unsigned i = one_in(sampler, 2) ? 2 : 4; i < 4; i++)
+            resize(sampler, inst, i, 0);
+        return;
+    }
     if (info->format > FMT_IMAGE) {
         vary_graphics(sampler, inst);
         return;
@@ -180,9 +203,11 @@ static void vary_memory(Sampler *sampler, IsaInst *inst) {
             resize(sampler, inst, first ? 0 : 3, isa_unpacked_dwords(&sampler->target, inst));
         inst->operands[0].dwords += first && inst->mods.flags & INST_TFE;
     } else if (info->format != FMT_DS) {
-        if (info->format == FMT_FLAT || one_in(sampler, 2))
+        if (info->format == FMT_FLAT)
+            resize(sampler, inst, first + 1, 2);
+        if (one_in(sampler, 2))
             resize(sampler, inst, first + 1, 0);
-        if (info->format == FMT_GLOBAL)
+        if (info->format == FMT_GLOBAL || info->format == FMT_FLAT)
             resize(sampler, inst, first, inst->operands[first + 1].dwords ? 1 : 2);
         if (info->traits & TRAIT_NO_ADDRESS || (info->format == FMT_SCRATCH && one_in(sampler, 2)))
             resize(sampler, inst, first, 0);
@@ -202,19 +227,43 @@ static IsaInst plain_inst(Sampler *sampler, unsigned op) {
     if (info->format == FMT_VOPC && info->flags & ISA_WRITES_EXEC && !one_in(sampler, 3))
         inst.operands[0].reg =
             target_has(&sampler->target, FEATURE_CMPX_EXEC_ONLY) ? REG_EXEC : REG_VCC;
+    for (unsigned i = 0; i < info->operand_count; i++) {
+        if (inst.operands[i].reg != REG_LITERAL || info->slots[i].dwords != 2 || !target_has(&sampler->target, FEATURE_LITERAL64))
+            continue;
+        inst.literal &= INT32_MAX; /* the text cannot ask for 32 bits of another */
+        if (one_in(sampler, 2)) {
+            inst.operands[i].reg = REG_LITERAL64;
+            inst.mods.literal_high = one_in(sampler, 3) ? 0 : random_literal(sampler, info);
+        }
+    }
     isa_fill_repeats(&inst);
     return inst;
+}
+
+/* VOPD3 is taken only where the text would be. */
+static IsaInst random_dual(Sampler *sampler, IsaInst half) {
+    unsigned op = isa_dual_op(below(sampler, DUAL_OPCODES), one_in(sampler, 2));
+    IsaInst halves[2] = {half, plain_inst(sampler, op ? op : V_MOV_B32)}, dual;
+    bool has_long = target_has(&sampler->target, FEATURE_LONG_VOPD);
+    for (unsigned i = 0; has_long && i < 2; i++) {
+        halves[i].operands[1 + below(sampler, 2)].mods = one_in(sampler, 4) ? MOD_NEG : 0;
+        if (halves[i].op == V_BITOP3_B32) {
+            halves[i].operands[3] = (IsaOperand){REG_INLINE_ZERO, 1, 0};
+            halves[i].mods.raw = below(sampler, 256);
+        }
+    }
+    unsigned x = below(sampler, 2);
+    isa_join_dual(&halves[x], &halves[1 - x], &dual);
+    dual.mods.dual.is_long = has_long && isa_check_encoding(&sampler->target, &dual);
+    return dual;
 }
 
 static IsaInst random_inst(Sampler *sampler, unsigned op) {
     const IsaInfo *info = isa_info(op);
     IsaInst inst = plain_inst(sampler, op);
-    if (isa_dual_opcode(op) != ISA_NOT_DUAL && target_has(&sampler->target, FEATURE_VOPD) &&
-        one_in(sampler, 2)) {
-        IsaInst other = plain_inst(sampler, isa_dual_ops[below(sampler, 14)]);
-        isa_join_dual(&other, &inst, &inst);
-        return inst;
-    }
+    if (isa_any_dual_opcode(op) != ISA_NOT_DUAL && target_has(&sampler->target, FEATURE_VOPD) &&
+        one_in(sampler, 2))
+        return random_dual(sampler, inst);
     if (info->format == FMT_SOPK || info->format == FMT_SOPP || isa_has_immediate_source(op)) {
         inst.mods.offset = (int32_t)below(sampler, 1U << below(sampler, 17));
     } else if (info->format == FMT_MFMA) {
@@ -235,6 +284,8 @@ static IsaInst random_inst(Sampler *sampler, unsigned op) {
             vary_graphics(sampler, &inst);
         if (info->traits & TRAIT_TRUTH_TABLE)
             inst.mods.raw = below(sampler, 256);
+        if (info->traits & TRAIT_SCALE_SELECT)
+            inst.mods.raw = below(sampler, 16);
         if (isa_is_swap(info) && one_in(sampler, 2))
             inst.mods.flags |= one_in(sampler, 2) ? INST_BOUND_CTRL : INST_FETCH_INACTIVE;
     }
@@ -300,7 +351,7 @@ static void run(Context *context, void *argument) {
     for (unsigned op = 1; op < ISA_OP_COUNT; op++) {
         if (!isa_has(&sampler->target, op))
             continue;
-        unsigned wanted = isa_dual_opcode(op) == ISA_NOT_DUAL ? samples : samples * 20, shown = 0;
+        unsigned wanted = isa_any_dual_opcode(op) == ISA_NOT_DUAL ? samples : samples * 20, shown = 0;
         for (unsigned attempt = 0; shown < wanted && attempt < wanted * ATTEMPTS; attempt++) {
             IsaInst inst = random_inst(sampler, op);
             const char *problem = isa_check_encoding(&sampler->target, &inst);
