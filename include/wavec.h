@@ -51,11 +51,70 @@ WAVEC_API const void *wavec_result_data(const wavec_result *result, size_t *size
 WAVEC_API const char *wavec_result_messages(const wavec_result *result);
 WAVEC_API void wavec_result_free(wavec_result *result);
 
+/* The library owns the next two structs, and may add members at their ends. They, and all strings,
+ * live as long as the result. */
+
+typedef enum wavec_severity { WAVEC_SEVERITY_ERROR, WAVEC_SEVERITY_WARNING } wavec_severity;
+
+typedef struct wavec_diagnostic {
+    wavec_severity severity;
+    const char *file;      /* an input's name, or "wavec" */
+    unsigned line, column; /* from 1; both are 0 if unknown, as in bitcode */
+    const char *text;
+} wavec_diagnostic;
+
+/* The errors and warnings among the messages, from index 0 until NULL. */
+WAVEC_API const wavec_diagnostic *wavec_result_diagnostic(const wavec_result *result, size_t index);
+
+/* What a kernel or shader needs, together with the functions that it calls. */
+typedef struct wavec_kernel {
+    const char *name;
+    unsigned sgprs, vgprs, agprs;      /* as the metadata counts them: AGPRs are among the VGPRs */
+    unsigned sgpr_spills, vgpr_spills; /* of the kernel's own code */
+    unsigned scratch_bytes;            /* for each work-item */
+    unsigned dynamic_stack;            /* 1 if it may need more scratch than that */
+    unsigned lds_bytes;                /* for each workgroup, without dynamic LDS */
+    unsigned code_bytes, instructions; /* of the kernel's own code */
+    unsigned wave_size;
+    unsigned occupancy, max_occupancy; /* waves per SIMD, and the most that the processor holds */
+    /* What keeps it lower: "vgprs", "sgprs", "lds", "workgroup-size", "waves-per-eu" or "none". */
+    const char *limit;
+} wavec_kernel;
+
+/* The kernels that were compiled from IR, from index 0 until NULL. */
+WAVEC_API const wavec_kernel *wavec_result_kernel(const wavec_result *result, size_t index);
+
+typedef enum wavec_text {
+    WAVEC_TEXT_STATS,  /* with the option "stats", whose value is "text" or "json" */
+    WAVEC_TEXT_REPORT, /* with the switch "report": an HTML page */
+    WAVEC_TEXT_PRINTF  /* of wavec_run: what the kernel printed */
+} wavec_text;
+
+/* Followed by a NUL that `size` does not count; empty if there is none. `size` may be NULL. */
+WAVEC_API const char *wavec_result_text(const wavec_result *result, wavec_text which, size_t *size);
+
 /* ---- Compiling ---- */
 
 /* `input` is LLVM text IR or bitcode; `name` stands for it in messages. `options` may be NULL. */
 WAVEC_API wavec_result *wavec_compile(const wavec_options *options, const char *name,
                                       const void *input, size_t size);
+
+typedef enum wavec_input_kind {
+    WAVEC_INPUT_MODULE, /* all of it is compiled */
+    WAVEC_INPUT_LIBRARY /* IR from which only the definitions in use are taken, such as ocml.bc */
+} wavec_input_kind;
+
+typedef struct wavec_input {
+    const char *name;
+    const void *data;
+    size_t size;
+    wavec_input_kind kind;
+} wavec_input;
+
+/* Links IR inputs into one module, and compiles that. With the "filetype" "hsaco", an input may
+ * also be a relocatable object. */
+WAVEC_API wavec_result *wavec_compile_inputs(const wavec_options *options,
+                                             const wavec_input *inputs, size_t count);
 
 /* ---- Running on the emulator ---- */
 
