@@ -119,18 +119,20 @@ static uint32_t lds_offset(const Step *step, unsigned part) {
 }
 
 /* Doing one part again after the other was refused is harmless, as the addresses are a copy. */
-static bool lds_dwords(Wave *wave, const Step *step, const uint32_t *bases) {
+VECTORIZED static bool lds_at_once(Wave *wave, const Step *step, const uint32_t *bases) {
     Access access = step->access;
+    uint64_t exec = wave_exec(wave);
     if (access.atomic || step->inst.mods.flags & INST_GDS)
         return false;
     for (unsigned part = 0; part < (access.pair_stride ? 2U : 1U); part++) {
         uint64_t addresses[MAX_LANES];
         uint32_t offset = lds_offset(step, part);
-        for (unsigned lane = 0; lane < MAX_LANES; lane++)
+        for_whole_groups (group, lane, exec)
             addresses[lane] = bases[lane] + offset;
-        unsigned reg = access.loads ? step->inst.operands[0].reg + part * access.size / 4
-                                    : step_source(step, !access.by_lane + part)->reg;
-        if (!emu_access_dwords(wave, SPACE_LDS, addresses, wave_vgpr(wave, reg)))
+        IsaOperand data =
+            access.loads ? step->inst.operands[0] : *step_source(step, !access.by_lane + part);
+        data.reg += access.loads ? part * access.size / 4 : 0;
+        if (!emu_spans_move(wave, SPACE_LDS, addresses, exec, data))
             return false;
     }
     return true;
@@ -180,11 +182,13 @@ static void lds_execute(Wave *wave, const Step *step) {
                     : address                        ? 0
                                                      : emu_wave_m0(wave) & 0xffff;
     uint32_t bases[MAX_LANES];
-    for (unsigned lane = 0; lane < MAX_LANES; lane++)
-        bases[lane] = base + (address ? address->lanes[VALUE][lane] : 4 * lane);
+    if (address)
+        memcpy(bases, address->lanes[VALUE], sizeof bases);
+    for (unsigned lane = 0; (base || !address) && lane < MAX_LANES; lane++)
+        bases[lane] = base + (address ? bases[lane] : 4 * lane);
     if (is_among(&wave->machine->target, EARLY_GCN) && wave_exec(wave))
         check_lds_limit(wave, step, bases);
-    if (!lds_dwords(wave, step, bases))
+    if (!lds_at_once(wave, step, bases))
         for_each_lane (lane, wave_exec(wave))
             lds_lane(wave, step, lane, bases[lane]);
     emu_waits_issue(wave, 1 << QUEUE_LDS);
@@ -299,32 +303,52 @@ static void check_scratch_carry(const Wave *wave, const Step *step, const Vgpr *
             emu_wave_fault(wave, lane, "a hazard: the low bits of a scratch address carry");
 }
 
-static void flat_execute(Wave *wave, const Step *step) {
-    Access access = step->access;
+/* The sums of the registers, without the instruction's offset. */
+VECTORIZED static void add_address_parts(const Wave *wave, const Step *step,
+                                         uint64_t *restrict addresses) {
     IsaOperand vector_part = *step_source(step, 0);
     const Vgpr *vgpr = emu_access_address(wave, vector_part);
-    uint64_t exec = wave_exec(wave);
-    uint64_t base = exec ? emu_scalar_read_defined(wave, *step_source(step, 1), "an address") : 0;
+    uint64_t exec = wave_exec(wave), stride = step->access.by_lane ? 4 : 0;
+    uint64_t base = emu_scalar_read_defined(wave, *step_source(step, 1), "an address");
     check_scratch_carry(wave, step, vgpr, base);
-    uint64_t addresses[MAX_LANES];
-    bool wide = vgpr && vector_part.dwords == 2, mixed = false;
-    uint8_t spaces[MAX_LANES];
-    unsigned queue = 1U << emu_access_queue(wave, step), queues = exec ? 0 : queue;
-    for_each_lane (lane, exec) {
-        uint64_t address = vgpr ? vgpr->lanes[VALUE][lane] : access.by_lane ? 4 * lane : 0;
-        address |= wide ? (uint64_t)vgpr[1].lanes[VALUE][lane] << 32 : 0;
-        Place place = flat_place(wave, step, lane, base + address);
-        addresses[lane] = place.address;
-        spaces[lane] = place.space;
-        mixed |= place.space != spaces[trailing_zeros(exec)];
-        queues |= place.space == SPACE_LDS ? 1 << QUEUE_LDS : queue;
-    }
-    unsigned reg = access.loads ? step->inst.operands[0].reg : step_source(step, 2)->reg;
-    bool done =
-        exec && !mixed && !access.to_lds &&
-        emu_access_dwords(wave, spaces[trailing_zeros(exec)], addresses, wave_vgpr(wave, reg));
-    for_each_lane (lane, done ? 0 : exec) {
-        Place place = {addresses[lane], spaces[lane]};
+    if (vgpr && vector_part.dwords == 2)
+        for_whole_groups (group, lane, exec)
+            addresses[lane] =
+                base + (vgpr[0].lanes[VALUE][lane] | (uint64_t)vgpr[1].lanes[VALUE][lane] << 32);
+    else if (vgpr)
+        for_whole_groups (group, lane, exec)
+            addresses[lane] = base + vgpr->lanes[VALUE][lane];
+    else
+        for_each_lane (lane, exec)
+            addresses[lane] = base + stride * lane;
+}
+
+/* Serves if all lanes are in the space of the first. Returns the queues that it uses, or 0. */
+VECTORIZED static unsigned flat_at_once(Wave *wave, const Step *step, const uint64_t *sums) {
+    uint64_t exec = wave_exec(wave), addresses[MAX_LANES];
+    unsigned first = trailing_zeros(exec);
+    Place place = flat_place(wave, step, first, sums[first]);
+    uint64_t change = place.address - sums[first];
+    for_each_lane (lane, step->info->format == FMT_FLAT && place.space != SPACE_GLOBAL ? exec : 0)
+        if ((sums[lane] ^ sums[first]) >> 32)
+            return 0;
+    for_whole_groups (group, lane, exec)
+        addresses[lane] = sums[lane] + change;
+    IsaOperand data = step->access.loads ? step->inst.operands[0] : *step_source(step, 2);
+    if (!emu_spans_move(wave, place.space, addresses, exec, data))
+        return 0;
+    return 1U << (place.space == SPACE_LDS ? QUEUE_LDS : emu_access_queue(wave, step));
+}
+
+static void flat_execute(Wave *wave, const Step *step) {
+    Access access = step->access;
+    uint64_t exec = wave_exec(wave), sums[MAX_LANES];
+    if (exec)
+        add_address_parts(wave, step, sums);
+    unsigned queues = exec ? flat_at_once(wave, step, sums) : 1U << emu_access_queue(wave, step);
+    for_each_lane (lane, queues ? 0 : exec) {
+        Place place = flat_place(wave, step, lane, sums[lane]);
+        queues |= 1U << (place.space == SPACE_LDS ? QUEUE_LDS : emu_access_queue(wave, step));
         Data data =
             access.loads ? (Data){0} : emu_access_read_registers(wave, *step_source(step, 2), lane);
         if (access.loads)

@@ -19,6 +19,11 @@ static inline unsigned access_contiguous(const Wave *wave, Place place, unsigned
                                : size;
 }
 
+/* Of a d16 load. With ECC, the hardware writes whole registers. */
+static inline bool access_keeps_other_half(const Wave *wave) {
+    return wave->machine->target.sramecc != ID_ON && wave->machine->target.sramecc != ID_ANY;
+}
+
 /* Reads an instruction's size, type and operation from the words of its name. */
 Access emu_access_describe(const Step *step);
 Data emu_access_read_registers(const Wave *wave, IsaOperand operand, unsigned lane);
@@ -27,9 +32,10 @@ void emu_access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigne
                      unsigned size);
 void emu_access_store(Wave *wave, Place place, unsigned lane, const Data *data, unsigned first,
                       unsigned size);
-/* Moves whole dwords between `vgprs` and an address for each active lane. Does nothing and returns
- * false if any lane needs more care than that. */
-bool emu_access_dwords(Wave *wave, Space space, const uint64_t *addresses, Vgpr *vgprs);
+/* Moves a plain access between the registers `data` and an address for each of `lanes`. Does nothing
+ * and returns false if any lane needs more care than that. */
+bool emu_spans_move(Wave *wave, Space space, const uint64_t *addresses, uint64_t lanes,
+                    IsaOperand data);
 /* `data` holds the operand, then any second one. Returns the old value. */
 Data emu_access_atomic(Wave *wave, Access access, Place place, unsigned lane, const Data *data);
 /* Writes loaded data to the instruction's result, extended as it asks, or to LDS. */

@@ -55,7 +55,7 @@ static BufferView read_view(const Wave *wave, const Step *step) {
 }
 
 /* False if the bytes are out of range. */
-static bool locate(const BufferView *view, uint32_t index, uint32_t offset, unsigned size,
+static inline bool locate(const BufferView *view, uint32_t index, uint32_t offset, unsigned size,
                    Place *place) {
     uint64_t end = (uint64_t)offset + size, element = view->element_bytes;
     uint64_t within = (uint64_t)index * view->stride + offset;
@@ -116,20 +116,89 @@ static void buffer_lane(Wave *wave, const Step *step, const BufferView *view, un
     emu_access_deliver(wave, step, lane, &data);
 }
 
-void emu_buffer_execute(Wave *wave, const Step *step) {
+typedef struct BufferLanes {
+    Words indices, offsets;
+    const Vgpr *wide; /* added to the base, with addr64 */
+} BufferLanes;
+
+static uint64_t wide_address(const BufferLanes *lanes, unsigned lane) {
+    const Vgpr *pair = lanes->wide;
+    return pair ? pair[0].lanes[VALUE][lane] | (uint64_t)pair[1].lanes[VALUE][lane] << 32 : 0;
+}
+
+/* The resource of scratch swizzles as private memory is stored here. */
+static bool scratch_at_once(Wave *wave, const Step *step, const BufferView *view,
+                            const BufferLanes *lanes, IsaOperand data) {
+    uint64_t start = view->base - emu_memory_scratch_address(wave), addresses[MAX_LANES];
+    uint64_t row = wave->machine->lanes, exec = wave_exec(wave);
+    if (view->element_bytes != 4 || view->index_stride != row || !view->adds_lane ||
+        view->check != RANGE_NONE || step->inst.mods.flags & (INST_IDXEN | INST_ADDR64) ||
+        start > UINT32_MAX || start % (4 * row))
+        return false;
+    start /= row;
+    for_whole_groups (group, lane, exec)
+        addresses[lane] = start + lanes->offsets[lane];
+    return emu_spans_move(wave, SPACE_PRIVATE, addresses, exec, data);
+}
+
+/* Serves if each lane is wholly in range or wholly out. */
+static bool at_once(Wave *wave, const Step *step, const BufferView *view,
+                    const BufferLanes *lanes) {
+    Access access = step->access;
+    IsaOperand data = access.loads ? step->inst.operands[0] : *step_source(step, 3);
+    if (step->inst.mods.flags & INST_TFE)
+        return false;
+    if (view->element_bytes)
+        return scratch_at_once(wave, step, view, lanes, data);
+    uint64_t addresses[MAX_LANES], outside = 0, exec = wave_exec(wave);
+    for_each_lane (lane, exec) {
+        Place place;
+        uint32_t index = lanes->indices[lane], offset = lanes->offsets[lane];
+        if (offset + access.size < offset)
+            return false;
+        if (locate(view, index, offset, access.size, &place))
+            addresses[lane] = place.address + wide_address(lanes, lane);
+        else if (locate(view, index, offset, MIN(access.size, 4), &place))
+            return false;
+        else
+            outside |= lane_bit(lane);
+    }
+    if (!emu_spans_move(wave, SPACE_GLOBAL, addresses, exec & ~outside, data))
+        return false;
+    static const Words zeros;
+    bool keeps = access.d16 && access_keeps_other_half(wave);
+    for (unsigned dword = 0; access.loads && dword < data.dwords; dword++)
+        emu_vgpr_write(wave_vgpr(wave, data.reg) + dword, outside,
+                       keeps ? 0xffffU << 16 * access.high : UINT32_MAX, zeros, NULL);
+    return true;
+}
+
+static void read_lanes(const Wave *wave, const Step *step, const BufferView *view,
+                       BufferLanes *restrict lanes) {
+    static const Words zeros;
     unsigned flags = step->inst.mods.flags;
     const Vgpr *address = emu_access_address(wave, *step_source(step, 0));
-    const Vgpr *indices = flags & INST_IDXEN ? address : NULL;
-    const Vgpr *offsets = flags & INST_OFFEN && address ? address + !!indices : NULL;
-    BufferView view = wave_exec(wave) ? read_view(wave, step) : (BufferView){0};
-    uint64_t base = view.base;
-    for_each_lane (lane, wave_exec(wave)) {
-        if (flags & INST_ADDR64 && address)
-            view.base = base + (address->lanes[VALUE][lane] |
-                                (uint64_t)address[1].lanes[VALUE][lane] << 32);
-        buffer_lane(wave, step, &view, lane,
-                    (indices ? indices->lanes[VALUE][lane] : 0) + (view.adds_lane ? lane : 0),
-                    (offsets ? offsets->lanes[VALUE][lane] : 0) + step->inst.mods.offset);
+    bool indexed = flags & INST_IDXEN && address;
+    const uint32_t *indices = indexed ? address->lanes[VALUE] : zeros;
+    const uint32_t *offsets = flags & INST_OFFEN && address ? address[indexed].lanes[VALUE] : zeros;
+    uint32_t added = ones_if(view->adds_lane), offset = step->inst.mods.offset;
+    lanes->wide = flags & INST_ADDR64 ? address : NULL;
+    for (uint32_t lane = 0; lane < MAX_LANES; lane++) {
+        lanes->indices[lane] = indices[lane] + (lane & added);
+        lanes->offsets[lane] = offsets[lane] + offset;
+    }
+}
+
+void emu_buffer_execute(Wave *wave, const Step *step) {
+    if (wave_exec(wave)) {
+        BufferView view = read_view(wave, step);
+        BufferLanes lanes;
+        read_lanes(wave, step, &view, &lanes);
+        uint64_t base = view.base;
+        for_each_lane (lane, at_once(wave, step, &view, &lanes) ? 0 : wave_exec(wave)) {
+            view.base = base + wide_address(&lanes, lane);
+            buffer_lane(wave, step, &view, lane, lanes.indices[lane], lanes.offsets[lane]);
+        }
     }
     emu_waits_issue(wave, 1U << emu_access_queue(wave, step));
 }

@@ -67,9 +67,7 @@ static void send_message(Wave *wave, const Step *step) {
         write_result(wave, step, message == MESSAGE_REAL_TIME ? read_time(wave) : 0);
         emu_waits_issue(wave, 1 << QUEUE_SCALAR);
     } else if (message == MESSAGE_RELEASE_VGPRS && is_among(&machine->target, SINCE_RDNA3)) {
-        for (unsigned i = 0; i < machine->kernel.vgprs; i++)
-            for_each_lane (lane, machine->all_lanes)
-                vgpr_set(&wave->vgprs[i], lane, garbage(i), ~garbage(i));
+        emu_vgprs_forget(wave);
     }
 }
 

@@ -103,7 +103,7 @@ static unsigned addressed_lane(const Wave *wave, const Step *step, unsigned lane
     unsigned span =
         is_among(&wave->machine->target, RDNA1_AND_2 | RDNA3) ? 32 : wave->machine->lanes;
     uint32_t address = vgpr_get(source_vgpr(wave, step, 0), lane, copy) + step->inst.mods.offset;
-    return (lane & ~(span - 1)) | address / 4 % span;
+    return (lane & ~(span - 1)) | (address / 4 & (span - 1));
 }
 
 static unsigned gather_source(const Wave *wave, const Step *step, unsigned lane, Copy copy) {
@@ -135,14 +135,22 @@ static void gather(Wave *wave, const Step *step) {
     Vgpr *result = wave_vgpr(wave, step->inst.operands[0].reg);
     uint64_t exec = wave_exec(wave);
     uint32_t words[2][MAX_LANES];
-    for (Copy copy = VALUE; copy <= TWIN; copy++)
+    bool undefined = !zeroes && result->undefined & exec;
+    for (unsigned i = 0; i < step_source_count(step); i++) {
+        IsaOperand source = *step_source(step, i);
+        undefined |= is_vector_register(source.reg)
+                         ? wave_vgpr(wave, source.reg)->undefined != 0
+                         : emu_scalar_read(wave, source, ISA_B32, VALUE) !=
+                               emu_scalar_read(wave, source, ISA_B32, TWIN);
+    }
+    for (Copy copy = VALUE; copy <= (undefined ? TWIN : VALUE); copy++)
         for_each_lane (lane, exec) {
             unsigned from = gather_source(wave, step, lane, copy);
             words[copy][lane] = fetches_inactive || exec >> from & 1 ? vgpr_get(data, from, copy)
                                 : zeroes                             ? 0
                                                                      : vgpr_get(result, lane, copy);
         }
-    emu_vgpr_write(wave->machine, result, exec, words[VALUE], words[TWIN]);
+    emu_vgpr_write(result, exec, UINT32_MAX, words[VALUE], undefined ? words[TWIN] : NULL);
     if (in_lds)
         emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
@@ -153,7 +161,7 @@ static void scatter(Wave *wave, const Step *step) {
         for_each_lane (lane, wave_exec(wave))
             words[copy][addressed_lane(wave, step, lane, copy)] =
                 vgpr_get(source_vgpr(wave, step, 1), lane, copy);
-    emu_vgpr_write(wave->machine, wave_vgpr(wave, step->inst.operands[0].reg), wave_exec(wave),
+    emu_vgpr_write(wave_vgpr(wave, step->inst.operands[0].reg), wave_exec(wave), UINT32_MAX,
                    words[VALUE], words[TWIN]);
     emu_waits_issue(wave, 1 << QUEUE_LDS);
 }

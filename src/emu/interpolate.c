@@ -92,7 +92,7 @@ static void interpolate(Wave *wave, const Step *step) {
             results[copy][lane] = step->inst.op == V_INTERP_MOV_F32
                                       ? parameter(wave, step, (step->inst.mods.raw + 1) % 3)
                                       : rounded_result(wave, step, lane, copy);
-    emu_vgpr_write(wave->machine, wave_vgpr(wave, step->inst.operands[0].reg), wave_exec(wave),
+    emu_vgpr_write(wave_vgpr(wave, step->inst.operands[0].reg), wave_exec(wave), UINT32_MAX,
                    results[VALUE], results[TWIN]);
 }
 

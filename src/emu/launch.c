@@ -112,14 +112,7 @@ static void launch_wave(Wave *wave, const uint32_t size[3]) {
         wave->sgprs[VALUE][reg] = garbage(2 * BANK_SIZE + reg);
         wave->sgprs[TWIN][reg] = ~wave->sgprs[VALUE][reg];
     }
-    for (unsigned i = 0; i < kernel->vgprs + kernel->agprs; i++) {
-        Vgpr *vgpr = &wave->vgprs[i];
-        vgpr->undefined = machine->all_lanes;
-        for (unsigned lane = 0; lane < MAX_LANES; lane++) {
-            vgpr->lanes[VALUE][lane] = garbage(i);
-            vgpr->lanes[TWIN][lane] = ~garbage(i);
-        }
-    }
+    emu_vgprs_forget(wave);
     wave->scc[VALUE] = false;
     wave->scc[TWIN] = true;
     wave->step = NULL;
@@ -176,10 +169,11 @@ static unsigned read_shape(Machine *machine) {
     return size;
 }
 
-Vgpr *emu_vgprs_create(Machine *machine) {
-    size_t count = machine->kernel.vgprs + machine->kernel.agprs;
-    char *bytes = NEW_RAW(machine->arena, char, count * sizeof(Vgpr) + _Alignof(Vgpr));
-    return (Vgpr *)(bytes + -(uintptr_t)bytes % _Alignof(Vgpr));
+/* The gap keeps a byte and its twin out of each other's way in the host's cache. */
+static void allocate_twins(Machine *machine, uint8_t *bytes[2], size_t size) {
+    size_t distance = align_up(size, 64) + 64;
+    bytes[VALUE] = emu_allocate_aligned(machine, distance + size);
+    bytes[TWIN] = bytes[VALUE] + distance;
 }
 
 static void create_waves(Machine *machine, unsigned workgroup_size) {
@@ -188,15 +182,13 @@ static void create_waves(Machine *machine, unsigned workgroup_size) {
     if (machine->run->cycles)
         machine->timing = emu_cycles_create(machine, count);
     machine->waves = NEW_ARRAY(arena, Wave, count);
-    for (Copy copy = VALUE; copy <= TWIN; copy++)
-        machine->lds[copy] = NEW_RAW(arena, uint8_t, align_up(machine->lds_bytes, 4));
+    allocate_twins(machine, machine->lds, align_up(machine->lds_bytes, 4));
     for (unsigned i = 0; i < count; i++) {
         Wave *wave = &machine->waves[i];
         wave->machine = machine;
         wave->index = i;
         wave->vgprs = emu_vgprs_create(machine);
-        for (Copy copy = VALUE; copy <= TWIN; copy++)
-            wave->scratch[copy] = NEW_RAW(arena, uint8_t, machine->private_bytes * machine->lanes);
+        allocate_twins(machine, wave->scratch, (size_t)machine->private_bytes * machine->lanes);
         wave->scoreboard = emu_waits_create(machine);
         wave->stores = emu_stores_create(machine);
     }

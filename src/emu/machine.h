@@ -15,7 +15,7 @@
 #include "object/load.h"
 #include "support/map.h"
 
-enum { MAX_LANES = 64, SCALAR_REGISTERS = REG_INLINE_ZERO, BANK_SIZE = 256 };
+enum { SCALAR_REGISTERS = REG_INLINE_ZERO, BANK_SIZE = 256 };
 
 /* Which of the two sets of values an instruction runs on. */
 typedef enum Copy { VALUE, TWIN } Copy;
@@ -141,12 +141,6 @@ typedef struct Access {
     bool loads, stores, d16, high, by_lane, to_lds;
 } Access;
 
-typedef struct MatrixShape {
-    uint8_t size, depth, blocks; /* blocks of (size x depth) times (depth x size) */
-    uint8_t result, a, b;        /* element types */
-    bool sparse;
-} MatrixShape;
-
 typedef struct ScaledConversion {
     FloatShape result, source;
     uint8_t count, sources; /* numbers, and the operands that they alternate between */
@@ -154,6 +148,7 @@ typedef struct ScaledConversion {
 } ScaledConversion;
 
 typedef struct LanePlan LanePlan;
+typedef struct MatrixPlan MatrixPlan;
 typedef struct HazardRoles HazardRoles;
 typedef struct RdnaRoles RdnaRoles;
 typedef void Execute(Wave *wave, const Step *step);
@@ -178,12 +173,13 @@ struct Step {
     union {
         const LanePlan *plan;
         struct {
-            uint32_t immediate;
+            uint64_t constants[2]; /* of the sources that are no register, and of SOPK */
+            uint8_t variables;     /* a bit for each other source */
             uint8_t width;
             bool saves_exec;
         } scalar;
         Access access;
-        MatrixShape matrix;
+        const MatrixPlan *matrix;
         ScaledConversion scaled;
         struct Step *halves; /* of a VOPD instruction; or the vector form of a scalar one */
     };
@@ -209,11 +205,11 @@ static inline bool is_vector_register(unsigned reg) {
 }
 
 /* Each sets `execute`, and what that needs, if it implements the instruction. */
-void emu_scalar_prepare(Step *step);
+void emu_scalar_prepare(const Machine *machine, Step *step);
 void emu_control_prepare(Step *step);
 void emu_vector_prepare(Machine *machine, Step *step);
 void emu_cross_lane_prepare(Step *step);
-void emu_matrix_prepare(Step *step);
+void emu_matrix_prepare(Machine *machine, Step *step);
 void emu_scaled_prepare(Step *step);
 void emu_scalar_float_prepare(Machine *machine, Step *step);
 void emu_access_prepare(Step *step);
@@ -305,6 +301,8 @@ struct Machine {
     uint64_t changes;  /* counts what could end another wave's spinning */
     Vgpr *saved_vgprs; /* for finding waves that are stuck */
     bool has_matrices; /* some decoded instruction is one */
+    const Step *last_matrix;
+    struct Product *product; /* the room in which matrices are multiplied */
     Timing *timing;    /* NULL unless cycles are counted */
     WordMap shadows;   /* who has touched each dword in this interval between barriers */
     Buffer trace;
@@ -318,20 +316,14 @@ _Noreturn void emu_wave_fault(const Wave *wave, unsigned lane, const char *forma
 void emu_wave_require_defined(const Wave *wave, uint64_t lanes, const char *what);
 /* Runs at most `length` instructions. */
 void emu_wave_take_turn(Wave *wave, uint64_t length);
+/* As vector registers are. */
+void *emu_allocate_aligned(Machine *machine, size_t size);
 /* Room for the vector registers of one wave. */
 Vgpr *emu_vgprs_create(Machine *machine);
 /* Runs the waves of the workgroup to their ends. */
 void emu_workgroup_run(Machine *machine);
 /* Fills the kernel arguments, the dispatch packet and the queue, and maps the buffers. */
 void emu_arguments_bind(Machine *machine);
-
-#define for_each_lane(lane, mask)                                                                  \
-    for (uint64_t lane##_rest = (mask), lane; lane = trailing_zeros(lane##_rest), lane##_rest;     \
-         lane##_rest &= lane##_rest - 1)
-
-static inline uint64_t lane_bit(unsigned lane) {
-    return UINT64_C(1) << lane;
-}
 
 static inline uint64_t wave_pair(const Wave *wave, unsigned reg, Copy copy) {
     return wave->sgprs[copy][reg] | (uint64_t)wave->sgprs[copy][reg + 1] << 32;
@@ -359,12 +351,22 @@ static inline void vgpr_set(Vgpr *vgpr, unsigned lane, uint32_t value, uint32_t 
     vgpr->undefined = (vgpr->undefined & ~lane_bit(lane)) | (uint64_t)(value != twin) << lane;
 }
 
-/* Writes the lanes of a mask. `twins` is NULL where all values are defined. */
-void emu_vgpr_write(const Machine *machine, Vgpr *vgpr, uint64_t mask, const uint32_t *values,
+/* Writes some bits of some lanes. `twins` is NULL where all values are defined. */
+void emu_vgpr_write(Vgpr *vgpr, uint64_t lanes, uint32_t bits, const uint32_t *values,
                     const uint32_t *twins);
+/* Makes all of a wave's vector registers undefined. */
+void emu_vgprs_forget(Wave *wave);
 
-/* A scalar register or a constant of the running instruction, of one or two dwords. */
-uint64_t emu_scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy);
+/* What is no register: a constant of the running instruction, an aperture, SCC and the like. */
+uint64_t emu_scalar_read_special(const Wave *wave, IsaOperand operand, IsaType type, Copy copy);
+
+/* Any scalar operand of one or two dwords. */
+static inline uint64_t emu_scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy) {
+    if (operand.reg >= SCALAR_REGISTERS || operand.reg == REG_NULL)
+        return emu_scalar_read_special(wave, operand, type, copy);
+    return operand.dwords == 2 ? wave_pair(wave, operand.reg, copy) : wave->sgprs[copy][operand.reg];
+}
+
 void emu_scalar_write(Wave *wave, IsaOperand operand, const uint64_t values[2]);
 /* The same, where the value steers the instruction and so must be defined. */
 uint64_t emu_scalar_read_defined(const Wave *wave, IsaOperand operand, const char *what);

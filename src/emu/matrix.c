@@ -1,251 +1,344 @@
-/* MFMA, SMFMAC and WMMA. The shape and the types come from the opcode's name, and the layouts from
- * the matrix chapters of the CDNA 3 and RDNA 3 manuals. Each result is summed in double precision
- * and rounded once; with single or double operands, once for each term, as a chain of FMAs. */
-#include <stdlib.h>
+/* MFMA, SMFMAC, WMMA and SWMMAC. The operands are widened to doubles, item by item for all lanes,
+ * so that the columns of B and of the result lie side by side. Each result is summed in double
+ * precision and rounded once; with single or double factors, once for each term, as by FMAs. */
+#include "emu/matrix.h"
 
-#include "emu/machine.h"
+enum { MAX_RESULT_DWORDS = 32, TILE_COLUMNS = 16, SCALED_BLOCK = 32 };
 
-typedef enum MatrixType {
-    MATRIX_F64,
-    MATRIX_F32,
-    MATRIX_XF32,
-    MATRIX_I32,
-    MATRIX_F16,
-    MATRIX_BF16,
-    MATRIX_I8,
-    MATRIX_IU8,
-    MATRIX_IU4,
-    MATRIX_FP8,
-    MATRIX_BF8,
-    MATRIX_TYPE_COUNT
-} MatrixType;
-
-static const struct {
-    char name[5];
-    uint8_t bits;
-} matrix_types[] = {{"f64", 64}, {"f32", 32}, {"xf32", 32}, {"i32", 32}, {"f16", 16}, {"bf16", 16},
-                    {"i8", 8},   {"iu8", 8},  {"iu4", 4},   {"fp8", 8},  {"bf8", 8}};
-
-enum { MAX_ITEMS = 32, MAX_RESULT_DWORDS = 32, WMMA_SIZE = 16 };
+typedef double Numbers[MAX_LANES];
 
 typedef struct Product {
+    _Alignas(32) Numbers factors[2][MATRIX_MAX_ITEMS];
+    Numbers sums[MAX_RESULT_DWORDS];
     const Wave *wave;
     const Step *step;
-    MatrixShape shape;
+    const MatrixPlan *plan;
+    uint64_t lanes;
     Copy copy;
-    unsigned items; /* of B, in each lane */
-    double a[MAX_LANES][MAX_ITEMS], b[MAX_LANES][MAX_ITEMS];
 } Product;
 
-static uint64_t read_bits(const Product *product, unsigned source, unsigned lane, unsigned item,
-                          unsigned bits) {
+/* ---- Reading ---- */
+
+static inline const uint32_t *read_dword(const Product *product, unsigned source, unsigned dword,
+                                         uint32_t *buffer) {
     const Step *step = product->step;
     IsaOperand operand = *step_source(step, source);
     if (!is_vector_register(operand.reg)) {
         IsaType type = step->info->slots[1 + source].type;
-        return emu_scalar_read(product->wave, operand, type, product->copy) & low_bits(bits);
+        uint64_t value = emu_scalar_read(product->wave, operand, type, product->copy);
+        uint32_t word = type == ISA_F64                           ? value >> 32 * (dword % 2)
+                        : type == ISA_PK_F16 || type == ISA_PK_BF16 ? (value & 0xffff) * 0x10001
+                                                                    : value;
+        for_whole_groups (group, lane, product->lanes)
+            buffer[lane] = word;
+        return buffer;
     }
-    const Vgpr *vgpr = wave_vgpr(product->wave, operand.reg) + item * bits / 32;
-    uint64_t word = vgpr_get(vgpr, lane, product->copy) >> item * bits % 32 & low_bits(bits);
-    return bits == 64 ? word | (uint64_t)vgpr_get(vgpr + 1, lane, product->copy) << 32 : word;
+    const Vgpr *vgpr = wave_vgpr(product->wave, operand.reg) + dword;
+    if (product->copy == VALUE || !vgpr->undefined)
+        return vgpr->lanes[VALUE];
+    for_each_lane (lane, product->lanes)
+        buffer[lane] = vgpr_get(vgpr, lane, TWIN);
+    return buffer;
 }
 
-static double read_item(const Product *product, unsigned source, MatrixType type, unsigned lane,
-                        unsigned item) {
-    unsigned width = matrix_types[type].bits, mods = step_source(product->step, source)->mods;
-    uint64_t bits = read_bits(product, source, lane, item, width);
-    double sign = source < 2 && mods & (item & 1 ? MOD_NEG_HI : MOD_NEG) ? -1 : 1;
-    switch (type) {
+static double decode_small(const Product *product, MatrixType type, uint32_t bits) {
+    static const FloatShape shapes[] = {{4, 3}, {5, 2}, {2, 3}, {3, 2}, {2, 1}};
+    return is_among(&product->wave->machine->target, CDNA4 | SINCE_RDNA4)
+               ? number_decode(bits, shapes[type])
+               : number_from_byte(bits, shapes[type]);
+}
+
+#define WIDEN(expression)                                                                          \
+    do {                                                                                           \
+        for_whole_groups (group, lane, lanes) {                                                    \
+            uint32_t word = words[lane] >> shift;                                                  \
+            numbers[lane] = (expression);                                                          \
+        }                                                                                          \
+    } while (0)
+
+/* One item of every lane. `negates` instead says of an integer that it is signed. */
+VECTORIZED static void read_item(const Product *product, unsigned source, MatrixFactor factor,
+                                 unsigned item, bool negates, double *numbers) {
+    Words buffers[2];
+    uint64_t lanes = product->lanes;
+    unsigned dword = item * factor.bits / 32, shift = item * factor.bits % 32;
+    const uint32_t *words = read_dword(product, source, dword, buffers[0]), *next = words;
+    if (shift + factor.bits > 32)
+        next = read_dword(product, source, dword + 1, buffers[1]);
+    uint32_t sign = negates ? FLOAT_SIGN : 0, covered = low_bits(factor.bits);
+    uint32_t top = negates || factor.type < MATRIX_IU8 ? covered / 2 + 1 : 0;
+    switch (factor.type) {
     case MATRIX_F64:
-        return double_from_bits(bits);
+        WIDEN(double_from_bits(word | (uint64_t)(next[lane] ^ sign) << 32));
+        break;
     case MATRIX_F32:
-        return float_from_bits(bits);
     case MATRIX_XF32:
-        return float_from_bits(bits & ~low_bits(13));
+        covered = factor.type == MATRIX_XF32 ? ~0x1fffU : UINT32_MAX;
+        WIDEN(float_from_bits((word & covered) ^ sign));
+        break;
     case MATRIX_F16:
-        return sign * float_from_bits(number_widen_half(bits));
+        WIDEN(float_from_bits(number_widen_half(word) ^ sign));
+        break;
     case MATRIX_BF16:
-        return sign * float_from_bits(bits << 16);
-    case MATRIX_FP8:
-    case MATRIX_BF8:
-        if (is_among(&product->wave->machine->target, CDNA4 | RDNA4))
-            return number_decode(bits, type == MATRIX_FP8 ? SHAPE_FP8 : SHAPE_BF8);
-        return number_from_byte(bits, type == MATRIX_FP8 ? SHAPE_FP8 : SHAPE_BF8);
+        WIDEN(float_from_bits(word << 16 ^ sign));
+        break;
+    case MATRIX_I32:
+    case MATRIX_I8:
     case MATRIX_IU8:
     case MATRIX_IU4:
-        return mods & MOD_NEG ? (double)sign_extend(bits, width) : (double)bits;
+        WIDEN((int32_t)(((word & covered) ^ top) - top));
+        break;
     default:
-        return (double)sign_extend(bits, width);
+        WIDEN(decode_small(product, factor.type, (word | next[lane] << 1 << (31 - shift)) & covered));
     }
 }
 
-/* The lane from which the blgp field makes `lane` take its part of B. */
-static unsigned broadcast_lane(unsigned pattern, unsigned lane) {
-    if (pattern >= 4)
-        return lane % 16 + 16 * (pattern - 4);
-    return pattern == 3 ? (lane + 16) % 64 : pattern ? lane % 32 + 32 * (pattern - 1) : lane;
+static bool is_negated(const Product *product, unsigned source, unsigned item) {
+    const MatrixPlan *plan = product->plan;
+    if (plan->family == MATRIX_MFMA)
+        return plan->result == MATRIX_F64 && product->step->inst.mods.matrix.blgp >> source & 1;
+    bool second = source < 2 && plan->factors[source].bits == 16 && item % 2;
+    return step_source(product->step, source)->mods & (second ? MOD_NEG_HI : MOD_NEG);
 }
 
-/* A sparse A holds two of each four items, and a register says which. */
-static void read_sparse_row(Product *product, unsigned lane) {
-    const IsaMods *mods = &product->step->inst.mods;
-    unsigned stored = product->items / 2, sets = 16 / stored;
-    unsigned first = mods->matrix.cbsz ? 0 : mods->matrix.abid % sets * stored;
-    memset(product->a[lane], 0, sizeof product->a[lane]);
-    for (unsigned item = 0; item < stored; item++)
-        product->a[lane][item / 2 * 4 + read_bits(product, 2, lane, first + item, 2)] +=
-            read_item(product, 0, product->shape.a, lane, item);
+static void read_sparse(Product *product) {
+    const Step *step = product->step;
+    MatrixFactor factor = product->plan->factors[0];
+    unsigned stored = factor.items / 2, key = step->inst.mods.matrix.cbsz ? 0 : step->inst.mods.matrix.abid;
+    if (product->plan->family != MATRIX_MFMA)
+        key = !!(step_source(step, 0)->mods & MOD_HI) + 2 * !!(step_source(step, 1)->mods & MOD_HI);
+    Words buffer;
+    const uint32_t *indices = read_dword(product, 2, 0, buffer);
+    memset(product->factors[0], 0, factor.items * sizeof(Numbers));
+    for (unsigned item = 0; item < stored; item++) {
+        Numbers numbers;
+        read_item(product, 0, factor, item, is_negated(product, 0, item), numbers);
+        unsigned shift = 2 * (key * stored + item) % 32;
+        for_each_lane (lane, product->lanes)
+            product->factors[0][item / 2 * 4 + (indices[lane] >> shift & 3)][lane] += numbers[lane];
+    }
+}
+
+/* The blgp field makes each lane take its part of B from another. */
+static void broadcast_b(Product *product, unsigned pattern) {
+    for (unsigned item = 0; item < product->plan->factors[1].items; item++) {
+        Numbers own;
+        memcpy(own, product->factors[1][item], sizeof own);
+        for (unsigned lane = 0; lane < MAX_LANES; lane++)
+            product->factors[1][item][lane] = own[pattern >= 4   ? lane % 16 + 16 * (pattern - 4)
+                                                  : pattern == 3 ? (lane + 16) % 64
+                                                                 : lane % 32 + 32 * (pattern - 1)];
+    }
+}
+
+/* Each lane has a power of two for one block of its row or column (CDNA 4, 7.2). */
+static void apply_scales(Product *product, unsigned side) {
+    const MatrixPlan *plan = product->plan;
+    IsaOperand operand = *step_source(product->step, 3 + side);
+    unsigned shift = (operand.mods & MOD_HI ? 8 : 0) + (operand.mods & MOD_SEL_HI ? 16 : 0);
+    Words buffer;
+    const uint32_t *words = read_dword(product, 3 + side, 0, buffer);
+    for (unsigned k = 0; k < plan->depth; k++)
+        for (unsigned row = 0; row < plan->size; row++) {
+            uint32_t word = words[k / SCALED_BLOCK * plan->size + row];
+            uint64_t exponent = word >> (operand.reg >= REG_INLINE_HALF && operand.reg < REG_VGPR0 ? 23 : shift) & 0xff;
+            unsigned place = plan->places[side][k];
+            product->factors[side][place / MAX_LANES][place % MAX_LANES + row] *=
+                exponent == 0xff ? NAN : double_from_bits((exponent + 1023 - 127) << 52);
+        }
 }
 
 static void read_factors(Product *product) {
-    MatrixShape shape = product->shape;
-    bool mfma = product->step->info->format == FMT_MFMA;
-    unsigned pattern = mfma ? product->step->inst.mods.matrix.blgp : 0;
-    /* For doubles, the field negates the operands instead. */
-    bool negates = shape.a == MATRIX_F64;
-    for (unsigned lane = 0; lane < product->wave->machine->lanes; lane++) {
-        if (shape.sparse)
-            read_sparse_row(product, lane);
-        for (unsigned item = 0; item < product->items; item++) {
-            if (!shape.sparse)
-                product->a[lane][item] = read_item(product, 0, shape.a, lane, item);
-            unsigned from = negates ? lane : broadcast_lane(pattern, lane);
-            double b = read_item(product, 1, shape.b, from, item);
-            product->b[lane][item] = negates && (pattern ^ pattern >> 1) & 1 ? -b : b;
-        }
+    const MatrixPlan *plan = product->plan;
+    const Step *step = product->step;
+    if (plan->sparse)
+        read_sparse(product);
+    for (unsigned side = plan->sparse; side < 2; side++)
+        for (unsigned item = 0; item < plan->factors[side].items; item++)
+            read_item(product, side, plan->factors[side], item, is_negated(product, side, item),
+                      product->factors[side][item]);
+    for (unsigned side = 0; step->info->traits & TRAIT_SCALED && side < 2; side++)
+        apply_scales(product, side);
+    /* Where the format is not fixed, the field gives that; for doubles it negates. */
+    if (plan->family == MATRIX_MFMA && step->inst.mods.matrix.blgp && step->info->slots[2].dwords &&
+        plan->result != MATRIX_F64)
+        broadcast_b(product, step->inst.mods.matrix.blgp);
+}
+
+/* RDNA 3 keeps a 16-bit result in one half of each register. */
+static unsigned stored_item(const Product *product, unsigned item) {
+    bool spread = product->plan->family == MATRIX_WMMA_REPEATED && product->plan->result_bits == 16;
+    return spread ? 2 * item + !!(step_source(product->step, 2)->mods & MOD_HI) : item;
+}
+
+static void read_addend(Product *product) {
+    const MatrixPlan *plan = product->plan;
+    unsigned source = plan->sparse ? 3 : 2, mods = step_source(product->step, source)->mods;
+    bool is_real = plan->addend != MATRIX_I32, negates = is_real && is_negated(product, source, 0);
+    MatrixFactor layout = {plan->addend, plan->result_bits, 0, 0, 0};
+    for (unsigned item = 0; item < plan->result_items; item++) {
+        double *sums = product->sums[item];
+        read_item(product, source, layout, stored_item(product, item), negates, sums);
+        for_each_lane (lane, is_real && mods & (MOD_NEG_HI | MOD_ABS) ? product->lanes : 0)
+            sums[lane] = copysign(sums[lane], negates ? -1 : 1);
     }
 }
 
-static double accumulate(const Product *product, double sum, unsigned a_lane, unsigned b_lane) {
-    const double *a = product->a[a_lane], *b = product->b[b_lane];
-    if (product->shape.a == MATRIX_F64)
-        return fma(a[0], b[0], sum);
-    if (product->shape.a == MATRIX_F32)
-        return fmaf((float)a[0], (float)b[0], (float)sum);
-    for (unsigned item = 0; item < product->items; item++)
-        sum += a[item] * b[item];
-    return sum;
-}
+/* ---- Multiplying ---- */
 
-static double mfma_result(const Product *product, unsigned lane, unsigned item) {
-    MatrixShape shape = product->shape;
+/* The lanes at which the row of A and the first column of B for some results start. */
+typedef struct Corner {
+    unsigned a, b;
+} Corner;
+
+static Corner mfma_corner(const Product *product, unsigned item, unsigned group) {
+    const MatrixPlan *plan = product->plan;
     const IsaMods *mods = &product->step->inst.mods;
-    unsigned size = shape.size, groups = MAX_LANES / size, group = lane / size, block, row;
+    unsigned size = plan->size, groups = MAX_LANES >> trailing_zeros(size), block, row;
     if (size == 4) {
-        block = group % shape.blocks;
-        row = shape.result == MATRIX_F64 ? group / shape.blocks : item;
+        block = group % plan->blocks;
+        row = plan->result == MATRIX_F64 ? group / plan->blocks : item;
     } else {
-        unsigned run = shape.result == MATRIX_F64 ? 1 : 4, per_block = size / groups;
-        block = item / per_block;
-        row = (item % per_block / run * groups + group) * run + item % run;
+        unsigned per_block = size * size / MAX_LANES, within = item & (per_block - 1);
+        block = item >> trailing_zeros(per_block);
+        row = plan->result == MATRIX_F64 ? within * groups + group
+                                         : (within / 4 * groups + group) * 4 + item % 4;
     }
     unsigned a_block = block;
-    if (!shape.sparse && shape.result != MATRIX_F64 && mods->matrix.cbsz)
-        a_block = ((block & ~low_bits(mods->matrix.cbsz)) | mods->matrix.abid) % shape.blocks;
-    double sum = read_item(product, shape.sparse ? 3 : 2, shape.result, lane, item);
-    if (shape.result == MATRIX_F64 && mods->matrix.blgp & 4)
-        sum = -sum;
-    for (unsigned first = 0; first < MAX_LANES; first += size * shape.blocks)
-        sum = accumulate(product, sum, first + a_block * size + row,
-                         first + block * size + lane % size);
-    return sum;
+    if (plan->blocks > 1 && plan->result != MATRIX_F64 && mods->matrix.cbsz)
+        a_block = ((block & ~low_bits(mods->matrix.cbsz)) | mods->matrix.abid) % plan->blocks;
+    return (Corner){a_block * size + row, block * size};
 }
 
-static double wmma_result(const Product *product, unsigned lane, unsigned item) {
-    unsigned mods = step_source(product->step, 2)->mods, type = product->shape.result;
-    unsigned row = item * (product->wave->machine->lanes / WMMA_SIZE) + lane / WMMA_SIZE;
-    unsigned addend = matrix_types[type].bits == 16 ? 2 * item + !!(mods & MOD_HI) : item;
-    double sum = read_item(product, 2, type, lane, addend);
-    sum = mods & (MOD_NEG_HI | MOD_ABS) ? fabs(sum) : sum;
-    return accumulate(product, mods & MOD_NEG ? -sum : sum, lane - lane % WMMA_SIZE + row, lane);
+/* `group` counts the runs of lanes that hold one row of the result. */
+static inline Corner find_corner(const Product *product, unsigned item, unsigned group) {
+    unsigned groups = product->wave->machine->lanes / TILE_COLUMNS;
+    if (product->plan->family == MATRIX_MFMA)
+        return mfma_corner(product, item, group);
+    if (product->plan->family == MATRIX_WMMA_REPEATED)
+        return (Corner){group * TILE_COLUMNS + item * groups + group, group * TILE_COLUMNS};
+    return (Corner){group % 2 * 8 + group / 2 * 4 + item, 0};
 }
 
-static uint64_t encode_result(const Product *product, double sum, uint32_t old) {
-    const Step *step = product->step;
-    switch (product->shape.result) {
-    case MATRIX_F64:
-        return double_bits(sum);
-    case MATRIX_F32:
-        return float_bits((float)sum);
-    case MATRIX_I32:
-        return step->inst.mods.flags & INST_CLAMP ? number_to_integer(sum, 32, true) : (int64_t)sum;
-    }
-    uint32_t half =
-        product->shape.result == MATRIX_F16 ? half_from_double(sum) : bfloat_from_double(sum);
-    return step_source(step, 2)->mods & MOD_HI ? (old & 0xffff) | half << 16
-                                               : (old & 0xffff0000) | half;
-}
-
-static void multiply(Product *product, uint32_t words[][MAX_LANES]) {
-    IsaOperand result = product->step->inst.operands[0];
-    const Vgpr *old = wave_vgpr(product->wave, result.reg);
-    unsigned item_dwords = product->shape.result == MATRIX_F64 ? 2 : 1;
-    bool mfma = product->step->info->format == FMT_MFMA;
-    read_factors(product);
-    for (unsigned item = 0; item < result.dwords / item_dwords; item++)
-        for (unsigned lane = 0; lane < product->wave->machine->lanes; lane++) {
-            double sum = mfma ? mfma_result(product, lane, item) : wmma_result(product, lane, item);
-            uint64_t bits = encode_result(product, sum, vgpr_get(old + item, lane, product->copy));
-            for (unsigned dword = 0; dword < item_dwords; dword++)
-                words[item * item_dwords + dword][lane] = bits >> 32 * dword;
+/* Two rows at a time keep the host's registers full. */
+VECTORIZED static void add_tile(const MatrixPlan *plan, const double *first_a,
+                                const double *second_a, const double *b, double *restrict first,
+                                double *restrict second) {
+    for (unsigned k = 0; k < plan->depth; k++) {
+        double upper = first_a[plan->places[0][k]], lower = second_a[plan->places[0][k]];
+        const double *columns = b + plan->places[1][k];
+#pragma GCC unroll 4
+        for (size_t column = 0; column < TILE_COLUMNS; column++) {
+            first[column] += upper * columns[column];
+            second[column] += lower * columns[column];
         }
+    }
+}
+
+VECTORIZED static void add_row(const MatrixPlan *plan, const double *a, const double *b,
+                               double *restrict sums) {
+    for (unsigned k = 0; k < plan->depth; k++) {
+        double factor = a[plan->places[0][k]];
+        const double *columns = b + plan->places[1][k];
+        for (unsigned column = 0; column < plan->size; column++)
+            sums[column] = plan->factors[0].type == MATRIX_F32
+                               ? fmaf((float)factor, (float)columns[column], (float)sums[column])
+                               : fma(factor, columns[column], sums[column]);
+    }
+}
+
+static void multiply(Product *product) {
+    const MatrixPlan *plan = product->plan;
+    const double *a = (const double *)product->factors[0], *b = (const double *)product->factors[1];
+    unsigned size = plan->size, type = plan->factors[0].type;
+    bool tiled = size >= TILE_COLUMNS && type != MATRIX_F32 && type != MATRIX_F64;
+    for (unsigned item = 0; item < plan->result_items; item += 1U + tiled)
+        for (unsigned group = 0; group * size < product->wave->machine->lanes; group++) {
+            Corner corner = find_corner(product, item, group);
+            unsigned lane = group * size, next = tiled ? find_corner(product, item + 1, group).a : 0;
+            if (!tiled)
+                add_row(plan, a + corner.a, b + corner.b, product->sums[item] + lane);
+            for (unsigned column = 0; tiled && column < size; column += TILE_COLUMNS)
+                add_tile(plan, a + corner.a, a + next, b + corner.b + column,
+                         product->sums[item] + lane + column,
+                         product->sums[item + 1] + lane + column);
+        }
+}
+
+/* ---- Writing ---- */
+
+VECTORIZED static void encode_item(const Product *product, unsigned item, Words *dwords) {
+    const double *sums = product->sums[item];
+    uint64_t lanes = product->lanes;
+    unsigned type = product->plan->result, first = stored_item(product, item) * product->plan->result_bits;
+    uint32_t *words = dwords[first / 32];
+    if (type == MATRIX_F32) {
+        for_whole_groups (group, lane, lanes)
+            words[lane] = float_bits((float)sums[lane]);
+        return;
+    }
+    for_each_lane (lane, lanes) {
+        double sum = sums[lane];
+        if (type == MATRIX_F64) {
+            words[lane] = (uint32_t)double_bits(sum);
+            dwords[first / 32 + 1][lane] = double_bits(sum) >> 32;
+        } else if (type == MATRIX_I32) {
+            words[lane] = product->step->inst.mods.flags & INST_CLAMP ? number_to_integer(sum, 32, true)
+                                                                      : (int64_t)sum;
+        } else {
+            uint32_t half = type == MATRIX_F16 ? half_from_double(sum) : bfloat_from_double(sum);
+            bool follows = first % 32 && product->plan->family != MATRIX_WMMA_REPEATED;
+            words[lane] = (follows ? words[lane] : 0) | half << first % 32;
+        }
+    }
+}
+
+static bool reads_undefined(const Wave *wave, const Step *step) {
+    for (unsigned i = 1; i < step->inst.operand_count; i++) {
+        IsaOperand operand = step->inst.operands[i];
+        if (!is_vector_register(operand.reg))
+            continue;
+        const Vgpr *vgprs = wave_vgpr(wave, operand.reg);
+        for (unsigned dword = 0; dword < operand.dwords; dword++)
+            if (vgprs[dword].undefined)
+                return true;
+    }
+    return false;
 }
 
 static void execute(Wave *wave, const Step *step) {
-    Product product;
-    MatrixShape shape = step->matrix;
-    product.wave = wave;
-    product.step = step;
-    product.shape = shape;
-    product.items = step->info->format == FMT_MFMA
-                        ? shape.depth * shape.size * shape.blocks / MAX_LANES
-                        : shape.depth;
-    bool undefined = false;
-    for (unsigned i = matrix_types[shape.result].bits > 16; i < step->inst.operand_count; i++) {
-        IsaOperand operand = step->inst.operands[i];
-        for (unsigned dword = 0; is_vector_register(operand.reg) && dword < operand.dwords; dword++)
-            undefined |= wave_vgpr(wave, operand.reg)[dword].undefined != 0;
+    Machine *machine = wave->machine;
+    const MatrixPlan *plan = step->matrix;
+    if (!machine->product)
+        machine->product = emu_allocate_aligned(machine, sizeof(Product));
+    Product *product = machine->product;
+    product->wave = wave;
+    product->step = step;
+    product->plan = plan;
+    product->lanes = machine->all_lanes; /* matrix instructions ignore EXEC */
+    bool undefined = reads_undefined(wave, step);
+    _Alignas(32) Words words[2][MAX_RESULT_DWORDS];
+    for (product->copy = VALUE; product->copy <= (undefined ? TWIN : VALUE); product->copy++) {
+        read_factors(product);
+        read_addend(product);
+        multiply(product);
+        for (unsigned item = 0; item < plan->result_items; item++)
+            encode_item(product, item, words[product->copy]);
     }
-    uint32_t words[2][MAX_RESULT_DWORDS][MAX_LANES];
-    for (product.copy = VALUE; product.copy <= (undefined ? TWIN : VALUE); product.copy++)
-        multiply(&product, words[product.copy]);
-    /* Matrix instructions ignore EXEC. */
     IsaOperand result = step->inst.operands[0];
+    bool halves = plan->family == MATRIX_WMMA_REPEATED && plan->result_bits == 16;
+    uint32_t bits = halves ? 0xffffU << 16 * stored_item(product, 0) : UINT32_MAX;
     for (unsigned dword = 0; dword < result.dwords; dword++)
-        emu_vgpr_write(wave->machine, wave_vgpr(wave, result.reg) + dword, wave->machine->all_lanes,
+        emu_vgpr_write(wave_vgpr(wave, result.reg) + dword, machine->all_lanes, bits,
                        words[VALUE][dword], undefined ? words[TWIN][dword] : NULL);
 }
 
-static MatrixType find_type(Str name) {
-    MatrixType type = 0;
-    while (type < MATRIX_TYPE_COUNT && !str_is(name, matrix_types[type].name))
-        type++;
-    return type;
-}
-
-/* The name is v_KIND_RESULT_MxNxK, perhaps a count of blocks, then the types of A and B. */
-void emu_matrix_prepare(Step *step) {
-    Str name = str_of(step->info->name);
-    str_split(&name, '_');
-    MatrixShape shape = {.sparse = str_is(str_split(&name, '_'), "smfmac"), .blocks = 1};
-    shape.result = find_type(str_split(&name, '_'));
-    char *rest;
-    shape.size = strtoul(name.at, &rest, 10);
-    shape.depth = strtoul(strchr(rest + 1, 'x') + 1, &rest, 10);
-    for (name = str_of(rest); name.length;) {
-        Str word = str_split(&name, '_');
-        shape.b = find_type(word);
-        if (!name.length && shape.b != MATRIX_FP8 && shape.b != MATRIX_BF8)
-            shape.a = shape.b;
-        else if (name.length)
-            shape.a = shape.b;
-    }
-    if (shape.a == MATRIX_TYPE_COUNT || shape.b == MATRIX_TYPE_COUNT)
-        return;
-    unsigned results = step->inst.operands[0].dwords / (shape.result == MATRIX_F64 ? 2 : 1);
-    if (step->info->format == FMT_MFMA)
-        shape.blocks = results * MAX_LANES / (shape.size * shape.size);
-    step->matrix = shape;
-    if (shape.depth * shape.size * shape.blocks <= MAX_ITEMS * MAX_LANES)
+/* A kernel tends to have one kind, so the last plan is kept. */
+void emu_matrix_prepare(Machine *machine, Step *step) {
+    const Step *last = machine->last_matrix;
+    bool same = last && last->inst.op == step->inst.op && last->inst.mods.raw == step->inst.mods.raw;
+    step->matrix = same ? last->matrix : emu_matrix_plan(machine, step);
+    machine->last_matrix = step;
+    if (step->matrix)
         step->execute = execute;
 }

@@ -10,10 +10,15 @@
 enum { GDS_BYTES = 1 << 16, SCRATCH_FILL_BYTES = 64 };
 
 void emu_memory_fill_undefined(uint8_t *value, uint8_t *twin, size_t size) {
-    for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
+    enum { PERIOD = 4 * 61 };
+    for (size_t at = 0; at < MIN(size, PERIOD); at += sizeof(uint32_t)) {
         uint32_t word = garbage(at), other = ~word;
         memcpy(value + at, &word, sizeof word);
         memcpy(twin + at, &other, sizeof other);
+    }
+    for (size_t done = PERIOD; done < size; done *= 2) {
+        memcpy(value + done, value, MIN(done, size - done));
+        memcpy(twin + done, twin, MIN(done, size - done));
     }
 }
 

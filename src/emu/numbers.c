@@ -35,15 +35,6 @@ static bool is_signalling(uint64_t bits, FloatShape shape) {
     return is_nan(bits, shape) && !(bits & quiet_bit(shape));
 }
 
-uint32_t number_widen_half(uint32_t half) {
-    uint32_t sign = (half & 0x8000) << 16, magnitude = half & 0x7fff;
-    if (magnitude >= infinity_bits(SHAPE_HALF))
-        return sign | infinity_bits(SHAPE_FLOAT) | magnitude << 13;
-    if (magnitude < 0x400)
-        return sign | float_bits((float)magnitude * 0x1p-24F);
-    return sign | ((magnitude << 13) + ((127U - 15) << 23));
-}
-
 /* The exponent and mantissa fields for a finite float; they may overflow. */
 static uint32_t round_magnitude(uint32_t bits, unsigned mantissa_bits, int new_bias,
                                 Rounding rounding) {
@@ -118,13 +109,6 @@ double number_dither(double value, FloatShape shape, uint32_t random) {
         return value;
     int last = MAX(ilogb(value), 1 - bias(shape)) - shape.mantissa_bits;
     return copysign(ldexp(floor(ldexp(fabs(value), -last) + ldexp(random, -32)), last), value);
-}
-
-float number_round_to_odd(double value) {
-    float rounded = (float)value;
-    if (!isfinite(value) || rounded == value)
-        return rounded;
-    return float_from_bits((float_bits(rounded) - (fabsf(rounded) > fabs(value))) | 1);
 }
 
 uint64_t number_flush(uint64_t bits, FloatShape shape) {
@@ -225,7 +209,7 @@ static int division_scale_step(FloatShape shape) {
 /* The manuals scale the denominator up where both it and the quotient are extreme. That would
  * overflow: it is scaled down, as the quotient's later correction requires. */
 double number_division_scale(double value, double denominator, double numerator, FloatShape shape,
-                             bool *rescale) {
+                             uint32_t *rescale) {
     *rescale = false;
     if (numerator == 0 || denominator == 0)
         return -NAN;

@@ -39,8 +39,14 @@ static void fill(const Machine *machine, uint8_t *bytes, uint64_t address, size_
             if (region_index(address) == i)
                 break;
         }
-    for (size_t at = 0; at < size; at++)
-        bytes[at] = region ? region->bytes[(address + at - region->address) % region->size] : 0;
+    if (!region)
+        memset(bytes, 0, size);
+    for (size_t at = 0, piece; region && at < size; at += piece) {
+        uint64_t offset = address + at - region->address, from = offset % region->size;
+        piece = MIN(size - at, region->size - from);
+        piece = offset + piece < offset ? -offset : piece;
+        memcpy(bytes + at, region->bytes + from, piece);
+    }
 }
 
 Bytes emu_open_memory_bytes(Wave *wave, uint64_t address, unsigned size, bool writes) {

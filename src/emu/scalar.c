@@ -4,7 +4,7 @@
 #include "emu/machine.h"
 #include "emu/rows.h"
 
-static uint64_t read_special(const Wave *wave, IsaOperand operand, IsaType type, Copy copy) {
+uint64_t emu_scalar_read_special(const Wave *wave, IsaOperand operand, IsaType type, Copy copy) {
     uint64_t aperture = operand.reg >= REG_PRIVATE_BASE ? PRIVATE_APERTURE : SHARED_APERTURE;
     switch (operand.reg) {
     case REG_SHARED_BASE:
@@ -19,21 +19,13 @@ static uint64_t read_special(const Wave *wave, IsaOperand operand, IsaType type,
                  wave->machine->all_lanes);
     case REG_SCC:
         return wave->scc[copy];
+    case REG_NULL:
     case REG_NONE:
         return 0;
     }
     if (type == ISA_MASK || type == ISA_TUPLE)
         type = operand.dwords == 2 ? ISA_B64 : ISA_B32;
     return isa_constant_value(&wave->machine->target, operand.reg, wave->step->inst.literal, type);
-}
-
-uint64_t emu_scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy) {
-    if (operand.reg >= SCALAR_REGISTERS)
-        return read_special(wave, operand, type, copy);
-    if (operand.reg == REG_NULL)
-        return 0;
-    return operand.dwords == 2 ? wave_pair(wave, operand.reg, copy)
-                               : wave->sgprs[copy][operand.reg];
 }
 
 uint64_t emu_scalar_read_defined(const Wave *wave, IsaOperand operand, const char *what) {
@@ -79,6 +71,7 @@ typedef struct ScalarState {
 static uint64_t compute(unsigned op, unsigned width, ScalarState *state) {
     uint64_t a = state->a, b = state->b, old = state->old, r = 0;
     int64_t sa = sign_extend(a, width), sb = sign_extend(b, width);
+    unsigned bit_a = a & (width - 1), bit_b = b & (width - 1);
     bool scc = state->scc;
     switch (op) {
 #define SCALAR(result, condition, ...)                                                             \
@@ -100,35 +93,46 @@ static bool is_implemented(unsigned op) {
     return false;
 }
 
-static uint64_t read_source(const Wave *wave, const Step *step, unsigned index, Copy copy) {
-    IsaOperand operand = *step_source(step, index);
+static bool is_constant(unsigned reg) {
+    return reg == REG_LITERAL || reg == REG_NULL || (reg >= REG_INLINE_ZERO && reg < REG_SHARED_BASE) ||
+           (reg >= REG_INLINE_HALF && reg < REG_VCCZ);
+}
+
+static uint64_t constant_source(const Machine *machine, const Step *step, unsigned index) {
+    unsigned op = step->inst.op, reg = step_source(step, index)->reg;
     /* The signed 64-bit instructions extend the sign of a literal. */
-    unsigned op = step->inst.op;
-    if (operand.reg == REG_LITERAL && !index &&
-        (op == S_ASHR_I64 || op == S_BFE_I64 || op == S_CLS_I32_I64))
+    if (reg == REG_LITERAL && !index && (op == S_ASHR_I64 || op == S_BFE_I64 || op == S_CLS_I32_I64))
         return sign_extend(step->inst.literal, 32);
-    IsaType type = step->info->slots[step->inst.def_count + index].type;
-    return emu_scalar_read(wave, operand, type, copy) & low_bits(type == ISA_B64 ? 64 : 32);
+    IsaType type = step->info->slots[step->inst.def_count + index].type == ISA_B64 ? ISA_B64 : ISA_B32;
+    return reg == REG_NULL ? 0 : isa_constant_value(&machine->target, reg, step->inst.literal, type);
+}
+
+static inline uint64_t read_source(const Wave *wave, const Step *step, unsigned index, Copy copy) {
+    return step->scalar.variables >> index & 1
+               ? emu_scalar_read(wave, *step_source(step, index), ISA_B32, copy)
+               : step->scalar.constants[index];
 }
 
 static void execute(Wave *wave, const Step *step) {
     const IsaInst *inst = &step->inst;
-    unsigned flags = step->info->flags, count = step_source_count(step);
+    unsigned flags = step->info->flags;
     IsaOperand exec = {REG_EXEC, inst->operands[0].dwords, 0};
+    ScalarState states[2];
     uint64_t results[2], old_exec[2];
     for (Copy copy = VALUE; copy <= TWIN; copy++) {
-        ScalarState state = {.scc = wave->scc[copy]};
-        if (count)
-            state.old = state.a = read_source(wave, step, 0, copy);
-        if (count > 1)
-            state.old = state.b = read_source(wave, step, 1, copy);
-        if (step->info->format == FMT_SOPK)
-            state.b = step->scalar.immediate;
-        else if (flags & ISA_WRITES_EXEC)
-            state.b = old_exec[copy] = emu_scalar_read(wave, exec, ISA_MASK, copy);
-        results[copy] = compute(inst->op, step->scalar.width, &state);
-        if (flags & ISA_WRITES_SCC)
-            wave->scc[copy] = state.scc;
+        uint64_t a = read_source(wave, step, 0, copy), b = read_source(wave, step, 1, copy);
+        states[copy] = (ScalarState){a, b, step_source_count(step) > 1 ? b : a,
+                                     flags & ISA_READS_SCC && wave->scc[copy]};
+        if (flags & ISA_WRITES_EXEC)
+            states[copy].b = old_exec[copy] = emu_scalar_read(wave, exec, ISA_MASK, copy);
+    }
+    bool agree = states[VALUE].a == states[TWIN].a && states[VALUE].b == states[TWIN].b &&
+                 states[VALUE].scc == states[TWIN].scc;
+    results[VALUE] = compute(inst->op, step->scalar.width, &states[VALUE]);
+    results[TWIN] = agree ? results[VALUE] : compute(inst->op, step->scalar.width, &states[TWIN]);
+    if (flags & ISA_WRITES_SCC) {
+        wave->scc[VALUE] = states[VALUE].scc;
+        wave->scc[TWIN] = states[agree ? VALUE : TWIN].scc;
     }
     if (inst->def_count)
         emu_scalar_write(wave, inst->operands[0], step->scalar.saves_exec ? old_exec : results);
@@ -149,14 +153,19 @@ static void execute_relative(Wave *wave, const Step *step) {
     execute(wave, &moved);
 }
 
-void emu_scalar_prepare(Step *step) {
+void emu_scalar_prepare(const Machine *machine, Step *step) {
     const IsaInfo *info = step->info;
     if (!is_implemented(step->inst.op))
         return;
     step->scalar.width = info->slots[0].type == ISA_B64 || info->slots[1].type == ISA_B64 ? 64 : 32;
     step->scalar.saves_exec = info->flags & ISA_WRITES_EXEC && strstr(info->name, "saveexec");
+    for (unsigned i = 0; i < MIN(step_source_count(step), 2); i++)
+        if (is_constant(step_source(step, i)->reg))
+            step->scalar.constants[i] = constant_source(machine, step, i);
+        else
+            step->scalar.variables |= 1U << i;
     if (info->format == FMT_SOPK)
-        step->scalar.immediate = strstr(info->name, "_u32") ? (uint16_t)step->inst.mods.offset
-                                                            : (int16_t)step->inst.mods.offset;
+        step->scalar.constants[1] = (uint32_t)(strstr(info->name, "_u32") ? (uint16_t)step->inst.mods.offset
+                                                            : (int16_t)step->inst.mods.offset);
     step->execute = info->flags & ISA_READS_M0 ? execute_relative : execute;
 }

@@ -69,13 +69,13 @@ static void prepare(Machine *machine, Step *step) {
     if (!step->execute)
         emu_scaled_prepare(step);
     if (!step->execute && step->unit == UNIT_SCALAR)
-        emu_scalar_prepare(step);
+        emu_scalar_prepare(machine, step);
     if (step->execute)
         return;
     if (step->unit == UNIT_SCALAR || str_starts_with(str_of(step->info->name), "v_s_"))
         emu_scalar_float_prepare(machine, step);
     else if (step->info->flags & ISA_MATRIX)
-        emu_matrix_prepare(step);
+        emu_matrix_prepare(machine, step);
     else if (step->unit == UNIT_VECTOR)
         emu_vector_prepare(machine, step);
     else

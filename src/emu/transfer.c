@@ -71,88 +71,6 @@ void emu_access_store(Wave *wave, Place place, unsigned lane, const Data *data, 
                     by_lds_unit ? QUEUE_LDS : emu_access_queue(wave, wave->step));
 }
 
-/* A stretch of memory in which an offset is valid for all lanes. */
-typedef struct Span {
-    uint8_t *bytes[2]; /* by Copy; the same where all values are defined */
-    uint64_t start, size;
-    unsigned row, lane_stride; /* a dword's place is offset * row + lane * lane_stride */
-} Span;
-
-static Span find_span(const Wave *wave, Space space, uint64_t address, bool writes) {
-    const Machine *machine = wave->machine;
-    if (space == SPACE_LDS)
-        return (Span){{machine->lds[VALUE], machine->lds[TWIN]}, 0, machine->lds_bytes, 1, 0};
-    if (space == SPACE_PRIVATE)
-        return (Span){
-            {wave->scratch[VALUE], wave->scratch[TWIN]}, 0, wave->scratch_ready, machine->lanes, 4};
-    uint64_t index = region_index(address);
-    if (space != SPACE_GLOBAL || machine->open || index >= machine->regions.count)
-        return (Span){0};
-    const Region *region = &machine->regions.at[index];
-    if (writes && region->writable_from)
-        return (Span){0};
-    return (Span){{region->bytes, region->bytes}, region->address, region->size, 1, 0};
-}
-
-static void load_dword(Span span, const size_t *places, uint64_t exec, Vgpr *vgpr) {
-    uint64_t undefined = vgpr->undefined & ~exec;
-    for_each_lane (lane, exec) {
-        uint32_t value = load_little_endian(span.bytes[VALUE] + places[lane], 4);
-        uint32_t twin = load_little_endian(span.bytes[TWIN] + places[lane], 4);
-        vgpr->lanes[VALUE][lane] = value;
-        if (value != twin) {
-            vgpr->lanes[TWIN][lane] = twin;
-            undefined |= lane_bit(lane);
-        }
-    }
-    vgpr->undefined = undefined;
-}
-
-static void store_dword(Span span, const size_t *places, uint64_t exec, const Vgpr *vgpr) {
-    for_each_lane (lane, exec) {
-        memcpy(span.bytes[TWIN] + places[lane], &vgpr->lanes[vgpr->undefined >> lane & 1][lane], 4);
-        memcpy(span.bytes[VALUE] + places[lane], &vgpr->lanes[VALUE][lane], 4);
-    }
-}
-
-bool emu_access_dwords(Wave *wave, Space space, const uint64_t *addresses, Vgpr *vgprs) {
-    Machine *machine = wave->machine;
-    Access access = wave->step->access;
-    uint64_t exec = wave_exec(wave);
-    if (!exec || access.size % 4 || access.atomic || access.to_lds || machine->unsettled_areas ||
-        machine->run->races)
-        return false;
-    Span span = find_span(wave, space, addresses[trailing_zeros(exec)], access.stores);
-    size_t places[MAX_LANES];
-    bool unusual = span.size < access.size;
-    for_each_lane (lane, exec) {
-        uint64_t offset = addresses[lane] - span.start;
-        unusual |= (offset > span.size - access.size) | (offset % 4 != 0);
-        places[lane] = offset * span.row + lane * span.lane_stride;
-    }
-    for (unsigned dword = 0; access.stores && space == SPACE_GLOBAL && dword < access.size / 4U;
-         dword++)
-        unusual |= (vgprs[dword].undefined & exec) != 0;
-    if (unusual)
-        return false;
-    for (unsigned dword = 0; dword < access.size / 4U; dword++) {
-        if (access.loads)
-            load_dword(span, places, exec, vgprs + dword);
-        else
-            store_dword(span, places, exec, vgprs + dword);
-        span.bytes[VALUE] += 4 * span.row;
-        span.bytes[TWIN] += 4 * span.row;
-    }
-    if (access.stores && space != SPACE_PRIVATE && machine->wave_count > 1) {
-        Queue queue = space == SPACE_LDS ? QUEUE_LDS : emu_access_queue(wave, wave->step);
-        emu_stores_note(wave, space, addresses, exec, access.size, queue);
-    }
-    machine->changes += access.stores;
-    machine->stored_bytes +=
-        access.stores && space == SPACE_GLOBAL ? population(exec) * access.size : 0;
-    return true;
-}
-
 static uint32_t add_halves(Element element, uint32_t a, uint32_t b) {
     uint32_t sums = 0;
     for (unsigned shift = 0; shift < 32; shift += 16) {
@@ -253,8 +171,7 @@ static uint32_t extend(const Wave *wave, Access access, uint32_t loaded, uint32_
         loaded = sign_extend(loaded, 8 * access.size);
     if (!access.d16)
         return loaded;
-    /* With ECC, the hardware writes whole registers. */
-    if (wave->machine->target.sramecc == ID_ON || wave->machine->target.sramecc == ID_ANY)
+    if (!access_keeps_other_half(wave))
         old = 0;
     return access.high ? (old & 0xffff) | loaded << 16 : (old & 0xffff0000) | (loaded & 0xffff);
 }

@@ -1,324 +1,186 @@
-/* Runs the vector instructions that work lane by lane. Decoding turns an instruction's types and
- * modifiers (SDWA, DPP, op_sel, packed and mixed precision) into a plan. Running it gathers the
- * sources, calls the loop from lane_ops.def, once for each packed half, and places the results. */
+/* Runs the vector instructions that work lane by lane: gathers the sources as the plan says, calls
+ * the loop from lane_ops.def, once for each packed half, and places the results. Most instructions
+ * take a shortcut: whole registers that are defined go straight to the loop. */
+#include "emu/vector.h"
+
 #include <fenv.h>
 
-#include "emu/lane_ops.h"
-#include "emu/machine.h"
 #include "isa/operands.h"
-
-/* How a number lies in a register. */
-typedef struct Field {
-    uint8_t type; /* an IsaType that is not packed */
-    uint8_t dword, shift, width;
-    bool extends_sign, absolute, negates;
-    bool is_half;  /* the type has 16 bits, whatever SDWA selects */
-    bool is_plain; /* a whole register, without modifiers */
-} Field;
-
-typedef uint32_t Words[MAX_LANES];
-
-struct LanePlan {
-    LaneOp op;
-    Field sources[2][LANE_SOURCES], result; /* for each packed half */
-    uint8_t source_count;
-    uint8_t mask_result; /* its operand index, or NO_RESULT */
-    uint8_t unused;      /* what becomes of the result's other bits, as in SDWA */
-    bool packed;
-    LaneInputs inputs;              /* but for the sources and the mode */
-    Words *constants[LANE_SOURCES]; /* both dwords in every lane; NULL for a register */
-    const uint8_t *routes; /* under DPP, the lane that gives the first source, or NO_LANE */
-    uint64_t enabled;      /* by the row and bank masks of DPP */
-};
-
-enum { NO_RESULT = 0xff };
 
 /* What an instruction is about to write, by Copy. */
 typedef struct Outcome {
-    Words words[2][2];
+    _Alignas(32) Words words[2][2];
     uint64_t mask[2], lanes;
+    uint32_t bits; /* of each dword */
     bool has_twin;
 } Outcome;
-
-/* ---- Planning ---- */
-
-static bool is_packed(IsaType type) {
-    return type >= ISA_PK_B16 && type <= ISA_PK_F32;
-}
-
-static Field field_of(IsaType type) {
-    static const uint8_t elements[] = {[ISA_PK_B16] = ISA_B16,
-                                       [ISA_PK_F16] = ISA_F16,
-                                       [ISA_PK_BF16] = ISA_BF16,
-                                       [ISA_PK_F32] = ISA_F32};
-    type = is_packed(type) ? elements[type] : type;
-    bool narrow = type == ISA_B16 || type == ISA_F16 || type == ISA_BF16;
-    return (Field){.type = type,
-                   .width = narrow                               ? 16
-                            : type == ISA_B64 || type == ISA_F64 ? 64
-                                                                 : 32,
-                   .is_half = narrow};
-}
-
-static void select_sdwa(Field *field, unsigned selector) {
-    if (selector >= SDWA_DWORD)
-        return;
-    field->width = selector < SDWA_WORD0 ? 8 : 16;
-    field->shift = field->width * (selector % SDWA_WORD0);
-}
-
-static bool is_mixed(const Step *step) {
-    return step->info->traits & TRAIT_MIXED;
-}
-
-static Field plan_source(const Step *step, LaneOp op, unsigned index, bool second) {
-    const IsaMods *mods = &step->inst.mods;
-    IsaType type = step->info->slots[step->inst.def_count + index].type;
-    unsigned modifiers = step_source(step, index)->mods;
-    if (is_mixed(step))
-        type = modifiers & MOD_SEL_HI ? ISA_F16 : ISA_F32;
-    Field field = field_of(type);
-    bool upper = modifiers & MOD_HI, selects = step->info->format == FMT_VOP3P;
-    if (second && step->inst.op != V_PK_MOV_B32)
-        upper = !selects || modifiers & MOD_SEL_HI;
-    if (type == ISA_PK_F32)
-        field.dword = upper;
-    else if (field.width == 16 && upper)
-        field.shift = 16;
-    field.absolute = modifiers & MOD_ABS;
-    field.negates =
-        modifiers & (second && selects ? MOD_NEG_HI : MOD_NEG) && !(op.traits & LANE_NO_NEGATION);
-    if (mods->encoding == ENC_SDWA && index < 2) {
-        select_sdwa(&field, index ? mods->sdwa.src1 : mods->sdwa.src0);
-        field.extends_sign = modifiers & MOD_SEXT;
-    }
-    field.is_plain = !field.is_half && field.width >= 32 && !field.absolute && !field.negates;
-    return field;
-}
-
-/* The 16-bit instructions that came with gfx9 keep the other half; the older ones clear it. */
-static bool keeps_other_half(const Machine *machine, const Step *step) {
-    if (is_among(&machine->target, EARLY_GCN))
-        return false;
-    switch (step->inst.op) {
-    case V_MAD_LEGACY_F16:
-    case V_MAD_LEGACY_U16:
-    case V_MAD_LEGACY_I16:
-    case V_FMA_LEGACY_F16:
-    case V_DIV_FIXUP_LEGACY_F16:
-        return false;
-    case V_ADD_NC_I16:
-    case V_SUB_NC_I16:
-        return true;
-    }
-    return !target_has(&machine->target, FEATURE_ZEROES_HIGH_16) || step_source_count(step) >= 3;
-}
-
-static void plan_result(const Machine *machine, const Step *step, LanePlan *plan) {
-    const IsaInst *inst = &step->inst;
-    IsaType type = step->info->slots[0].type;
-    plan->mask_result = type == ISA_MASK ? 0 : inst->def_count > 1 ? 1 : NO_RESULT;
-    plan->packed = is_packed(type) && is_packed(step->info->slots[1].type);
-    if (is_packed(type) && !plan->packed && !is_mixed(step))
-        type = type == ISA_PK_F32 ? ISA_B64 : ISA_B32;
-    plan->result = field_of(type);
-    if (plan->result.width == 16 && !plan->packed) {
-        bool upper = inst->operands[0].mods & MOD_HI || inst->op == V_FMA_MIXHI_F16 ||
-                     inst->op == V_MAD_MIXHI_F16;
-        plan->result.shift = upper ? 16 : 0;
-        plan->unused = keeps_other_half(machine, step) ? SDWA_UNUSED_PRESERVE : SDWA_UNUSED_PAD;
-    }
-    if (inst->mods.encoding == ENC_SDWA && type != ISA_MASK && plan->result.width <= 32) {
-        select_sdwa(&plan->result, inst->mods.sdwa.dst);
-        plan->unused = inst->mods.sdwa.dst == SDWA_DWORD ? SDWA_UNUSED_PAD : inst->mods.sdwa.unused;
-    }
-}
-
-static IsaType source_type(const Step *step, const LanePlan *plan, unsigned index) {
-    return is_mixed(step) ? plan->sources[0][index].type
-                          : step->info->slots[step->inst.def_count + index].type;
-}
-
-static void plan_constant(const Machine *machine, const Step *step, LanePlan *plan,
-                          unsigned index) {
-    unsigned reg = step_source(step, index)->reg;
-    IsaType type = source_type(step, plan, index);
-    bool is_constant = reg == REG_LITERAL || (reg >= REG_INLINE_ZERO && reg < REG_SHARED_BASE) ||
-                       (reg >= REG_INLINE_HALF && reg < REG_VCCZ);
-    if (!is_constant || type == ISA_MASK)
-        return;
-    uint64_t value = isa_constant_value(&machine->target, reg, step->inst.literal, type);
-    Words *words = plan->constants[index] = NEW_RAW(machine->arena, Words, 2);
-    for (unsigned lane = 0; lane < MAX_LANES; lane++) {
-        words[0][lane] = value;
-        words[1][lane] = value >> 32;
-    }
-}
-
-static void plan_routes(const Machine *machine, const IsaMods *mods, LanePlan *plan) {
-    uint8_t *routes = NEW_RAW(machine->arena, uint8_t, MAX_LANES);
-    bool eight = mods->encoding == ENC_DPP8 || mods->encoding == ENC_LONG_DPP8;
-    plan->routes = routes;
-    for (unsigned lane = 0; lane < machine->lanes; lane++) {
-        routes[lane] = emu_cross_lane_source(mods, lane);
-        if (eight || mods->dpp.row_mask >> lane / 16 & mods->dpp.bank_mask >> lane / 4 % 4 & 1)
-            plan->enabled |= lane_bit(lane);
-    }
-}
-
-static LanePlan *plan_create(const Machine *machine, const Step *step) {
-    const IsaInst *inst = &step->inst;
-    LaneOp op = emu_lane_op_find(inst->op);
-    if (!op.kernel)
-        return NULL;
-    LanePlan *plan = NEW(machine->arena, LanePlan);
-    plan->op = op;
-    plan->source_count = MIN(step_source_count(step), is_mixed(step) ? 3 : LANE_SOURCES);
-    for (unsigned i = 0; i < plan->source_count; i++) {
-        for (unsigned half = 0; half < 2; half++)
-            plan->sources[half][i] = plan_source(step, op, i, half);
-        plan_constant(machine, step, plan, i);
-    }
-    plan_result(machine, step, plan);
-    if (inst->mods.encoding >= ENC_DPP && inst->mods.encoding <= ENC_LONG_DPP8)
-        plan_routes(machine, &inst->mods, plan);
-    plan->inputs = (LaneInputs){.operands = step_source(step, 0),
-                                .count = machine->lanes,
-                                .predicate = op.predicate,
-                                .width = field_of(plan->result.type).width,
-                                .byte = (inst->operands[0].mods & MOD_HI ? 2 : 0) +
-                                        !!(inst->operands[inst->operand_count - 1].mods & MOD_HI),
-                                .table = inst->mods.raw,
-                                .open_bytes = is_among(&machine->target, CDNA4 | RDNA4),
-                                .clamp = inst->mods.flags & INST_CLAMP};
-    return plan;
-}
-
-/* ---- Sources ---- */
 
 typedef struct Evaluation {
     const Wave *wave;
     const Step *step;
     const LanePlan *plan;
-    Copy copy;
-    unsigned count;
-    uint64_t fed;   /* under DPP, the lanes that have a first source */
-    bool undefined; /* some source is, in a lane that matters */
     uint64_t lanes;
+    uint64_t fed; /* under DPP, the lanes that have a first source */
+    Copy copy;
+    bool undefined; /* some source is, in a lane that matters */
 } Evaluation;
 
-static void expand_mask(uint64_t mask, Words buffer) {
-    static const uint32_t nibbles[16][4] = {{0, 0, 0, 0}, {1, 0, 0, 0}, {0, 1, 0, 0}, {1, 1, 0, 0},
-                                            {0, 0, 1, 0}, {1, 0, 1, 0}, {0, 1, 1, 0}, {1, 1, 1, 0},
-                                            {0, 0, 0, 1}, {1, 0, 0, 1}, {0, 1, 0, 1}, {1, 1, 0, 1},
-                                            {0, 0, 1, 1}, {1, 0, 1, 1}, {0, 1, 1, 1}, {1, 1, 1, 1}};
-    for (unsigned lane = 0; lane < MAX_LANES; lane += 4)
-        memcpy(buffer + lane, nibbles[mask >> lane & 15], sizeof *nibbles);
+static const Words no_source;
+
+/* ---- Sources ---- */
+
+static inline void broadcast(uint32_t *buffer, uint32_t word, uint64_t lanes) {
+    for_whole_groups (group, lane, lanes)
+        buffer[lane] = word;
 }
 
-static const uint32_t *read_scalar(Evaluation *run, unsigned index, unsigned dword, Words buffer) {
+static inline void read_twins(uint32_t *restrict buffer, const Vgpr *restrict vgpr, uint64_t lanes) {
+    uint64_t undefined = vgpr->undefined;
+    for_whole_groups (group, lane, lanes)
+        buffer[lane] = blend(ones_in(undefined, group, lane), vgpr->lanes[TWIN][lane],
+                             vgpr->lanes[VALUE][lane]);
+}
+
+static inline void read_scalar(Evaluation *run, unsigned index, unsigned dword, uint32_t *buffer) {
+    const Source *source = &run->plan->sources[index];
     IsaOperand operand = *step_source(run->step, index);
-    IsaType type = source_type(run->step, run->plan, index);
-    uint64_t value = emu_scalar_read(run->wave, operand, type, run->copy);
-    uint64_t differs = value ^ emu_scalar_read(run->wave, operand, type, TWIN);
-    run->undefined |= type == ISA_MASK ? differs & run->lanes : (uint32_t)(differs >> 32 * dword);
-    if (type == ISA_MASK)
-        expand_mask(value, buffer);
-    else
-        for (unsigned lane = 0; lane < MAX_LANES; lane++)
-            buffer[lane] = value >> 32 * dword;
-    return buffer;
+    uint64_t value = emu_scalar_read(run->wave, operand, source->type, run->copy);
+    uint64_t differs = value ^ emu_scalar_read(run->wave, operand, source->type, TWIN);
+    uint64_t lanes = run->lanes;
+    if (source->kind == SOURCE_MASK) {
+        run->undefined |= (differs & lanes) != 0;
+        for_whole_groups (group, lane, lanes)
+            buffer[lane] = ones_in(value, group, lane) & 1;
+    } else {
+        run->undefined |= (uint32_t)(differs >> 32 * dword) != 0;
+        broadcast(buffer, value >> 32 * dword, lanes);
+    }
 }
 
-static const uint32_t *read_routed(Evaluation *run, const Vgpr *vgpr, Words buffer) {
+static inline void read_routed(Evaluation *run, const Vgpr *vgpr, uint32_t *buffer) {
+    const uint8_t *routes = run->plan->routes;
     run->undefined |= vgpr->undefined != 0;
-    memset(buffer, 0, sizeof(Words));
-    for_each_lane (lane, run->fed)
-        buffer[lane] = vgpr_get(vgpr, run->plan->routes[lane], run->copy);
-    return buffer;
+    broadcast(buffer, 0, run->lanes);
+    if (run->copy == VALUE)
+        for_each_lane (lane, run->fed)
+            buffer[lane] = vgpr->lanes[VALUE][routes[lane]];
+    else
+        for_each_lane (lane, run->fed)
+            buffer[lane] = vgpr_get(vgpr, routes[lane], TWIN);
 }
 
+/* One dword of a source in every lane. Only the given bits of it matter. */
 static inline const uint32_t *read_words(Evaluation *run, unsigned index, unsigned dword,
-                                         Words buffer) {
-    unsigned reg = step_source(run->step, index)->reg;
-    if (run->plan->constants[index])
-        return run->plan->constants[index][dword];
-    if (!is_vector_register(reg))
-        return read_scalar(run, index, dword, buffer);
-    const Vgpr *vgpr = wave_vgpr(run->wave, reg) + dword;
-    if (!index && run->plan->routes)
-        return read_routed(run, vgpr, buffer);
-    run->undefined |= (vgpr->undefined & run->lanes) != 0;
-    if (run->copy == VALUE || !vgpr->undefined)
+                                         uint32_t bits, uint32_t *buffer) {
+    const Source *source = &run->plan->sources[index];
+    const Wave *wave = run->wave;
+    if (source->kind == SOURCE_VGPR) {
+        const Vgpr *vgpr = &wave->vgprs[source->index + dword];
+        uint64_t suspects = vgpr->undefined & run->lanes;
+        if (suspects && run->copy == TWIN) {
+            read_twins(buffer, vgpr, run->lanes);
+            return buffer;
+        }
+        if (suspects && lanes_that_differ(vgpr->lanes[VALUE], vgpr->lanes[TWIN], bits, suspects))
+            run->undefined = true;
         return vgpr->lanes[VALUE];
-    for (unsigned lane = 0; lane < run->count; lane++)
-        buffer[lane] = vgpr_get(vgpr, lane, TWIN);
+    }
+    if (source->kind == SOURCE_CONSTANT) {
+        broadcast(buffer, source->constant[dword], run->lanes);
+    } else if (source->kind == SOURCE_SGPR) {
+        uint32_t word = wave->sgprs[run->copy][source->index + dword];
+        run->undefined |= word != wave->sgprs[TWIN][source->index + dword];
+        broadcast(buffer, word, run->lanes);
+    } else if (source->kind == SOURCE_ROUTED) {
+        read_routed(run, &wave->vgprs[source->index + dword], buffer);
+    } else {
+        read_scalar(run, index, dword, buffer);
+    }
     return buffer;
 }
 
 static inline bool flushes(const Evaluation *run, IsaType type, bool result) {
-    unsigned traits = run->plan->op.traits, mode = run->wave->mode >> result;
-    if (traits & LANE_RAW && (!result || !(traits & LANE_REAL)))
+    unsigned traits = run->plan->traits, mode = run->wave->mode >> result;
+    if (type != ISA_F32 && type != ISA_F16 && type != ISA_F64)
+        return false;
+    if ((traits & LANE_RAW && (!result || !(traits & LANE_REAL))) ||
+        (traits & LANE_SELECTS && is_among(&run->wave->machine->target, EARLY_GCN)))
         return false;
     if (type == ISA_F32)
         return traits & LANE_FLUSHES || !(mode & MODE_DENORMAL_IN_F32);
-    return (type == ISA_F16 || type == ISA_F64) && !(mode & MODE_DENORMAL_IN_WIDE);
+    return !(mode & MODE_DENORMAL_IN_WIDE);
 }
 
-/* Works in place, on a fixed number of lanes, so that the compiler can vectorize it. */
+/* Changes each `word` of `words` in place, in the groups that have some of `lanes`. */
 #define MAP_WORDS(expression)                                                                      \
     do {                                                                                           \
-        if (words != buffer)                                                                       \
-            words = memcpy(buffer, words, sizeof(Words));                                          \
-        for (uint32_t *group = buffer; group < buffer + run->count; group += GROUP_LANES)          \
-            for (size_t lane = 0; lane < GROUP_LANES; lane++) {                                    \
-                uint32_t word = group[lane];                                                       \
-                group[lane] = (expression);                                                        \
-            }                                                                                      \
+        for_whole_groups (group, lane, lanes) {                                                    \
+            uint32_t word = words[lane];                                                           \
+            words[lane] = (expression);                                                            \
+        }                                                                                          \
     } while (0)
 
-static const uint32_t *apply_sign(const Evaluation *run, Field field, uint32_t sign,
-                                  const uint32_t *words, Words buffer) {
-    uint32_t kept = field.absolute ? ~sign : UINT32_MAX, flipped = field.negates ? sign : 0;
-    if (field.absolute || field.negates)
-        MAP_WORDS((word & kept) ^ flipped);
-    return words;
+static inline void flush_words(uint32_t *words, bool half, uint64_t lanes) {
+    uint32_t sign = half ? 0x8000 : 0x80000000, exponent = half ? 0x7c00 : 0x7f800000;
+    MAP_WORDS(word & (ones_if(word & exponent) | sign));
 }
 
-static const uint32_t *read_narrow(Evaluation *run, unsigned index, Field field, Words buffer) {
-    const uint32_t *words = read_words(run, index, field.dword, buffer);
-    bool half = field.is_half;
-    uint32_t covered = low_bits(field.width), sign = half ? 0x8000 : 0x80000000;
-    uint32_t exponent = half ? 0x7c00 : 0x7f800000;
+static inline void flush_doubles(uint32_t *restrict low, uint32_t *restrict high, uint64_t lanes) {
+    for_whole_groups (group, lane, lanes) {
+        uint32_t kept = ones_if(high[lane] & 0x7ff00000);
+        low[lane] &= kept;
+        high[lane] &= kept | 0x80000000;
+    }
+}
+
+/* Copies a field of at most 32 bits to the low end, and applies abs and neg. */
+static inline void extract(uint32_t *restrict words, const uint32_t *restrict raw, Field field,
+                           uint64_t lanes) {
+    uint32_t sign = field.is_half ? 0x8000 : 0x80000000, shift = field.shift;
+    uint32_t kept = (uint32_t)low_bits(field.width) & ~(field.absolute ? sign : 0);
+    uint32_t flipped = field.negates ? sign : 0;
+    for_whole_groups (group, lane, lanes)
+        words[lane] = (raw[lane] >> shift & kept) ^ flipped;
+}
+
+/* Applies the modifiers of a field, and widens it. For 64 bits, this is the second dword. */
+static inline void convert(const Evaluation *run, Field field, const uint32_t *raw,
+                           uint32_t *words) {
+    uint64_t lanes = run->lanes;
+    extract(words, raw, field, lanes);
+    uint32_t top = 1U << (field.width - 1) % 32, covered = field.is_half ? 0xffff : UINT32_MAX;
     if (field.extends_sign)
-        MAP_WORDS(sign_extend(word >> field.shift, field.width) & (half ? 0xffff : UINT32_MAX));
-    else if (field.width < 32)
-        MAP_WORDS(word >> field.shift & covered);
-    words = apply_sign(run, field, sign, words, buffer);
-    if (flushes(run, field.type, false))
-        MAP_WORDS(word & exponent ? word : word & sign);
+        MAP_WORDS(((word ^ top) - top) & covered);
+    if (field.width < 64 && flushes(run, field.type, false))
+        flush_words(words, field.is_half, lanes);
     if (field.type == ISA_F16)
         MAP_WORDS(number_widen_half(word));
     else if (field.type == ISA_BF16)
         MAP_WORDS(word << 16);
-    else if (half && run->plan->op.traits & LANE_SIGNED)
-        MAP_WORDS((int16_t)word);
-    return words;
+    else if (field.is_half && run->plan->traits & LANE_SIGNED)
+        MAP_WORDS((word ^ 0x8000) - 0x8000);
 }
 
-static void read_wide(Evaluation *run, unsigned index, Field field, LaneInputs *in,
-                      Words buffers[2]) {
-    const uint32_t *low = read_words(run, index, 0, buffers[0]);
-    const uint32_t *high = read_words(run, index, 1, buffers[1]);
-    high = apply_sign(run, field, 0x80000000, high, buffers[1]);
-    bool flush = flushes(run, field.type, false);
-    for (unsigned lane = 0; flush && lane < run->count; lane++) {
-        uint64_t bits = number_flush(low[lane] | (uint64_t)high[lane] << 32, SHAPE_DOUBLE);
-        buffers[0][lane] = bits;
-        buffers[1][lane] = bits >> 32;
+/* `buffers` has room for the dwords as they are read, then as they are converted. */
+static inline void read_source(Evaluation *run, unsigned index, unsigned half, LaneInputs *in,
+                               Words buffers[4]) {
+    const Field *fields = run->plan->sources[index].fields;
+    bool wide = fields[half].width == 64, flush = flushes(run, fields[half].type, false);
+    bool pairs = fields[half].is_half && run->step->info->flags & ISA_DOT && index < 2;
+    for (unsigned part = 0; part < (wide || pairs ? 2U : 1U); part++) {
+        Field field = fields[pairs ? part : half];
+        const uint32_t *words = read_words(run, index, wide ? part : field.dword,
+                                           low_bits(field.width) << field.shift, buffers[part]);
+        if (wide && !part)
+            field.absolute = field.negates = false;
+        if (!field.is_plain || flush) {
+            convert(run, field, words, buffers[2 + part]);
+            words = buffers[2 + part];
+        }
+        (part ? in->high : in->low)[index] = words;
     }
-    in->low[index] = flush ? buffers[0] : low;
-    in->high[index] = flush ? buffers[1] : high;
+    if (wide && flush)
+        flush_doubles(buffers[2], buffers[3], run->lanes);
 }
 
 /* ---- Results ---- */
@@ -330,149 +192,132 @@ static double scale_and_clamp(const Evaluation *run, double value, bool scales) 
         value = value == 0 ? 0 : value * factors[mods->omod & 3];
     if (!(mods->flags & INST_CLAMP))
         return value;
-    if (isnan(value))
-        return run->wave->mode & MODE_DX10_CLAMP ||
-                       is_among(&run->wave->machine->target, SINCE_RDNA4)
-                   ? 0
-                   : value;
-    return value <= 0 ? 0 : MIN(value, 1);
+    if (!isnan(value))
+        return value <= 0 ? 0 : MIN(value, 1);
+    bool keeps_nan = !(run->wave->mode & MODE_DX10_CLAMP) &&
+                     !is_among(&run->wave->machine->target, SINCE_RDNA4);
+    return keeps_nan ? value : 0;
 }
 
-static void finish_reals(const Evaluation *run, Rounding rounding, uint64_t *results) {
+static inline void finish_reals(const Evaluation *run, Rounding rounding, uint32_t *words,
+                                uint32_t *high) {
     const IsaMods *mods = &run->step->inst.mods;
     IsaType type = run->plan->result.type;
-    bool flush = flushes(run, type, true);
-    /* Output scaling is off in IEEE mode, and where denormals are kept (Vega, 6.2.2). */
+    uint64_t lanes = run->lanes;
+    /* Output scaling is off in IEEE mode, and where denormals are kept (Vega, 6.2.2). From RDNA 4
+     * on it always applies, and flushes them (RDNA 4, 7.2.3.1). */
+    bool flush = flushes(run, type, true) ||
+                 (mods->omod && is_among(&run->wave->machine->target, SINCE_RDNA4));
     bool scales = mods->omod && flush && !(run->wave->mode & MODE_IEEE);
-    bool adjusts = scales || mods->flags & INST_CLAMP;
-    if (!adjusts && !flush && (type == ISA_F32 || type == ISA_F64))
-        return;
-    FloatShape shape = type == ISA_F16 ? SHAPE_HALF : type == ISA_F64 ? SHAPE_DOUBLE : SHAPE_FLOAT;
-    for (unsigned lane = 0; lane < run->count; lane++) {
-        uint64_t bits = results[lane];
-        if (adjusts && type == ISA_F64)
-            bits = double_bits(scale_and_clamp(run, double_from_bits(bits), scales));
-        else if (adjusts)
-            bits = float_bits((float)scale_and_clamp(run, float_from_bits(bits), scales));
-        if (type == ISA_F16)
-            bits = number_narrow_half(bits, rounding);
-        else if (type == ISA_BF16)
-            bits = bfloat_from_double(float_from_bits(bits));
-        results[lane] = flush ? number_flush(bits, shape) : bits;
+    for_each_lane (lane, scales || mods->flags & INST_CLAMP ? lanes : 0) {
+        double value = type == ISA_F64 ? double_from_bits(words[lane] | (uint64_t)high[lane] << 32)
+                                       : float_from_bits(words[lane]);
+        value = scale_and_clamp(run, value, scales);
+        words[lane] = type == ISA_F64 ? (uint32_t)double_bits(value) : float_bits((float)value);
+        high[lane] = double_bits(value) >> 32;
     }
+    if (type == ISA_F16 && rounding == ROUND_NEAREST)
+        MAP_WORDS(number_nearest_half(word));
+    else if (type == ISA_F16)
+        MAP_WORDS(number_narrow_half(word, rounding));
+    else if (type == ISA_BF16)
+        MAP_WORDS(number_nearest_bfloat(word));
+    if (flush && type == ISA_F64)
+        flush_doubles(words, high, lanes);
+    else if (flush)
+        flush_words(words, type == ISA_F16, lanes);
 }
 
-static uint64_t compute_half(Evaluation *run, unsigned half, uint64_t *results) {
+static inline LaneInputs no_inputs(const Evaluation *run) {
+    return (LaneInputs){{no_source, no_source, no_source, no_source},
+                        {no_source, no_source, no_source, no_source},
+                        run->lanes,
+                        run->plan->settings,
+                        .ieee = run->wave->mode & MODE_IEEE};
+}
+
+static inline uint64_t compute_half(Evaluation *run, unsigned half, uint32_t *low, uint32_t *high) {
     static const int host_roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const LanePlan *plan = run->plan;
-    Words buffers[LANE_SOURCES][2];
-    LaneInputs in = plan->inputs;
+    _Alignas(32) Words buffers[LANE_SOURCES][4];
+    LaneInputs in = no_inputs(run);
     in.second_half = half;
-    in.ieee = run->wave->mode & MODE_IEEE;
-    for (unsigned i = 0; i < plan->source_count; i++) {
-        const Field *field = &plan->sources[half][i];
-        if (field->width == 64)
-            read_wide(run, i, *field, &in, buffers[i]);
-        else if (field->is_plain && !flushes(run, field->type, false))
-            in.low[i] = read_words(run, i, field->dword, buffers[i][0]);
-        else
-            in.low[i] = read_narrow(run, i, *field, buffers[i][0]);
-        if (field->is_half && run->step->info->flags & ISA_DOT && i < 2)
-            in.high[i] = read_narrow(run, i, plan->sources[1][i], buffers[i][1]);
-    }
-    if (!(plan->op.traits & LANE_REAL)) {
-        uint64_t carries = plan->op.kernel(&in, results);
-        for (unsigned lane = 0; in.clamp && in.width < 64 && lane < in.count; lane++)
-            results[lane] = number_saturate(results[lane], in.width, plan->op.traits & LANE_SIGNED);
-        return carries;
-    }
+    for (unsigned i = 0; i < plan->source_count; i++)
+        read_source(run, i, half, &in, buffers[i]);
+    bool is_real = plan->traits & LANE_REAL;
     Rounding rounding =
         run->wave->mode >> (plan->result.type == ISA_F32 ? 0 : MODE_ROUND_WIDE_SHIFT) & 3;
-    if (rounding)
+    if (is_real && rounding)
         fesetround(host_roundings[rounding]);
-    uint64_t carries = plan->op.kernel(&in, results);
-    if (rounding)
+    uint64_t carries = plan->kernel(&in, low, high);
+    if (is_real && rounding)
         fesetround(FE_TONEAREST);
-    finish_reals(run, rounding, results);
+    if (is_real)
+        finish_reals(run, rounding, low, high);
     return carries;
 }
 
-static void place_narrow(Evaluation *run, const uint64_t *results, Words words) {
-    Field field = run->plan->result;
-    unsigned unused = run->plan->unused;
-    unsigned reg = unused == SDWA_UNUSED_PRESERVE ? run->step->inst.operands[0].reg : REG_VGPR0;
-    const Vgpr *old = wave_vgpr(run->wave, reg);
-    uint32_t covered = low_bits(field.width) << field.shift;
-    for (unsigned lane = 0; lane < run->count; lane++) {
-        uint32_t word = (uint32_t)sign_extend(results[lane], field.width) << field.shift;
-        words[lane] = unused == SDWA_UNUSED_SEXT ? word : word & covered;
-        if (unused == SDWA_UNUSED_PRESERVE)
-            words[lane] |= vgpr_get(old, lane, run->copy) & ~covered;
-    }
-    run->undefined |= unused == SDWA_UNUSED_PRESERVE && old->undefined & run->lanes;
-}
-
-static inline void take_dwords(uint32_t *restrict words, const uint64_t *restrict results,
-                               unsigned shift, size_t count) {
-    for (size_t first = 0; first < count; first += GROUP_LANES)
-        for (size_t lane = 0; lane < GROUP_LANES; lane++)
-            words[first + lane] = results[first + lane] >> shift;
-}
-
-static void compute_copy(Evaluation *run, Outcome *outcome) {
+VECTORIZED static void compute_copy(Evaluation *run, Outcome *outcome) {
     const LanePlan *plan = run->plan;
-    Words *words = outcome->words[run->copy];
-    uint64_t results[MAX_LANES];
-    unsigned count = run->count, width = plan->result.width;
-    outcome->mask[run->copy] = compute_half(run, 0, results) & run->lanes;
-    if (plan->mask_result == 0)
+    Words *results = outcome->words[run->copy], unused;
+    uint64_t lanes = run->lanes;
+    for (unsigned half = 0; half <= plan->packed; half++)
+        outcome->mask[run->copy] =
+            compute_half(run, half, results[half], plan->packed ? unused : results[1]) & lanes;
+    Field field = plan->result;
+    if (plan->mask_result == 0 || field.width >= 32)
         return;
-    if (plan->packed) {
-        take_dwords(words[0], results, 0, count);
-        compute_half(run, 1, results);
-        take_dwords(words[1], results, 0, count);
-        for (unsigned lane = 0; width == 16 && lane < count; lane++)
-            words[0][lane] = (words[0][lane] & 0xffff) | words[1][lane] << 16;
-    } else if (width < 32) {
-        place_narrow(run, results, words[0]);
-    } else {
-        take_dwords(words[0], results, 0, count);
-        if (width == 64)
-            take_dwords(words[1], results, 32, count);
-    }
+    uint32_t *words = results[0], covered = low_bits(field.width), shift = field.shift;
+    uint32_t top = plan->unused == SDWA_UNUSED_SEXT ? 1U << (field.width - 1) : 0;
+    if (plan->packed)
+        for_whole_groups (group, lane, lanes)
+            results[0][lane] = (results[0][lane] & 0xffff) | results[1][lane] << 16;
+    else
+        MAP_WORDS((((word & covered) ^ top) - top) << shift);
+    if (plan->unused == SDWA_UNUSED_PRESERVE)
+        outcome->bits = covered << shift;
 }
 
 /* Drops the lanes that DPP disables. */
 static void route_lanes(Evaluation *run) {
     const IsaMods *mods = &run->step->inst.mods;
-    uint64_t readable =
-        mods->flags & INST_FETCH_INACTIVE ? run->wave->machine->all_lanes : run->lanes;
+    uint64_t all = run->wave->machine->all_lanes;
+    uint64_t unreadable = mods->flags & INST_FETCH_INACTIVE ? 0 : all & ~run->lanes;
     run->lanes &= run->plan->enabled;
-    run->fed = 0;
-    for_each_lane (lane, run->lanes) {
-        unsigned from = run->plan->routes[lane];
-        run->fed |= (from == NO_LANE ? 0 : readable >> from & 1) << lane;
-    }
+    run->fed = run->lanes & run->plan->routed;
+    for_each_lane (lane, unreadable ? run->fed : 0)
+        run->fed &= ~((unreadable >> run->plan->routes[lane] & 1) << lane);
     if (!(mods->flags & INST_BOUND_CTRL) && mods->encoding != ENC_DPP8 &&
         mods->encoding != ENC_LONG_DPP8)
         run->lanes = run->fed;
 }
 
-static void compute(const Wave *wave, const Step *step, uint64_t lanes, Outcome *outcome) {
-    Evaluation run;
-    run.wave = wave;
-    run.step = step;
-    run.plan = step->plan;
-    run.copy = VALUE;
-    run.count = wave->machine->lanes;
-    run.undefined = false;
-    run.lanes = lanes;
-    if (run.plan->routes)
-        route_lanes(&run);
-    outcome->lanes = run.lanes;
+static inline void compute_plainly(Evaluation *run, Outcome *outcome) {
+    const LanePlan *plan = run->plan;
+    _Alignas(32) Words buffers[LANE_SOURCES][2];
+    LaneInputs in = no_inputs(run);
+    for (unsigned i = 0; i < plan->source_count; i++) {
+        in.low[i] = read_words(run, i, 0, UINT32_MAX, buffers[i][0]);
+        if (plan->sources[i].fields[0].width == 64)
+            in.high[i] = read_words(run, i, 1, UINT32_MAX, buffers[i][1]);
+    }
+    outcome->mask[VALUE] =
+        plan->kernel(&in, outcome->words[VALUE][0], outcome->words[VALUE][1]) & run->lanes;
+}
+
+VECTORIZED static void compute(const Wave *wave, const Step *step, uint64_t lanes,
+                               Outcome *outcome) {
+    const LanePlan *plan = step->plan;
+    Evaluation run = {wave, step, plan, lanes, 0, VALUE, false};
+    outcome->bits = UINT32_MAX;
     outcome->mask[VALUE] = 0;
-    if (run.lanes)
+    if (plan->routes)
+        route_lanes(&run);
+    if (run.lanes && plan->is_plain && !((wave->mode ^ USUAL_MODE) & plan->watched_mode))
+        compute_plainly(&run, outcome);
+    else if (run.lanes)
         compute_copy(&run, outcome);
+    outcome->lanes = run.lanes;
     outcome->mask[TWIN] = outcome->mask[VALUE];
     outcome->has_twin = run.undefined;
     run.copy = TWIN;
@@ -480,30 +325,14 @@ static void compute(const Wave *wave, const Step *step, uint64_t lanes, Outcome 
         compute_copy(&run, outcome);
 }
 
-void emu_vgpr_write(const Machine *machine, Vgpr *vgpr, uint64_t mask, const uint32_t *values,
-                    const uint32_t *twins) {
-    if (twins) {
-        for_each_lane (lane, mask)
-            vgpr_set(vgpr, lane, values[lane], twins[lane]);
-        return;
-    }
-    vgpr->undefined &= ~mask;
-    if (mask == machine->all_lanes)
-        memcpy(vgpr->lanes[VALUE], values, machine->lanes * sizeof *values);
-    else
-        for_each_lane (lane, mask)
-            vgpr->lanes[VALUE][lane] = values[lane];
-}
-
 static void commit(Wave *wave, const Step *step, const Outcome *outcome) {
-    const IsaOperand *operands = step->inst.operands;
-    unsigned mask_result = step->plan->mask_result;
-    for (unsigned dword = 0; mask_result != 0 && dword < operands[0].dwords; dword++)
-        emu_vgpr_write(wave->machine, wave_vgpr(wave, operands[0].reg) + dword, outcome->lanes,
+    const LanePlan *plan = step->plan;
+    for (unsigned dword = 0; dword < plan->result_dwords; dword++)
+        emu_vgpr_write(&wave->vgprs[plan->result_index + dword], outcome->lanes, outcome->bits,
                        outcome->words[VALUE][dword],
                        outcome->has_twin ? outcome->words[TWIN][dword] : NULL);
-    if (mask_result != NO_RESULT)
-        emu_scalar_write(wave, operands[mask_result], outcome->mask);
+    if (plan->mask_result != NO_RESULT)
+        emu_scalar_write(wave, step->inst.operands[plan->mask_result], outcome->mask);
     if (step->info->flags & ISA_WRITES_EXEC)
         emu_scalar_write(wave, (IsaOperand){REG_EXEC, wave->machine->lanes / 32, 0}, outcome->mask);
 }
@@ -531,6 +360,9 @@ static void execute_displaced(Wave *wave, const Step *step, const uint32_t offse
         emu_wave_check_registers(wave, *operand);
         emu_waits_check_operand(wave, *operand);
     }
+    LanePlan plan = *step->plan;
+    moved.plan = &plan;
+    emu_plan_bind(wave->machine, &moved, &plan);
     execute_direct(wave, &moved);
 }
 
@@ -573,7 +405,7 @@ static void prepare_dual(Machine *machine, Step *step) {
         Step *part = &step->halves[half];
         part->inst = halves[half];
         part->info = isa_info(part->inst.op);
-        part->plan = plan_create(machine, part);
+        part->plan = emu_plan_create(machine, part);
         if (!part->plan)
             return;
     }
@@ -609,7 +441,7 @@ void emu_scalar_float_prepare(Machine *machine, Step *step) {
         vector->inst.operands[1 + i] = *step_source(step, i);
     vector->inst.operands[1].mods |= high ? MOD_HI : 0;
     vector->info = isa_info(vector->inst.op);
-    LanePlan *plan = plan_create(machine, vector);
+    LanePlan *plan = emu_plan_create(machine, vector);
     if (!plan)
         return;
     plan->unused = SDWA_UNUSED_PAD;
@@ -623,7 +455,7 @@ void emu_vector_prepare(Machine *machine, Step *step) {
         prepare_dual(machine, step);
         return;
     }
-    step->plan = plan_create(machine, step);
+    step->plan = emu_plan_create(machine, step);
     if (step->plan)
         step->execute = step->info->flags & ISA_READS_M0 ? execute_relative : execute;
 }
