@@ -264,7 +264,8 @@ static void gds_synchronize(Wave *wave, const Step *step) {
 static void check_flat_scratch(const Wave *wave, unsigned lane) {
     const Target *target = &wave->machine->target;
     uint64_t expected = emu_memory_scratch_address(wave),
-             actual = wave_pair(wave, REG_FLAT_SCRATCH, VALUE);
+             actual =
+                 wave_pair(wave, is_among(target, GCN2) ? REG_XNACK_MASK : REG_FLAT_SCRATCH, VALUE);
     if (is_among(target, EARLY_GCN))
         expected = (expected - SCRATCH_ADDRESS) >> 8 << 32 | wave->machine->private_bytes;
     else if (is_among(target, RDNA1_AND_2))

@@ -207,6 +207,9 @@ static void load(Machine *machine) {
     if (!is_among(&machine->target, GCN | RDNA1_AND_2 | RDNA3 | RDNA4))
         fail(machine->context, "the emulator does not run code for %s",
              machine->target.processor->name);
+    /* An object does not say whether its code names the halves of registers. */
+    if (target_has(&machine->target, FEATURE_HALF_REGISTERS))
+        bitset_add(machine->target.features.words, FEATURE_TRUE16);
     machine->is_rdna = !is_among(&machine->target, GCN);
     machine->lanes = machine->target.wave_size = machine->kernel.wave_size;
     machine->all_lanes = low_bits(machine->lanes);
