@@ -99,7 +99,8 @@ enum {
     CONVENTION_ES = 96,
     CONVENTION_GFX = 100,
     CONVENTION_CS_CHAIN = 104,
-    CONVENTION_CS_CHAIN_PRESERVE = 105
+    CONVENTION_CS_CHAIN_PRESERVE = 105,
+    CONVENTION_GFX_WHOLE_WAVE = 124
 };
 
 typedef enum Linkage {
@@ -233,6 +234,17 @@ const Metadata *module_flag(const Module *module, const char *name);
  * Empty arguments are taken from the module. */
 void module_configure(Module *module, Str triple, Str cpu, Str features);
 
+static inline bool global_is_local(const Global *global) {
+    return global->linkage == LINKAGE_INTERNAL || global->linkage == LINKAGE_PRIVATE;
+}
+
+/* Whether the linker may put something else in the place of its definition. */
+static inline bool global_is_replaceable(const Global *global) {
+    return (global->linkage == LINKAGE_WEAK || global->linkage == LINKAGE_LINKONCE ||
+            global->linkage == LINKAGE_COMMON) &&
+           !global->is_odr;
+}
+
 static inline bool function_is_kernel(const Function *function) {
     return function->convention == CONVENTION_KERNEL ||
            function->convention == CONVENTION_SPIR_KERNEL;
@@ -243,6 +255,11 @@ static inline bool function_is_shader(const Function *function) {
     return (convention >= CONVENTION_VS && convention <= CONVENTION_CS) ||
            convention == CONVENTION_HS || convention == CONVENTION_LS ||
            convention == CONVENTION_ES;
+}
+
+static inline bool function_is_chain(const Function *function) {
+    return function->convention == CONVENTION_CS_CHAIN ||
+           function->convention == CONVENTION_CS_CHAIN_PRESERVE;
 }
 
 /* Whether the hardware starts it. */

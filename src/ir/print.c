@@ -39,6 +39,10 @@ void ir_print_type(const Type *type, Buffer *out) {
         [KIND_FLOAT] = "float",   [KIND_DOUBLE] = "double",     [KIND_FP128] = "fp128",
         [KIND_LABEL] = "label",   [KIND_METADATA] = "metadata", [KIND_TOKEN] = "token",
         [KIND_OPAQUE] = "opaque", [KIND_POINTER] = "ptr"};
+    if (type == &type_named_barrier) {
+        buffer_text(out, "target(\"amdgcn.named.barrier\", 0)");
+        return;
+    }
     switch (type->kind) {
     case KIND_INT:
         buffer_printf(out, "i%u", type->bits);

@@ -5,6 +5,7 @@
 const Spelling flag_spellings[] = {
     {"nuw", FLAG_NUW}, {"nsw", FLAG_NSW}, {"exact", FLAG_EXACT}, {"disjoint", FLAG_EXACT},
     {"nneg", FLAG_EXACT}, {"inbounds", FLAG_NSW}, {"nusw", FLAG_NSW}, {"samesign", 0},
+    {"nonnull", 0},
     {"fast", FLAG_FAST}, {"reassoc", FLAG_REASSOC}, {"nnan", FLAG_NNAN}, {"ninf", FLAG_NINF},
     {"nsz", FLAG_NSZ}, {"arcp", FLAG_ARCP}, {"contract", FLAG_CONTRACT}, {"afn", FLAG_AFN},
     {"ulp1", FLAG_ULP_1}, {"ulp2", FLAG_ULP_2}, {"ulp2.5", FLAG_ULP_2_5}, {"strict", FLAG_STRICT},
@@ -75,15 +76,16 @@ const Spelling convention_spellings[] = {
     {"amdgpu_gs", CONVENTION_GS}, {"amdgpu_ps", CONVENTION_PS}, {"amdgpu_cs", CONVENTION_CS},
     {"amdgpu_hs", CONVENTION_HS}, {"amdgpu_ls", CONVENTION_LS}, {"amdgpu_es", CONVENTION_ES},
     {"amdgpu_gfx", CONVENTION_GFX}, {"amdgpu_cs_chain", CONVENTION_CS_CHAIN},
-    {"amdgpu_cs_chain_preserve", CONVENTION_CS_CHAIN_PRESERVE}, {"amdgpu_gfx_whole_wave", 124},
-    {"preserve_mostcc", 14}, {"preserve_allcc", 15}, {"tailcc", 18}, {"", 0}};
+    {"amdgpu_cs_chain_preserve", CONVENTION_CS_CHAIN_PRESERVE}, {"amdgpu_gfx_whole_wave",
+    CONVENTION_GFX_WHOLE_WAVE}, {"preserve_mostcc", 14}, {"preserve_allcc", 15}, {"tailcc", 18}, {"", 0}};
 /* clang-format on */
 
 const Spelling *spelling_find(const Spelling *list, Str word) {
     if (!word.length || word.length >= sizeof list->word)
         return NULL;
     for (; list->word[0]; list++)
-        if (list->word[0] == word.at[0] && str_is(word, list->word))
+        if (list->word[0] == word.at[0] && !list->word[word.length] &&
+            list->word[word.length - 1] && !memcmp(list->word, word.at, word.length))
             return list;
     return NULL;
 }
@@ -92,6 +94,24 @@ const char *spelling_of(const Spelling *list, uint32_t value) {
     while (list->word[0] && list->value != value)
         list++;
     return list->word;
+}
+
+Op op_named(Str text) {
+    static const uint8_t lengths[OP_COUNT] = {
+#define OP(name, text, signature, flags) sizeof(text) - 1,
+#include "ir/ops.def"
+#undef OP
+    };
+    if (!text.length || text.length > UINT8_MAX)
+        return OP_FORWARD;
+    size_t last = text.length - 1;
+    for (const uint8_t *at = lengths;
+         (at = memchr(at, (int)text.length, (size_t)(lengths + OP_COUNT - at))); at++) {
+        const char *candidate = op_table[at - lengths].text;
+        if (candidate[last] == text.at[last] && !memcmp(candidate, text.at, last))
+            return (Op)(at - lengths);
+    }
+    return OP_FORWARD;
 }
 
 Payload op_payload(unsigned op) {

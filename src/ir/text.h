@@ -35,8 +35,16 @@ typedef enum Payload {
 Payload op_payload(unsigned op);
 
 static inline bool op_is_intrinsic(unsigned op) {
-    return !strncmp(op_table[op].text, "llvm.", 5);
+    const char *text = op_table[op].text;
+    return text[0] == 'l' && text[1] == 'l';
 }
+
+/* The operation whose text this is, or OP_FORWARD. */
+Op op_named(Str text);
+
+/* In the format of a typed buffer store: the low bits are a data and a number format, as before
+ * gfx10, whatever the processor. */
+enum { FORMAT_IS_SPLIT = 1 << 16 };
 
 static inline bool op_is_binary(unsigned op) {
     return op >= OP_ADD && op <= OP_FREM;

@@ -24,6 +24,9 @@ const Type type_metadata = SCALAR(KIND_METADATA, 0, 0, 1);
 const Type type_token = SCALAR(KIND_TOKEN, 0, 0, 1);
 const Type type_opaque = SCALAR(KIND_OPAQUE, 0, 0, 1);
 
+const Type type_named_barrier = {
+    .kind = KIND_VECTOR, .bits = 128, .size = 16, .align = 4, .count = 4, .element = &type_i32};
+
 #define POINTER(space_, bits_, size_, index_bits_)                                                 \
     [space_] = {.kind = KIND_POINTER,                                                              \
                 .space = (space_),                                                                 \

@@ -64,6 +64,8 @@ typedef struct TypeTable {
 extern const Type type_void, type_i1, type_i8, type_i16, type_i32, type_i64, type_i96, type_i128,
     type_half, type_bfloat, type_float, type_double, type_fp128, type_label, type_metadata,
     type_token, type_opaque;
+/* target("amdgcn.named.barrier", 0), which is laid out as four dwords. */
+extern const Type type_named_barrier;
 
 /* Each fails on a size beyond the limits above, or beyond 2^48 bytes. Structs have no names. */
 const Type *type_int(TypeTable *table, uint64_t bits);

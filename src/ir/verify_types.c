@@ -41,11 +41,11 @@ static bool is_pair(const Type *type) {
 
 /* ---- Signatures, as ir/ops.def spells them ---- */
 
-static bool fits_letter(char letter, const Type *type, const Type **shared) {
-    static const char letters[] = "v1bhilefdm";
-    static const Type *const fixed[] = {&type_void,   &type_i1,      &type_i8,   &type_i16,
-                                        &type_i32,    &type_i64,     &type_half, &type_float,
-                                        &type_double, &type_metadata};
+static inline bool fits_letter(char letter, const Type *type, const Type **shared) {
+    static const Type *const fixed[128] = {
+        ['v'] = &type_void,   ['1'] = &type_i1,      ['b'] = &type_i8,   ['h'] = &type_i16,
+        ['i'] = &type_i32,    ['l'] = &type_i64,     ['e'] = &type_half, ['f'] = &type_float,
+        ['d'] = &type_double, ['m'] = &type_metadata};
     switch (letter) {
     case 'I':
     case 'F':
@@ -60,10 +60,10 @@ static bool fits_letter(char letter, const Type *type, const Type **shared) {
         return type->kind == KIND_INT && type->bits <= 64;
     case '?':
         return is_sized(type);
-    default: {
-        const char *found = strchr(letters, letter);
-        return found && type == fixed[found - letters];
-    }
+    case '*':
+        return is_sized(type) || type == &type_void;
+    default:
+        return type == fixed[letter & 127];
     }
 }
 
@@ -371,8 +371,8 @@ static const char *three_operands_problem(const Inst *inst, const Type *a, const
 
 const char *ir_generic_problem(const Function *function, const Inst *inst) {
     const char *signature = op_table[inst->op].signature;
-    if (inst->op == OP_OTHER_INTRINSIC && inst->type == &type_void)
-        signature = "v:*";
+    if (inst->op == OP_OTHER_INTRINSIC)
+        signature = "*:*";
     if (*signature) {
         const char *problem = signature_problem(inst, signature, &(const Type *){NULL});
         return problem ? problem : REQUIRE(intrinsic_fits(inst), wrong_signature);
@@ -464,6 +464,8 @@ static const LegalRule legal_rules[OP_COUNT] = {
     [OP_LOAD_PAIR] = {"?:i", 0},            [OP_STORE_PAIR] = {"v:iTT", W32 | W64},
     [OP_ATOMIC] = {"T:?T", W32 | W64},      [OP_CMPXCHG] = {"T:?TT", W32 | W64},
     [OP_EXTRACT_VALUE] = {"?:?", 0},        [OP_FENCE] = {"v:", 0},
+    [OP_MINIMUM] = {"T:TT", FLOATS},        [OP_MAXIMUM] = {"T:TT", FLOATS},
+    [OP_MUL_WIDE] = {"l:ll", 0},            [OP_TO_BFLOAT] = {"h:i", 0},
     [OP_MAD_CARRY] = {"?:iil", 0}};
 /* clang-format on */
 

@@ -167,7 +167,8 @@ static bool can_be_inlined(const Function *callee) {
         for_each_inst (inst, block)
             if (inst->op == OP_ALLOCA && !is_static_alloca(inst))
                 return false;
-    return callee->blocks.count && !callee->type->variadic && !function_is_entry(callee);
+    return callee->blocks.count && !callee->type->variadic && !function_is_entry(callee) &&
+           !function_is_chain(callee) && callee->convention != CONVENTION_GFX_WHOLE_WAVE;
 }
 
 static const Function *callee_to_inline(const Inst *call, const uint8_t *states) {

@@ -33,6 +33,14 @@ void attributes_add_string(Reader *reader, AttributeSet *set, Str key, Str value
     set->strings.at[at] = (StringAttribute){key, value};
 }
 
+void attributes_add_denormals(Reader *reader, AttributeSet *set, uint64_t modes) {
+    static const char names[][14] = {"ieee", "preserve-sign", "positive-zero", "dynamic"};
+    for (unsigned i = 0; i < 2; i++, modes >>= 4)
+        attributes_add_string(
+            reader, set, i ? STR("denormal-fp-math-f32") : STR("denormal-fp-math"),
+            str_format(reader->arena, "%s,%s", names[modes & 3], names[modes >> 2 & 3]));
+}
+
 const Attributes *attributes_finish(Reader *reader, const AttributeSet *set) {
     Attributes attributes = {set->annotation.info.flags & ~(ATTR_BYVAL | ATTR_BYREF | ATTR_SRET),
                              set->strings.count, set->strings.at};
@@ -83,16 +91,22 @@ enum {
     ATTACH_SCOPES,
     ATTACH_NOALIAS,
     ATTACH_NOALIAS_SPACES,
-    ATTACH_RELAXATIONS
+    ATTACH_RELAXATIONS,
+    ATTACH_LOOP
 };
 
 unsigned metadata_kind(Str name) {
-    static const Spelling kinds[] = {
-        {"range", ATTACH_RANGE},           {"align", ATTACH_ALIGN},
-        {"fpmath", ATTACH_FPMATH},         {"alias.scope", ATTACH_SCOPES},
-        {"noalias", ATTACH_NOALIAS},       {"noalias.addrspace", ATTACH_NOALIAS_SPACES},
-        {"mmra", ATTACH_RELAXATIONS},      {"nontemporal", MEM_NONTEMPORAL},
-        {"invariant.load", MEM_INVARIANT}, {"", 0}};
+    static const Spelling kinds[] = {{"range", ATTACH_RANGE},
+                                     {"align", ATTACH_ALIGN},
+                                     {"fpmath", ATTACH_FPMATH},
+                                     {"alias.scope", ATTACH_SCOPES},
+                                     {"noalias", ATTACH_NOALIAS},
+                                     {"noalias.addrspace", ATTACH_NOALIAS_SPACES},
+                                     {"mmra", ATTACH_RELAXATIONS},
+                                     {"nontemporal", MEM_NONTEMPORAL},
+                                     {"invariant.load", MEM_INVARIANT},
+                                     {"llvm.loop", ATTACH_LOOP},
+                                     {"", 0}};
     static const Spelling amdgpu_kinds[] = {
         {"noclobber", MEM_NOT_CLOBBERED},    {"no.fine.grained.memory", MEM_NO_FINE_GRAINED},
         {"no.remote.memory", MEM_NO_REMOTE}, {"ignore.denormal.mode", MEM_IGNORE_DENORMALS},
@@ -159,6 +173,24 @@ static unsigned fence_space(const Metadata *tag) {
                                      : 0;
 }
 
+static unsigned unrolling_flags(const Metadata *loop) {
+    enum { MOST_PROPERTIES = 32 };
+    unsigned flags = 0;
+    for (uint32_t i = 0; i < MIN(loop->count, MOST_PROPERTIES); i++) {
+        const Metadata *property = loop->items[i];
+        Str name = property && property->count && property->items[0] ? property->items[0]->string
+                                                                     : (Str){0};
+        if (!str_consume(&name, "llvm.loop.unroll."))
+            continue;
+        bool is_once = property->count == 2 && property->items[1] && property->items[1]->value == 1;
+        if (str_is(name, "disable") || (str_is(name, "count") && is_once))
+            flags |= FLAG_NO_UNROLL;
+        else if (str_is(name, "full") || str_is(name, "enable"))
+            flags |= FLAG_UNROLL;
+    }
+    return flags;
+}
+
 static void attach_to_access(Reader *reader, MemAccess *access, unsigned kind,
                              const Metadata *node) {
     if (kind < ATTACH_RANGE) {
@@ -184,6 +216,8 @@ void metadata_attach(Reader *reader, Inst *inst, unsigned kind, const Node *atta
         annotation_apply(reader, &(Annotation){.info.align = align}, inst);
     } else if (kind == ATTACH_FPMATH && holds_numbers(node)) {
         inst->flags |= (uint16_t)accuracy_flags(float_from_bits((uint32_t)node->items[0]->value));
+    } else if (kind == ATTACH_LOOP && (inst->op == OP_JUMP || inst->op == OP_BRANCH)) {
+        inst->flags |= (uint16_t)unrolling_flags(node);
     } else if (kind == ATTACH_RELAXATIONS && inst->op == OP_FENCE) {
         inst->mem->flags |= (uint16_t)fence_space(node);
         for (uint32_t i = 0; i < node->count; i++)
@@ -209,7 +243,9 @@ void metadata_attach_to_global(Reader *reader, Global *global, Str name, Node *n
     MetadataList *list = &global->metadata;
     if (str_is(name, "dbg")) {
         Location location = reader->module->locations.at[global->location];
-        location.source_file = global->function ? metadata_source_file(reader, node) : 0;
+        bool is_read = !reader->is_library || global->function;
+        location.source_file =
+            is_read && global->kind == GLOBAL_FUNCTION ? metadata_source_file(reader, node) : 0;
         location.source_line = node->line;
         if (location.source_file)
             global->location = reader_add_location(reader, location);
@@ -232,9 +268,9 @@ typedef struct NamedNode {
 } NamedNode;
 
 void metadata_add_named(Reader *reader, Str name, const Node *node) {
-    if (!name.length || str_is(name, "llvm.dbg.cu"))
+    if (!name.length || reader->is_library || str_is(name, "llvm.dbg.cu"))
         return;
-    void **slot = str_map_slot(reader->temporary, &reader->named_nodes, name);
+    void **slot = str_map_slot(reader->temporary, &reader->linker->named_nodes, name);
     NamedNode *named = *slot;
     if (!named) {
         named = *slot = NEW(reader->arena, NamedNode);
@@ -247,7 +283,8 @@ void metadata_add_named(Reader *reader, Str name, const Node *node) {
     named->metadata.count = named->items.count;
 }
 
-void metadata_set_constant(Node *node, const Constant *constant) {
+void metadata_set_constant(const Reader *reader, Node *node, const Constant *constant) {
+    node->constant = reader->function ? NULL : constant;
     node->metadata.kind = METADATA_INT;
     node->metadata.type = constant->type;
     if (constant->kind == CONSTANT_GLOBAL)

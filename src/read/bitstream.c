@@ -3,12 +3,14 @@
 #include "read/bitstream.h"
 
 enum { ID_END, ID_BLOCK, ID_DEFINE, ID_PLAIN_RECORD, ID_FIRST_ABBREVIATION };
-enum { FIELD_LITERAL, FIELD_FIXED, FIELD_VBR, FIELD_ARRAY, FIELD_CHAR6, FIELD_BLOB };
+enum { FIELD_LITERAL, FIELD_FIXED, FIELD_VBR, FIELD_ARRAY, FIELD_CHAR6, FIELD_BLOB, FIELD_VBR6 };
 enum { MOST_FIELDS = 64, MOST_ABBREVIATIONS = 256, WIDEST_FIELD = 32 };
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 typedef struct Field {
     uint32_t kind, width;
-    uint64_t literal;
+    uint64_t literal, mask;
 } Field;
 
 /* Scalars, and then perhaps an array of `element`, or a blob. */
@@ -45,7 +47,7 @@ static uint64_t peek_near_end(const Bitstream *stream, uint64_t position) {
 }
 
 /* At least 57 bits; zeros beyond the end. */
-static inline uint64_t peek(const Cursor *cursor) {
+static ALWAYS_INLINE uint64_t peek(const Cursor *cursor) {
     if (__builtin_expect(cursor->position + 64 > cursor->size, 0))
         return peek_near_end(cursor->stream, cursor->position);
     uint64_t word;
@@ -53,42 +55,70 @@ static inline uint64_t peek(const Cursor *cursor) {
     return word >> cursor->position % 8;
 }
 
-static inline uint64_t read_fixed(Cursor *cursor, unsigned width) {
+static ALWAYS_INLINE uint64_t read_fixed(Cursor *cursor, unsigned width) {
     uint64_t value = peek(cursor) & ((UINT64_C(1) << width) - 1);
     cursor->position += width;
     return value;
 }
 
-static inline uint64_t read_vbr(Cursor *cursor, unsigned width) {
+typedef struct Number {
+    uint64_t value, end;
+} Number;
+
+static Number read_long_vbr(Cursor cursor, unsigned width) {
     uint64_t more = UINT64_C(1) << (width - 1);
-    uint64_t chunk = read_fixed(cursor, width);
+    uint64_t chunk = read_fixed(&cursor, width);
     uint64_t value = chunk & (more - 1);
     for (unsigned shift = width - 1; chunk & more; shift += width - 1) {
         if (shift >= 64)
-            bitstream_fail(cursor->stream, "a number is too long");
-        chunk = read_fixed(cursor, width);
+            bitstream_fail(cursor.stream, "a number is too long");
+        chunk = read_fixed(&cursor, width);
         value |= (chunk & (more - 1)) << shift;
     }
-    return value;
+    return (Number){value, cursor.position};
+}
+
+static ALWAYS_INLINE uint64_t read_vbr(Cursor *cursor, unsigned width) {
+    uint64_t chunk = peek(cursor) & ((UINT64_C(1) << width) - 1);
+    Number number = chunk >> (width - 1) ? read_long_vbr(*cursor, width)
+                                         : (Number){chunk, cursor->position + width};
+    cursor->position = number.end;
+    return number.value;
 }
 
 /* Most have one or two chunks, in no pattern that a branch could predict. */
-static inline uint64_t read_vbr6(Cursor *cursor) {
+static ALWAYS_INLINE uint64_t read_vbr6(Cursor *cursor) {
     uint64_t word = peek(cursor);
-    if (__builtin_expect((word & 0x820) == 0x820, 0))
+    if (__builtin_expect((word & 0x820) != 0x820, 1)) {
+        uint64_t second = -(word >> 5 & 1);
+        cursor->position += 6 + (second & 6);
+        return (word & 31) | (word >> 1 & 0x3e0 & second);
+    }
+    /* Up to eight chunks are in the word. Their low five bits close up in three steps. */
+    unsigned bits = trailing_zeros(~word & UINT64_C(0x820820820820)) + 1;
+    if (bits > 48)
         return read_vbr(cursor, 6);
-    uint64_t second = -(word >> 5 & 1);
-    cursor->position += 6 + (second & 6);
-    return (word & 31) | (word >> 1 & 0x3e0 & second);
+    cursor->position += bits;
+    word &= (UINT64_C(1) << bits) - 1;
+    word = (word & UINT64_C(0x01f01f01f01f)) | (word >> 1 & UINT64_C(0x3e03e03e03e0));
+    word = (word & UINT64_C(0x0003ff0003ff)) | (word >> 2 & UINT64_C(0x0ffc000ffc00));
+    return (word & 0xfffff) | (word >> 24 << 20);
 }
 
-static inline uint64_t read_field(Cursor *cursor, const Field *field) {
-    static const char char6[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
-    if (field->kind <= FIELD_FIXED)
-        return read_fixed(cursor, field->width) | field->literal;
-    if (field->kind == FIELD_VBR)
-        return field->width == 6 ? read_vbr6(cursor) : read_vbr(cursor, field->width);
-    return (uint64_t)char6[read_fixed(cursor, 6)];
+static const char char6[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+
+static ALWAYS_INLINE uint64_t read_field(Cursor *cursor, const Field *field) {
+    if (field->kind == FIELD_VBR6)
+        return read_vbr6(cursor);
+    if (field->kind == FIELD_FIXED) {
+        uint64_t value = peek(cursor) & field->mask;
+        cursor->position += field->width;
+        return value;
+    }
+    if (field->kind == FIELD_LITERAL)
+        return field->literal;
+    return field->kind == FIELD_VBR ? read_vbr(cursor, field->width)
+                                    : (uint64_t)char6[read_fixed(cursor, 6)];
 }
 
 static uint64_t fixed(Bitstream *stream, unsigned width) {
@@ -110,49 +140,54 @@ static inline void require_bits(const Cursor *cursor, uint64_t count, unsigned w
         bitstream_fail(cursor->stream, "it is truncated");
 }
 
-static inline uint64_t *reserve(Bitstream *stream, uint32_t kept, uint64_t more) {
+/* There is always room for the scalars of an abbreviation. */
+static ALWAYS_INLINE uint64_t *reserve(Bitstream *stream, uint32_t kept, uint64_t more) {
     Record *record = &stream->record;
-    record->count = kept;
-    vec_reserve(stream->reader->temporary, record, kept + more);
+    if (__builtin_expect(kept + more > record->capacity, 0)) {
+        record->count = kept;
+        vec_reserve(stream->reader->temporary, record, kept + more);
+    }
     record->count = (uint32_t)(kept + more);
     return record->at + kept;
 }
 
-static void read_plain_record(Bitstream *stream) {
-    Cursor cursor = cursor_of(stream);
-    uint64_t code = read_vbr6(&cursor);
-    uint64_t count = read_vbr6(&cursor);
-    require_bits(&cursor, count, 6);
-    uint64_t *operands = reserve(stream, 0, count);
-    for (uint64_t i = 0; i < count; i++)
-        operands[i] = read_vbr6(&cursor);
-    stream->record.code = (uint32_t)MIN(code, UINT32_MAX);
-    stream->position = cursor.position;
+static ALWAYS_INLINE uint64_t read_plain_record(Bitstream *stream, Cursor *cursor) {
+    uint64_t code = read_vbr6(cursor);
+    uint64_t count = read_vbr6(cursor);
+    require_bits(cursor, count, 6);
+    for (uint64_t *at = reserve(stream, 0, count), *end = at + count; at < end; at++)
+        *at = read_vbr6(cursor);
+    return code;
 }
 
-static void read_abbreviated_record(Bitstream *stream, const Abbreviation *abbreviation) {
-    Cursor cursor = cursor_of(stream);
-    uint32_t scalars = abbreviation->count - 1;
-    uint64_t code = read_field(&cursor, abbreviation->fields);
-    uint64_t *operands = reserve(stream, 0, scalars);
-    for (uint32_t i = 0; i < scalars; i++)
-        operands[i] = read_field(&cursor, &abbreviation->fields[i + 1]);
-    if (abbreviation->tail == FIELD_ARRAY) {
-        Field element = abbreviation->element;
-        uint64_t count = read_vbr6(&cursor);
-        require_bits(&cursor, count, element.width);
-        operands = reserve(stream, scalars, count);
-        for (uint64_t i = 0; i < count; i++)
-            operands[i] = read_field(&cursor, &element);
-    } else if (abbreviation->tail == FIELD_BLOB) {
-        uint64_t size = read_vbr6(&cursor);
+/* Gives the position after it. */
+static uint64_t read_tail(Bitstream *stream, Cursor cursor, const Abbreviation *abbreviation) {
+    uint64_t count = read_vbr6(&cursor);
+    if (abbreviation->tail == FIELD_BLOB) {
         cursor.position = align_up(cursor.position, 32);
-        require_bits(&cursor, size, 8);
-        stream->record.blob = (Str){(const char *)cursor.data + cursor.position / 8, size};
-        cursor.position = align_up(cursor.position + size * 8, 32);
+        require_bits(&cursor, count, 8);
+        stream->record.blob = (Str){(const char *)cursor.data + cursor.position / 8, count};
+        return align_up(cursor.position + count * 8, 32);
     }
-    stream->record.code = (uint32_t)MIN(code, UINT32_MAX);
-    stream->position = cursor.position;
+    Field element = abbreviation->element;
+    require_bits(&cursor, count, element.width);
+    for (uint64_t *at = reserve(stream, stream->record.count, count), *end = at + count; at < end;
+         at++)
+        *at = read_field(&cursor, &element);
+    return cursor.position;
+}
+
+static ALWAYS_INLINE uint64_t read_abbreviated_record(Bitstream *stream, Cursor *cursor,
+                                                      const Abbreviation *abbreviation) {
+    const Field *field = abbreviation->fields;
+    const Field *end = field + abbreviation->count;
+    uint64_t code = field->kind == FIELD_LITERAL ? field->literal : read_field(cursor, field);
+    stream->record.count = abbreviation->count - 1;
+    for (uint64_t *at = stream->record.at; ++field < end; at++)
+        *at = read_field(cursor, field);
+    if (abbreviation->tail)
+        cursor->position = read_tail(stream, *cursor, abbreviation);
+    return code;
 }
 
 static Field read_field_definition(Bitstream *stream) {
@@ -166,7 +201,10 @@ static Field read_field_definition(Bitstream *stream) {
     uint64_t width = bitstream_vbr(stream, 5);
     if (width > WIDEST_FIELD || (width == 1 && field.kind == FIELD_VBR))
         bitstream_fail(stream, "an abbreviation has a field of a bad width");
-    return (Field){.kind = width ? field.kind : FIELD_LITERAL, .width = (uint32_t)width};
+    if (field.kind == FIELD_VBR && width == 6)
+        field.kind = FIELD_VBR6;
+    return (Field){width ? field.kind : FIELD_LITERAL, (uint32_t)width,
+                   .mask = low_bits((unsigned)width)};
 }
 
 static bool is_scalar(Field field) {
@@ -178,6 +216,7 @@ static void define_abbreviation(Bitstream *stream, Arena *arena, AbbreviationVec
     uint64_t count = bitstream_vbr(stream, 5);
     if (!count || count > MOST_FIELDS || list->count == MOST_ABBREVIATIONS)
         bitstream_fail(stream, "there are too many abbreviations, or fields in one");
+    vec_reserve(stream->reader->temporary, &stream->record, MOST_FIELDS);
     Abbreviation *abbreviation = arena_zeroed(arena, sizeof(Abbreviation) + count * sizeof(Field));
     for (uint32_t i = 0; i < count; i++) {
         Field field = read_field_definition(stream);
@@ -198,34 +237,46 @@ static void define_abbreviation(Bitstream *stream, Arena *arena, AbbreviationVec
     vec_push(arena, list, abbreviation);
 }
 
-static inline Entry read_entry(Bitstream *stream, BitBlock *block, uint64_t id) {
-    stream->record.blob = (Str){0};
-    if (id >= ID_FIRST_ABBREVIATION) {
-        if (id - ID_FIRST_ABBREVIATION >= block->abbreviations.count)
-            bitstream_fail(stream, "an abbreviation is not defined");
-        read_abbreviated_record(stream, block->abbreviations.at[id - ID_FIRST_ABBREVIATION]);
-    } else if (id == ID_PLAIN_RECORD) {
-        read_plain_record(stream);
-    } else if (id == ID_BLOCK) {
+/* Any entry but a record. */
+static Entry read_structure(Bitstream *stream, const BitBlock *block, uint64_t id) {
+    if (id == ID_BLOCK) {
         uint64_t block_id = bitstream_vbr(stream, 8);
         stream->record.code = (uint32_t)MIN(block_id, UINT32_MAX);
         return ENTRY_BLOCK;
-    } else {
-        stream->position = align_up(stream->position, 32);
-        if (stream->position != block->end)
-            bitstream_fail(stream, "a block ends in the wrong place");
-        return ENTRY_END;
     }
+    if (id == ID_DEFINE)
+        return ENTRY_ABBREVIATION;
+    stream->position = align_up(stream->position, 32);
+    if (stream->position != block->end)
+        bitstream_fail(stream, "a block ends in the wrong place");
+    return ENTRY_END;
+}
+
+Entry bitstream_read(Bitstream *stream, const BitBlock *block) {
+    Cursor cursor = cursor_of(stream);
+    uint64_t id = read_fixed(&cursor, block->width);
+    uint64_t code;
+    stream->record.blob.length = 0;
+    if (id - ID_FIRST_ABBREVIATION < block->abbreviations.count) {
+        code = read_abbreviated_record(stream, &cursor,
+                                       block->abbreviations.at[id - ID_FIRST_ABBREVIATION]);
+    } else if (id == ID_PLAIN_RECORD) {
+        code = read_plain_record(stream, &cursor);
+    } else if (id < ID_PLAIN_RECORD) {
+        stream->position = cursor.position;
+        return read_structure(stream, block, id);
+    } else {
+        bitstream_fail(stream, "an abbreviation is not defined");
+    }
+    stream->record.code = (uint32_t)MIN(code, UINT32_MAX);
+    stream->position = cursor.position;
     return ENTRY_RECORD;
 }
 
-Entry bitstream_next(Bitstream *stream, BitBlock *block) {
+void bitstream_define(Bitstream *stream, BitBlock *block) {
     Reader *reader = stream->reader;
-    uint64_t id;
-    while ((id = fixed(stream, block->width)) == ID_DEFINE)
-        define_abbreviation(stream, reader->function ? reader->local : reader->temporary,
-                            &block->abbreviations);
-    return read_entry(stream, block, id);
+    define_abbreviation(stream, reader->function ? reader->local : reader->temporary,
+                        &block->abbreviations);
 }
 
 BitBlock bitstream_enter(Bitstream *stream) {
@@ -249,29 +300,19 @@ void bitstream_skip(Bitstream *stream) {
     stream->position = bitstream_enter(stream).end;
 }
 
-const Record *bitstream_next_record(Bitstream *stream, BitBlock *block) {
-    Entry entry;
-    while ((entry = bitstream_next(stream, block)) == ENTRY_BLOCK)
-        bitstream_skip(stream);
-    return entry == ENTRY_RECORD ? &stream->record : NULL;
-}
-
 void bitstream_read_block_info(Bitstream *stream) {
     enum { SET_BLOCK_ID = 1 };
     BitBlock block = bitstream_enter(stream);
     AbbreviationVec ignored = {0};
     AbbreviationVec *list = &ignored;
     for (;;) {
-        uint64_t id = fixed(stream, block.width);
-        if (id == ID_DEFINE) {
-            define_abbreviation(stream, stream->reader->temporary, list);
-            continue;
-        }
-        Entry entry = read_entry(stream, &block, id);
+        Entry entry = bitstream_read(stream, &block);
         const Record *record = &stream->record;
         if (entry == ENTRY_END)
             return;
-        if (entry == ENTRY_BLOCK)
+        if (entry == ENTRY_ABBREVIATION)
+            define_abbreviation(stream, stream->reader->temporary, list);
+        else if (entry == ENTRY_BLOCK)
             bitstream_skip(stream);
         else if (record->code == SET_BLOCK_ID && record->count)
             list = record->at[0] < BITSTREAM_BLOCK_IDS ? &stream->shared[record->at[0]] : &ignored;

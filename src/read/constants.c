@@ -100,7 +100,7 @@ Inst *constant_build(Reader *reader, Constant *constant) {
         constant->value = ir_zero(function, type);
         break;
     case CONSTANT_GLOBAL:
-        constant->value = ir_global(function, constant->global);
+        constant->value = ir_global(function, link_need(constant->global));
         break;
     case CONSTANT_AGGREGATE:
     case CONSTANT_SPLAT:
@@ -234,7 +234,7 @@ static Sum evaluate(Image *image, const Constant *constant) {
     if (constant->kind == CONSTANT_SCALAR) {
         sum.number = constant->imm;
     } else if (constant->kind == CONSTANT_GLOBAL) {
-        sum.target = constant->global;
+        sum.target = link_need(constant->global);
     } else if (constant->kind == CONSTANT_EXPRESSION || constant->kind == CONSTANT_GEP) {
         reader_descend(image->reader);
         sum = evaluate_expression(image, constant);
@@ -297,15 +297,31 @@ static void write_scalar(Image *image, uint64_t position, const Constant *consta
              (DataAddress){position / 8, bits / 8, sum.target, (int64_t)sum.number, sum.minus});
 }
 
+static void write_data(Image *image, uint64_t position, const Constant *constant) {
+    const Type *type = constant->type;
+    uint32_t bits = type->element->bits;
+    uint64_t stride = member_position(type, 1);
+    uint64_t first = 0;
+    while (first < type->count && !constant->words[first])
+        first++;
+    if (first == type->count || bits % 8 || position % 8) {
+        for (uint64_t i = first; i < type->count; i++)
+            write_bits(image, position + i * stride, constant->words[i], bits);
+        return;
+    }
+    uint8_t *bytes = image_bytes(image) + position / 8;
+    for (uint64_t i = first; i < type->count; i++)
+        for (unsigned byte = 0; byte < bits / 8; byte++)
+            bytes[i * (stride / 8) + byte] = (uint8_t)(constant->words[i] >> 8 * byte);
+}
+
 static void write_constant(Image *image, uint64_t position, const Constant *constant) {
     const Type *type = constant->type;
     Reader *reader = image->reader;
     if (constant->kind == CONSTANT_ZERO || constant->kind == CONSTANT_UNDEF || !type->size)
         return;
     if (constant->kind == CONSTANT_DATA) {
-        for (uint64_t i = 0; i < type->count; i++)
-            write_bits(image, position + member_position(type, i), constant->words[i],
-                       type->element->bits);
+        write_data(image, position, constant);
     } else if (constant->kind == CONSTANT_AGGREGATE || constant->kind == CONSTANT_SPLAT) {
         check_members(reader, constant);
         /* Shared members could otherwise describe far more than the input holds. */

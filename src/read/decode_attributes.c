@@ -12,7 +12,13 @@ enum {
     FORM_RANGES = 8
 };
 
-enum { CODE_ALIGN = 1, CODE_IN_ALLOCA = 38, CODE_MEMORY = 86, CODE_RANGE = 92 };
+enum {
+    CODE_ALIGN = 1,
+    CODE_IN_ALLOCA = 38,
+    CODE_MEMORY = 86,
+    CODE_RANGE = 92,
+    CODE_DENORMALS = 106
+};
 
 /* clang-format off */
 static const uint32_t flags_by_code[] = {
@@ -31,10 +37,12 @@ typedef struct Group {
 } Group;
 
 static Str take_terminated(Decoder *d) {
-    uint32_t length = 0;
-    while (length < decoder_left(d) && d->stream.record.at[d->next + length])
-        length++;
-    Str text = decoder_take_string(d, length);
+    const uint64_t *start = d->stream.record.at + d->next;
+    const uint64_t *end = start + decoder_left(d);
+    const uint64_t *at = start;
+    while (at < end && *at)
+        at++;
+    Str text = decoder_take_string(d, (uint64_t)(at - start));
     decoder_take(d);
     return text;
 }
@@ -56,13 +64,17 @@ static uint32_t memory_flags(uint64_t effects) {
     return (effects & reads ? 0 : ATTR_NO_READ) | (effects & reads << 1 ? 0 : ATTR_NO_WRITE);
 }
 
-static void take_coded_attribute(Decoder *d, uint64_t form, Annotation *annotation) {
+static void take_coded_attribute(Decoder *d, uint64_t form, AttributeSet *set) {
+    Annotation *annotation = &set->annotation;
     ParamInfo *info = &annotation->info;
     uint64_t code = decoder_take(d);
     uint32_t flags = code < COUNT_OF(flags_by_code) ? flags_by_code[code] : 0;
     bool needs_type = flags & (ATTR_BYVAL | ATTR_BYREF | ATTR_SRET);
-    if (needs_type && form != FORM_TYPE)
-        decoder_fail(d, "an attribute lacks its type");
+    if (flags == ATTR_SRET) /* it had no type before LLVM 12, and none is needed */
+        info->pointee = &type_i8;
+    else if (needs_type && form != FORM_TYPE)
+        reader_fail(d->reader, "'byval' lacks its type, as in bitcode from before LLVM 9; give the "
+                               "text, which 'llvm-dis' writes");
     if (code == CODE_IN_ALLOCA)
         reader_fail(d->reader, "the attribute 'inalloca' is not supported");
     info->flags |= flags;
@@ -72,6 +84,8 @@ static void take_coded_attribute(Decoder *d, uint64_t form, Annotation *annotati
             info->align = reader_alignment(d->reader, number);
         else if (code == CODE_MEMORY)
             info->flags |= memory_flags(number);
+        else if (code == CODE_DENORMALS)
+            attributes_add_denormals(d->reader, set, number);
     } else if (form == FORM_TYPE) {
         info->pointee = decoder_take_type(d);
         if (needs_type)
@@ -102,7 +116,7 @@ void decode_attribute_groups(Decoder *d) {
                 attributes_add_string(reader, &set, key,
                                       form == FORM_KEY ? (Str){0} : take_terminated(d));
             } else {
-                take_coded_attribute(d, form, &set.annotation);
+                take_coded_attribute(d, form, &set);
             }
         }
         group->annotation = set.annotation;

@@ -14,7 +14,9 @@ enum {
     TYPE_STRUCT_NAME = 19,
     TYPE_NAMED_STRUCT = 20,
     TYPE_FUNCTION = 21,
-    TYPE_POINTER = 25
+    TYPE_POINTER = 25,
+    TYPE_OF_TARGET = 26,
+    TYPE_BYTE = 27
 };
 
 static const Type *const simple_types[] = {
@@ -33,15 +35,30 @@ static const Type *decode_type_with_fields(Decoder *d, uint32_t code) {
                   : reader_struct_type(d->reader, fields, count, flag);
 }
 
+/* The first one shows that the module may be old enough to number the spaces otherwise. */
+static const Type *decode_typed_pointer(Decoder *d) {
+    Reader *reader = d->reader;
+    if (d->layout.length)
+        reader->numbering = (uint8_t)older_numbering(reader, d->layout, true);
+    if (reader->numbering == NUMBERING_PRIVATE_0)
+        d->stack_space = SPACE_PRIVATE;
+    d->layout = (Str){0};
+    uint64_t pointee = decoder_take(d);
+    uint64_t space = decoder_take_optional(d);
+    bool is_code = pointee < d->types.count && d->types.at[pointee]->kind == KIND_FUNCTION;
+    return reader_pointer_type(reader, is_code ? space : older_space(reader, space));
+}
+
 /* A type that we do not know is opaque: it may be named, but has no values. */
 static const Type *decode_type(Decoder *d, uint32_t code) {
     uint64_t count;
     switch (code) {
     case TYPE_INTEGER:
+    case TYPE_BYTE:
+        d->reader->has_byte_types |= code == TYPE_BYTE;
         return reader_int_type(d->reader, decoder_take(d));
     case TYPE_TYPED_POINTER:
-        decoder_take(d);
-        return reader_pointer_type(d->reader, decoder_take_optional(d));
+        return decode_typed_pointer(d);
     case TYPE_POINTER:
         return reader_pointer_type(d->reader, decoder_take(d));
     case TYPE_ARRAY:
@@ -64,9 +81,17 @@ static const Type *decode_type(Decoder *d, uint32_t code) {
 
 void decode_types(Decoder *d) {
     BitBlock block = bitstream_enter(&d->stream);
-    for (const Record *record; (record = decoder_record(d, &block));)
-        if (record->code != TYPE_COUNT && record->code != TYPE_STRUCT_NAME)
+    const char barrier[] = "amdgcn.named.barrier";
+    bool names_barrier = false;
+    for (const Record *record; (record = decoder_record(d, &block));) {
+        if (record->code == TYPE_STRUCT_NAME)
+            names_barrier = record->count == strlen(barrier) &&
+                            str_is(decoder_take_string(d, record->count), barrier);
+        else if (record->code == TYPE_OF_TARGET && names_barrier)
+            vec_push(d->reader->temporary, &d->types, &type_named_barrier);
+        else if (record->code != TYPE_COUNT)
             vec_push(d->reader->temporary, &d->types, decode_type(d, record->code));
+    }
 }
 
 /* ---- Operations, which instructions share ---- */
@@ -125,6 +150,7 @@ enum {
     CODE_TYPED_SHUFFLE = 19,
     CODE_OLD_INBOUNDS_GEP = 20,
     CODE_DATA = 22,
+    CODE_OLDER_ASM = 23,
     CODE_OLD_RANGED_GEP = 24,
     CODE_NEGATE = 25,
     CODE_POISON = 26,
@@ -133,7 +159,9 @@ enum {
     CODE_NO_CFI = 29,
     CODE_ASM = 30,
     CODE_RANGED_GEP = 31,
-    CODE_GEP = 32
+    CODE_GEP = 32,
+    CODE_BYTE = 35,
+    CODE_WIDE_BYTE = 36
 };
 
 static Arena *constant_arena(const Decoder *d) {
@@ -218,9 +246,10 @@ static void take_data(Decoder *d, Constant *constant, bool is_terminated) {
     if ((type->kind != KIND_ARRAY && type->kind != KIND_VECTOR) || !element->bits ||
         element->bits > 64 || element->kind == KIND_VECTOR || type->count != count + is_terminated)
         decoder_fail(d, "a constant does not fit its type");
-    uint64_t *words = NEW_ARRAY(constant_arena(d), uint64_t, type->count);
-    for (uint32_t i = 0; i < count; i++)
-        words[i] = d->stream.record.at[i];
+    uint64_t *words = NEW_RAW(constant_arena(d), uint64_t, count + 1);
+    if (count)
+        memcpy(words, d->stream.record.at, count * sizeof *words);
+    words[count] = 0;
     constant->kind = CONSTANT_DATA;
     constant->words = words;
 }
@@ -284,6 +313,8 @@ static void decode_constant(Decoder *d, Constant *constant, uint32_t code) {
         break;
     case CODE_INTEGER:
     case CODE_WIDE_INTEGER:
+    case CODE_BYTE:
+    case CODE_WIDE_BYTE:
     case CODE_FLOAT:
         take_scalar(d, constant, code);
         break;
@@ -303,6 +334,7 @@ static void decode_constant(Decoder *d, Constant *constant, uint32_t code) {
     case CODE_GEP:
         take_gep(d, constant, code);
         break;
+    case CODE_OLDER_ASM:
     case CODE_OLD_ASM:
     case CODE_ASM:
         take_assembly(d, constant, code == CODE_ASM);

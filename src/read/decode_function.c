@@ -26,6 +26,7 @@ enum {
     CODE_CALL = 34,
     CODE_LOCATION = 35,
     CODE_FENCE = 36,
+    CODE_OLD_ATOMIC = 38,
     CODE_RESUME = 39,
     CODE_ATOMIC_LOAD = 41,
     CODE_GEP = 43,
@@ -172,7 +173,7 @@ static Inst *decode_alloca(Decoder *d) {
     Inst *elements = value_at(d, (uint32_t)decoder_take(d), count_type);
     uint64_t packed = decoder_take(d);
     uint32_t align = decoder_alignment(d, (packed & 31) | (packed >> 8 & 7) << 5);
-    uint64_t space = decoder_left(d) ? decoder_take(d) : SPACE_PRIVATE;
+    uint64_t space = decoder_left(d) ? older_space(d->reader, decoder_take(d)) : d->stack_space;
     return reader_alloca(d->reader, type, elements, align, space);
 }
 
@@ -201,15 +202,19 @@ static Inst *decode_load_or_store(Decoder *d, Op op, bool is_atomic) {
     return reader_memory(d->reader, op, type, op == OP_LOAD ? 1 : 2, args, &access);
 }
 
-static Inst *decode_atomic(Decoder *d, Op op) {
+static Inst *decode_atomic(Decoder *d, uint32_t code) {
+    enum { ELEMENTWISE = 1 << 5 }; /* an atomic update of the whole is that too */
+    Op op = code == CODE_CMPXCHG ? OP_CMPXCHG : OP_ATOMIC;
     MemAccess access = {0};
     Inst *args[3] = {take_value(d)};
-    args[1] = take_value(d);
+    args[1] = code == CODE_OLD_ATOMIC ? take_value_of(d, &type_i32) : take_value(d);
     if (op == OP_CMPXCHG) {
         args[2] = take_value_of(d, args[1]->type);
     } else {
-        uint64_t atomic = decoder_take(d);
-        access.atomic = (uint8_t)MIN(atomic, ATOMIC_OP_COUNT);
+        uint64_t atomic = decoder_take(d) & ~(uint64_t)ELEMENTWISE;
+        if (atomic >= ATOMIC_OP_COUNT)
+            reader_fail(d->reader, "this operation of 'atomicrmw' is not supported");
+        access.atomic = (uint8_t)atomic;
     }
     access.flags = decoder_take(d) ? MEM_VOLATILE : 0;
     take_synchronization(d, &access);
@@ -328,8 +333,9 @@ static Inst *decode_instruction(Decoder *d, uint32_t code) {
     case CODE_ATOMIC_STORE:
         return decode_load_or_store(d, OP_STORE, code == CODE_ATOMIC_STORE);
     case CODE_ATOMIC:
+    case CODE_OLD_ATOMIC:
     case CODE_CMPXCHG:
-        return decode_atomic(d, code == CODE_ATOMIC ? OP_ATOMIC : OP_CMPXCHG);
+        return decode_atomic(d, code);
     case CODE_FENCE:
         take_synchronization(d, &access);
         return reader_memory(reader, OP_FENCE, &type_void, 0, NULL, &access);

@@ -90,7 +90,7 @@ static void decode_value(Decoder *d) {
     decoder_take(d);
     uint64_t id = decoder_take(d);
     if (id < d->values.defined && d->values.at[id].constant)
-        metadata_set_constant(node, d->values.at[id].constant);
+        metadata_set_constant(d->reader, node, d->values.at[id].constant);
 }
 
 static void decode_debug_node(Decoder *d, uint32_t code) {

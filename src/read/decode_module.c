@@ -4,6 +4,7 @@
 enum {
     MODULE_VERSION = 1,
     MODULE_TRIPLE = 2,
+    MODULE_DATA_LAYOUT = 3,
     MODULE_ASSEMBLY = 4,
     MODULE_SECTION = 5,
     MODULE_VARIABLE = 7,
@@ -16,27 +17,23 @@ enum {
 
 typedef VEC(Str) StrVec;
 
-typedef struct Initializer {
-    Global *global;
-    uint64_t value;
-} Initializer;
-
 typedef struct ModuleDecoder {
     Decoder decoder;
     Str strings;
     StrVec sections, comdats;
-    VEC(Initializer) initializers;
-    VEC(Function *) bodies;
+    EntityVec bodies;
     uint32_t bodies_read;
 } ModuleDecoder;
 
 Str decoder_take_string(Decoder *d, uint64_t count) {
     if (count > decoder_left(d))
         decoder_fail(d, "a record is too short");
+    if (!count)
+        return STR("");
     char *text = NEW_RAW(d->reader->arena, char, count);
-    const uint64_t *characters = d->stream.record.at;
-    for (uint32_t i = 0; i < count; i++)
-        text[i] = (char)characters[d->next + i];
+    const uint64_t *characters = d->stream.record.at + d->next;
+    for (size_t i = 0; i < count; i++)
+        text[i] = (char)characters[i];
     d->next += (uint32_t)count;
     return (Str){text, count};
 }
@@ -105,7 +102,7 @@ static uint32_t take_space(Decoder *d, uint64_t space) {
     return reader_pointer_type(d->reader, space)->space;
 }
 
-static Global *add_global(Decoder *d, const Global *header, uint32_t convention,
+static Entity *add_global(Decoder *d, const Global *header, uint32_t convention,
                           const AttributeList *attributes) {
     Constant *symbol = decoder_constant(d, d->values.defined++);
     return reader_add_global(d->reader, symbol, header, convention, attributes);
@@ -117,7 +114,7 @@ static void decode_variable(ModuleDecoder *m) {
     header.type = decoder_take_type(d);
     uint64_t properties = decoder_take(d);
     header.is_constant = properties & 1;
-    header.space = take_space(d, properties >> 2);
+    header.space = take_space(d, older_space(d->reader, properties >> 2));
     uint64_t initializer = decoder_take(d);
     header.is_declaration = !initializer;
     take_linkage(d, &header);
@@ -131,9 +128,7 @@ static void decode_variable(ModuleDecoder *m) {
     header.comdat = take_listed(d, &m->comdats);
     skip_operands(d, 1); /* attributes */
     header.is_dso_local = decoder_take_optional(d);
-    Global *global = add_global(d, &header, 0, NULL);
-    if (initializer)
-        vec_push(d->reader->temporary, &m->initializers, (Initializer){global, initializer - 1});
+    add_global(d, &header, 0, NULL)->in_bitcode = initializer;
 }
 
 static void decode_function_header(ModuleDecoder *m) {
@@ -155,23 +150,24 @@ static void decode_function_header(ModuleDecoder *m) {
     skip_operands(d, 1); /* personality */
     header.is_dso_local = decoder_take_optional(d);
     header.space = take_space(d, decoder_take_optional(d));
-    Global *global = add_global(d, &header, convention, attributes);
+    Entity *entity = add_global(d, &header, convention, attributes);
     if (!header.is_declaration)
-        vec_push(d->reader->temporary, &m->bodies, global->function);
+        vec_push(d->reader->temporary, &m->bodies, entity);
 }
 
 static void decode_alias(ModuleDecoder *m) {
     Decoder *d = &m->decoder;
     Global header = {.kind = GLOBAL_ALIAS, .name = take_name(m)};
     header.type = decoder_take_type(d);
-    header.space = take_space(d, decoder_take(d));
+    uint64_t space = decoder_take(d);
+    header.space =
+        take_space(d, header.type->kind == KIND_FUNCTION ? space : older_space(d->reader, space));
     uint64_t target = decoder_take(d);
     take_linkage(d, &header);
     take_visibility(d, &header);
     skip_operands(d, 3); /* DLL storage, thread_local, unnamed_addr */
     header.is_dso_local = decoder_take_optional(d);
-    vec_push(d->reader->temporary, &m->initializers,
-             (Initializer){add_global(d, &header, 0, NULL), target});
+    add_global(d, &header, 0, NULL)->in_bitcode = MIN(target, UINT32_MAX) + 1;
 }
 
 static void decode_module_record(ModuleDecoder *m, const Record *record) {
@@ -179,18 +175,12 @@ static void decode_module_record(ModuleDecoder *m, const Record *record) {
     Module *module = d->reader->module;
     d->next = 0;
     switch (record->code) {
-    case MODULE_VERSION:
-        if (decoder_take(d) != 2)
-            reader_fail(d->reader, "this version of the bitcode format is not supported");
-        break;
-    case MODULE_TRIPLE:
-        module->triple = decoder_take_string(d, record->count);
-        break;
     case MODULE_ASSEMBLY:
-        module->assembly = decoder_take_string(d, record->count);
+        buffer_str(&d->reader->linker->assembly, decoder_take_string(d, record->count));
         break;
     case MODULE_SOURCE_NAME:
-        module->source_name = decoder_take_string(d, record->count);
+        if (!module->source_name.length)
+            module->source_name = decoder_take_string(d, record->count);
         break;
     case MODULE_SECTION:
         vec_push(d->reader->temporary, &m->sections, decoder_take_string(d, record->count));
@@ -251,7 +241,8 @@ static void decode_module_block(ModuleDecoder *m, uint32_t id) {
     case BLOCK_FUNCTION:
         if (m->bodies_read == m->bodies.count)
             decoder_fail(d, "there are more bodies than functions");
-        decode_function(d, m->bodies.at[m->bodies_read++]);
+        m->bodies.at[m->bodies_read++]->in_bitcode = d->stream.position;
+        bitstream_skip(&d->stream);
         break;
     default:
         bitstream_skip(&d->stream);
@@ -269,13 +260,42 @@ static void decode_module(ModuleDecoder *m) {
     }
     if (m->bodies_read < m->bodies.count)
         decoder_fail(d, "a function has no body");
-    for (uint32_t i = 0; i < m->initializers.count; i++) {
-        Initializer initializer = m->initializers.at[i];
-        if (initializer.value >= d->values.defined)
-            decoder_fail(d, "an initializer is not defined");
-        constant_initialize(d->reader, initializer.global,
-                            d->values.at[initializer.value].constant);
+}
+
+static void complete(Reader *reader, Entity *entity) {
+    Decoder *d = reader->format;
+    if (!entity->in_bitcode)
+        return;
+    if (entity->global.kind == GLOBAL_FUNCTION) {
+        d->stream.position = entity->in_bitcode;
+        d->stream.record.code = BLOCK_FUNCTION;
+        decode_function(d, entity->global.function);
+        return;
     }
+    if (entity->in_bitcode > d->values.defined)
+        decoder_fail(d, "an initializer is not defined");
+    constant_initialize(reader, &entity->global, d->values.at[entity->in_bitcode - 1].constant);
+}
+
+/* The target decides what the types mean, but follows them. It precedes the globals. */
+static void decode_target(Decoder *d) {
+    Str triple = {0};
+    BitBlock block = bitstream_enter(&d->stream);
+    for (const Record *record; (record = decoder_record(d, &block));) {
+        if (record->code == MODULE_VERSION && decoder_take(d) != 2)
+            reader_fail(d->reader, "bitcode from before LLVM 5 is not supported; give its text, "
+                                   "which 'llvm-dis' writes");
+        if (record->code == MODULE_VARIABLE || record->code == MODULE_FUNCTION)
+            break;
+        if (record->code == MODULE_TRIPLE)
+            triple = decoder_take_string(d, record->count);
+        else if (record->code == MODULE_DATA_LAYOUT)
+            d->layout = decoder_take_string(d, record->count);
+    }
+    format_set_triple(d->reader, triple);
+    d->stack_space = older_numbering(d->reader, d->layout, true) == NUMBERING_PRIVATE_0
+                         ? SPACE_FLAT
+                         : SPACE_PRIVATE;
 }
 
 /* A wrapper has five words: its magic number, a version, an offset, a size and a processor. */
@@ -305,7 +325,7 @@ void read_bitcode(Reader *reader, Str input) {
                           .size = (uint64_t)input.length * 8};
     BitBlock file = {.width = 2};
     uint64_t module_start = 0;
-    while (!m->strings.at) {
+    while (!m->strings.at && (!module_start || stream->position + 64 < stream->size)) {
         if (bitstream_next(stream, &file) != ENTRY_BLOCK)
             decoder_fail(d, "a block is missing");
         if (stream->record.code == BLOCK_MODULE && module_start)
@@ -318,11 +338,16 @@ void read_bitcode(Reader *reader, Str input) {
         }
         BitBlock block = bitstream_enter(stream);
         for (const Record *record; (record = decoder_record(d, &block));)
-            m->strings = record->blob;
+            m->strings = record->blob.length ? record->blob : STR("");
     }
     if (!module_start)
         decoder_fail(d, "it holds no module");
     stream->position = module_start;
     stream->record.code = BLOCK_MODULE;
+    decode_target(d);
+    stream->position = module_start;
+    stream->record.code = BLOCK_MODULE;
     decode_module(m);
+    reader->format = d;
+    reader->complete = complete;
 }

@@ -1,4 +1,5 @@
-/* The reader of LLVM bitcode. It goes once through the module's block, in order. */
+/* The reader of LLVM bitcode. It goes through the module's block in order, and comes back for the
+ * bodies that are needed. */
 #ifndef WAVEC_READ_DECODER_H
 #define WAVEC_READ_DECODER_H
 
@@ -49,6 +50,8 @@ typedef struct ScopeName {
 typedef struct Decoder {
     Bitstream stream;
     Reader *reader;
+    Str layout;
+    uint32_t stack_space; /* of an alloca that names none */
     VEC(const Type *) types;
     WordMap attribute_groups;
     VEC(AttributeList) attribute_lists;

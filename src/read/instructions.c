@@ -3,7 +3,7 @@
 
 Inst *reader_append(Reader *reader, Op op, const Type *type, uint32_t count, Inst *const *args) {
     Inst *inst = ir_new(reader->function, op, type, count, args);
-    if (reader->in_prologue) {
+    if (__builtin_expect(reader->in_prologue, 0)) {
         Block *entry = reader->function->blocks.at[0];
         ir_insert(entry, reader->prologue ? reader->prologue->next : entry->first, inst);
         return reader->prologue = inst;
@@ -71,14 +71,40 @@ static const Type *shaped_like(Reader *reader, const Type *scalar, const Type *s
     return shape->kind == KIND_VECTOR ? reader_vector_type(reader, scalar, shape->count) : scalar;
 }
 
+/* Byte types are cast to and from pointers by bitcast. So, once, were pointers of other spaces. */
+static Op meaning_of_bitcast(const Reader *reader, const Type *from, const Type *to) {
+    bool from_pointer = type_scalar(from)->kind == KIND_POINTER;
+    bool to_pointer = type_scalar(to)->kind == KIND_POINTER;
+    if (from_pointer && to_pointer && reader->numbering == NUMBERING_PRIVATE_0)
+        return OP_ADDRSPACECAST;
+    if (from_pointer != to_pointer && reader->has_byte_types && from->bits == to->bits)
+        return from_pointer ? OP_PTRTOINT : OP_INTTOPTR;
+    return OP_BITCAST;
+}
+
+/* The most common of all needs no other check. */
+static bool is_plain_arithmetic(Op op, uint32_t count, Inst *const *args) {
+    if (!op_is_binary(op) || count != 2 || args[0]->type != args[1]->type)
+        return false;
+    const Type *scalar = type_scalar(args[0]->type);
+    return op < OP_FADD ? scalar->kind == KIND_INT : type_is_float(scalar);
+}
+
 Inst *reader_operation(Reader *reader, Op op, unsigned flags, const Type *type, uint64_t imm,
                        uint32_t count, Inst *const *args) {
+    if (is_plain_arithmetic(op, count, args)) {
+        Inst *inst = reader_append(reader, op, args[0]->type, 2, args);
+        inst->flags = (uint16_t)flags;
+        return inst;
+    }
     if (op == OP_ICMP || op == OP_FCMP)
         type = shaped_like(reader, &type_i1, args[0]->type);
     else if (op == OP_EXTRACT_ELEMENT)
         type = type_scalar(args[0]->type);
     else if (op == OP_BITCAST && type == args[0]->type && type->bits && !reader->is_dump)
         return args[0];
+    else if (op == OP_BITCAST)
+        op = meaning_of_bitcast(reader, args[0]->type, type);
     else if (!op_is_cast(op))
         type = args[op == OP_SELECT]->type;
     Inst *inst = reader_append(reader, op, type, count, args);
@@ -87,10 +113,19 @@ Inst *reader_operation(Reader *reader, Op op, unsigned flags, const Type *type, 
     return reader_check(reader, inst);
 }
 
+Inst *reader_build(Reader *reader, Op op, const Type *type, uint32_t count, Inst *const *args) {
+    if (!op_is_intrinsic(op))
+        return reader_operation(reader, op, 0, type, 0, count, args);
+    CallSite site = {.type = type,
+                     .attributes = &attributes_none,
+                     .count = count,
+                     .args = arena_copy(reader->local, args, count * sizeof(Inst *))};
+    return intrinsic_call_operation(reader, op, &site);
+}
+
 /* ---- getelementptr ---- */
 
-/* `value` itself, unless it is a scalar and `shape` is a vector. */
-static Inst *spread(Reader *reader, Inst *value, const Type *shape) {
+Inst *reader_spread(Reader *reader, Inst *value, const Type *shape) {
     if (shape->kind != KIND_VECTOR || value->type->kind == KIND_VECTOR)
         return value;
     const Type *type = shaped_like(reader, value->type, shape);
@@ -104,7 +139,7 @@ static Inst *spread(Reader *reader, Inst *value, const Type *shape) {
 }
 
 static Inst *constant_like(Reader *reader, const Type *type, uint64_t value) {
-    return spread(reader, ir_const(reader->function, type_scalar(type), value), type);
+    return reader_spread(reader, ir_const(reader->function, type_scalar(type), value), type);
 }
 
 static Inst *append_binary(Reader *reader, Op op, unsigned flags, Inst *a, Inst *b) {
@@ -178,7 +213,7 @@ static const Type *gep_shape(Reader *reader, uint32_t count, Inst *const *args) 
 Inst *reader_gep(Reader *reader, unsigned flags, const Type *source, uint32_t count,
                  Inst *const *args) {
     const Type *shape = gep_shape(reader, count, args);
-    Inst *pointer = spread(reader, args[0], shape);
+    Inst *pointer = reader_spread(reader, args[0], shape);
     unsigned bits = type_scalar(pointer->type)->index_bits;
     const Type *offset_type = bits == 64 ? &type_i64 : type_int(&reader->module->types, bits);
     flags &= FLAG_NUW | FLAG_NSW;
@@ -191,8 +226,8 @@ Inst *reader_gep(Reader *reader, unsigned flags, const Type *source, uint32_t co
         }
         if (offset & low_bits(bits)) {
             Inst *constant = ir_const(reader->function, offset_type, offset);
-            pointer =
-                append_binary(reader, OP_PTRADD, flags, pointer, spread(reader, constant, shape));
+            pointer = append_binary(reader, OP_PTRADD, flags, pointer,
+                                    reader_spread(reader, constant, shape));
         }
         offset = 0;
         if (i == count)
@@ -203,7 +238,8 @@ Inst *reader_gep(Reader *reader, unsigned flags, const Type *source, uint32_t co
         if (!stride)
             continue;
         Inst *scaled = scale(reader, resize(reader, args[i], offset_type, OP_SEXT), stride, flags);
-        pointer = append_binary(reader, OP_PTRADD, flags, pointer, spread(reader, scaled, shape));
+        pointer =
+            append_binary(reader, OP_PTRADD, flags, pointer, reader_spread(reader, scaled, shape));
     }
     return pointer;
 }
@@ -220,7 +256,11 @@ Inst *reader_shuffle(Reader *reader, Inst *a, Inst *b, const Constant *mask) {
         bool is_defined = constant_element(reader, mask, i, &index);
         indices[i] = is_defined ? (int32_t)MIN(index, INT32_MAX) : -1;
     }
-    const Type *type = shaped_like(reader, type_scalar(a->type), mask->type);
+    return reader_permute(reader, a, b, mask->type->count, indices);
+}
+
+Inst *reader_permute(Reader *reader, Inst *a, Inst *b, uint64_t count, const int32_t *indices) {
+    const Type *type = reader_vector_type(reader, type_scalar(a->type), count);
     Inst *inst = reader_append(reader, OP_SHUFFLE, type, 2, (Inst *[]){a, b});
     inst->mask = indices;
     return reader_check(reader, inst);
@@ -256,8 +296,8 @@ Inst *reader_member(Reader *reader, Inst *aggregate, Inst *member, uint32_t coun
 Inst *reader_alloca(Reader *reader, const Type *type, Inst *elements, uint32_t align,
                     uint64_t space) {
     uint64_t size = reader_size_of(reader, type);
-    if (space != SPACE_PRIVATE)
-        reader_fail(reader, "an alloca must be in addrspace(%d)", SPACE_PRIVATE);
+    if (space != SPACE_PRIVATE && space != SPACE_FLAT)
+        reader_fail(reader, "an alloca must be in addrspace(%d), or flat", SPACE_PRIVATE);
     if (elements && elements->type->kind != KIND_INT)
         reader_fail(reader, "invalid 'alloca': the number of elements must be an integer");
     bool is_fixed = !elements || elements->op == OP_CONST;
@@ -269,7 +309,10 @@ Inst *reader_alloca(Reader *reader, const Type *type, Inst *elements, uint32_t a
     Inst *inst =
         reader_append(reader, OP_ALLOCA, reader_pointer_type(reader, SPACE_PRIVATE), 1, &bytes);
     inst->imm = align ? align : type->align;
-    return inst;
+    if (space == SPACE_PRIVATE)
+        return inst;
+    return reader_append(reader, OP_ADDRSPACECAST, reader_pointer_type(reader, SPACE_FLAT), 1,
+                         &inst);
 }
 
 Inst *reader_memory(Reader *reader, Op op, const Type *type, uint32_t count, Inst *const *args,

@@ -1,5 +1,6 @@
-/* Calls of intrinsics. A name means the row of ir/ops.def, or of the table of upgrades below, with
- * the longest text that starts it. It is looked up at its first call. */
+/* Calls of intrinsics. A name means the row of ir/ops.def, of the table of upgrades below, or of
+ * those in older.c and vectors.c, with the longest text that starts it. It is looked up at its
+ * first call. */
 #include "read/reader.h"
 
 typedef enum Action {
@@ -11,7 +12,9 @@ typedef enum Action {
     ACTION_TRUE,
     ACTION_IS_CONSTANT,
     ACTION_OBJECT_SIZE,
-    ACTION_ATOMIC /* `number` is the AtomicOp */
+    ACTION_ATOMIC, /* `number` is the AtomicOp */
+    ACTION_OLDER,  /* `number` is a row of older.c, */
+    ACTION_VECTOR  /* or of vectors.c */
 } Action;
 
 typedef struct Upgrade {
@@ -34,6 +37,7 @@ static const Upgrade upgrades[] = {
     {"pseudoprobe", ACTION_DROP, 0},
     {"prefetch", ACTION_DROP, 0},
     {"var.annotation", ACTION_DROP, 0},
+    {"codeview.annotation", ACTION_DROP, 0},
     {"invariant.end", ACTION_DROP, 0},
     {"experimental.noalias.scope.decl", ACTION_DROP, 0},
     {"amdgcn.unreachable", ACTION_DROP, 0},
@@ -73,15 +77,20 @@ static const Upgrade upgrades[] = {
     {"amdgcn.global.atomic.fadd", ACTION_ATOMIC, ATOMIC_FADD},
     {"amdgcn.global.atomic.fmin", ACTION_ATOMIC, ATOMIC_FMIN},
     {"amdgcn.global.atomic.fmax", ACTION_ATOMIC, ATOMIC_FMAX},
+    {"amdgcn.flat.atomic.fmin.num", ACTION_ATOMIC, ATOMIC_FMIN},
+    {"amdgcn.flat.atomic.fmax.num", ACTION_ATOMIC, ATOMIC_FMAX},
+    {"amdgcn.global.atomic.fmin.num", ACTION_ATOMIC, ATOMIC_FMIN},
+    {"amdgcn.global.atomic.fmax.num", ACTION_ATOMIC, ATOMIC_FMAX},
     {"amdgcn.global.atomic.csub", ACTION_ATOMIC, ATOMIC_USUB_SAT},
 };
 
 struct Intrinsic {
     Str name;
-    bool is_resolved, is_constrained;
+    bool is_resolved, is_constrained, is_predicated;
     uint8_t action;
     uint16_t number;
-    WordMap callees; /* by function type: text may call one name with several */
+    const Global *callee; /* the latest */
+    WordMap callees;      /* by function type: text may call one name with several */
 };
 
 Intrinsic *intrinsic_create(Reader *reader, Str name) {
@@ -93,60 +102,68 @@ Intrinsic *intrinsic_create(Reader *reader, Str name) {
 /* Whether the text is empty, or begins with the type of an overload and not with more of a name. */
 static bool is_overload_suffix(Str text) {
     static const char spelled[][7] = {"bf16", "sl_", "s_", "half", "float", "double", "ptr", "pf"};
-    if (!str_consume(&text, "."))
+    if (!str_consume(&text, ".") || !text.length) /* old names could end in a dot */
         return !text.length;
     for (size_t i = 0; i < COUNT_OF(spelled); i++)
-        if (str_starts_with(text, spelled[i]))
+        if (spelled[i][0] == text.at[0] && str_starts_with(text, spelled[i]))
             return true;
-    return text.length > 1 && text.at[0] && strchr("vipfa", text.at[0]) && text.at[1] >= '0' &&
+    return text.length > 1 && text.at[0] && strchr("vipfab", text.at[0]) && text.at[1] >= '0' &&
            text.at[1] <= '9';
 }
 
-/* The length of `text` if it names the intrinsic, else 0. */
-static size_t match(Str name, const char *text, bool is_family) {
-    size_t length = 0;
-    while (length < name.length && text[length] && text[length] == name.at[length])
-        length++;
-    if (text[length])
-        return 0;
-    Str rest = {name.at + length, name.length - length};
-    return (is_family && str_starts_with(rest, ".")) || is_overload_suffix(rest) ? length : 0;
+static bool choose(Intrinsic *intrinsic, Action action, unsigned number) {
+    intrinsic->action = (uint8_t)action;
+    intrinsic->number = (uint16_t)number;
+    return true;
 }
 
-static bool has_constrained_form(unsigned op) {
-    return (op >= OP_FADD && op <= OP_FREM) || op == OP_FCMP ||
-           (op >= OP_FPTRUNC && op <= OP_SITOFP);
+/* The same operation in another mode: `name` follows the mode's prefix. */
+static bool resolve_variant(Intrinsic *intrinsic, Str name) {
+    char whole[64] = "llvm.";
+    size_t prefix = strlen(whole);
+    if (name.length > sizeof whole - prefix)
+        return false;
+    Op op = str_is(name, "fcmps") ? OP_FCMP : op_named(name);
+    if (op < OP_ADD || op > OP_INTTOPTR || op == OP_SELECT || op == OP_FREEZE ||
+        (op == OP_TRUNC && intrinsic->is_constrained)) {
+        memcpy(whole + prefix, name.at, name.length);
+        op = op_named((Str){whole, prefix + name.length});
+    }
+    return op_is(op, OPF_ELEMENTWISE) && choose(intrinsic, ACTION_OPERATION, op);
+}
+
+/* Whether its first `length` characters are a row's whole name. */
+static bool resolve_start(Intrinsic *intrinsic, size_t length) {
+    Str name = {intrinsic->name.at, length};
+    bool is_whole = is_overload_suffix((Str){name.at + length, intrinsic->name.length - length});
+    Op op = op_named(name);
+    if (op && (is_whole || op_is(op, OPF_FAMILY)))
+        return choose(intrinsic, ACTION_OPERATION, op);
+    if (!is_whole || !str_consume(&name, "llvm.") || !name.length)
+        return false;
+    for (size_t i = 0; name.length < sizeof upgrades->name && i < COUNT_OF(upgrades); i++)
+        if (upgrades[i].name[name.length - 1] == name.at[name.length - 1] &&
+            str_is(name, upgrades[i].name))
+            return choose(intrinsic, upgrades[i].action, upgrades[i].number);
+    unsigned row = older_find_intrinsic(name);
+    if (row)
+        return choose(intrinsic, ACTION_OLDER, row);
+    row = vector_find_intrinsic(name);
+    if (row)
+        return choose(intrinsic, ACTION_VECTOR, row);
+    intrinsic->is_constrained = str_consume(&name, "experimental.constrained.");
+    intrinsic->is_predicated = !intrinsic->is_constrained && str_consume(&name, "vp.");
+    if ((intrinsic->is_constrained || intrinsic->is_predicated) && resolve_variant(intrinsic, name))
+        return true;
+    return intrinsic->is_constrained = intrinsic->is_predicated = false;
 }
 
 static void resolve(Intrinsic *intrinsic) {
-    enum { PREFIX = sizeof "llvm." - 1 };
-    Str name = {intrinsic->name.at + PREFIX, intrinsic->name.length - PREFIX};
+    Str name = intrinsic->name;
     intrinsic->is_resolved = true;
-    intrinsic->is_constrained = str_consume(&name, "experimental.constrained.");
-    size_t best = 0;
-    for (unsigned op = OP_ADD; op < OP_COUNT; op++) {
-        const char *text = op_table[op].text;
-        if (*op_table[op].signature && op_is_intrinsic(op))
-            text += PREFIX;
-        else if (!intrinsic->is_constrained || !has_constrained_form(op))
-            continue;
-        size_t length = match(name, text, op_is(op, OPF_FAMILY));
-        if (op == OP_FCMP && !length)
-            length = match(name, "fcmps", false);
-        if (length > best) {
-            best = length;
-            intrinsic->action = ACTION_OPERATION;
-            intrinsic->number = (uint16_t)op;
-        }
-    }
-    for (size_t i = 0; !intrinsic->is_constrained && i < COUNT_OF(upgrades); i++) {
-        size_t length = match(name, upgrades[i].name, false);
-        if (length > best) {
-            best = length;
-            intrinsic->action = upgrades[i].action;
-            intrinsic->number = upgrades[i].number;
-        }
-    }
+    for (size_t end = MIN(name.length, UINT8_MAX); end > strlen("llvm."); end--)
+        if ((end == name.length || name.at[end] == '.') && resolve_start(intrinsic, end))
+            return;
 }
 
 bool intrinsic_is_dropped(Intrinsic *intrinsic) {
@@ -155,20 +172,36 @@ bool intrinsic_is_dropped(Intrinsic *intrinsic) {
     return intrinsic->action == ACTION_DROP;
 }
 
-static _Noreturn void wrong_signature(Reader *reader, const Intrinsic *intrinsic) {
-    reader_fail(reader, "'%.*s' is called with the wrong types", STR_ARG(intrinsic->name));
+void intrinsic_reject(Reader *reader, const CallSite *site) {
+    reader_fail(reader, "'%.*s' is called with the wrong types",
+                STR_ARG(site->target->intrinsic->name));
+}
+
+/* The declared type may be variadic, or that of an older form. */
+static const Type *called_type(Reader *reader, const CallSite *site) {
+    const Type *declared = site->info.type;
+    if (declared && (reader->is_dump || (!declared->variadic && declared->count == site->count)))
+        return declared;
+    const Type **types = NEW_RAW(reader->local, const Type *, site->count);
+    for (uint32_t i = 0; i < site->count; i++)
+        types[i] = site->args[i]->type;
+    return reader_function_type(reader, site->type, types, site->count, false);
 }
 
 static const Global *callee_of(Reader *reader, Intrinsic *intrinsic, const Type *type) {
-    void **slot = word_map_slot(reader->temporary, &intrinsic->callees, (uintptr_t)type);
-    if (!*slot) {
-        Global *global = module_add_global(reader->module, GLOBAL_FUNCTION, (Str){0});
+    if (intrinsic->callee && intrinsic->callee->type == type)
+        return intrinsic->callee;
+    if (intrinsic->callee)
+        *word_map_slot(reader->temporary, &intrinsic->callees, (uintptr_t)intrinsic->callee->type) =
+            (void *)intrinsic->callee;
+    Global *global = word_map_get(&intrinsic->callees, (uintptr_t)type);
+    if (!global) {
+        global = module_add_global(reader->module, GLOBAL_FUNCTION, (Str){0});
         global->name = intrinsic->name;
         global->is_declaration = true;
         module_add_function(reader->module, global, type);
-        *slot = global;
     }
-    return *slot;
+    return intrinsic->callee = global;
 }
 
 static Inst *take_argument(CallSite *site, uint32_t index) {
@@ -177,18 +210,21 @@ static Inst *take_argument(CallSite *site, uint32_t index) {
     return taken;
 }
 
-/* Removes the rounding and exception arguments, and gives a comparison's predicate. */
-static uint64_t unconstrain(Reader *reader, const Intrinsic *intrinsic, CallSite *site) {
+/* Removes the arguments that a mode adds, and gives a comparison's predicate. */
+static uint64_t take_mode(Reader *reader, const Intrinsic *intrinsic, CallSite *site) {
+    if (intrinsic->is_predicated)
+        vector_unpredicate(reader, intrinsic->number, site);
     const Metadata *first = NULL;
     while (site->count && site->args[site->count - 1]->op == OP_METADATA)
         first = site->args[--site->count]->metadata;
-    site->flags |= FLAG_STRICT;
-    if (intrinsic->number != OP_FCMP)
+    site->flags |= intrinsic->is_constrained ? FLAG_STRICT : 0;
+    if (intrinsic->number != OP_FCMP && intrinsic->number != OP_ICMP)
         return 0;
-    const Spelling *predicate =
-        first ? spelling_find(float_predicate_spellings, first->string) : NULL;
+    const Spelling *list =
+        intrinsic->number == OP_FCMP ? float_predicate_spellings : int_predicate_spellings;
+    const Spelling *predicate = first ? spelling_find(list, first->string) : NULL;
     if (!predicate)
-        wrong_signature(reader, intrinsic);
+        intrinsic_reject(reader, site);
     return predicate->value;
 }
 
@@ -209,37 +245,52 @@ static void describe_accesses(Reader *reader, Inst *inst, const CallSite *site, 
     }
 }
 
-static Inst *call_operation(Reader *reader, Intrinsic *intrinsic, CallSite *site) {
-    Op op = intrinsic->number;
-    uint64_t imm = intrinsic->is_constrained ? unconstrain(reader, intrinsic, site) : 0;
-    uint32_t align = 0;
+/* Takes away the arguments that only older forms had, and gives the alignment among them, or 0. */
+static uint32_t modernize(Reader *reader, Op op, CallSite *site) {
+    const Inst *bytes = NULL;
     if ((op == OP_LIFETIME_START || op == OP_LIFETIME_END) && site->count == 2)
         take_argument(site, 0);
-    if (op >= OP_MASKED_LOAD && op <= OP_MASKED_SCATTER && site->count == 4) {
-        const Inst *bytes = take_argument(site, site->type == &type_void ? 2 : 1);
-        if (bytes->op != OP_CONST)
-            wrong_signature(reader, intrinsic);
-        align = reader_alignment(reader, MAX(ir_const_word(bytes, 0), 1));
-    }
+    else if (op >= OP_MASKED_LOAD && op <= OP_MASKED_SCATTER && site->count == 4)
+        bytes = take_argument(site, site->type == &type_void ? 2 : 1);
+    else if (op >= OP_MEMCPY && op <= OP_MEMSET_INLINE && site->count == 5)
+        bytes = take_argument(site, 3);
+    if (bytes && bytes->op != OP_CONST)
+        intrinsic_reject(reader, site);
+    return bytes ? reader_alignment(reader, MAX(ir_const_word(bytes, 0), 1)) : 0;
+}
+
+static Inst *call_operation(Reader *reader, Intrinsic *intrinsic, CallSite *site) {
+    Op op = intrinsic->number;
+    bool has_mode = intrinsic->is_constrained || intrinsic->is_predicated;
+    uint64_t imm = has_mode ? take_mode(reader, intrinsic, site) : 0;
+    uint32_t align = modernize(reader, op, site);
     Inst *inst = reader_append(reader, op, site->type, site->count, site->args);
     inst->flags = (uint16_t)site->flags;
     inst->imm = imm;
     Payload payload = op_payload(op);
-    if (payload == PAYLOAD_CALLEE && site->info.type->count != site->count && !reader->is_dump)
-        wrong_signature(reader, intrinsic);
     if (payload == PAYLOAD_CALLEE)
-        inst->callee = callee_of(reader, intrinsic, site->info.type);
+        inst->callee = callee_of(reader, intrinsic, called_type(reader, site));
     else if (payload != PAYLOAD_IMM)
         describe_accesses(reader, inst, site, align);
     annotation_apply(reader, &site->attributes->result, inst);
     return reader_check(reader, inst);
 }
 
+Inst *intrinsic_call_operation(Reader *reader, Op op, CallSite *site) {
+    void **slot = word_map_slot(reader->temporary, &reader->plain_intrinsics, op);
+    if (!*slot) {
+        *slot = intrinsic_create(reader, str_of(op_table[op].text));
+        choose(*slot, ACTION_OPERATION, op);
+    }
+    site->info.type = NULL;
+    return call_operation(reader, *slot, site);
+}
+
 /* The pointer and the value, then in some forms an ordering, an unused scope and "volatile". They
  * always meant the hardware's instruction, whatever the memory. */
 static Inst *call_atomic(Reader *reader, const Intrinsic *intrinsic, const CallSite *site) {
     if (site->count < 2 || site->type != site->args[1]->type)
-        wrong_signature(reader, intrinsic);
+        intrinsic_reject(reader, site);
     MemAccess access = {
         .ordering = ORDER_SEQ_CST, .scope = SCOPE_AGENT, .atomic = (uint8_t)intrinsic->number};
     static const uint8_t orderings[] = {
@@ -268,7 +319,7 @@ static Inst *call_atomic(Reader *reader, const Intrinsic *intrinsic, const CallS
 /* The answer of a query that needs no code. */
 static uint64_t answer(Reader *reader, const Intrinsic *intrinsic, const CallSite *site) {
     if (site->type->kind != KIND_INT)
-        wrong_signature(reader, intrinsic);
+        intrinsic_reject(reader, site);
     if (intrinsic->action == ACTION_IS_CONSTANT)
         return site->count && site->args[0]->op == OP_CONST;
     if (intrinsic->action == ACTION_OBJECT_SIZE)
@@ -278,7 +329,7 @@ static uint64_t answer(Reader *reader, const Intrinsic *intrinsic, const CallSit
 
 Inst *intrinsic_call(Reader *reader, Intrinsic *intrinsic, CallSite *site) {
     if (intrinsic_is_dropped(intrinsic) && site->type != &type_void)
-        wrong_signature(reader, intrinsic);
+        intrinsic_reject(reader, site);
     switch (intrinsic->action) {
     case ACTION_UNKNOWN:
         reader_fail(reader, "the intrinsic '%.*s' is not supported", STR_ARG(intrinsic->name));
@@ -288,14 +339,18 @@ Inst *intrinsic_call(Reader *reader, Intrinsic *intrinsic, CallSite *site) {
         return NULL;
     case ACTION_IDENTITY:
         if (!site->count || site->args[0]->type != site->type)
-            wrong_signature(reader, intrinsic);
+            intrinsic_reject(reader, site);
         return site->args[0];
     case ACTION_UNDEFINED:
         if (site->type != &type_token && site->type->kind != KIND_POINTER)
-            wrong_signature(reader, intrinsic);
+            intrinsic_reject(reader, site);
         return ir_undef(reader->function, site->type);
     case ACTION_ATOMIC:
         return call_atomic(reader, intrinsic, site);
+    case ACTION_OLDER:
+        return older_call_intrinsic(reader, intrinsic->number, site);
+    case ACTION_VECTOR:
+        return vector_call_intrinsic(reader, intrinsic->number, site);
     default:
         return ir_const(reader->function, site->type, answer(reader, intrinsic, site));
     }

@@ -1,28 +1,40 @@
-/* Splits LLVM text into tokens, and reads its number literals. The input needs no terminator. */
+/* Splits LLVM text into tokens. The input needs no terminator. */
 #include "read/lexer.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
+enum {
+    DIGIT = 1,
+    WORD = 2,  /* may be in a keyword or a number, */
+    NAME = 4,  /* or in a name */
+    MARK = 8,  /* a token of its own */
+    STOP = 16, /* matters to one who skips a group */
+    BLANK = 32
+};
 
-#include "support/floats.h"
+#define IN(c, first, last) ((c) >= (first) && (c) <= (last))
+#define IS_BRACKET(c) (IN(c, '(', ')') || ((c) | 0x20) == '{' || ((c) | 0x20) == '}')
+#define CLASS(c)                                                                                   \
+    ((IN(c, '0', '9') ? DIGIT | WORD | NAME : 0) |                                                 \
+     (IN((c) | 0x20, 'a', 'z') || (c) == '_' || (c) == '.' ? WORD | NAME : 0) |                    \
+     ((c) == '-' || (c) == '$' ? NAME : 0) | (IS_BRACKET(c) || (c) == '*' ? MARK | STOP : 0) |     \
+     (IN(c, '<', '>') || (c) == ',' || (c) == '|' || (c) == ':' || (c) == '^' ? MARK : 0) |        \
+     ((c) == '"' || (c) == ';' || (c) == '/' || (c) == '\n' ? STOP : 0) |                          \
+     ((c) == ' ' || IN(c, '\t', '\r') ? BLANK : 0))
+#define FOUR(c) CLASS(c), CLASS((c) + 1), CLASS((c) + 2), CLASS((c) + 3)
+#define ROW(c) FOUR(c), FOUR((c) + 4), FOUR((c) + 8), FOUR((c) + 12)
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
+static const uint8_t classes[256] = {ROW(0),  ROW(16), ROW(32), ROW(48),
+                                     ROW(64), ROW(80), ROW(96), ROW(112)};
+
+static inline bool is(char c, unsigned class) {
+    return classes[(unsigned char)c] & class;
 }
 
-static bool is_word_char(char c) {
-    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || is_digit(c) || c == '_' || c == '.';
-}
-
-static bool is_name_char(char c) {
-    return is_word_char(c) || c == '-' || c == '$';
-}
-
-static int hex_digit(char c) {
-    return is_digit(c)                              ? c - '0'
-           : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10
-                                                    : -1;
+/* The first place from `at` on whose character is not of the class. */
+static inline const char *past(const Lexer *lexer, const char *at, unsigned class) {
+    const char *end = lexer->end;
+    while (at < end && is(*at, class))
+        at++;
+    return at;
 }
 
 static char peek(const Lexer *lexer, size_t ahead) {
@@ -41,24 +53,36 @@ static void advance(Lexer *lexer) {
     }
 }
 
-static void skip_blanks(Lexer *lexer) {
+static void skip_comment(Lexer *lexer) {
+    if (*lexer->at == ';') {
+        const char *end = lexer->line_end;
+        if (end <= lexer->at) /* else lines end in a lone CR, and it is known */
+            end = memchr(lexer->at, '\n', (size_t)(lexer->end - lexer->at));
+        lexer->line_end = end = end ? end : lexer->end;
+        const char *earlier = memchr(lexer->at, '\r', (size_t)(end - lexer->at));
+        lexer->at = earlier ? earlier : end;
+        return;
+    }
+    lexer->token.line = lexer->line;
+    lexer->token.column = (uint32_t)(lexer->at - lexer->line_start) + 1;
+    for (lexer->at += 2; peek(lexer, 0) != '*' || peek(lexer, 1) != '/'; advance(lexer))
+        if (lexer->at == lexer->end)
+            reject(lexer, "this comment does not end");
+    lexer->at += 2;
+}
+
+static inline bool at_comment(const Lexer *lexer) {
+    return *lexer->at == ';' || (*lexer->at == '/' && peek(lexer, 1) == '*');
+}
+
+static inline void skip_blanks(Lexer *lexer) {
     while (lexer->at < lexer->end) {
-        char c = *lexer->at;
-        if (c == ' ' || c == '\n' || c == '\t' || c == '\r') {
+        if (is(*lexer->at, BLANK))
             advance(lexer);
-        } else if (c == ';') {
-            while (lexer->at < lexer->end && *lexer->at != '\n' && *lexer->at != '\r')
-                lexer->at++;
-        } else if (c == '/' && peek(lexer, 1) == '*') {
-            lexer->token.line = lexer->line;
-            lexer->token.column = (uint32_t)(lexer->at - lexer->line_start) + 1;
-            for (lexer->at += 2; peek(lexer, 0) != '*' || peek(lexer, 1) != '/'; advance(lexer))
-                if (lexer->at == lexer->end)
-                    reject(lexer, "this comment does not end");
-            lexer->at += 2;
-        } else {
+        else if (at_comment(lexer))
+            skip_comment(lexer);
+        else
             return;
-        }
     }
 }
 
@@ -71,9 +95,9 @@ static Str unescape(const Lexer *lexer, Str text) {
         char c = text.at[i];
         if (c == '\\' && i + 1 < text.length && text.at[i + 1] == '\\') {
             i++;
-        } else if (c == '\\' && i + 2 < text.length && hex_digit(text.at[i + 1]) >= 0 &&
-                   hex_digit(text.at[i + 2]) >= 0) {
-            c = (char)(hex_digit(text.at[i + 1]) * 16 + hex_digit(text.at[i + 2]));
+        } else if (c == '\\' && i + 2 < text.length && lexer_hex_digit(text.at[i + 1]) >= 0 &&
+                   lexer_hex_digit(text.at[i + 2]) >= 0) {
+            c = (char)(lexer_hex_digit(text.at[i + 1]) * 16 + lexer_hex_digit(text.at[i + 2]));
             i += 2;
         }
         out[length++] = c;
@@ -83,23 +107,25 @@ static Str unescape(const Lexer *lexer, Str text) {
 
 static Str scan_quoted(Lexer *lexer) {
     const char *start = ++lexer->at;
-    while (lexer->at < lexer->end && *lexer->at != '"')
-        advance(lexer);
-    if (lexer->at == lexer->end)
+    const char *end = memchr(start, '"', (size_t)(lexer->end - start));
+    if (!end)
         reject(lexer, "this string does not end");
-    return (Str){start, (size_t)(lexer->at++ - start)};
+    if (memchr(start, '\n', (size_t)(end - start)))
+        while (lexer->at < end)
+            advance(lexer);
+    lexer->at = end + 1;
+    return (Str){start, (size_t)(end - start)};
 }
 
-static void note_number(Lexer *lexer) {
+/* The text is all digits. */
+static inline void note_number(Lexer *lexer) {
     Token *token = &lexer->token;
     uint64_t number = 0;
     for (size_t i = 0; i < token->text.length; i++) {
-        if (!is_digit(token->text.at[i]))
-            return;
-        number = MIN(number * 10 + (uint64_t)(token->text.at[i] - '0'), UINT32_MAX);
+        number = number * 10 + (uint64_t)(token->text.at[i] - '0');
+        if (number >= UINT32_MAX)
+            reject(lexer, "this number is too large for a name");
     }
-    if (number == UINT32_MAX)
-        reject(lexer, "this number is too large for a name");
     token->is_numbered = true;
     token->number = (uint32_t)number;
 }
@@ -107,79 +133,75 @@ static void note_number(Lexer *lexer) {
 static void scan_name(Lexer *lexer, unsigned kind) {
     Token *token = &lexer->token;
     const char *start = ++lexer->at;
+    char first = peek(lexer, 0);
     token->kind = kind;
-    if (kind != TOKEN_METADATA && peek(lexer, 0) == '"') {
+    if (kind != TOKEN_METADATA && first == '"') {
         token->text = unescape(lexer, scan_quoted(lexer));
         if (!token->text.length)
             reject(lexer, "a name cannot be empty");
         return;
     }
-    bool is_number = is_digit(peek(lexer, 0));
-    for (char c; (c = peek(lexer, 0)); lexer->at++)
-        if (is_number ? !is_digit(c) : !is_name_char(c) && (kind != TOKEN_METADATA || c != '\\'))
-            break;
+    lexer->at = past(lexer, start, is(first, DIGIT) ? DIGIT : NAME);
     token->text = (Str){start, (size_t)(lexer->at - start)};
-    if (is_number)
+    if (is(first, DIGIT)) {
         note_number(lexer);
-    else if (kind == TOKEN_METADATA && token->text.length)
-        token->text = unescape(lexer, token->text);
-    else if (kind == TOKEN_METADATA)
+    } else if (kind == TOKEN_METADATA && peek(lexer, 0) == '\\') {
+        while (peek(lexer, 0) == '\\')
+            lexer->at = past(lexer, lexer->at + 1, NAME);
+        token->text = unescape(lexer, (Str){start, (size_t)(lexer->at - start)});
+    } else if (kind == TOKEN_METADATA && !token->text.length) {
         token->kind = '!';
-    else if (!token->text.length)
+    } else if (!token->text.length) {
         reject(lexer, "expected a name");
+    }
+}
+
+/* A sign may follow the letter of an exponent. */
+static const char *past_number(const Lexer *lexer, const char *at) {
+    while (at < lexer->end && (*at == '-' || *at == '+') &&
+           ((at[-1] | 0x20) == 'e' || (at[-1] | 0x20) == 'p'))
+        at = past(lexer, at + 1, WORD);
+    return at;
 }
 
 static void scan_bare(Lexer *lexer) {
     Token *token = &lexer->token;
     const char *start = lexer->at;
-    size_t length = 0;
-    while (is_name_char(peek(lexer, length)))
-        length++;
-    if (peek(lexer, length) == ':' && length) {
+    const char *end = past(lexer, start + 1, WORD);
+    const char *name_end = past(lexer, end, NAME);
+    if (name_end < lexer->end && *name_end == ':' && *start != '+') {
         token->kind = TOKEN_LABEL;
-        token->text = (Str){start, length};
-        lexer->at += length + 1;
-        note_number(lexer);
+        token->text = (Str){start, (size_t)(name_end - start)};
+        lexer->at = name_end + 1;
+        if (past(lexer, start, DIGIT) == name_end)
+            note_number(lexer);
         return;
     }
     if (*start == '$') {
         scan_name(lexer, TOKEN_COMDAT);
         return;
     }
-    char previous = *lexer->at++;
-    bool is_number = is_digit(previous) || previous == '-' || previous == '+';
-    for (char c; (c = peek(lexer, 0)); previous = *lexer->at++)
-        if (!is_word_char(c) && !(is_number && (previous | 0x20) == 'e' && (c == '-' || c == '+')))
-            break;
-    token->text = (Str){start, (size_t)(lexer->at - start)};
-    is_number |= str_starts_with(token->text, "u0x") || str_starts_with(token->text, "s0x");
-    token->kind = is_number                    ? TOKEN_NUMBER
-                  : str_is(token->text, "...") ? TOKEN_ELLIPSIS
-                                               : TOKEN_WORD;
+    token->kind = TOKEN_WORD;
+    if (is(*start, DIGIT) || !is(*start, WORD)) {
+        token->kind = TOKEN_NUMBER;
+        end = past_number(lexer, end);
+    } else if (end - start > 2 && start[1] == '0' && start[2] == 'x' && strchr("usf", *start)) {
+        token->kind = TOKEN_NUMBER;
+    } else if (*start == '.' && str_is((Str){start, (size_t)(end - start)}, "...")) {
+        token->kind = TOKEN_ELLIPSIS;
+    }
+    token->text = (Str){start, (size_t)(end - start)};
+    lexer->at = end;
 }
 
-void lexer_next(Lexer *lexer) {
-    static const char sigils[] = "%@!#";
-    static const uint8_t named[] = {TOKEN_LOCAL, TOKEN_GLOBAL, TOKEN_METADATA, TOKEN_GROUP};
-    lexer->consumed = lexer->at;
-    skip_blanks(lexer);
+static void scan_other(Lexer *lexer, char c) {
     Token *token = &lexer->token;
-    *token = (Token){.line = lexer->line, .column = (uint32_t)(lexer->at - lexer->line_start) + 1};
-    if (lexer->at == lexer->end)
-        return;
-    char c = *lexer->at;
-    const char *sigil = memchr(sigils, c, sizeof named);
-    if (is_name_char(c) || c == '+') {
-        scan_bare(lexer);
-    } else if (sigil) {
-        scan_name(lexer, named[sigil - sigils]);
-    } else if (c == '"') {
+    if (c == '"') {
         token->text = unescape(lexer, scan_quoted(lexer));
         token->kind = peek(lexer, 0) == ':' ? TOKEN_LABEL : TOKEN_STRING;
         lexer->at += token->kind == TOKEN_LABEL;
-    } else if (c && strchr(",=()[]{}<>*|:^", c)) {
-        token->kind = (unsigned char)c;
-        token->text = (Str){lexer->at++, 1};
+    } else if (c == '@' || c == '!' || c == '#') {
+        scan_name(lexer, c == '@' ? TOKEN_GLOBAL : c == '!' ? TOKEN_METADATA : TOKEN_GROUP);
     } else {
         lexer_blame(lexer, token);
         reader_fail(lexer->reader, "unexpected byte 0x%02x; the input must be LLVM text or bitcode",
@@ -187,34 +209,71 @@ void lexer_next(Lexer *lexer) {
     }
 }
 
-Lexer lexer_start(Reader *reader, Str text) {
-    Lexer lexer = {.reader = reader,
+void lexer_next(Lexer *lexer) {
+    lexer->consumed = lexer->at;
+    skip_blanks(lexer);
+    Token *token = &lexer->token;
+    *token = (Token){.line = lexer->line, .column = (uint32_t)(lexer->at - lexer->line_start) + 1};
+    if (lexer->at == lexer->end)
+        return;
+    char c = *lexer->at;
+    if (is(c, MARK)) {
+        token->kind = (unsigned char)c;
+        token->text = (Str){lexer->at++, 1};
+    } else if (is(c, NAME) || c == '+') {
+        scan_bare(lexer);
+    } else if (c == '%') {
+        scan_name(lexer, TOKEN_LOCAL);
+    } else {
+        scan_other(lexer, c);
+    }
+}
+
+static Lexer before_text(Reader *reader, Str text) {
+    return (Lexer){.reader = reader,
                    .at = text.at,
                    .end = text.at + text.length,
                    .line_start = text.at,
+                   .line_end = text.at,
                    .line = 1};
+}
+
+Lexer lexer_start(Reader *reader, Str text) {
+    Lexer lexer = before_text(reader, text);
     lexer_next(&lexer);
     return lexer;
+}
+
+Str lexer_first_text(Reader *reader, Str text) {
+    Lexer lexer = before_text(reader, text);
+    skip_blanks(&lexer);
+    return (Str){lexer.at, (size_t)(lexer.end - lexer.at)};
 }
 
 /* A brace that is left open is taken to end before the next function, which keeps errors near. */
 void lexer_skip_group(Lexer *lexer) {
     char open = (char)lexer->token.kind;
     char close = open == '(' ? ')' : open == '[' ? ']' : '}';
-    for (size_t depth = 1; depth && lexer->at < lexer->end;) {
-        char c = *lexer->at;
-        if (c == '"') {
-            lexer->token.line = lexer->line;
-            lexer->token.column = (uint32_t)(lexer->at - lexer->line_start) + 1;
-            scan_quoted(lexer);
-        } else if (c == ';' || (c == '/' && peek(lexer, 1) == '*')) {
-            skip_blanks(lexer);
-        } else if (c == 'd' && lexer->at == lexer->line_start &&
-                   str_starts_with((Str){lexer->at, (size_t)(lexer->end - lexer->at)}, "define ")) {
+    for (size_t depth = 1; depth;) {
+        const char *at = lexer->at;
+        const char *end = lexer->end;
+        while (at < end && !is(*at, STOP))
+            at++;
+        lexer->at = at;
+        if (at == end)
             break;
+        if (*at == '"') {
+            lexer->token.line = lexer->line;
+            lexer->token.column = (uint32_t)(at - lexer->line_start) + 1;
+            scan_quoted(lexer);
+        } else if (at_comment(lexer)) {
+            skip_comment(lexer);
         } else {
-            depth += (size_t)((c == open) - (c == close));
+            depth += (size_t)((*at == open) - (*at == close));
+            lexer->has_skipped_star |= *at == '*';
             advance(lexer);
+            if (*at == '\n' && str_starts_with((Str){at + 1, (size_t)(end - at - 1)}, "define "))
+                break;
         }
     }
     lexer_next(lexer);
@@ -244,8 +303,9 @@ const Spelling *lexer_accept_one_of(Lexer *lexer, const Spelling *list) {
 }
 
 void lexer_expect(Lexer *lexer, char punctuation) {
-    if (!lexer_accept(lexer, (unsigned char)punctuation))
+    if (lexer->token.kind != (unsigned char)punctuation)
         lexer_expected(lexer, (char[]){'\'', punctuation, '\'', '\0'});
+    lexer_next(lexer);
 }
 
 void lexer_expect_word(Lexer *lexer, const char *word) {
@@ -278,128 +338,4 @@ Token lexer_peek(const Lexer *lexer) {
     Lexer ahead = *lexer;
     lexer_next(&ahead);
     return ahead.token;
-}
-
-/* ---- Literals ---- */
-
-/* Wraps around, as LLVM's reader does. */
-static bool read_digits(Str text, unsigned base, uint64_t *words, size_t count) {
-    size_t used = 1;
-    for (size_t i = 0; i < text.length; i++) {
-        int digit = hex_digit(text.at[i]);
-        if (digit < 0 || digit >= (int)base)
-            return false;
-        uint64_t carry = (uint64_t)digit;
-        for (size_t w = 0; w < used; w++) {
-            uint64_t low = (words[w] & UINT32_MAX) * base + carry;
-            uint64_t high = (words[w] >> 32) * base + (low >> 32);
-            words[w] = high << 32 | (low & UINT32_MAX);
-            carry = high >> 32;
-        }
-        if (carry && used < count)
-            words[used++] = carry;
-    }
-    return text.length > 0;
-}
-
-static bool read_integer(Str text, uint32_t bits, uint64_t *words) {
-    size_t count = bitset_words(bits);
-    bool is_negative = str_consume(&text, "-");
-    bool is_signed_hex = !is_negative && str_consume(&text, "s0x");
-    bool is_hex = is_signed_hex || (!is_negative && str_consume(&text, "u0x"));
-    if (!read_digits(text, is_hex ? 16 : 10, words, count))
-        return false;
-    /* The highest bit that is set in a signed hexadecimal is its sign. */
-    for (size_t w = count; is_signed_hex && w--;) {
-        uint64_t word = words[w];
-        if (bitset_next(words, count, 0) < count * 64)
-            words[w] |= ~low_bits(64 - leading_zeros(word));
-        is_signed_hex = !word;
-    }
-    bool carry = true;
-    for (size_t w = 0; is_negative && w < count; w++) {
-        words[w] = ~words[w] + carry;
-        carry &= !words[w];
-    }
-    words[count - 1] &= low_bits(bits - 64 * (unsigned)(count - 1));
-    return true;
-}
-
-/* strtod gets no decimal point, which would depend on the locale. */
-static bool read_decimal_float(Arena *arena, Str text, uint64_t *bits) {
-    enum { EXPONENT_LIMIT = 1000000 };
-    Buffer digits = {.arena = arena};
-    if (!str_consume(&text, "+") && str_consume(&text, "-"))
-        buffer_char(&digits, '-');
-    size_t at = 0;
-    int64_t exponent = 0;
-    for (; at < text.length && is_digit(text.at[at]); at++)
-        buffer_char(&digits, text.at[at]);
-    if (!at || at == text.length || text.at[at] != '.')
-        return false;
-    for (at++; at < text.length && is_digit(text.at[at]); at++, exponent--)
-        buffer_char(&digits, text.at[at]);
-    Str rest = {text.at + at, text.length - at};
-    if (rest.length) {
-        uint64_t written;
-        if (!str_consume(&rest, "e") && !str_consume(&rest, "E"))
-            return false;
-        bool is_negative = !str_consume(&rest, "+") && str_consume(&rest, "-");
-        if (!str_to_u64(rest, &written))
-            return false;
-        exponent += (is_negative ? -1 : 1) * (int64_t)MIN(written, EXPONENT_LIMIT);
-    }
-    buffer_printf(&digits, "e%lld", (long long)exponent);
-    buffer_char(&digits, '\0');
-    *bits = double_bits(strtod(digits.at, NULL));
-    return true;
-}
-
-/* From a double to the type's format. False if that would round. */
-static bool narrow(const Type *type, uint64_t *bits) {
-    unsigned fraction = type->kind == KIND_FLOAT ? 23 : type->kind == KIND_HALF ? 10 : 7;
-    double value = double_from_bits(*bits);
-    if (type->kind == KIND_DOUBLE)
-        return true;
-    if (!isfinite(value)) {
-        bool is_exact = !(*bits & low_bits(52 - fraction));
-        uint64_t exponent = low_bits(type->bits - 1) & ~low_bits(fraction);
-        *bits =
-            *bits >> 63 << (type->bits - 1) | exponent | (*bits & low_bits(52)) >> (52 - fraction);
-        return is_exact;
-    }
-    if (type->kind == KIND_HALF) {
-        *bits = half_from_double(value);
-        return half_to_float((uint16_t)*bits) == value;
-    }
-    if (fabs(value) >= 0x1.ffffffp127)
-        return false;
-    *bits = float_bits((float)value) >> (32 - type->bits);
-    return float_from_bits((uint32_t)*bits << (32 - type->bits)) == value;
-}
-
-static bool read_float(Arena *arena, Str text, const Type *type, uint64_t *words) {
-    if (str_consume(&text, "0xH"))
-        return type->kind == KIND_HALF && text.length <= 4 && read_digits(text, 16, words, 1);
-    if (str_consume(&text, "0xR"))
-        return type->kind == KIND_BFLOAT && text.length <= 4 && read_digits(text, 16, words, 1);
-    if (type->kind == KIND_FP128)
-        return str_consume(&text, "0xL") && text.length == 32 &&
-               read_digits((Str){text.at, 16}, 16, words, 1) &&
-               read_digits((Str){text.at + 16, 16}, 16, words + 1, 1);
-    if (str_consume(&text, "0x"))
-        return read_digits(text, 16, words, 1) && narrow(type, words);
-    return read_decimal_float(arena, text, words) && narrow(type, words);
-}
-
-void lexer_literal(Lexer *lexer, const Type *type, uint64_t *words) {
-    Reader *reader = lexer->reader;
-    Str text = lexer->token.text;
-    bool is_integer = type->kind == KIND_INT || (type->kind == KIND_POINTER && reader->is_dump);
-    if (is_integer ? !read_integer(text, type->bits, words)
-                   : !type_is_float(type) || !read_float(reader->local, text, type, words))
-        lexer_expected(lexer, str_format(reader->temporary, "a constant that fits '%s'",
-                                         reader_type_name(reader, type))
-                                  .at);
-    lexer_next(lexer);
 }

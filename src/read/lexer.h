@@ -8,7 +8,7 @@
 enum {
     TOKEN_END = 0,
     TOKEN_WORD = 128, /* a keyword or a type */
-    TOKEN_NUMBER,     /* any literal that starts with a digit or a sign, or with u0x or s0x */
+    TOKEN_NUMBER,     /* any literal that starts with a digit or a sign, or with u0x, s0x or f0x */
     TOKEN_STRING,
     TOKEN_LABEL,    /* NAME: */
     TOKEN_LOCAL,    /* %NAME */
@@ -31,11 +31,15 @@ typedef struct Lexer {
     Reader *reader;
     const char *at, *end, *line_start;
     const char *consumed; /* the end of the token before the current one */
+    const char *line_end; /* of the latest comment */
     uint32_t line;
+    bool has_skipped_star; /* in some group */
     Token token;
 } Lexer;
 
 Lexer lexer_start(Reader *reader, Str text);
+/* What follows the blanks and comments that the text starts with. */
+Str lexer_first_text(Reader *reader, Str text);
 void lexer_next(Lexer *lexer);
 /* From an opening bracket to the token after its partner, or to the end of the input. */
 void lexer_skip_group(Lexer *lexer);
@@ -73,7 +77,15 @@ uint64_t lexer_unsigned(Lexer *lexer);
 /* The token after the current one. */
 Token lexer_peek(const Lexer *lexer);
 
-/* The bits of the current number token, as a constant of a scalar type. `words` is all zeros. */
+/* -1 if it is none. */
+static inline int lexer_hex_digit(char c) {
+    return c >= '0' && c <= '9'                     ? c - '0'
+           : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10
+                                                    : -1;
+}
+
+/* literals.c: the bits of the current number token, as a constant of a scalar type. `words` is all
+ * zeros. */
 void lexer_literal(Lexer *lexer, const Type *type, uint64_t *words);
 
 #endif

@@ -15,6 +15,11 @@ static Inst *parse_value(Parser *p, const Type *type) {
         address->global = global;
         return address;
     }
+    if (name.kind == TOKEN_NUMBER && type->bits <= 64 && type->kind != KIND_VECTOR) {
+        uint64_t bits = 0;
+        lexer_literal(lexer, type, &bits);
+        return ir_const(reader->function, type, bits);
+    }
     if (!lexer_accept(lexer, TOKEN_LOCAL))
         return constant_value(reader, parse_constant(p, type));
     Symbol *symbol = parser_symbol(&p->values, &name);
@@ -42,21 +47,27 @@ static bool accept_operand_comma(Parser *p) {
     static const Spelling annotations[] = {{"align", 0},  {"addrspace", 0}, {"known", 0},
                                            {"source", 0}, {"access", 0},    {"imm", 0},
                                            {"", 0}};
-    if (p->lexer.token.kind != ',')
+    Lexer *lexer = &p->lexer;
+    if (lexer->token.kind != ',')
         return false;
-    Token next = lexer_peek(&p->lexer);
-    if (next.kind == TOKEN_METADATA ||
-        (next.kind == TOKEN_WORD && spelling_find(annotations, next.text)))
-        return false;
-    return lexer_accept(&p->lexer, ',');
+    Lexer before = *lexer;
+    lexer_next(lexer);
+    if (lexer->token.kind != TOKEN_METADATA &&
+        (lexer->token.kind != TOKEN_WORD || !spelling_find(annotations, lexer->token.text)))
+        return true;
+    *lexer = before;
+    return false;
 }
 
 static bool accept_comma_and(Parser *p, const char *word, bool consume_word) {
-    Lexer ahead = p->lexer;
-    if (!lexer_accept(&ahead, ',') || !lexer_at_word(&ahead, word))
+    if (p->lexer.token.kind != ',')
         return false;
-    p->lexer = ahead;
-    return !consume_word || lexer_accept(&p->lexer, TOKEN_WORD);
+    Lexer before = p->lexer;
+    lexer_next(&p->lexer);
+    if (lexer_at_word(&p->lexer, word))
+        return !consume_word || lexer_accept(&p->lexer, TOKEN_WORD);
+    p->lexer = before;
+    return false;
 }
 
 static uint32_t parse_alignment(Parser *p) {
@@ -163,7 +174,7 @@ static void parse_callee(Parser *p, CallSite *site, InstVec *args, uint32_t spac
         site->target = parse_inline_assembly(p);
     } else if (reader->is_dump && lexer_accept_word(lexer, "via")) {
         vec_push(reader->local, args, parse_operand(p));
-    } else if (lexer->token.kind == TOKEN_GLOBAL &&
+    } else if (lexer->token.kind == TOKEN_GLOBAL && str_starts_with(lexer->token.text, "llvm.") &&
                parser_global(p, &lexer->token, NULL)->kind == CONSTANT_INTRINSIC) {
         site->target = parser_global(p, &lexer->token, NULL);
         lexer_next(lexer);
@@ -185,6 +196,8 @@ static const Type *parse_arguments(Parser *p, const CallSite *site, InstVec *arg
         return NULL;
     }
     lexer_expect(lexer, '(');
+    vec_reserve(reader->local, &types, 4);
+    vec_reserve(reader->local, &annotations, 4);
     for (bool more = lexer->token.kind != ')'; more; more = lexer_accept(lexer, ',')) {
         if (lexer_accept(lexer, TOKEN_ELLIPSIS)) /* a musttail call implies it */
             break;
@@ -207,6 +220,10 @@ static Inst *parse_call(Parser *p, CallSite *site) {
     attributes.result = parse_annotation(p);
     uint32_t space = parse_address_space(p);
     const Type *written = parse_type(p);
+    /* Before LLVM 3.7 the type of a callee was written as a pointer. */
+    if (written->kind == KIND_POINTER && p->pointee && p->pointee->kind == KIND_FUNCTION &&
+        (p->pointee->variadic || p->reader->numbering == NUMBERING_PRIVATE_0))
+        written = p->pointee;
     site->type = written->kind == KIND_FUNCTION ? written->element : written;
     parse_callee(p, site, &args, space);
     const Type *implied = parse_arguments(p, site, &args, &attributes);
@@ -275,7 +292,7 @@ static uint8_t parse_ordering(Parser *p) {
     return (uint8_t)ordering->value;
 }
 
-static void parse_synchronization(Parser *p, Op op, MemAccess *access) {
+static void parse_synchronization(Parser *p, MemAccess *access) {
     Lexer *lexer = &p->lexer;
     access->scope = SCOPE_SYSTEM;
     if (lexer_accept_word(lexer, "syncscope")) {
@@ -284,10 +301,23 @@ static void parse_synchronization(Parser *p, Op op, MemAccess *access) {
         if (!reader_find_scope(name, access))
             reader_fail(p->reader, "there is no synchronization scope '%.*s'", STR_ARG(name));
         lexer_expect(lexer, ')');
+    } else if (lexer_accept_word(lexer, "singlethread")) {
+        access->scope = SCOPE_THREAD;
     }
     access->ordering = parse_ordering(p);
-    if (op == OP_CMPXCHG)
-        access->ordering = reader_merge_orderings(p->reader, access->ordering, parse_ordering(p));
+}
+
+/* Before LLVM 3.5 it had one ordering, and gave only the old value. */
+static Inst *parse_exchange(Parser *p, Inst *const *args, MemAccess *access) {
+    Reader *reader = p->reader;
+    const Spelling *failure = lexer_accept_one_of(&p->lexer, ordering_spellings);
+    access->ordering = reader_merge_orderings(reader, access->ordering,
+                                              failure ? failure->value : ORDER_MONOTONIC);
+    bool is_legal = reader->is_dump && lexer_accept_word(&p->lexer, "old");
+    access->align = parse_alignment(p);
+    Inst *result =
+        reader_memory(reader, OP_CMPXCHG, is_legal ? args[1]->type : NULL, 3, args, access);
+    return failure ? result : reader_member(reader, result, NULL, 1, &(uint64_t){0});
 }
 
 static Inst *parse_memory(Parser *p, Op op) {
@@ -302,13 +332,15 @@ static Inst *parse_memory(Parser *p, Op op) {
     if (lexer_accept_word(lexer, "volatile"))
         access.flags = MEM_VOLATILE;
     if (op == OP_LOAD) {
-        type = parse_type(p);
-        args[count++] = parse_next_operand(p);
+        const Type *pointer = parse_type(p);
+        type = parser_accessed_type(p, &pointer);
+        args[count++] = parse_value(p, pointer);
     } else if (op == OP_STORE) {
         args[1] = parse_operand(p);
         args[0] = parse_next_operand(p);
         count = 2;
     } else if (op != OP_FENCE) {
+        lexer_accept_word(lexer, "elementwise"); /* an atomic update of the whole is that too */
         const Spelling *atomic =
             op == OP_ATOMIC ? lexer_accept_one_of(lexer, atomic_spellings) : NULL;
         if (op == OP_ATOMIC && !atomic)
@@ -321,9 +353,9 @@ static Inst *parse_memory(Parser *p, Op op) {
         type = args[1]->type;
     }
     if (is_atomic)
-        parse_synchronization(p, op, &access);
-    if (op == OP_CMPXCHG && !(p->reader->is_dump && lexer_accept_word(lexer, "old")))
-        type = NULL;
+        parse_synchronization(p, &access);
+    if (op == OP_CMPXCHG)
+        return parse_exchange(p, args, &access);
     access.align = parse_alignment(p);
     return reader_memory(p->reader, op, type, count, args, &access);
 }
@@ -333,15 +365,16 @@ static Inst *parse_alloca(Parser *p) {
     Inst *elements = accept_operand_comma(p) ? parse_operand(p) : NULL;
     uint32_t align = parse_alignment(p);
     uint32_t space = accept_comma_and(p, "addrspace", false) ? parse_address_space(p) : 0;
-    return reader_alloca(p->reader, type, elements, align, space);
+    return reader_alloca(p->reader, type, elements, align, older_space(p->reader, space));
 }
 
 /* ---- Arithmetic ---- */
 
 static Inst *parse_gep(Parser *p, unsigned flags) {
-    const Type *source = parse_type(p);
+    const Type *pointer = parse_type(p);
+    const Type *source = parser_accessed_type(p, &pointer);
     InstVec args = {0};
-    vec_push(p->reader->local, &args, parse_next_operand(p));
+    vec_push(p->reader->local, &args, parse_value(p, pointer));
     parse_more_operands(p, &args);
     return reader_gep(p->reader, flags, source, args.count, args.at);
 }
@@ -456,7 +489,7 @@ static void parse_annotations(Parser *p) {
         }
         Str name = lexer_take(lexer, TOKEN_METADATA, "a metadata attachment").text;
         Node *node = parse_metadata(p);
-        unsigned kind = metadata_kind(name);
+        unsigned kind = str_is(name, "dbg") ? 0 : metadata_kind(name);
         if (!inst || !node)
             continue;
         if (kind) {

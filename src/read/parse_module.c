@@ -13,19 +13,30 @@ typedef struct PendingAddress {
 } PendingAddress;
 
 typedef struct Definition {
-    Global *global;
     Token start;
     const Constant *initializer;
     VEC(Attachment) attachments;
     VEC(PendingAddress) addresses;
     const Lexer *body;
     const Token *names; /* of the parameters */
+    AttributeList attributes;
 } Definition;
 
-typedef VEC(Definition) DefinitionVec;
+static Definition *begin_definition(Parser *p, Token start) {
+    Definition *definition = NEW(p->reader->temporary, Definition);
+    definition->start = start;
+    return definition;
+}
 
-static const Lexer *bookmark(Parser *p) {
-    return arena_copy(p->reader->temporary, &p->lexer, sizeof p->lexer);
+/* From an opening brace. The survey has been through it already. */
+static void skip_braces(Parser *p) {
+    GroupVec *rest = &p->braces;
+    for (; rest->count && rest->at->start < p->lexer.token.text.at; rest->count--)
+        rest->at++;
+    if (rest->count && rest->at->start == p->lexer.token.text.at)
+        p->lexer = rest->at->after;
+    else
+        lexer_skip_group(&p->lexer);
 }
 
 bool parser_skip_use_order(Parser *p) {
@@ -125,12 +136,14 @@ static PendingAddress parse_address(Parser *p, const Global *header) {
 }
 
 static void declare(Parser *p, Definition *definition, const Token *name, Global *header,
-                    uint32_t convention, const AttributeList *attributes) {
+                    uint32_t convention) {
     Reader *reader = p->reader;
     Constant *symbol = parser_global(p, name, reader_pointer_type(reader, header->space));
     parser_define(p, &p->globals, name);
     lexer_blame(&p->lexer, name);
-    definition->global = reader_add_global(reader, symbol, header, convention, attributes);
+    Entity *entity = reader_add_global(reader, symbol, header, convention, &definition->attributes);
+    if (entity)
+        entity->in_text = definition;
 }
 
 static Global begin_global(Parser *p, const Definition *definition) {
@@ -157,8 +170,11 @@ static void parse_contents(Parser *p, Definition *definition, Global *header) {
         header->type = parse_type(p);
         if (is_dump)
             return;
-        lexer_expect(lexer, ',');
-        definition->initializer = parse_aliasee(p);
+        const Type *written = header->type;
+        if (lexer->token.kind != ',') /* before LLVM 3.8 */
+            header->type = parser_pointee(p, written);
+        definition->initializer =
+            lexer_accept(lexer, ',') ? parse_aliasee(p) : parse_constant(p, written);
         header->space = definition->initializer->type->space;
         return;
     }
@@ -184,7 +200,8 @@ static void parse_variable(Parser *p, Definition *definition) {
     lexer_expect(lexer, '=');
     parse_linkage(p, &header);
     skip_address_significance(p);
-    header.space = parse_address_space(p);
+    header.space = older_space(p->reader, parse_address_space(p));
+    skip_address_significance(p);
     header.is_externally_initialized = lexer_accept_word(lexer, "externally_initialized");
     parse_contents(p, definition, &header);
     while (lexer_accept(lexer, ',')) {
@@ -194,12 +211,12 @@ static void parse_variable(Parser *p, Definition *definition) {
             parse_attachment(p, definition);
     }
     parse_function_attributes(p, &(uint32_t){0});
-    declare(p, definition, &name, &header, 0, NULL);
+    declare(p, definition, &name, &header, 0);
 }
 
-static const Type *parse_parameters(Parser *p, const Type *result, Definition *definition,
-                                    AttributeList *attributes) {
+static const Type *parse_parameters(Parser *p, const Type *result, Definition *definition) {
     Lexer *lexer = &p->lexer;
+    AttributeList *attributes = &definition->attributes;
     Arena *arena = p->reader->temporary;
     VEC(const Type *) types = {0};
     VEC(Annotation) annotations = {0};
@@ -228,21 +245,20 @@ static void parse_function(Parser *p, Definition *definition, bool has_body) {
     Lexer *lexer = &p->lexer;
     Reader *reader = p->reader;
     Global header = begin_global(p, definition);
-    AttributeList attributes = {0};
     while (!has_body && lexer->token.kind == TOKEN_METADATA)
         parse_attachment(p, definition);
     parse_linkage(p, &header);
     header.kind = GLOBAL_FUNCTION;
     header.is_declaration = !has_body;
     uint32_t convention = parse_convention(p);
-    attributes.result = parse_annotation(p);
+    definition->attributes.result = parse_annotation(p);
     const Type *result = parse_type(p);
     Token name = lexer_take(lexer, TOKEN_GLOBAL, "a function's name");
     header.name = name.is_numbered ? (Str){0} : name.text;
-    header.type = parse_parameters(p, result, definition, &attributes);
+    header.type = parse_parameters(p, result, definition);
     skip_address_significance(p);
     header.space = parse_address_space(p);
-    attributes.function = parse_function_attributes(p, &header.align);
+    definition->attributes.function = parse_function_attributes(p, &header.align);
     while (parse_placement(p, &header)) {
     }
     if (lexer_at_word(lexer, "prefix") || lexer_at_word(lexer, "prologue"))
@@ -253,17 +269,13 @@ static void parse_function(Parser *p, Definition *definition, bool has_body) {
         parse_source_location(p, &reader->module->locations.at[header.location]);
     while (has_body && lexer->token.kind == TOKEN_METADATA)
         parse_attachment(p, definition);
-    declare(p, definition, &name, &header, convention, &attributes);
+    declare(p, definition, &name, &header, convention);
     if (!has_body)
         return;
     if (lexer->token.kind != '{')
         lexer_expected(lexer, "an attribute or '{'");
-    definition->body = bookmark(p);
-    lexer_skip_group(lexer);
-    Function *function = definition->global->function;
-    for (uint32_t i = 0; function_is_kernel(function) && i < function->type->count; i++)
-        if (definition->names[i].kind && !definition->names[i].is_numbered)
-            function->param_info[i].name = definition->names[i].text;
+    definition->body = arena_copy(reader->temporary, lexer, sizeof *lexer);
+    skip_braces(p);
 }
 
 /* ---- The rest of the top level ---- */
@@ -285,31 +297,41 @@ static void parse_metadata_definition(Parser *p) {
     metadata_add_named(p->reader, name.text, &list);
 }
 
+/* After "module". From LLVM 23 on it may name a target, and have several lines. */
+static void parse_module_assembly(Parser *p) {
+    Lexer *lexer = &p->lexer;
+    Buffer *assembly = &p->reader->linker->assembly;
+    lexer_expect_word(lexer, "asm");
+    if (lexer->token.kind == '(')
+        lexer_skip_group(lexer);
+    do {
+        buffer_str(assembly, lexer_string(lexer));
+        buffer_char(assembly, '\n');
+    } while (lexer->token.kind == TOKEN_STRING);
+}
+
 /* False if the current word begins no directive. */
-static bool parse_directive(Parser *p, Buffer *assembly) {
+static bool parse_directive(Parser *p) {
     Lexer *lexer = &p->lexer;
     Module *module = p->reader->module;
     if (lexer_accept_word(lexer, "target")) {
-        bool is_triple = lexer_accept_word(lexer, "triple");
-        if (!is_triple)
+        if (!lexer_accept_word(lexer, "triple"))
             lexer_expect_word(lexer, "datalayout");
         lexer_expect(lexer, '=');
-        Str value = lexer_string(lexer);
-        module->triple = is_triple ? value : module->triple;
+        lexer_string(lexer);
     } else if (lexer_accept_word(lexer, "source_filename")) {
         lexer_expect(lexer, '=');
-        module->source_name = lexer_string(lexer);
+        Str name = lexer_string(lexer);
+        module->source_name = module->source_name.length ? module->source_name : name;
     } else if (lexer_accept_word(lexer, "module")) {
-        lexer_expect_word(lexer, "asm");
-        buffer_str(assembly, lexer_string(lexer));
-        buffer_char(assembly, '\n');
+        parse_module_assembly(p);
     } else if (lexer_accept_word(lexer, "attributes")) {
         Token name = lexer_take(lexer, TOKEN_GROUP, "an attribute group's number");
         lexer_expect(lexer, '=');
         if (lexer->token.kind != '{')
             lexer_expected(lexer, "'{'");
         parse_attribute_group(p, parser_symbol(&p->groups, &name));
-        lexer_skip_group(lexer);
+        skip_braces(p);
     } else if (p->reader->is_dump && lexer_accept_word(lexer, "source")) {
         Str name = lexer_string(lexer);
         vec_push(module->arena, &module->source_files, (SourceFile){name, lexer_string(lexer)});
@@ -319,15 +341,15 @@ static bool parse_directive(Parser *p, Buffer *assembly) {
     return true;
 }
 
-static void parse_entity(Parser *p, DefinitionVec *definitions, Buffer *assembly) {
+static void parse_entity(Parser *p) {
     Lexer *lexer = &p->lexer;
-    Definition definition = {.start = lexer->token};
+    Token start = lexer->token;
     lexer_blame(lexer, &lexer->token);
     bool has_body = lexer_accept_word(lexer, "define");
     if (has_body || lexer_accept_word(lexer, "declare")) {
-        parse_function(p, &definition, has_body);
+        parse_function(p, begin_definition(p, start), has_body);
     } else if (lexer->token.kind == TOKEN_GLOBAL) {
-        parse_variable(p, &definition);
+        parse_variable(p, begin_definition(p, start));
     } else if (lexer->token.kind == TOKEN_METADATA) {
         parse_metadata_definition(p);
     } else if (lexer_accept(lexer, TOKEN_LOCAL)) {
@@ -343,56 +365,22 @@ static void parse_entity(Parser *p, DefinitionVec *definitions, Buffer *assembly
         lexer_expect(lexer, '=');
         lexer_take(lexer, TOKEN_LABEL, "a kind of summary");
         (lexer->token.kind == '(' ? lexer_skip_group : lexer_next)(lexer);
-    } else if (!parse_directive(p, assembly)) {
+    } else if (!parse_directive(p)) {
         lexer_expected(lexer, "a definition or a declaration");
     }
-    if (definition.global)
-        vec_push(p->reader->temporary, definitions, definition);
     arena_reset(p->reader->local);
-}
-
-/* Notes where the named types and the attribute groups are. */
-static void survey(Parser *p) {
-    Lexer *lexer = &p->lexer;
-    while (lexer->token.kind != TOKEN_END) {
-        Token name = lexer->token;
-        if (name.kind == '{' || name.kind == '(' || name.kind == '[') {
-            lexer_skip_group(lexer);
-            continue;
-        }
-        lexer_next(lexer);
-        if (name.kind == TOKEN_GROUP && lexer_accept(lexer, '='))
-            parser_symbol(&p->groups, &name)->source = bookmark(p);
-        else if (name.kind == TOKEN_LOCAL && lexer_accept(lexer, '=') &&
-                 lexer_accept_word(lexer, "type"))
-            parser_define(p, &p->types, &name)->source = bookmark(p);
-    }
-}
-
-static void learn_operations(Parser *p) {
-    static const Spelling synonyms[] = {{"getelementptr", OP_PTRADD}, {"ptrtoaddr", OP_PTRTOINT}};
-    Arena *arena = p->reader->temporary;
-    for (unsigned op = OP_AGGREGATE; op < OP_COUNT; op++) {
-        bool is_llvm =
-            (op >= OP_PHI && op <= OP_INSERT_VALUE) && op != OP_LOOP_EXIT && op != OP_PTRADD;
-        bool is_own = p->reader->is_dump && (op == OP_AGGREGATE || op > OP_PHI);
-        if ((is_llvm || (is_own && !op_is_intrinsic(op))) && op != OP_JUMP && op != OP_ASM)
-            *str_map_slot(arena, &p->operations, str_of(op_table[op].text)) = (void *)&op_table[op];
-    }
-    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        *str_map_slot(arena, &p->operations, str_of(synonyms[i].word)) =
-            (void *)&op_table[synonyms[i].value];
 }
 
 static Global *global_of(Parser *p, const Constant *symbol) {
     if (symbol && symbol->kind != CONSTANT_GLOBAL)
         reader_fail(p->reader, "an intrinsic has no address");
-    return symbol ? symbol->global : NULL;
+    return symbol ? link_need(symbol->global) : NULL;
 }
 
-static void complete(Parser *p, const Definition *definition) {
-    Reader *reader = p->reader;
-    Global *global = definition->global;
+static void complete(Reader *reader, Entity *entity) {
+    Parser *p = reader->format;
+    const Definition *definition = entity->in_text;
+    Global *global = &entity->global;
     lexer_blame(&p->lexer, &definition->start);
     if (definition->initializer)
         constant_initialize(reader, global, definition->initializer);
@@ -405,50 +393,34 @@ static void complete(Parser *p, const Definition *definition) {
     for (uint32_t i = 0; i < definition->attachments.count; i++)
         metadata_attach_to_global(reader, global, definition->attachments.at[i].name,
                                   definition->attachments.at[i].node);
-    if (definition->body) {
-        p->lexer = *definition->body;
-        parse_body(p, global->function, definition->names);
-    }
+    if (!definition->body)
+        return;
+    Function *function = global->function;
+    for (uint32_t i = 0; function_is_kernel(function) && i < function->type->count; i++)
+        if (definition->names[i].kind && !definition->names[i].is_numbered)
+            function->param_info[i].name = definition->names[i].text;
+    p->lexer = *definition->body;
+    parse_body(p, function, definition->names);
 }
 
-static void recognize_format(Reader *reader, Str *input) {
-    str_consume(input, "\xef\xbb\xbf");
-    Str rest = *input;
-    if (str_starts_with(rest, "\xff\xfe") || str_starts_with(rest, "\xfe\xff"))
-        fail_at(reader->context, 1, 1, "the input is UTF-16 or UTF-32; LLVM text must be UTF-8");
+void read_text(Reader *reader, Str input) {
+    str_consume(&input, "\xef\xbb\xbf");
+    format_refuse_others(reader, input);
+    Str rest = input;
     if (str_consume(&rest, "; wavec dump after ")) {
         Str line = str_split(&rest, '\n');
         reader->is_dump = true;
         reader->module->stage = str_split(&line, '\r');
     }
-    /* YAML documents, after any comments of their own. */
-    for (rest = *input; str_starts_with(rest, "#") || str_starts_with(rest, "\n");)
-        str_split(&rest, '\n');
-    if (str_starts_with(rest, "---"))
-        fail(reader->context, "this is LLVM's machine IR (.mir), the internal form of llc, which "
-                              "wavec does not read; give LLVM IR, or a dump from -stop-after");
-}
-
-void read_text(Reader *reader, Str input) {
-    recognize_format(reader, &input);
-    Parser parser = {.reader = reader, .lexer = lexer_start(reader, input)};
-    Parser *p = &parser;
+    Parser *p = reader->format = NEW(reader->temporary, Parser);
+    reader->complete = complete;
+    p->reader = reader;
     p->types = p->groups = p->globals = p->nodes = (SymbolTable){.arena = reader->temporary};
-    learn_operations(p);
-    parser_learn_attributes(p);
-    survey(p);
-
-    DefinitionVec definitions = {0};
-    Buffer assembly = {.arena = reader->arena};
-    p->lexer = lexer_start(reader, input);
-    while (p->lexer.token.kind != TOKEN_END)
-        parse_entity(p, &definitions, &assembly);
-    reader->module->assembly = (Str){assembly.at, assembly.length};
+    p->braces = parser_survey(p, input);
+    for (p->lexer = lexer_start(reader, input); p->lexer.token.kind != TOKEN_END;)
+        parse_entity(p);
     parser_check_defined(p, &p->globals);
+    parser_check_defined(p, &p->nodes);
     if (!reader->is_dump)
         reader_order_globals(reader);
-
-    for (uint32_t i = 0; i < definitions.count; i++)
-        complete(p, &definitions.at[i]);
-    parser_check_defined(p, &p->nodes);
 }

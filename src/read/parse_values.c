@@ -3,15 +3,25 @@
 
 /* ---- Names ---- */
 
+static inline Symbol *new_symbol(SymbolTable *table, const Token *name) {
+    Symbol *symbol = NEW_RAW(table->arena, Symbol, 1);
+    *symbol = (Symbol){.mention = *name, .next = table->all};
+    return table->all = symbol;
+}
+
 Symbol *parser_symbol(SymbolTable *table, const Token *name) {
-    void **slot = name->is_numbered ? word_map_slot(table->arena, &table->numbered, name->number)
-                                    : str_map_slot(table->arena, &table->named, name->text);
-    if (!*slot) {
-        Symbol *symbol = NEW_RAW(table->arena, Symbol, 1);
-        *symbol = (Symbol){.mention = *name, .next = table->all};
-        *slot = table->all = symbol;
+    enum { LARGEST_GAP = 16 };
+    uint32_t number = name->number;
+    if (name->is_numbered && number < table->by_number.count + LARGEST_GAP) {
+        while (table->by_number.count <= number)
+            vec_push(table->arena, &table->by_number,
+                     word_map_get(&table->numbered, table->by_number.count));
+        Symbol **place = &table->by_number.at[number];
+        return *place ? *place : (*place = new_symbol(table, name));
     }
-    return *slot;
+    void **slot = name->is_numbered ? word_map_slot(table->arena, &table->numbered, number)
+                                    : str_map_slot(table->arena, &table->named, name->text);
+    return *slot ? *slot : (*slot = new_symbol(table, name));
 }
 
 static _Noreturn void reject_name(Parser *p, const Token *name, const char *problem) {
@@ -61,8 +71,10 @@ static const Type *simple_type(Str word) {
     return NULL;
 }
 
+/* Also a byte type, which we read as the integer of its width. */
 static bool is_int_type(Str word) {
-    return word.length > 1 && word.at[0] == 'i' && word.at[1] >= '0' && word.at[1] <= '9';
+    return word.length > 1 && (word.at[0] == 'i' || word.at[0] == 'b') && word.at[1] >= '0' &&
+           word.at[1] <= '9';
 }
 
 bool parser_at_type(const Parser *p) {
@@ -87,7 +99,7 @@ uint32_t parse_address_space(Parser *p) {
         space = lexer_unsigned(lexer);
     }
     lexer_expect(lexer, ')');
-    return reader_pointer_type(p->reader, space)->space;
+    return space < 1 << 24 ? (uint32_t)space : reader_pointer_type(p->reader, space)->space;
 }
 
 /* Up to and including `close`. Says whether it ended in "...". */
@@ -130,7 +142,7 @@ static const Type *parse_bracketed_type(Parser *p) {
 }
 
 /* While it is being read it stands for an opaque type, which serves a typed pointer to itself. */
-const Type *parse_named_type(Parser *p, Symbol *symbol) {
+static const Type *parse_named_type(Parser *p, Symbol *symbol) {
     if (!symbol->type) {
         Lexer here = p->lexer;
         p->lexer = *symbol->source;
@@ -141,42 +153,90 @@ const Type *parse_named_type(Parser *p, Symbol *symbol) {
     return symbol->type;
 }
 
-static const Type *parse_base_type(Parser *p) {
+const Type *parser_pointee(Parser *p, const Type *pointer) {
+    if (type_scalar(pointer)->kind != KIND_POINTER || !p->pointee)
+        lexer_expected(&p->lexer, "',', or a typed pointer before this");
+    return p->named_pointee ? parse_named_type(p, p->named_pointee) : p->pointee;
+}
+
+const Type *parser_accessed_type(Parser *p, const Type **type) {
+    const Type *written = *type;
+    if (!lexer_accept(&p->lexer, ','))
+        return parser_pointee(p, written);
+    *type = parse_type(p);
+    return written;
+}
+
+/* After "target". */
+static const Type *parse_target_type(Parser *p) {
     Lexer *lexer = &p->lexer;
-    Token token = lexer->token;
-    if (token.kind == '<' || token.kind == '[' || token.kind == '{')
-        return parse_bracketed_type(p);
-    if (lexer_accept(lexer, TOKEN_LOCAL)) {
-        Symbol *symbol = parser_symbol(&p->types, &token);
-        if (!symbol->is_defined)
-            reject_name(p, &token, "is not a type");
-        bool is_pointee = lexer->token.kind == '*' || lexer_at_word(lexer, "addrspace");
-        return is_pointee ? &type_opaque : parse_named_type(p, symbol);
-    }
-    if (lexer_at_word(lexer, "target"))
-        reader_fail(p->reader, "target extension types are not supported");
-    uint64_t bits = 0;
-    if (!parser_at_type(p) || (is_int_type(token.text) &&
-                               !str_to_u64((Str){token.text.at + 1, token.text.length - 1}, &bits)))
+    if (lexer->token.kind != '(')
+        lexer_expected(lexer, "'('");
+    bool is_barrier = str_is(lexer_peek(lexer).text, "amdgcn.named.barrier");
+    lexer_skip_group(lexer);
+    return is_barrier ? &type_named_barrier : &type_opaque;
+}
+
+static inline bool at_star(const Lexer *lexer) {
+    return lexer->token.kind == '*' || lexer_at_word(lexer, "addrspace");
+}
+
+static const Type *parse_word_type(Parser *p) {
+    Lexer *lexer = &p->lexer;
+    Str word = lexer->token.text;
+    uint64_t bits;
+    const Type *type;
+    if (str_is(word, "i32")) {
+        type = &type_i32;
+    } else if (str_is(word, "ptr")) {
+        lexer_next(lexer);
+        p->pointee = NULL;
+        return type_pointer(&p->reader->module->types,
+                            older_space(p->reader, parse_address_space(p)));
+    } else if (is_int_type(word) && str_to_u64((Str){word.at + 1, word.length - 1}, &bits)) {
+        p->reader->has_byte_types |= word.at[0] == 'b';
+        type = reader_int_type(p->reader, bits);
+    } else if (lexer_accept_word(lexer, "target")) {
+        return parse_target_type(p);
+    } else if (!(type = simple_type(word))) {
         lexer_expected(lexer, "a type");
+    }
     lexer_next(lexer);
-    if (is_int_type(token.text))
-        return reader_int_type(p->reader, bits);
-    if (str_is(token.text, "ptr"))
-        return reader_pointer_type(p->reader, parse_address_space(p));
-    return simple_type(token.text);
+    return type;
+}
+
+/* `named` receives the symbol of a named type that is only pointed to, and so is not read yet. */
+static const Type *parse_base_type(Parser *p, Symbol **named) {
+    Lexer *lexer = &p->lexer;
+    unsigned kind = lexer->token.kind;
+    if (kind == TOKEN_WORD)
+        return parse_word_type(p);
+    if (kind == '<' || kind == '[' || kind == '{')
+        return parse_bracketed_type(p);
+    Token token = lexer_take(lexer, TOKEN_LOCAL, "a type");
+    Symbol *symbol = parser_symbol(&p->types, &token);
+    if (!symbol->is_defined)
+        reject_name(p, &token, "is not a type");
+    *named = at_star(lexer) ? symbol : NULL;
+    return *named ? &type_opaque : parse_named_type(p, symbol);
 }
 
 const Type *parse_type(Parser *p) {
     Lexer *lexer = &p->lexer;
     Reader *reader = p->reader;
-    Token outer = {.line = reader->line, .column = reader->column};
+    uint32_t line = reader->line;
+    uint32_t column = reader->column;
     lexer_blame(lexer, &lexer->token);
     reader_descend(reader);
-    const Type *type = parse_base_type(p);
-    for (;;) {
-        if (lexer->token.kind == '*' || lexer_at_word(lexer, "addrspace")) {
-            type = reader_pointer_type(reader, parse_address_space(p));
+    Symbol *named = NULL;
+    const Type *type = parse_base_type(p, &named);
+    for (;; named = NULL) {
+        if (at_star(lexer)) {
+            uint32_t space = parse_address_space(p);
+            p->named_pointee = named;
+            p->pointee = type;
+            type = reader_pointer_type(
+                reader, type->kind == KIND_FUNCTION ? space : older_space(reader, space));
             lexer_expect(lexer, '*');
         } else if (lexer_accept(lexer, '(')) {
             TypeVec parameters = {0};
@@ -184,7 +244,8 @@ const Type *parse_type(Parser *p) {
             type = reader_function_type(reader, type, parameters.at, parameters.count, variadic);
         } else {
             reader->depth--;
-            lexer_blame(lexer, &outer);
+            reader->line = line;
+            reader->column = column;
             return type;
         }
     }
@@ -192,23 +253,42 @@ const Type *parse_type(Parser *p) {
 
 /* ---- Operations ---- */
 
-Op parser_operation(const Parser *p) {
-    const Token *token = &p->lexer.token;
-    const OpInfo *row = token->kind == TOKEN_WORD ? str_map_get(&p->operations, token->text) : NULL;
-    return row ? (Op)(row - op_table) : OP_FORWARD;
+static Op find_operation(const Parser *p, Str word) {
+    Op op = op_named(word);
+    bool is_llvm = op >= OP_PHI && op <= OP_INSERT_VALUE && op != OP_LOOP_EXIT && op != OP_PTRADD;
+    bool is_own = p->reader->is_dump && (op == OP_AGGREGATE || op > OP_PHI) && !op_is_intrinsic(op);
+    if ((is_llvm || is_own) && op != OP_JUMP && op != OP_ASM)
+        return op;
+    return str_is(word, "ptrtoaddr") ? OP_PTRTOINT : OP_FORWARD;
 }
 
+Op parser_operation(Parser *p) {
+    Str word = p->lexer.token.text;
+    if (p->lexer.token.kind != TOKEN_WORD)
+        return OP_FORWARD;
+    if (str_is(word, "getelementptr"))
+        return OP_PTRADD;
+    size_t hash = (size_t)word.at[0] * 5 + (size_t)word.at[word.length / 2] * 3 +
+                  (size_t)word.at[word.length - 1] + word.length * 16;
+    uint16_t *latest = &p->operations[hash % COUNT_OF(p->operations)];
+    if (!*latest || !str_is(word, op_table[*latest].text))
+        *latest = (uint16_t)find_operation(p, word);
+    return *latest;
+}
+
+/* LLVM 23 allows fast-math flags on a conversion from an integer, where they tell us nothing. */
 unsigned parse_flags(Parser *p, Op op) {
     Lexer *lexer = &p->lexer;
-    unsigned allowed = p->reader->is_dump ? UINT16_MAX : reader_allowed_flags(op);
+    unsigned kept = p->reader->is_dump ? UINT16_MAX : reader_allowed_flags(op);
+    unsigned allowed = kept | (op == OP_UITOFP || op == OP_SITOFP ? FLAG_FAST : 0);
     unsigned flags = 0;
-    for (; lexer->token.kind == TOKEN_WORD; lexer_next(lexer)) {
+    for (; lexer->token.kind == TOKEN_WORD && !is_int_type(lexer->token.text); lexer_next(lexer)) {
         const Spelling *flag = spelling_find(flag_spellings, lexer->token.text);
-        if (!flag || (flag->value & ~allowed))
+        if (!flag || (flag->value & ~allowed) || (!flag->value && op == OP_CALL))
             break;
         flags |= flag->value;
     }
-    return flags;
+    return flags & kept;
 }
 
 uint64_t parse_predicate(Parser *p, Op op) {
@@ -259,17 +339,44 @@ Constant *parse_typed_constant(Parser *p) {
     return parse_constant(p, parse_type(p));
 }
 
-static void parse_constant_list(Parser *p, Constant *constant, char close) {
+/* After the type of the first. */
+static void parse_constant_list(Parser *p, Constant *constant, const Type *first_type) {
     ConstantVec members = {0};
-    if (p->lexer.token.kind != (unsigned char)close) {
-        do {
-            if (constant->kind == CONSTANT_GEP)
-                lexer_accept_word(&p->lexer, "inrange");
-            vec_push(constant_arena(p), &members, parse_typed_constant(p));
-        } while (lexer_accept(&p->lexer, ','));
+    vec_push(constant_arena(p), &members, parse_constant(p, first_type));
+    while (lexer_accept(&p->lexer, ',')) {
+        if (constant->kind == CONSTANT_GEP)
+            lexer_accept_word(&p->lexer, "inrange");
+        vec_push(constant_arena(p), &members, parse_typed_constant(p));
     }
     constant->args = members.at;
     constant->count = members.count;
+}
+
+/* A table of plain numbers needs no Constant for each. Leaves the lexer alone if it is none. */
+static bool parse_numbers(Parser *p, Constant *constant) {
+    Lexer *lexer = &p->lexer;
+    const Type *type = constant->type;
+    const Type *element = type->element;
+    if (!element || element->bits > 64 || (element->kind != KIND_INT && !type_is_float(element)) ||
+        type->count > (size_t)(lexer->end - lexer->at))
+        return false;
+    Lexer start = *lexer;
+    Str spelled = lexer->token.text;
+    VEC(uint64_t) words = {0};
+    bool is_plain = parse_type(p) == element && start.token.kind == TOKEN_WORD;
+    while (is_plain && lexer->token.kind == TOKEN_NUMBER) {
+        vec_push(constant_arena(p), &words, 0);
+        lexer_literal(lexer, element, &vec_last(&words));
+        if (words.count == type->count) {
+            constant->kind = CONSTANT_DATA;
+            constant->words = words.at;
+            return true;
+        }
+        is_plain = lexer_accept(lexer, ',') && str_equal(lexer->token.text, spelled) &&
+                   lexer_accept(lexer, TOKEN_WORD);
+    }
+    *lexer = start;
+    return false;
 }
 
 static Constant *parse_aggregate(Parser *p, const Type *type) {
@@ -280,7 +387,8 @@ static Constant *parse_aggregate(Parser *p, const Type *type) {
     if (type->packed)
         lexer_expect(lexer, '<');
     lexer_expect(lexer, brackets[0]);
-    parse_constant_list(p, constant, brackets[1]);
+    if (lexer->token.kind != (unsigned char)brackets[1] && !parse_numbers(p, constant))
+        parse_constant_list(p, constant, parse_type(p));
     lexer_expect(lexer, brackets[1]);
     if (type->packed)
         lexer_expect(lexer, '>');
@@ -322,12 +430,11 @@ Constant *parse_constant_expression(Parser *p, Op op, const Type *type) {
     if (lexer_accept_word(lexer, "inrange") && lexer->token.kind == '(')
         lexer_skip_group(lexer);
     lexer_expect(lexer, '(');
-    if (op == OP_PTRADD) {
-        constant->source = parse_type(p);
-        lexer_expect(lexer, ',');
-    }
-    parse_constant_list(p, constant, ')');
-    if (op == OP_PTRADD ? !constant->count : constant->count != operand_count(op))
+    const Type *first = parse_type(p);
+    if (op == OP_PTRADD)
+        constant->source = parser_accessed_type(p, &first);
+    parse_constant_list(p, constant, first);
+    if (op != OP_PTRADD && constant->count != operand_count(op))
         reader_fail(p->reader, "this expression has the wrong number of operands");
     if (op_is_cast(op)) {
         lexer_expect_word(lexer, "to");
@@ -395,7 +502,7 @@ Constant *parse_constant(Parser *p, const Type *type) {
         constant = parse_keyword_constant(p, type);
     }
     p->reader->depth--;
-    if (!constant->count || !p->reader->function)
+    if ((!constant->count && constant->kind != CONSTANT_DATA) || !p->reader->function)
         return constant;
     Str text = {token.text.at, (size_t)(lexer->consumed - token.text.at)};
     void **known = str_map_slot(p->reader->local, &p->compounds, text);
@@ -462,7 +569,8 @@ static void parse_debug_node(Parser *p, Node *node) {
 void parse_node(Parser *p, Node *node) {
     Lexer *lexer = &p->lexer;
     reader_descend(p->reader);
-    lexer_accept_word(lexer, "distinct");
+    if (!lexer_accept_word(lexer, "distinct"))
+        lexer_accept_word(lexer, "metadata"); /* before LLVM 3.6, nodes had this type */
     if (lexer_accept(lexer, '!')) {
         VEC(const Metadata *) items = {0};
         lexer_expect(lexer, '{');
@@ -482,11 +590,14 @@ void parse_node(Parser *p, Node *node) {
 
 Node *parse_metadata(Parser *p) {
     Lexer *lexer = &p->lexer;
+    lexer_accept_word(lexer, "metadata");
     Token token = lexer->token;
     if (lexer_accept_word(lexer, "null"))
         return NULL;
     if (token.kind == TOKEN_METADATA && token.is_numbered) {
         Symbol *symbol = parser_symbol(&p->nodes, &token);
+        if (p->reader->function && !symbol->is_defined)
+            reject_name(p, &token, "is not defined");
         lexer_next(lexer);
         return symbol->node = symbol->node ? symbol->node : new_node(p, METADATA_NODE);
     }
@@ -498,6 +609,6 @@ Node *parse_metadata(Parser *p) {
     if (token.kind == '!' || token.kind == TOKEN_METADATA || lexer_at_word(lexer, "distinct"))
         parse_node(p, node);
     else
-        metadata_set_constant(node, parse_typed_constant(p));
+        metadata_set_constant(p->reader, node, parse_typed_constant(p));
     return node;
 }

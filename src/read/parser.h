@@ -26,15 +26,28 @@ struct Symbol {
 typedef struct SymbolTable {
     Arena *arena;
     StrMap named;
-    WordMap numbered;
-    Symbol *all; /* the latest first */
+    VEC(Symbol *) by_number; /* while the numbers come nearly in order; */
+    WordMap numbered;        /* the others */
+    Symbol *all;             /* the latest first */
 } SymbolTable;
+
+/* Where a group in braces starts, and the lexer after it. */
+typedef struct Group {
+    const char *start;
+    Lexer after;
+} Group;
+
+typedef VEC(Group) GroupVec;
 
 typedef struct Parser {
     Lexer lexer;
     Reader *reader;
-    StrMap operations; /* to their rows of op_table */
-    StrMap attributes; /* to their Spellings */
+    uint16_t operations[128]; /* the latest that had each hash */
+    StrMap unknown_attributes;
+    GroupVec braces; /* those that are still ahead */
+    /* What the latest typed pointer points to: a named type, or else this one. */
+    Symbol *named_pointee;
+    const Type *pointee;
     SymbolTable types, groups, globals, nodes;
     SymbolTable values, labels; /* of the current function */
     StrMap compounds;           /* likewise: its aggregates and expressions, by their text */
@@ -50,11 +63,15 @@ void parser_check_defined(Parser *p, const SymbolTable *table);
 
 bool parser_at_type(const Parser *p);
 const Type *parse_type(Parser *p);
-const Type *parse_named_type(Parser *p, Symbol *symbol);
-/* "addrspace(N)", or 0. */
+/* What the type that was just read points to. Fails unless it was a typed pointer. */
+const Type *parser_pointee(Parser *p, const Type *pointer);
+/* After the first type of a load or a getelementptr, which before LLVM 3.7 was the pointer's. Gives
+ * the type that is accessed, and leaves the pointer's in `type`. */
+const Type *parser_accessed_type(Parser *p, const Type **type);
+/* "addrspace(N)", or 0, as it is written. */
 uint32_t parse_address_space(Parser *p);
 /* The operation that the current word names, or OP_FORWARD. getelementptr is OP_PTRADD. */
-Op parser_operation(const Parser *p);
+Op parser_operation(Parser *p);
 unsigned parse_flags(Parser *p, Op op);
 uint64_t parse_predicate(Parser *p, Op op);
 
@@ -71,7 +88,6 @@ void parse_node(Parser *p, Node *node);
 
 /* ---- parse_attributes.c ---- */
 
-void parser_learn_attributes(Parser *p);
 Annotation parse_annotation(Parser *p);
 /* `align` receives an alignment that stands among them. */
 const Attributes *parse_function_attributes(Parser *p, uint32_t *align);
@@ -81,6 +97,12 @@ uint32_t parse_convention(Parser *p);
 void parse_triple(Parser *p, uint32_t numbers[3]);
 /* After "source" in a dump. */
 void parse_source_location(Parser *p, Location *location);
+
+/* ---- survey.c ---- */
+
+/* The first reading: notes where the named types and the attribute groups are, and finds the target
+ * and the numbering of its address spaces. Gives the groups in braces. */
+GroupVec parser_survey(Parser *p, Str input);
 
 /* ---- parse_module.c and parse_body.c ---- */
 

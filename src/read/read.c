@@ -1,6 +1,4 @@
-/* The entry point, and the builder's work on types, globals and whole functions. */
-#include "read/read.h"
-
+/* The builder's work on types, globals and whole functions. */
 #include <stdio.h>
 
 #include "ir/cfg.h"
@@ -19,11 +17,6 @@ const char *reader_type_name(const Reader *reader, const Type *type) {
     ir_print_type(type, &text);
     buffer_char(&text, '\0');
     return text.at;
-}
-
-void reader_descend(Reader *reader) {
-    if (++reader->depth > READ_MAX_DEPTH)
-        reader_fail(reader, "this is nested more than %d levels deep", READ_MAX_DEPTH);
 }
 
 void reader_spend(Reader *reader, uint64_t words) {
@@ -150,10 +143,12 @@ uint32_t reader_alignment(Reader *reader, uint64_t bytes) {
 
 /* ---- Globals ---- */
 
-static void declare_function(Reader *reader, Global *global, uint32_t convention,
-                             const AttributeList *attributes) {
+void reader_declare_function(Entity *entity) {
+    Reader *reader = entity->reader;
+    Global *global = &entity->global;
+    const AttributeList *attributes = entity->attributes;
     Function *function = module_add_function(reader->module, global, global->type);
-    function->convention = convention;
+    function->convention = entity->convention;
     function->attributes = attributes->function;
     function->result_info = attributes->result.info;
     for (uint32_t i = 0; i < MIN(attributes->count, function->type->count); i++) {
@@ -166,7 +161,7 @@ static void declare_function(Reader *reader, Global *global, uint32_t convention
                     STR_ARG(global->name));
 }
 
-Global *reader_add_global(Reader *reader, Constant *symbol, const Global *header,
+Entity *reader_add_global(Reader *reader, Constant *symbol, const Global *header,
                           uint32_t convention, const AttributeList *attributes) {
     Str name = header->name;
     bool is_function = header->kind == GLOBAL_FUNCTION;
@@ -187,53 +182,27 @@ Global *reader_add_global(Reader *reader, Constant *symbol, const Global *header
         reader_fail(reader, "'%.*s' cannot have this linkage", STR_ARG(name));
     if (name.length && memchr(name.at, '\0', name.length))
         reader_fail(reader, "a name cannot hold a null character");
-    if (name.length && str_map_get(&reader->module->globals_by_name, name))
-        reader_fail(reader, "'@%.*s' is defined twice", STR_ARG(name));
-    Global *global = module_add_global(reader->module, header->kind, name);
-    uint32_t index = global->index;
-    *global = *header;
-    global->index = index;
-    global->is_dso_local |= global->linkage == LINKAGE_INTERNAL ||
-                            global->linkage == LINKAGE_PRIVATE ||
-                            (global->visibility && global->linkage != LINKAGE_EXTERN_WEAK);
-    if (is_function)
-        declare_function(reader, global, convention, attributes);
+    Entity *entity = NEW_RAW(reader->arena, Entity, 1);
+    *entity = (Entity){*header, reader, symbol, attributes, .convention = convention};
+    Global *global = &entity->global;
+    global->is_dso_local |=
+        global_is_local(global) || (global->visibility && global->linkage != LINKAGE_EXTERN_WEAK);
+    if (is_function && !reader->is_library)
+        reader_declare_function(entity);
     symbol->kind = CONSTANT_GLOBAL;
     symbol->global = global;
-    return global;
+    vec_push(reader->temporary, &reader->entities, entity);
+    return entity;
 }
 
 void reader_order_globals(Reader *reader) {
-    Module *module = reader->module;
-    uint32_t count = module->globals.count;
-    Global **old = arena_copy(reader->temporary, module->globals.at, count * sizeof(Global *));
+    uint32_t count = reader->entities.count;
+    Entity **old = arena_copy(reader->temporary, reader->entities.at, count * sizeof(Entity *));
     uint32_t next = 0;
-    for (unsigned kind = GLOBAL_VARIABLE; kind <= GLOBAL_ALIAS; kind++) {
-        for (uint32_t i = 0; i < count; i++) {
-            if (old[i]->kind == kind) {
-                old[i]->index = next;
-                module->globals.at[next++] = old[i];
-            }
-        }
-    }
-}
-
-/* `visit` holds the alias that each walk began at, from 1. */
-static void check_aliases(Reader *reader) {
-    const Module *module = reader->module;
-    uint32_t *visit = NEW_ARRAY(reader->temporary, uint32_t, module->globals.count);
-    for (uint32_t i = 0; i < module->globals.count; i++) {
-        const Global *at = module->globals.at[i];
-        for (; at->kind == GLOBAL_ALIAS && !visit[at->index]; at = at->addresses.at[0].target) {
-            visit[at->index] = i + 1;
-            if (at->addresses.count != 1 || at->addresses.at[0].target->is_declaration)
-                break;
-        }
-        Location where = module->locations.at[at->location];
-        if (visit[at->index] == i + 1)
-            fail_at(reader->context, where.line, where.column,
-                    "the alias '%.*s' does not lead to a definition", STR_ARG(at->name));
-    }
+    for (unsigned kind = GLOBAL_VARIABLE; kind <= GLOBAL_ALIAS; kind++)
+        for (uint32_t i = 0; i < count; i++)
+            if (old[i]->global.kind == kind)
+                reader->entities.at[next++] = old[i];
 }
 
 /* ---- Functions ---- */
@@ -241,6 +210,7 @@ static void check_aliases(Reader *reader) {
 void reader_begin_function(Reader *reader, Function *function) {
     reader->function = function;
     reader->block = NULL;
+    reader->has_placeholders = false;
     reader->prologue = reader->last = NULL;
     reader->location = reader->scope_count = reader->phis.count = 0;
     for (uint32_t i = 0; i < function->type->count; i++)
@@ -252,6 +222,7 @@ void reader_begin_function(Reader *reader, Function *function) {
 Inst *reader_placeholder(Reader *reader, const Type *type) {
     if (type != &type_token)
         reader_check_value_type(reader, type);
+    reader->has_placeholders = true;
     return ir_new(reader->function, OP_UNDEF, type, 0, NULL);
 }
 
@@ -295,6 +266,9 @@ static void check_dominance(const Function *function, const Block *block) {
     for_each_inst (inst, block) {
         for (uint32_t i = 0; i < inst->arg_count; i++) {
             const Inst *arg = ir_arg(inst, i);
+            if (arg->block == block ? arg->id < inst->id && inst->op != OP_PHI
+                                    : arg->op < OP_AGGREGATE)
+                continue;
             const Block *at = inst->op == OP_PHI ? block->preds.at[i] : block;
             bool dominates = !arg->block ? arg->op < OP_PHI
                              : arg->block != at
@@ -323,41 +297,15 @@ void reader_end_function(Reader *reader) {
     if (reader->is_dump) {
         ir_verify(function, false);
     } else {
+        bool had_several_blocks = function->blocks.count > 1;
         cfg_analyze(function);
         mark_prologue(reader, 1);
-        for_each_block (block, function)
-            check_dominance(function, block);
+        if (reader->has_placeholders || had_several_blocks)
+            for_each_block (block, function)
+                check_dominance(function, block);
         mark_prologue(reader, 0);
     }
     reader->function = NULL;
     arena_reset(reader->local);
     arena_reset(function->scratch);
-}
-
-Module *read_module(Context *context, Str input) {
-    Module *module = module_create(context);
-    Reader reader = {.context = context,
-                     .module = module,
-                     .allowance = 16 * ((uint64_t)READ_MAX_ELEMENTS + input.length),
-                     .arena = module->arena,
-                     .temporary = arena_create(context),
-                     .local = arena_create(context)};
-    if (input.length > INT32_MAX)
-        fail(context, "the input is larger than 2 GiB");
-    if (str_starts_with(input, "BC\xc0\xde") || str_starts_with(input, "\xde\xc0\x17\x0b"))
-        read_bitcode(&reader, input);
-    else
-        read_text(&reader, input);
-    check_aliases(&reader);
-    /* The flag's name before LLVM 19. */
-    const Metadata *flags = metadata_find(&module->metadata, "llvm.module.flags");
-    for (uint32_t i = 0; flags && i < flags->count; i++) {
-        const Metadata *flag = flags->items[i];
-        Node *name = flag && flag->count == 3 ? (Node *)flag->items[1] : NULL;
-        if (name && str_is(name->metadata.string, "amdgpu_code_object_version"))
-            name->metadata.string = STR("amdhsa_code_object_version");
-    }
-    arena_reset(reader.temporary);
-    arena_reset(reader.local);
-    return module;
 }

@@ -14,6 +14,7 @@ enum {
 };
 
 typedef struct Intrinsic Intrinsic;
+typedef struct CallSite CallSite;
 
 typedef enum ConstantKind {
     CONSTANT_UNSUPPORTED,
@@ -61,7 +62,10 @@ struct Node {
     uint32_t line, column;
     uint32_t file_number; /* once a file is in Module.source_files */
     Node *link;           /* a location's scope, a scope's file, a file's name */
-    Node *directory;
+    union {
+        Node *directory;
+        const Constant *constant; /* of a METADATA_INT outside functions */
+    };
     const Function *owner;
 };
 
@@ -96,39 +100,113 @@ typedef struct PendingPhi {
     const Incoming *incoming;
 } PendingPhi;
 
-typedef struct Reader {
+typedef struct Reader Reader;
+
+/* A global as one input has it. Every Global that a Constant names is the start of one. */
+typedef struct Entity {
+    Global global;
+    Reader *reader;
+    Constant *symbol;
+    const AttributeList *attributes; /* of a function, */
+    uint32_t convention;             /* likewise */
+    bool is_needed, is_referenced;
+    union {                  /* where its body or its initializer is: */
+        const void *in_text; /* a Definition */
+        uint64_t in_bitcode; /* a position, or a value's number plus one */
+    };
+} Entity;
+
+typedef VEC(Entity *) EntityVec;
+
+/* What the readers of all inputs share. */
+typedef struct Linker {
+    Str triple;       /* that overrules the inputs', or empty */
+    StrMap symbols;   /* the Entity that each public name means; empty if there is one input */
+    EntityVec needed; /* in the order that they are completed */
+    StrMap named_nodes;
+    Buffer assembly;
+    uint32_t renamed;
+} Linker;
+
+/* How an input numbers the address spaces. */
+typedef enum Numbering {
+    NUMBERING_TODAY,
+    NUMBERING_CONSTANT_2, /* LLVM 5 and 6 could have this: today's, with 2 and 4 exchanged */
+    NUMBERING_PRIVATE_0   /* up to LLVM 6: private, global, constant, local, flat, region */
+} Numbering;
+
+struct Reader {
     Context *context;
     Module *module;
+    Linker *linker;
+    const char *name;
     Arena *arena;     /* the module's */
     Arena *temporary; /* ends with the reading */
     Arena *local;     /* ends with the function */
-    bool is_dump;
+    bool is_dump, is_library;
+    bool has_byte_types; /* LLVM 23's, which we read as integers */
+    uint8_t numbering;
+    EntityVec entities;
+    void *format; /* the Parser or the Decoder */
+    /* Reads an entity's body or initializer. */
+    void (*complete)(Reader *reader, Entity *entity);
     uint32_t line, column; /* of the construct that is being built; 0 in bitcode */
     uint32_t depth;
     uint64_t data_bytes;
     uint64_t allowance; /* of the words that reader_spend counts */
     WordMap type_extents;
-    StrMap named_nodes;
+    WordMap plain_intrinsics; /* by operation: those that upgrades call */
 
     Function *function;
     Block *block;
     uint32_t location;
     Inst *last;     /* what the current LLVM instruction became, if it became anything */
     Inst *prologue; /* the last of the constant expressions that open the entry block */
-    bool in_prologue;
+    bool in_prologue, has_placeholders;
     uint32_t scope_count;
     VEC(PendingPhi) phis;
-} Reader;
+};
 
+/* These read all but the bodies and the initializers, which are left to `complete`. */
 void read_text(Reader *reader, Str input);
 void read_bitcode(Reader *reader, Str input);
+
+/* ---- link.c ---- */
+
+/* Notes a reference to a global, so that it becomes part of the module. */
+Global *link_need(Global *global);
+
+/* ---- formats.c ---- */
+
+/* Fails, with advice, if the input is something that people mistake for LLVM text. */
+void format_refuse_others(Reader *reader, Str input);
+/* Takes the input's own triple, and fails if it is another target's. It precedes all types. */
+void format_set_triple(Reader *reader, Str triple);
+
+/* ---- older.c ---- */
+
+/* What a data layout says of the address spaces. Typed pointers tell an old one from a lax one. */
+Numbering older_numbering(Reader *reader, Str layout, bool has_typed_pointers);
+/* Today's number of an address space of data. */
+uint32_t older_space(const Reader *reader, uint64_t written);
+/* Finds the kernels and shaders that metadata or attributes mark, before the bodies are read. */
+void older_mark_entries(Reader *reader);
+/* Finds those that were not marked at all, after the bodies are read. */
+void older_infer_kernels(Reader *reader);
+/* The number of the row that has this name, from 1, or 0. */
+unsigned older_find_intrinsic(Str name);
+Inst *older_call_intrinsic(Reader *reader, unsigned row, CallSite *site);
 
 /* ---- read.c: errors, types, globals and function bodies ---- */
 
 _Noreturn void reader_fail(const Reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *reader_type_name(const Reader *reader, const Type *type);
 /* Counts a level of nesting, which the caller ends by decrementing `depth`. */
-void reader_descend(Reader *reader);
+static inline void reader_descend(Reader *reader) {
+    if (++reader->depth > READ_MAX_DEPTH)
+        reader_fail(reader, "this is nested more than %d levels deep", READ_MAX_DEPTH);
+}
+
 /* Counts the words of a constant or mask, which a few bits of input can make long. */
 void reader_spend(Reader *reader, uint64_t words);
 
@@ -146,10 +224,12 @@ void reader_check_value_type(Reader *reader, const Type *type);
 uint64_t reader_size_of(Reader *reader, const Type *type);
 uint32_t reader_alignment(Reader *reader, uint64_t bytes);
 
-/* Makes `symbol` stand for a new global like `header`, or for an intrinsic. Gives the global, or
- * NULL for an intrinsic. A function's `attributes` may not be NULL. */
-Global *reader_add_global(Reader *reader, Constant *symbol, const Global *header,
+/* Makes `symbol` stand for a new global like `header`, or for an intrinsic, which gives NULL. A
+ * function's `attributes` may not be NULL, and last as long as the reading. */
+Entity *reader_add_global(Reader *reader, Constant *symbol, const Global *header,
                           uint32_t convention, const AttributeList *attributes);
+/* Gives a function its Function. That waits until it is needed, if it is a library's. */
+void reader_declare_function(Entity *entity);
 /* Once all are declared: puts variables, functions and aliases in this order, as bitcode has it. */
 void reader_order_globals(Reader *reader);
 
@@ -171,11 +251,17 @@ unsigned reader_allowed_flags(Op op);
 /* One of LLVM's operations from add to insertelement. `type` is needed only for a cast. */
 Inst *reader_operation(Reader *reader, Op op, unsigned flags, const Type *type, uint64_t imm,
                        uint32_t count, Inst *const *args);
+/* Any operation or intrinsic that needs no `imm` and no access. */
+Inst *reader_build(Reader *reader, Op op, const Type *type, uint32_t count, Inst *const *args);
+/* `value` itself, unless it is a scalar and `shape` is a vector. */
+Inst *reader_spread(Reader *reader, Inst *value, const Type *shape);
 Inst *reader_gep(Reader *reader, unsigned flags, const Type *source, uint32_t count,
                  Inst *const *args);
 /* Steps into `*type` by a constant index, or by the first one, and gives the offset. */
 uint64_t reader_gep_step(Reader *reader, const Type **type, uint64_t index, bool is_first);
 Inst *reader_shuffle(Reader *reader, Inst *a, Inst *b, const Constant *mask);
+/* `indices` is in the module's arena. */
+Inst *reader_permute(Reader *reader, Inst *a, Inst *b, uint64_t count, const int32_t *indices);
 /* extractvalue, or insertvalue if there is a `member`. */
 Inst *reader_member(Reader *reader, Inst *aggregate, Inst *member, uint32_t count,
                     const uint64_t *indices);
@@ -197,7 +283,7 @@ Inst *reader_terminator(Reader *reader, Op op, uint32_t count, Inst *const *args
  * on to the first target; the others stay successors for the sake of their phis. */
 void reader_continue_at(Reader *reader, uint32_t count, Block *const *targets);
 
-typedef struct CallSite {
+struct CallSite {
     CallInfo info;    /* without its attributes */
     const Type *type; /* of the result */
     unsigned flags;
@@ -207,7 +293,7 @@ typedef struct CallSite {
         *target; /* an intrinsic or inline assembly; otherwise NULL, and args[0] is the callee */
     uint32_t count;
     Inst **args;
-} CallSite;
+};
 
 /* NULL for a call without a result that leaves nothing behind. */
 Inst *reader_call(Reader *reader, CallSite *site);
@@ -218,6 +304,18 @@ Intrinsic *intrinsic_create(Reader *reader, Str name);
 /* Whether calls of it leave nothing behind, so that their arguments need not be read. */
 bool intrinsic_is_dropped(Intrinsic *intrinsic);
 Inst *intrinsic_call(Reader *reader, Intrinsic *intrinsic, CallSite *site);
+/* A call of the intrinsic that `op` is. */
+Inst *intrinsic_call_operation(Reader *reader, Op op, CallSite *site);
+/* Of the intrinsic that is being called. */
+_Noreturn void intrinsic_reject(Reader *reader, const CallSite *site);
+
+/* ---- vectors.c: intrinsics that other vector operations can express ---- */
+
+/* The number of the row that has this name, from 1, or 0. */
+unsigned vector_find_intrinsic(Str name);
+Inst *vector_call_intrinsic(Reader *reader, unsigned row, CallSite *site);
+/* Drops the mask and the length of a call of llvm.vp.*, where `op` works on each element. */
+void vector_unpredicate(Reader *reader, Op op, CallSite *site);
 
 /* ---- constants.c ---- */
 
@@ -237,6 +335,9 @@ void constant_initialize(Reader *reader, Global *global, const Constant *constan
 extern const AttributeList attributes_none;
 
 void attributes_add_string(Reader *reader, AttributeSet *set, Str key, Str value);
+/* LLVM 23's denormal_fpenv, as bitcode has it: two bits each for results and inputs, and then the
+ * same for floats. */
+void attributes_add_denormals(Reader *reader, AttributeSet *set, uint64_t modes);
 const Attributes *attributes_finish(Reader *reader, const AttributeSet *set);
 /* The values from `lower` up to before `upper`, wrapping. */
 void annotation_set_range(Annotation *annotation, uint32_t bits, uint64_t lower, uint64_t upper);
@@ -248,7 +349,7 @@ void metadata_attach(Reader *reader, Inst *inst, unsigned kind, const Node *atta
 void metadata_attach_to_global(Reader *reader, Global *global, Str name, Node *node);
 /* Takes the items of `node`. A name that is defined again gets more of them. */
 void metadata_add_named(Reader *reader, Str name, const Node *node);
-void metadata_set_constant(Node *node, const Constant *constant);
+void metadata_set_constant(const Reader *reader, Node *node, const Constant *constant);
 Inst *metadata_value(Reader *reader, const Node *node);
 /* The file of a debug scope, as Location counts them; 0 if it has none. */
 uint32_t metadata_source_file(Reader *reader, Node *scope);

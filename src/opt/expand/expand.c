@@ -6,6 +6,7 @@
  */
 #include "opt/expand/expand.h"
 #include "ir/cfg.h"
+#include "opt/expand/waves.h"
 #include "opt/match.h"
 #include "opt/passes.h"
 
@@ -156,6 +157,15 @@ static Expansion *expansion_of(const Inst *inst) {
     case OP_MASKED_GATHER:
     case OP_MASKED_SCATTER:
         return expand_masked_access;
+    case OP_CLUSTER_BARRIER:
+        return expand_cluster_barrier;
+    case OP_GWS_INIT:
+    case OP_GWS_BARRIER:
+    case OP_GWS_SEMA_BR:
+    case OP_GWS_SEMA_V:
+    case OP_GWS_SEMA_P:
+    case OP_GWS_SEMA_RELEASE_ALL:
+        return expand_wave_sync;
     case OP_LOAD:
     case OP_STORE:
         return inst->mem->ordering != ORDER_NONE ? expand_atomic : NULL;
@@ -174,7 +184,7 @@ typedef struct Survey {
 
 static bool is_buffer_pointer(const Type *type) {
     type = type_scalar(type);
-    return type->kind == KIND_POINTER && type->space == SPACE_BUFFER_POINTER;
+    return type->kind == KIND_POINTER && type->space == SPACE_BUFFER_POINTER && type->bits > 32;
 }
 
 static Survey survey_function(Function *function) {

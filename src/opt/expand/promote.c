@@ -115,6 +115,9 @@ static void survey(Promotion *promotion, Inst *inst) {
 }
 
 static uint32_t register_budget(const Function *function) {
+    enum { VLIW_DWORDS = 8 }; /* more are better indexed in place */
+    if (target_has(function->target, FEATURE_VLIW))
+        return VLIW_DWORDS;
     if (!function_is_kernel(function))
         return CALLEE_VGPRS;
     const Target *target = function->target;

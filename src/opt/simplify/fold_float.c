@@ -62,10 +62,18 @@ static bool is_canonical(const Function *function, const Inst *value, unsigned d
     case OP_HW_COS:
     case OP_DIV_FIXUP:
     case OP_DIV_FMAS:
-    case OP_FMIN:
-    case OP_FMAX:
+    case OP_MINIMUM:
+    case OP_MAXIMUM:
         /* Outside IEEE mode a signalling NaN passes through. */
         return function->mode.ieee;
+    case OP_FMIN:
+    case OP_FMAX:
+        if (!target_has(function->target, FEATURE_MIN_MAX_KEEP_DENORMALS) ||
+            (value->type->bits == 32 ? function->mode.field_f32 : function->mode.field_f16_f64) ==
+                3)
+            return function->mode.ieee;
+        return depth && is_canonical(function, ir_arg(value, 0), depth / 2) &&
+               is_canonical(function, ir_arg(value, 1), depth / 2);
     case OP_CONST:
         return is_canonical_constant(function, value);
     case OP_FNEG:
