@@ -7,8 +7,8 @@ static unsigned count_scalar_values(const IsaInst *inst) {
     unsigned count = reads_m0;
     for (unsigned i = inst->def_count; i < inst->operand_count; i++) {
         IsaOperand source = inst->operands[i];
-        bool is_new =
-            isa_is_scalar(source.reg) || isa_is_scalar_source(source.reg) || source.reg == REG_LITERAL || source.reg == REG_LITERAL64;
+        bool is_new = isa_is_scalar(source.reg) || isa_is_scalar_source(source.reg) ||
+                      source.reg == REG_LITERAL || source.reg == REG_LITERAL64;
         for (unsigned j = inst->def_count; is_new && j < i; j++)
             is_new =
                 inst->operands[j].reg != source.reg || inst->operands[j].dwords != source.dwords;
@@ -85,7 +85,8 @@ static unsigned packed_modifiers(const Target *target, const IsaInst *inst, unsi
         return MOD_NEG | MOD_ABS | MOD_HI | MOD_SEL_HI;
     if (isa_takes_matrix_modifiers(info) || inst->op == V_WMMA_F32_32X16X128_F4)
         return wide_matrix_modifiers(info, slot);
-    if (inst->op == V_MFMA_LD_SCALE_B32 || (inst->op >= V_PK_ADD_MAX_I16 && inst->op <= V_PK_MIN3_U16))
+    if (inst->op == V_MFMA_LD_SCALE_B32 ||
+        (inst->op >= V_PK_ADD_MAX_I16 && inst->op <= V_PK_MIN3_U16))
         return MOD_HI | MOD_SEL_HI;
     bool is_sparse = (info->flags & (ISA_MATRIX | ISA_TIED)) == (ISA_MATRIX | ISA_TIED);
     bool has_halves =
@@ -123,11 +124,15 @@ static unsigned allowed_modifiers(const Target *target, const IsaInst *inst, Isa
     unsigned mods = can_select_half(target, inst, slot) ? MOD_HI : 0;
     if (mods && slot && isa_reads_byte(inst->op))
         mods |= MOD_SEL_HI;
-    if (info->traits & TRAIT_TRUTH_TABLE || (info->format == FMT_VOP3 && (info->slots[0].dwords > 4 || (info->flags & ISA_EARLY_CLOBBER && target_has(target, FEATURE_LITERAL64)))))
+    if (info->traits & TRAIT_TRUTH_TABLE ||
+        (info->format == FMT_VOP3 &&
+         (info->slots[0].dwords > 4 ||
+          (info->flags & ISA_EARLY_CLOBBER && target_has(target, FEATURE_LITERAL64)))))
         return mods;
     if (isa_form(target, inst->op)->format == FMT_INTERP)
         return !(info->traits & TRAIT_ATTRIBUTE) ? mods | (slot ? MOD_NEG : 0)
-               : slot && encoding == ENC_LONG ? MOD_NEG | MOD_ABS : 0;
+               : slot && encoding == ENC_LONG    ? MOD_NEG | MOD_ABS
+                                                 : 0;
     if (slot < info->def_count || info->slots[slot].type == ISA_MASK ||
         isa_is_dpp8(encoding) > isa_is_long(encoding))
         return mods;
@@ -217,6 +222,14 @@ static const char *check_short_base(const Target *target, const IsaInst *inst) {
     return isa_fits_short(target, &plain) ? NULL : "the operands do not fit this encoding";
 }
 
+/* On gfx1251. */
+static bool has_double_dpp(const IsaInst *inst, IsaEncoding encoding) {
+    const IsaInfo *info = isa_info(inst->op);
+    return !isa_is_dpp8(encoding) && info->format != FMT_VOPC && inst->op != V_MUL_U64 &&
+           (info->flags & (ISA_DOUBLE | ISA_TRANSCENDENTAL)) == ISA_DOUBLE &&
+           inst->op != V_TRIG_PREOP_F64;
+}
+
 static const char *check_dpp(const Target *target, const IsaInst *inst, IsaEncoding encoding) {
     const IsaInfo *info = isa_info(inst->op);
     const IsaOperand *sources = inst->operands + inst->def_count;
@@ -236,6 +249,8 @@ static const char *check_dpp(const Target *target, const IsaInst *inst, IsaEncod
                  (isa_is_long(encoding) && info->format != FMT_VOP3P &&
                   target_has(target, FEATURE_DPP_SCALAR_SOURCE))),
             "the first two sources of DPP must be VGPRs, and none a literal");
+    REQUIRE(!is_wide || !target_has(target, FEATURE_DPP_VOP3) || has_double_dpp(inst, encoding),
+            "the instruction has no such DPP form");
     if (isa_is_dpp8(encoding))
         return NULL;
     REQUIRE(is_dpp_control(target, inst->mods.dpp.control), "the processor lacks this DPP control");
@@ -289,23 +304,35 @@ static const char *check_particular(const Target *target, const IsaInst *inst) {
         operands[3].reg == REG_LITERAL)
         REQUIRE(inst->literal <= UINT16_MAX, "the shift count has 16 bits");
     if (info->needs == FEATURE_FP8_CONVERSION && operands[0].dwords == 2 && isa_has_literal(inst))
-        REQUIRE(inst->literal <= UINT16_MAX || target_has(target, FEATURE_SDWA), "the source has 16 bits");
+        REQUIRE(inst->literal <= UINT16_MAX || target_has(target, FEATURE_SDWA),
+                "the source has 16 bits");
+    if (inst->op == V_CVT_F32_BF16 && target_has(target, FEATURE_WIDE_BF16_CONSTANTS))
+        REQUIRE(!inst->mods.omod && !(inst->mods.flags & INST_CLAMP),
+                "a modifier is not allowed here");
     if (inst->op == V_ACCVGPR_WRITE_B32 && !target_has(target, FEATURE_UNIFIED_VGPRS))
         REQUIRE(!count_scalar_values(inst), "the source must be a VGPR or an inline constant");
     if (info->flags & ISA_READS_M0 && !target_has(target, FEATURE_NULL_REGISTER))
         REQUIRE(inst->mods.encoding <= ENC_LONG, "the instruction has no such form");
     if (info->needs == FEATURE_FP8_CONVERSION && !target_has(target, FEATURE_SDWA))
-        REQUIRE(!inst->mods.omod && (!(inst->mods.flags & INST_CLAMP) || chooses_e5m3(target, inst->op)),
+        REQUIRE(!inst->mods.omod &&
+                    (!(inst->mods.flags & INST_CLAMP) || chooses_e5m3(target, inst->op)),
                 "a modifier is not allowed here");
     if ((inst->op == V_ALIGNBIT_B32 || inst->op == V_ALIGNBYTE_B32) &&
         !target_has(target, FEATURE_OP_SEL))
         REQUIRE(!inst->mods.flags, "clamp is not allowed here");
     if (isa_has_factor_formats(info))
-        REQUIRE(inst->mods.matrix.cbsz < 5 && inst->mods.matrix.blgp < 5, "no such format of a factor");
+        REQUIRE(inst->mods.matrix.cbsz < 5 && inst->mods.matrix.blgp < 5,
+                "no such format of a factor");
     if (info->traits & TRAIT_SCALED)
-        REQUIRE(inst->mods.matrix.scale_formats % 4 < 3 && inst->mods.matrix.scale_formats < 12, "no such format of a scale");
-    for (unsigned i = 1; info->slots[0].type == ISA_PK_F32 && info->format == FMT_VOP3P && i < info->operand_count; i++)
-        REQUIRE(!(isa_is_scalar(operands[i].reg) || isa_is_scalar_source(operands[i].reg) || operands[i].reg == REG_NULL) || !(operands[i].mods & (MOD_HI | MOD_SEL_HI)) || !target_has(target, FEATURE_PACKED_FP32_ONE_SGPR),
+        REQUIRE(inst->mods.matrix.scale_formats % 4 < 3 && inst->mods.matrix.scale_formats < 12,
+                "no such format of a scale");
+    for (unsigned i = 1;
+         info->slots[0].type == ISA_PK_F32 && info->format == FMT_VOP3P && i < info->operand_count;
+         i++)
+        REQUIRE(!(isa_is_scalar(operands[i].reg) || isa_is_scalar_source(operands[i].reg) ||
+                  operands[i].reg == REG_NULL) ||
+                    !(operands[i].mods & (MOD_HI | MOD_SEL_HI)) ||
+                    !target_has(target, FEATURE_PACKED_FP32_ONE_SGPR),
                 "only the first dword of a scalar source can be chosen");
     if (inst->op == V_INTERP_MOV_F32)
         REQUIRE(inst->mods.raw < 3, "no such parameter");
@@ -322,7 +349,8 @@ const char *isa_check_vector_alu(const Target *target, const IsaInst *inst) {
     IsaEncoding encoding = isa_encoding(target, inst);
     bool is_short = encoding == ENC_SHORT && isa_form(target, inst->op)->format <= FMT_VOPC;
     PASS(isa_check_slots(target, inst));
-    REQUIRE(inst->mods.encoding != ENC_LONG || isa_form(target, inst->op)->format != FMT_INTERP || isa_family(target)->long_interp,
+    REQUIRE(inst->mods.encoding != ENC_LONG || isa_form(target, inst->op)->format != FMT_INTERP ||
+                isa_family(target)->long_interp,
             "the instruction has no long form");
     REQUIRE(is_short || !isa_is_short_only(target, inst->op), "the instruction has no long form");
     REQUIRE(!is_short || isa_fits_short(target, inst), "the operands do not fit the short form");
@@ -361,4 +389,3 @@ const char *isa_check_matrix(const Target *target, const IsaInst *inst) {
             "the accumulator must be the result or apart from it");
     return NULL;
 }
-

@@ -106,7 +106,8 @@ static void put_literal(Printer *printer, const IsaSlot *slot, unsigned mods) {
                      (isa_inline_constant(printer->target, value, type) != REG_LITERAL ||
                       isa_inline_constant(printer->target, literal, type) != REG_LITERAL);
     /* LLVM extends it to a literal of 64 bits, so it must say how. */
-    bool is_negative = type == ISA_B64 && literal >> 31 && strstr(printer->info->name, "_i64") && target_has(printer->target, FEATURE_LITERAL64);
+    bool is_negative = type == ISA_B64 && literal >> 31 && strstr(printer->info->name, "_i64") &&
+                       target_has(printer->target, FEATURE_LITERAL64);
     put(printer, is_forced ? "lit(" : "");
     if (type == ISA_F64 && mods)
         put_double(printer, value);
@@ -121,8 +122,9 @@ static void put_literal(Printer *printer, const IsaSlot *slot, unsigned mods) {
 static void put_literal64(Printer *printer, const IsaSlot *slot) {
     uint64_t value = isa_literal64(printer->inst);
     uint32_t high = (uint32_t)(value >> 32);
-    bool is_forced = !high || high == UINT32_MAX || !(uint32_t)value ||
-                     isa_inline_constant(printer->target, value, (IsaType)slot->type) != REG_LITERAL;
+    bool is_forced =
+        !high || high == UINT32_MAX || !(uint32_t)value ||
+        isa_inline_constant(printer->target, value, (IsaType)slot->type) != REG_LITERAL;
     put(printer, is_forced ? "lit64(0x" : "0x");
     for (unsigned shift = 64; shift; shift -= 4)
         put_digits(printer, value >> (shift - 4) & 15, 16);
@@ -163,7 +165,8 @@ static void put_operand(Printer *printer, unsigned index) {
         *printer->at++ = '|';
     put_value(printer, operand, &info->slots[slot]);
     if (printer->names_halves && isa_is_vgpr(operand.reg) &&
-        (isa_slot_is_half(info, slot) || (mods & MOD_HI && !(info->flags & ISA_CROSS_LANE))))
+        (isa_slot_is_half(info, slot) ||
+         (mods & MOD_HI && !(info->flags & ISA_CROSS_LANE) && !(info->traits & TRAIT_BYTE_SELECT))))
         put(printer, mods & MOD_HI ? ".h" : ".l");
     if (mods & MOD_ABS)
         *printer->at++ = '|';
@@ -405,7 +408,8 @@ static void put_op_sel(Printer *printer) {
         put_list(printer, " op_sel", bits, count + 1, 1);
 }
 
-static void put_nonzero_name(Printer *printer, const char *before, const Name *names, unsigned value) {
+static void put_nonzero_name(Printer *printer, const char *before, const Name *names,
+                             unsigned value) {
     if (value)
         put_name(printer, before, names, value);
 }
@@ -635,6 +639,11 @@ static void put_single(Printer *printer) {
         put_vector_modifiers(printer, form->format);
 }
 
+static bool names_halves(const Target *target, unsigned op) {
+    return isa_info(op)->traits & TRAIT_OP_SEL && target_has(target, FEATURE_TRUE16) &&
+           op != V_ASHR_PK_I8_I32 && op != V_ASHR_PK_U8_I32;
+}
+
 void isa_print(const Target *target, const IsaInst *inst, Str symbol, Buffer *out) {
     const IsaInfo *info = isa_info(inst->op);
     Printer printer = {.at = buffer_extend(out, LONGEST_LINE + SYMBOL_USES * symbol.length),
@@ -643,8 +652,7 @@ void isa_print(const Target *target, const IsaInst *inst, Str symbol, Buffer *ou
                        .info = info,
                        .encoding = isa_encoding(target, inst),
                        .symbol = symbol,
-                       .names_halves =
-                           info->traits & TRAIT_OP_SEL && target_has(target, FEATURE_TRUE16)};
+                       .names_halves = names_halves(target, inst->op)};
     if (printer.encoding == ENC_DUAL)
         put_dual(&printer);
     else

@@ -14,7 +14,7 @@ static Classes vector_classes(const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     Classes classes = IS_VALU | (isa_is_dpp(inst->mods.encoding) ? IS_DPP : 0) |
                       (info->flags & ISA_TRANSCENDENTAL ? 0 : IS_NOT_TRANSCENDENTAL) |
-                      (info->flags & ISA_MATRIX ? IS_WMMA : 0);
+                      (info->flags & ISA_MATRIX ? IS_WMMA : IS_COEXECUTED);
     if (inst->def_count && inst->mods.encoding != ENC_DUAL &&
         inst->operands[inst->def_count - 1].reg < REG_M0 &&
         info->slots[inst->def_count - 1].type == ISA_MASK)

@@ -44,6 +44,7 @@ typedef uint64_t Classes;
 #define DRAINS_ACCESS_SOURCES (UINT64_C(1) << 34)
 #define DRAINS_VECTOR_RESULTS (UINT64_C(1) << 35)
 #define DRAINS_SCALAR_RESULTS (UINT64_C(1) << 36)
+#define IS_COEXECUTED (UINT64_C(1) << 37) /* vector work that can run beside a matrix one */
 
 /* The field of s_waitcnt_depctr that counts accesses which have not read their sources. */
 enum { DEPCTR_ACCESS_SOURCES = 0x1c };

@@ -14,15 +14,16 @@ static const struct {
     {S_WAIT_SAMPLECNT, COUNTERS, COUNTER_SAMPLE},
     {S_WAIT_BVHCNT, COUNTERS, COUNTER_RAY},
     {S_WAIT_KMCNT, COUNTERS, COUNTER_SCALAR},
+    {S_WAIT_XCNT, COUNTERS, COUNTER_TRANSLATION},
     {S_WAITCNT_VSCNT, COUNTERS, COUNTER_STORE},
 };
 
 /* Where each counter has its own instruction. */
-static const uint8_t split_limits[COUNTERS] = {63, 63, 7, 63, 63, 7, 31};
+static const uint8_t split_limits[COUNTERS] = {63, 63, 7, 63, 63, 7, 31, 63};
 
-static const uint8_t shared_counters[COUNTERS] = {COUNTER_LOAD, COUNTER_LDS,  COUNTER_EXPORT,
-                                                  COUNTER_LOAD, COUNTER_LOAD, COUNTER_LOAD,
-                                                  COUNTER_LDS};
+static const uint8_t shared_counters[COUNTERS] = {COUNTER_LOAD, COUNTER_LDS,        COUNTER_EXPORT,
+                                                  COUNTER_LOAD, COUNTER_LOAD,       COUNTER_LOAD,
+                                                  COUNTER_LDS,  COUNTER_TRANSLATION};
 
 enum { STORE_LIMIT = 63 };
 
@@ -31,7 +32,9 @@ Counters counters_of(const Target *target) {
     for (unsigned kind = 0; kind < COUNTERS; kind++)
         counters.serves[kind] = counters.is_split ? (uint8_t)kind : shared_counters[kind];
     if (counters.is_split) {
-        memcpy(counters.limits, split_limits, COUNTERS);
+        for (size_t i = 0; i < COUNT_OF(forms); i++)
+            if (isa_has(target, forms[i].op))
+                counters.limits[forms[i].lower] = split_limits[forms[i].lower];
         return counters;
     }
     IsaWaits limits = isa_unpack_waits(target, -1);

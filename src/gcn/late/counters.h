@@ -4,7 +4,7 @@
 
 #include "gcn/late/insert.h"
 
-/* As RDNA 4 has them. On older processors, several kinds share vmcnt or lgkmcnt. */
+/* As gfx12 has them. On older processors, several kinds share vmcnt or lgkmcnt. */
 typedef enum Counter {
     COUNTER_LOAD,
     COUNTER_LDS,
@@ -13,13 +13,14 @@ typedef enum Counter {
     COUNTER_SAMPLE,
     COUNTER_RAY,
     COUNTER_SCALAR,
+    COUNTER_TRANSLATION,
     COUNTERS
 } Counter;
 
 enum { NO_WAIT = UINT8_MAX };
 
 typedef struct Wait {
-    uint8_t counts[8]; /* by Counter; padded to a word */
+    uint8_t counts[COUNTERS];
 } Wait;
 
 typedef struct Counters {

@@ -1,4 +1,6 @@
 #include "gcn/late/errata.h"
+#include "gcn/late/classes.h"
+#include "isa/layout.h"
 
 static bool shifts_by_last_register(const MFunction *function, const IsaInst *inst) {
     unsigned count = inst->operands[1].reg - (unsigned)REG_VGPR0;
@@ -96,10 +98,40 @@ static void order_exports(MFunction *function) {
     }
 }
 
+/* The fields of s_wait_alu that gfx1250 needs before the instruction. s_getreg does not wait for
+ * the state that it reads; the scratch base shares a forwarding path with s102 and s103 (llc). */
+static unsigned fields_before(const MFunction *function, const IsaInst *inst) {
+    enum { CHANGING_REGISTERS = 1 << 2 | 1 << 4 | 1 << 17 | 1 << 18 | 1 << 20 | 1 << 21 };
+    if (inst->op == S_GETREG_B32)
+        return (uint64_t)CHANGING_REGISTERS >> (inst->mods.offset & 63) & 1 ? DEPCTR_NONE : 0;
+    if (inst->op == DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64)
+        return DEPCTR_ACCESS_SOURCES;
+    bool may_forward = !function->is_entry || function->frame.has_calls ||
+                       function->used[BANK_SGPR] > REG_FLAT_SCRATCH;
+    bool reads_base = may_forward && (isa_has_source(inst, REG_SCRATCH_BASE) ||
+                                      isa_has_source(inst, REG_SCRATCH_BASE + 1));
+    return reads_base ? DEPCTR_SCALAR_RESULTS | DEPCTR_VALU_SGPRS : 0;
+}
+
+static void wait_for_state(MFunction *function, MBlock *block) {
+    Insertions insertions = {0};
+    for (uint32_t i = 0; i < block->code.count; i++) {
+        const IsaInst *inst = &block->code.at[i].inst;
+        unsigned fields = fields_before(function, inst);
+        unsigned count = inst->op == DS_ATOMIC_ASYNC_BARRIER_ARRIVE_B64 ? 2 : !!fields;
+        for (unsigned after = 0; after < count; after++)
+            vec_push(function->scratch, &insertions,
+                     (Insertion){i + after, S_WAITCNT_DEPCTR, 0, (int32_t)(DEPCTR_NONE & ~fields)});
+    }
+    late_apply(function, block, &insertions);
+}
+
 void errata_avoid(MFunction *function) {
     const Target *target = function->target;
     for (uint32_t b = 0; target->generation == GEN_GFX90A && b < function->blocks.count; b++)
         avoid_last_register(function, function->blocks.at[b]);
+    for (uint32_t b = 0; target->generation == GEN_GFX1250 && b < function->blocks.count; b++)
+        wait_for_state(function, function->blocks.at[b]);
     if (target_has(target, FEATURE_EXPORT_PRIORITY_BUG) && may_export(function))
         order_exports(function);
 }

@@ -258,7 +258,8 @@ void resolve_hazards(MFunction *function) {
         states[b].is_stale = true;
     errata_avoid(function);
     unsigned generation = function->target->generation;
-    if (target_has(function->target, FEATURE_XNACK))
+    if (target_has(function->target, FEATURE_XNACK) &&
+        !target_has(function->target, FEATURE_TRANSLATION_COUNTER))
         clauses_break(function);
     pass.fills = function->options->level > 0;
     for (bool again = true; again; pass.fills = false) {

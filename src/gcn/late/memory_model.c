@@ -107,11 +107,18 @@ static const Model rdna4 = {
                    [LEVEL_AGENT] = {{GLOBAL_INV, DEV}},
                    [LEVEL_SYSTEM] = {{GLOBAL_INV, SYS}}}};
 
+static const Model cdna5 = {
+    .atomic_bits = {{0, 0, 0, DEV, SYS}, {0, 0, 0, DEV, SYS}, {0, 0, 0, DEV, SYS}},
+    .volatile_bits = {SYS, SYS}, .nontemporal_bits = {TH_NT, TH_NT}, .last_use_bits = TH_LU,
+    .hints_volatile = true, .release_from = LEVEL_GROUP, .acquire_from = LEVEL_GROUP,
+    .write_back = {[LEVEL_AGENT] = {GLOBAL_WB, DEV}, [LEVEL_SYSTEM] = {GLOBAL_WB, SYS}},
+    .invalidate = {[LEVEL_AGENT] = {{GLOBAL_INV, DEV}}, [LEVEL_SYSTEM] = {{GLOBAL_INV, SYS}}}};
+
 static const Model *const models[GEN_COUNT] = {
     [GEN_GFX6] = &gcn1, [GEN_GFX7] = &gcn2, [GEN_GFX8] = &gcn2, [GEN_GFX9] = &gcn2,
     [GEN_GFX908] = &gcn2, [GEN_GFX90A] = &cdna2, [GEN_GFX942] = &cdna3, [GEN_GFX950] = &cdna3,
     [GEN_GFX10] = &rdna1, [GEN_GFX103] = &rdna1, [GEN_GFX11] = &rdna3, [GEN_GFX115] = &rdna3,
-    [GEN_GFX12] = &rdna4};
+    [GEN_GFX12] = &rdna4, [GEN_GFX1250] = &cdna5};
 /* clang-format on */
 
 /* Kinds of memory, and kinds of earlier accesses to wait for. */
@@ -240,6 +247,12 @@ static void append_invalidation(Lowering *lowering, Order order) {
 }
 
 static void append_access(Lowering *lowering, unsigned bits) {
+    const MemAccess *mem = lowering->source->mem;
+    /* A replay of an earlier access would repeat this one too. */
+    if (late_is_vector_memory(isa_info(lowering->source->inst.op)) &&
+        (mem->ordering >= ORDER_MONOTONIC ? isa_info(lowering->source->inst.op)->flags & ISA_STORES
+                                          : mem->flags & MEM_VOLATILE))
+        append_drain(lowering, 1U << COUNTER_TRANSLATION, NULL);
     vec_push(lowering->function->arena, &lowering->code, *lowering->source);
     if (late_is_vector_memory(isa_info(lowering->source->inst.op)))
         vec_last(&lowering->code).inst.mods.flags |= bits;

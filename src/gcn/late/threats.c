@@ -35,6 +35,7 @@ enum {
     RDNA2 = 1 << GEN_GFX103,
     RDNA3 = 1 << GEN_GFX11 | 1 << GEN_GFX115,
     RDNA4 = 1 << GEN_GFX12,
+    CDNA5 = 1 << GEN_GFX1250,
     RDNA3_WAVE64 = 1 << GEN_COUNT,
     TRANS_USE = 2 << GEN_COUNT
 };
@@ -222,6 +223,8 @@ bool hazards_add(const Hazards *hazards, Threats *threats, Threat threat) {
 Threat hazards_threat(const Hazards *hazards, ThreatKind kind, IsaOperand registers, unsigned op) {
     unsigned passes = op ? isa_matrix_passes(hazards->target, op) : 0;
     unsigned speed = passes ? trailing_zeros(passes) - 1 : 0;
+    /* gfx1251 takes up to twice as long. */
+    speed += passes && hazards->is_interlocked && target_has(hazards->target, FEATURE_DPP_DOUBLE);
     return (Threat){.registers = registers,
                     .op = (uint16_t)op,
                     .kind = (uint8_t)kind,
@@ -328,7 +331,13 @@ static void issue_vector(const Hazards *hazards, Threats *threats, const IsaInst
         if (hazards->is_interlocked)
             follow_transcendentals(hazards, threats);
         add(hazards, threats, THREAT_TRANSCENDENTAL, inst->operands[0], 0);
+        add(hazards, threats, THREAT_SLOW_RESULT, inst->operands[0], 0);
+        if (isa_is_vector(inst->operands[1].reg))
+            add(hazards, threats, THREAT_SLOW_SOURCE, inst->operands[1], 0);
     }
+    for (unsigned i = 1; info->flags & ISA_MATRIX && i < inst->operand_count; i++)
+        if (isa_is_vector(inst->operands[i].reg))
+            add(hazards, threats, THREAT_WMMA_SOURCE, inst->operands[i], inst->op);
     if (info->flags & (ISA_DOT | ISA_MATRIX))
         add(hazards, threats, info->flags & ISA_DOT ? THREAT_DOT_RESULT : THREAT_WMMA_RESULT,
             inst->operands[0], inst->op);

@@ -2,7 +2,7 @@
 
 enum { OLDEST = 63 }; /* no counter tells older events apart */
 
-_Static_assert(TIMELINES <= 16, "Timelines.times has a bit for each");
+_Static_assert(TIMELINES <= 32, "Timelines.times has a bit for each");
 
 #define for_each_time(time, times)                                                                 \
     for (unsigned rest_ = (times), time = 0; rest_ && ((time) = trailing_zeros(rest_), true);      \
@@ -27,7 +27,7 @@ void timelines_issue(Timelines *timelines, Timeline time) {
 
 static void mark(Timelines *timelines, unsigned slot, unsigned time, uint32_t event) {
     unsigned others = bitset_has(timelines->marked, slot) ? timelines->times[slot] : 0;
-    timelines->times[slot] = (uint16_t)(others | 1U << time);
+    timelines->times[slot] = others | 1U << time;
     timelines->events[slot][time] = event;
     bitset_add(timelines->marked, slot);
 }
@@ -47,7 +47,7 @@ void timelines_require(Timelines *timelines, Wait *wait, unsigned slot, unsigned
         unsigned counter = timelines->counter_of[time];
         unsigned most = timelines->counters.limits[counter] - 1U;
         if (timelines->events[slot][time] <= timelines->done[time])
-            timelines->times[slot] &= (uint16_t)~(1U << time);
+            timelines->times[slot] &= ~(1U << time);
         else if (times >> time & 1)
             wait_tighten(wait, counter, MIN(age_of(timelines, slot, time), most));
     }
@@ -62,15 +62,29 @@ void timelines_require_counts(const Timelines *timelines, Wait *wait, Wait asked
     }
 }
 
+void timelines_retire_one(Timelines *timelines, Timeline time, unsigned count) {
+    if (count != NO_WAIT && (!count || TIMES_IN_ORDER >> time & 1) &&
+        timelines->issued[time] - timelines->done[time] > count)
+        timelines->done[time] = timelines->issued[time] - count;
+    if (!count)
+        timelines->busy &= ~(1U << time);
+}
+
+/* An access that is complete has been translated too. */
+static void retire_sources(Timelines *timelines, Wait wait) {
+    if (!(timelines->busy & 1U << TIME_SCALAR))
+        timelines_retire_one(timelines, TIME_SCALAR_SOURCES, 0);
+    if (timelines->busy & (1U << TIME_STORE | 1U << TIME_ANY_VECTOR))
+        return;
+    timelines_retire_one(timelines, TIME_VECTOR_SOURCES,
+                         timelines->busy & 1U << TIME_VECTOR ? wait.counts[COUNTER_LOAD] : 0);
+}
+
 void timelines_retire(Timelines *timelines, Wait wait) {
-    for_each_time (time, timelines->busy) {
-        unsigned count = wait.counts[timelines->counter_of[time]];
-        if (count != NO_WAIT && (!count || TIMES_IN_ORDER >> time & 1) &&
-            timelines->issued[time] - timelines->done[time] > count)
-            timelines->done[time] = timelines->issued[time] - count;
-        if (!count)
-            timelines->busy &= ~(1U << time);
-    }
+    for_each_time (time, timelines->busy)
+        timelines_retire_one(timelines, (Timeline)time, wait.counts[timelines->counter_of[time]]);
+    if (timelines->busy & (1U << TIME_VECTOR_SOURCES | 1U << TIME_SCALAR_SOURCES))
+        retire_sources(timelines, wait);
 }
 
 /* Starts each timeline anew above all earlier events. Only the registers' ages matter beyond

@@ -24,7 +24,10 @@
     TIMELINE(POSITION, EXPORT, true, true)                                                         \
     TIMELINE(PARAMETER, EXPORT, true, true)                                                        \
     TIMELINE(ANY_EXPORT, EXPORT, false, true)                                                      \
-    TIMELINE(STORE_DATA, EXPORT, true, true) /* gfx6 */
+    TIMELINE(STORE_DATA, EXPORT, true, true) /* gfx6 */                                            \
+    TIMELINE(VECTOR_SOURCES, TRANSLATION, true, true)                                              \
+    TIMELINE(SCALAR_SOURCES, TRANSLATION, false, true)                                             \
+    TIMELINE(ANY_SOURCES, TRANSLATION, false, true) /* prefetches, asynchronous copies */
 
 #define TIMELINE_NAME(name, counter, in_order, holds_sources) TIME_##name,
 #define TIMELINE_IN_ORDER(name, counter, in_order, holds_sources) | (in_order) << TIME_##name
@@ -55,7 +58,7 @@ typedef struct Timelines {
     unsigned busy; /* the timelines with outstanding events */
     uint32_t issued[TIMELINES], done[TIMELINES];
     uint64_t marked[SLOT_WORDS];       /* slots that may have a pending event, */
-    uint16_t times[SLOTS];             /* on which timelines, */
+    uint32_t times[SLOTS];             /* on which timelines, */
     uint32_t events[SLOTS][TIMELINES]; /* and its number */
     PendingVec leaving, merged;
 } Timelines;
@@ -75,6 +78,8 @@ void timelines_require(Timelines *timelines, Wait *wait, unsigned slot, unsigned
 /* Adds to the wait those counts of `asked` for which anything is outstanding. */
 void timelines_require_counts(const Timelines *timelines, Wait *wait, Wait asked);
 void timelines_retire(Timelines *timelines, Wait wait);
+/* At most `count` events of the timeline are still outstanding. */
+void timelines_retire_one(Timelines *timelines, Timeline time, unsigned count);
 
 void timelines_enter(Timelines *timelines, const Border *border);
 /* Once at the end of a block, before it is merged into its successors. */

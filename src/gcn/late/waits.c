@@ -5,11 +5,15 @@
  * from the union of what their predecessors leave pending, and are swept until that no longer
  * grows. Only then is the code changed. */
 #include "gcn/late/timelines.h"
+#include "isa/layout.h"
 #include "object/asm.h"
 
 enum {
     MERGE_REACH = 6, /* a wait joins one that is at most this many ALU instructions before it */
-    LOOP_SCAN = 4096
+    /* How many instructions are searched for uses: in a loop, a conditional part, and after it. */
+    LOOP_SCAN = 4096,
+    PART_SCAN = 12,
+    JOIN_SCAN = 64
 };
 
 enum {
@@ -40,7 +44,8 @@ static const uint8_t quirks[GEN_COUNT] = {[GEN_GFX6] =
                                           [GEN_GFX950] = GCN,
                                           [GEN_GFX10] = HAS_GS_DONE,
                                           [GEN_GFX103] = HAS_GS_DONE,
-                                          [GEN_GFX12] = WRITES_IN_ANY_ORDER | DRAINS_FOR_SYSTEM};
+                                          [GEN_GFX12] = WRITES_IN_ANY_ORDER | DRAINS_FOR_SYSTEM,
+                                          [GEN_GFX1250] = WRITES_IN_ANY_ORDER};
 
 enum { MESSAGE_ID = 15, MESSAGE_GS_DONE = 3 };
 
@@ -92,7 +97,7 @@ static Timeline vector_timeline(const Pass *pass, const CodeInst *code) {
         return TIME_ANY_VECTOR;
     if (info->format != FMT_IMAGE)
         return TIME_VECTOR;
-    if (inst->op == IMAGE_BVH_INTERSECT_RAY || inst->op == IMAGE_BVH64_INTERSECT_RAY)
+    if (isa_is_ray(inst->op))
         return TIME_RAY;
     return info->flags & ISA_SAMPLES || inst->op == IMAGE_MSAA_LOAD ? TIME_SAMPLE : TIME_VECTOR;
 }
@@ -125,8 +130,11 @@ static void require_assembly(Pass *pass, Wait *wait, const CodeAsm *assembly) {
 }
 
 /* The timelines whose events must be done before the instruction overwrites their registers. Plain
- * vector loads write in order. */
+ * vector loads write in order, and so do those from LDS. */
 static unsigned times_before_writing(const Pass *pass, const CodeInst *code) {
+    if (isa_info(code->inst.op)->format == FMT_DS && !(code->inst.mods.flags & INST_GDS) &&
+        !(pass->quirks & WRITES_IN_ANY_ORDER))
+        return TIMES_ALL & ~(1U << TIME_LDS);
     if (!late_is_vector_memory(isa_info(code->inst.op)))
         return TIMES_ALL;
     bool follows =
@@ -174,7 +182,9 @@ static void require(Pass *pass, Wait *wait, const CodeInst *code) {
         return;
     }
     unsigned before_writing = times_before_writing(pass, code);
-    for (unsigned i = 0; i < inst->operand_count; i++)
+    /* A load of one half does not read the other. */
+    bool keeps_half = (info->flags & (ISA_LOADS | ISA_TIED)) == (ISA_LOADS | ISA_TIED);
+    for (unsigned i = 0; i + keeps_half < inst->operand_count; i++)
         require_operand(pass, wait, inst->operands[i],
                         i < inst->def_count ? before_writing : TIMES_OF_RESULTS);
     if (info->flags & ISA_WRITES_EXEC)
@@ -186,6 +196,8 @@ static void require(Pass *pass, Wait *wait, const CodeInst *code) {
         require_for_access(pass, wait, code);
     else if (info->format <= FMT_SOPP)
         require_for_control(pass, wait, code);
+    else if (info->traits & TRAIT_PREFETCH)
+        require_drained(pass, wait, 1U << COUNTER_TRANSLATION);
 }
 
 static void insert(Pass *pass, Insertion insertion) {
@@ -364,6 +376,22 @@ static void issue_events(Pass *pass, const CodeInst *code) {
         issue_results(pass, inst, timeline_of_control(inst->op));
 }
 
+/* An access can be replayed until its addresses are translated. A change between scalar and vector
+ * accesses waits for that by itself. */
+static void issue_translation(Pass *pass, const IsaInst *inst) {
+    const IsaInfo *info = isa_info(inst->op);
+    bool is_plain = info->flags & (ISA_LOADS | ISA_STORES) && !(info->flags & ISA_ASYNC);
+    if (info->format == FMT_SMEM) {
+        timelines_retire_one(pass->timelines, TIME_VECTOR_SOURCES, is_plain ? 0 : NO_WAIT);
+        issue_sources(pass, inst, is_plain ? TIME_SCALAR_SOURCES : TIME_ANY_SOURCES);
+    } else if (late_is_vector_memory(info) && is_plain) {
+        timelines_retire_one(pass->timelines, TIME_SCALAR_SOURCES, 0);
+        issue_sources(pass, inst, TIME_VECTOR_SOURCES);
+    } else if (info->format > FMT_DS && inst->operand_count) {
+        issue_sources(pass, inst, TIME_ANY_SOURCES);
+    }
+}
+
 static void insert_full_wait(Pass *pass, uint32_t before) {
     add_wait(pass, before, counters_drain(pass->counters, CALL_COUNTERS));
 }
@@ -420,7 +448,10 @@ static void visit(Pass *pass, const CodeVec *block, uint32_t index) {
     if (is_alu && !(info->flags & (ISA_SIDE_EFFECT | ISA_MATRIX)) && code->kind != CODE_CALL)
         return;
     close_wait(pass);
-    issue_events(pass, code);
+    if (pass->counters->limits[COUNTER_TRANSLATION])
+        issue_translation(pass, inst);
+    if (!(info->flags & ISA_ASYNC))
+        issue_events(pass, code);
     /* GDS reads its data late, and a barrier sets SCC late; they are too rare to track. */
     bool is_rare = inst->mods.flags & INST_GDS || info->traits & TRAIT_GDS ||
                    (info->flags & ISA_WRITES_SCC && timeline_of_control(inst->op) != TIMELINES);
@@ -471,6 +502,51 @@ static void wait_before_loops(Pass *pass, const MBlock *block, uint32_t before) 
     }
 }
 
+/* Adds the registers that at most `budget` instructions from this block on read. It stops at the
+ * first load if `until_load`, and else at the end of the function. */
+static void scan_reads(const MFunction *function, uint32_t first, uint32_t budget, bool until_load,
+                       uint64_t *reads) {
+    uint64_t written[SLOT_WORDS] = {0};
+    for (uint32_t b = first; b < (until_load ? first + 1 : function->blocks.count) && budget; b++) {
+        const CodeVec *code = &function->blocks.at[b]->code;
+        for (uint32_t i = 0; i < code->count && --budget; i++) {
+            const IsaInst *inst = &code->at[i].inst;
+            for (unsigned j = inst->operand_count; j--;) {
+                for_each_late_register (slot, inst->operands[j]) {
+                    if (j < inst->def_count || !bitset_has(written, slot))
+                        bitset_add(j < inst->def_count ? written : reads, slot);
+                }
+            }
+            if (until_load && isa_info(inst->op)->flags & ISA_LOADS)
+                return;
+        }
+        budget -= budget && !code->count;
+    }
+}
+
+/* What a conditional part needs at once, and the code after it needs too, is waited for before the
+ * branch. The second wait would otherwise also cover all that the part has issued. */
+static void wait_before_branch(Pass *pass, const MBlock *block, uint32_t before) {
+    if (!pass->timelines->busy || before + 1 != block->code.count || block->wave_succs.count != 2)
+        return;
+    uint32_t join = block->code.at[before].target->index;
+    uint64_t inside[SLOT_WORDS] = {0}, after[SLOT_WORDS] = {0};
+    bool is_needed = false;
+    if (join <= block->index + 1 || pass->function->blocks.at[join]->loop != block->loop)
+        return;
+    scan_reads(pass->function, block->index + 1, PART_SCAN, true, inside);
+    for (unsigned word = 0; word < SLOT_WORDS; word++)
+        is_needed |= !!(inside[word] &= pass->timelines->marked[word]);
+    if (!is_needed)
+        return;
+    scan_reads(pass->function, join, JOIN_SCAN, false, after);
+    Wait wait = wait_none();
+    for_each_bit (slot, inside, SLOT_WORDS)
+        if (bitset_has(after, slot))
+            timelines_require(pass->timelines, &wait, slot, TIMES_OF_RESULTS);
+    add_wait(pass, before, wait);
+}
+
 static void visit_block(Pass *pass, const MBlock *block) {
     BlockState *state = &pass->blocks[block->index];
     const CodeVec *code = &block->code;
@@ -490,6 +566,7 @@ static void visit_block(Pass *pass, const MBlock *block) {
     for (uint32_t i = 0; i < end; i++)
         visit(pass, code, i);
     wait_before_loops(pass, block, end);
+    wait_before_branch(pass, block, end);
     for (uint32_t i = end; i < code->count; i++)
         visit(pass, code, i);
     close_wait(pass);

@@ -17,6 +17,8 @@ major = int(cpu[3:-2])
 POINTERS = {"global": "ptr addrspace(1) %g", "local": "ptr addrspace(3) %l", "flat": "ptr %f"}
 SCOPES = ["singlethread", "wavefront", "workgroup", "cluster", "agent", ""]
 SCOPES += ["wavefront-one-as", "workgroup-one-as", "agent-one-as", "one-as"]
+if cpu.startswith("gfx125"):
+    SCOPES.remove("cluster")  # We take it for the agent, which is wider.
 # What a wait for each counter drains, where several share one.
 DRAINS = {
     "vmcnt": {"load", "sample"} | ({"store"} if major < 10 else set()),
@@ -53,7 +55,7 @@ def operations():
 def module(bodies):
     arguments = ", ".join([*POINTERS.values(), "ptr addrspace(5) %p", "i32 %v"])
     busy = "ds_read_b32 v9, v9"
-    if major >= 12:
+    if cpu.startswith("gfx120"):
         busy += "\\0Aimage_load v9, v9, s[0:7] dmask:1 dim:1D"
     functions = "".join(
         f"""define i32 @f{i}({arguments}) {{
@@ -73,7 +75,7 @@ def module(bodies):
 
 def steps(code):
     """Each access or cache operation, with its bits and what is in flight before it."""
-    busy = {"load", "store", "lds", "sample"}
+    busy = {"load", "store", "lds"} | (set() if cpu.startswith("gfx125") else {"sample"})
     for name, rest in re.findall(r"^\s+(\w+)(.*)", code, re.M):
         if name.startswith("s_wait"):
             named = re.findall(r"(\w+)\(0\)", rest) + name.split("_")
