@@ -15,10 +15,26 @@ enum {
 typedef VEC(Function *) FunctionVec;
 
 /* Before unused globals are dropped: the runtime finds an OpenCL block's kernel and handle by name.
- */
+ * Calls within whole-wave expressions get their functions here too. */
 void abi_export_handles(Module *module);
 /* Call graph, LDS layout and implicit inputs. Gives the definitions to compile, callees first. */
 FunctionVec abi_prepare_module(Module *module);
+
+/* When a function may be compiled beside others. */
+typedef struct AbiOrder {
+    uint32_t after; /* so many functions of abi_prepare_module's list must have been emitted */
+    bool alone;     /* it changes state that all functions share */
+} AbiOrder;
+
+AbiOrder abi_function_order(const Function *function);
+
+/* The size of the blocks in which the wave allocates its VGPRs as it runs; 0 if it does not. */
+unsigned abi_dynamic_vgprs(const Function *function);
+
+/* Whether s_getpc_b64 leaves the sign of the address to be extended from 48 bits. */
+static inline bool abi_pc_needs_extension(const Target *target) {
+    return target_has(target, FEATURE_SPLIT_COUNTERS) && !target_has(target, FEATURE_CLUSTERS);
+}
 
 /* Before legalization, in a shaped function, whose blocks it leaves alone: parameters, system
  * values, allocas and addresses of globals become loads, constants and OPF_ABI operations, and

@@ -13,7 +13,10 @@ typedef enum Presence {
     PACKED,
     PREFETCH,
     SHARED_VGPRS,
-    RDNA4
+    RDNA4,
+    TWO_MODES, /* a workgroup has one compute unit, or two */
+    CLUSTERS,
+    NO_CLUSTERS
 } Presence;
 
 enum { INIT_BUG_SGPRS = 96 };
@@ -28,7 +31,7 @@ static const struct Field {
 #undef FIELD
 };
 
-static bool exists(const Target *target, unsigned field) {
+bool descriptor_has(const Target *target, DescriptorField field) {
     enum { NONE = FEATURE_COUNT };
     static const struct {
         uint8_t with, without;
@@ -45,6 +48,9 @@ static bool exists(const Target *target, unsigned field) {
         [PREFETCH] = {FEATURE_VOPD, FEATURE_SPLIT_COUNTERS}, /* it came with VOPD */
         [SHARED_VGPRS] = {FEATURE_WORKGROUP_PROCESSOR, FEATURE_SPLIT_COUNTERS},
         [RDNA4] = {FEATURE_SPLIT_COUNTERS, NONE},
+        [TWO_MODES] = {FEATURE_WORKGROUP_PROCESSOR, FEATURE_CLUSTERS},
+        [CLUSTERS] = {FEATURE_CLUSTERS, NONE},
+        [NO_CLUSTERS] = {NONE, FEATURE_CLUSTERS},
     };
     unsigned with = features[fields[field].presence].with;
     unsigned without = features[fields[field].presence].without;
@@ -65,7 +71,7 @@ Descriptor descriptor_defaults(const Target *target) {
 
 DescriptorField descriptor_find(const Target *target, Str name) {
     unsigned field = 0;
-    while (field < KD_COUNT && !(str_is(name, fields[field].name) && exists(target, field)))
+    while (field < KD_COUNT && !(str_is(name, fields[field].name) && descriptor_has(target, field)))
         field++;
     return (DescriptorField)field;
 }
@@ -79,7 +85,7 @@ static bool has_early_sgprs(const Target *target) {
 static unsigned extra_sgprs(const Target *target, const uint32_t *values) {
     if (target_has(target, FEATURE_WORKGROUP_PROCESSOR))
         return values[KD_RESERVE_VCC] ? 2 : 0;
-    if (values[KD_RESERVE_FLAT_SCRATCH] || !exists(target, KD_RESERVE_FLAT_SCRATCH))
+    if (values[KD_RESERVE_FLAT_SCRATCH] || !descriptor_has(target, KD_RESERVE_FLAT_SCRATCH))
         return has_early_sgprs(target) ? 4 : 6;
     return values[KD_RESERVE_XNACK_MASK] ? 4 : values[KD_RESERVE_VCC] ? 2 : 0;
 }
@@ -120,8 +126,9 @@ static DescriptorField encode_register_counts(const Target *target, const Descri
                                               uint8_t *bytes) {
     enum { RSRC3 = 44 * 8, RSRC1 = DESCRIPTOR_RSRC1 * 8, SGPR_GRANULE = 8 };
     const uint32_t *values = descriptor->fields;
-    bool unified = exists(target, KD_ACCUM_OFFSET);
-    unsigned granule = unified || (exists(target, KD_WAVE32) && values[KD_WAVE32]) ? 8 : 4;
+    bool unified = descriptor_has(target, KD_ACCUM_OFFSET);
+    unsigned granule = unified || (descriptor_has(target, KD_WAVE32) && values[KD_WAVE32]) ? 8 : 4;
+    granule <<= target_has(target, FEATURE_EXTENDED_VGPRS);
     if (!put_bits(bytes, RSRC1, 6, granules_less_one(values[KD_NEXT_FREE_VGPR], granule)))
         return KD_NEXT_FREE_VGPR;
     unsigned count = descriptor_sgpr_count(target, descriptor);
@@ -141,9 +148,9 @@ const char *descriptor_encode(const Target *target, const Descriptor *descriptor
     memset(bytes, 0, DESCRIPTOR_BYTES);
     for (unsigned i = 0; i < KD_COUNT; i++) {
         uint32_t value = descriptor->fields[i];
-        if (i == KD_USER_SGPR_COUNT)
+        if (i == KD_USER_SGPR_COUNT || i == KD_WIDE_USER_SGPR_COUNT)
             value = MAX(value, enabled_user_sgprs(descriptor->fields));
-        if (fields[i].width && exists(target, i) &&
+        if (fields[i].width && descriptor_has(target, i) &&
             !put_bits(bytes, fields[i].bit, fields[i].width, value))
             return fields[i].name;
     }
@@ -156,7 +163,7 @@ void descriptor_print(const Target *target, const Descriptor *descriptor, unsign
     buffer_printf(out, "\t.amdhsa_kernel %.*s\n", STR_ARG(name));
     for (unsigned i = 0; i < KD_COUNT; i++) {
         /* The target id decides on the XNACK mask. */
-        if (!exists(target, i) || i == KD_RESERVE_XNACK_MASK ||
+        if (!descriptor_has(target, i) || i == KD_RESERVE_XNACK_MASK ||
             (i == KD_DYNAMIC_STACK && version < 5))
             continue;
         buffer_text(out, "\t\t.amdhsa_");

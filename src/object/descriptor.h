@@ -19,6 +19,7 @@ typedef struct Descriptor {
 
 /* What an .amdhsa_kernel block starts from. */
 Descriptor descriptor_defaults(const Target *target);
+bool descriptor_has(const Target *target, DescriptorField field);
 /* By the name after ".amdhsa_"; KD_COUNT if the processor has no such field. */
 DescriptorField descriptor_find(const Target *target, Str name);
 /* The numbered SGPRs that a kernel can have, whichever of the others it reserves. */

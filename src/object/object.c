@@ -22,6 +22,7 @@ ObjectSection *object_section(Object *object, Str name, Str group, uint32_t type
                                .type = type,
                                .flags = flags,
                                .align = 1,
+                               .pads_with_zeros = target_has(&object->target, FEATURE_VLIW),
                                .data.arena = object->arena,
                                .namesake = *slot};
     *slot = section;
@@ -51,7 +52,8 @@ void object_align(ObjectSection *section, uint32_t alignment) {
     section->align = MAX(section->align, alignment);
     uint64_t size = object_section_size(section);
     uint64_t padding = align_up(size, alignment) - size;
-    bool is_code = (section->flags & SECTION_EXECUTE) && section->type != SECTION_NOBITS;
+    bool is_code = (section->flags & SECTION_EXECUTE) && section->type != SECTION_NOBITS &&
+                   !section->pads_with_zeros;
     object_append_zeros(section, is_code ? padding % 4 : padding);
     for (; is_code && padding >= 4; padding -= 4)
         buffer_little_endian(&section->data, code_padding, 4);

@@ -64,6 +64,7 @@ struct ObjectSection {
     Str name;
     Str group; /* the name of its COMDAT group, or empty */
     uint32_t type, flags, align, entry_size;
+    bool pads_with_zeros; /* even if it holds code */
     Buffer data;
     uint64_t zeros; /* the size of a SECTION_NOBITS, which has no data */
     VEC(ObjectRelocation) relocations;

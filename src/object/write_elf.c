@@ -1,17 +1,17 @@
-/* Writes an Object as a relocatable ELF64 file.
+/* Writes an Object as a relocatable ELF file: of 32 bits for R600, else of 64.
  *
  * Sections are numbered first: the groups, the object's own, their relocations, the symbols and the
  * strings. One string table serves section names and symbol names.
  */
 #include "object/object.h"
 
-enum {
-    HEADER_BYTES = 64,
-    SECTION_HEADER_BYTES = 64,
-    SYMBOL_BYTES = 24,
-    RELA_BYTES = 24,
-    REL_BYTES = 16
-};
+/* The sizes of the file's records. */
+typedef struct Class {
+    uint8_t number, word, header, section_header, symbol;
+} Class;
+
+static const Class class_32 = {1, 4, 52, 40, 16}, class_64 = {2, 8, 64, 64, 24};
+
 enum { TYPE_SYMBOLS = 2, TYPE_STRINGS = 3, TYPE_RELA = 4, TYPE_REL = 9, TYPE_GROUP = 17 };
 enum { FLAG_INFO_LINK = 0x40, FLAG_GROUP = 0x200, GROUP_COMDAT = 1, SYMBOL_SECTION = 3 };
 enum { MOST_SECTIONS = 0xff00, MACHINE_AMDGPU = 224, MOST_FILE_ALIGNMENT = 4096 };
@@ -31,11 +31,12 @@ typedef struct Group {
 
 typedef struct Writer {
     Object *object;
+    Class sizes;
     Buffer file, strings, symbols;
     VEC(Group *) groups;
     VEC(SectionHeader) headers;
     uint32_t *relocation_index; /* by section index */
-    uint32_t symbols_index, first_global;
+    uint32_t symbols_index, symbol_count, first_global;
 } Writer;
 
 static uint32_t add_string(Writer *writer, const char *prefix, Str text) {
@@ -98,12 +99,17 @@ static void number_sections(Writer *writer) {
 static uint32_t add_symbol(Writer *writer, const ObjectSymbol *symbol, unsigned binding) {
     Buffer *table = &writer->symbols;
     buffer_little_endian(table, symbol->name.length ? add_string(writer, "", symbol->name) : 0, 4);
-    buffer_little_endian(table, binding << 4 | symbol->type, 1);
-    buffer_little_endian(table, symbol->visibility, 1);
-    buffer_little_endian(table, symbol->section ? symbol->section->index : symbol->special, 2);
-    buffer_little_endian(table, symbol->value, 8);
-    buffer_little_endian(table, symbol->size, 8);
-    return (uint32_t)(table->length / SYMBOL_BYTES - 1);
+    bool is_narrow = writer->sizes.word == 4;
+    if (is_narrow)
+        buffer_little_endian(table, (uint32_t)symbol->value | symbol->size << 32, 8);
+    uint32_t section = symbol->section ? symbol->section->index : symbol->special;
+    buffer_little_endian(table,
+                         section << 16 | symbol->visibility << 8 | binding << 4 | symbol->type, 4);
+    if (!is_narrow) {
+        buffer_little_endian(table, symbol->value, 8);
+        buffer_little_endian(table, symbol->size, 8);
+    }
+    return writer->symbol_count++;
 }
 
 static void build_symbol_table(Writer *writer) {
@@ -123,7 +129,7 @@ static void build_symbol_table(Writer *writer) {
                 writer, &(ObjectSymbol){.section = section, .type = SYMBOL_SECTION}, SYMBOL_LOCAL);
         symbol->index = section->symbol_index;
     }
-    writer->first_global = (uint32_t)(writer->symbols.length / SYMBOL_BYTES);
+    writer->first_global = writer->symbol_count;
     for (uint32_t i = 0; i < object->symbols.count; i++) {
         ObjectSymbol *symbol = object->symbols.at[i];
         if (!is_defined(symbol) || symbol->binding != SYMBOL_LOCAL)
@@ -168,7 +174,7 @@ static uint32_t group_flag(const ObjectSection *section) {
 
 /* The loaders of the other systems expect each addend in the place that it concerns. */
 static bool has_explicit_addends(const Writer *writer) {
-    return writer->object->target.os == OS_HSA;
+    return writer->object->target.os == OS_HSA && writer->sizes.word == 8;
 }
 
 static uint64_t addend_of(const ObjectRelocation *relocation) {
@@ -203,20 +209,20 @@ static void write_section(Writer *writer, const ObjectSection *section) {
 
 static void write_relocations(Writer *writer, const ObjectSection *section) {
     bool is_rela = has_explicit_addends(writer);
+    uint64_t word = writer->sizes.word;
     begin_section(writer, (SectionHeader){
                               .name = add_string(writer, is_rela ? ".rela" : ".rel", section->name),
                               .type = is_rela ? TYPE_RELA : TYPE_REL,
                               .flags = FLAG_INFO_LINK | group_flag(section),
                               .link = writer->symbols_index,
                               .info = section->index,
-                              .align = 8,
-                              .entry_size = is_rela ? RELA_BYTES : REL_BYTES});
+                              .align = word,
+                              .entry_size = word * (2U + is_rela)});
     for (uint32_t i = 0; i < section->relocations.count; i++) {
         const ObjectRelocation *relocation = &section->relocations.at[i];
-        const ObjectSymbol *symbol = relocation->symbol;
-
-        buffer_little_endian(&writer->file, relocation->offset, 8);
-        buffer_little_endian(&writer->file, (uint64_t)symbol->index << 32 | relocation->type, 8);
+        uint64_t symbol = (uint64_t)relocation->symbol->index << (word == 8 ? 32 : 8);
+        buffer_little_endian(&writer->file, relocation->offset, writer->sizes.word);
+        buffer_little_endian(&writer->file, symbol | relocation->type, writer->sizes.word);
         if (is_rela)
             buffer_little_endian(&writer->file, addend_of(relocation), 8);
     }
@@ -228,8 +234,8 @@ static void write_tables(Writer *writer) {
                                           .type = TYPE_SYMBOLS,
                                           .link = writer->symbols_index + 1,
                                           .info = writer->first_global,
-                                          .align = 8,
-                                          .entry_size = SYMBOL_BYTES});
+                                          .align = writer->sizes.word,
+                                          .entry_size = writer->sizes.symbol});
     buffer_bytes(&writer->file, writer->symbols.at, writer->symbols.length);
     end_section(writer);
     begin_section(writer, (SectionHeader){.name = add_string(writer, "", STR(".strtab")),
@@ -239,17 +245,15 @@ static void write_tables(Writer *writer) {
     end_section(writer);
 }
 
-static void write_section_header(Buffer *file, const SectionHeader *header) {
-    buffer_little_endian(file, header->name, 4);
-    buffer_little_endian(file, header->type, 4);
-    buffer_little_endian(file, header->flags, 8);
-    buffer_little_endian(file, header->address, 8);
-    buffer_little_endian(file, header->offset, 8);
-    buffer_little_endian(file, header->size, 8);
-    buffer_little_endian(file, header->link, 4);
-    buffer_little_endian(file, header->info, 4);
-    buffer_little_endian(file, header->align, 8);
-    buffer_little_endian(file, header->entry_size, 8);
+static void write_section_header(Buffer *file, unsigned word, const SectionHeader *header) {
+    buffer_little_endian(file, header->name | (uint64_t)header->type << 32, 8);
+    buffer_little_endian(file, header->flags, word);
+    buffer_little_endian(file, header->address, word);
+    buffer_little_endian(file, header->offset, word);
+    buffer_little_endian(file, header->size, word);
+    buffer_little_endian(file, header->link | (uint64_t)header->info << 32, 8);
+    buffer_little_endian(file, header->align, word);
+    buffer_little_endian(file, header->entry_size, word);
 }
 
 static bool may_be_on(IdSetting setting) {
@@ -269,22 +273,23 @@ static void write_file_header(Writer *writer, uint64_t section_table) {
     static const uint8_t os_abi[] = {[OS_NONE] = 0, [OS_HSA] = 64, [OS_PAL] = 65, [OS_MESA] = 66};
     const Object *object = writer->object;
     Buffer header = {.arena = object->arena};
-    buffer_bytes(&header, "\177ELF\2\1\1", 7);
+    Class sizes = writer->sizes;
+    buffer_bytes(&header, (char[]){0x7f, 'E', 'L', 'F', (char)sizes.number, 1, 1}, 7);
     buffer_little_endian(&header, os_abi[object->target.os], 1);
-    buffer_little_endian(&header, object->target.os == OS_HSA ? object->version - 2 : 0, 8);
+    buffer_little_endian(&header, has_explicit_addends(writer) ? object->version - 2 : 0, 8);
     buffer_little_endian(&header, 1, 2); /* relocatable */
     buffer_little_endian(&header, MACHINE_AMDGPU, 2);
-    buffer_little_endian(&header, 1, 4); /* version */
-    buffer_little_endian(&header, 0, 8); /* entry */
-    buffer_little_endian(&header, 0, 8); /* program headers */
-    buffer_little_endian(&header, section_table, 8);
+    buffer_little_endian(&header, 1, 4);          /* version */
+    buffer_little_endian(&header, 0, sizes.word); /* entry */
+    buffer_little_endian(&header, 0, sizes.word); /* program headers */
+    buffer_little_endian(&header, section_table, sizes.word);
     buffer_little_endian(&header, header_flags(&object->target), 4);
-    buffer_little_endian(&header, HEADER_BYTES, 2);
+    buffer_little_endian(&header, sizes.header, 2);
     buffer_little_endian(&header, 0, 4); /* size and count of program headers */
-    buffer_little_endian(&header, SECTION_HEADER_BYTES, 2);
+    buffer_little_endian(&header, sizes.section_header, 2);
     buffer_little_endian(&header, writer->headers.count, 2);
     buffer_little_endian(&header, writer->symbols_index + 1, 2);
-    memcpy(writer->file.at, header.at, HEADER_BYTES);
+    memcpy(writer->file.at, header.at, sizes.header);
 }
 
 /* An upper bound, or nearly, so that the file is seldom copied as it grows. */
@@ -293,7 +298,7 @@ static size_t expected_size(const Writer *writer) {
     size_t size = writer->symbols.length + writer->strings.length + 1024;
     for (uint32_t i = 0; i < object->sections.count; i++) {
         const ObjectSection *section = object->sections.at[i];
-        size += section->data.length + (size_t)section->relocations.count * RELA_BYTES +
+        size += section->data.length + (size_t)section->relocations.count * 3 * writer->sizes.word +
                 2 * section->name.length + 512;
     }
     return size;
@@ -302,12 +307,13 @@ static size_t expected_size(const Writer *writer) {
 Str object_write(Object *object) {
     Buffer empty = {.arena = object->arena};
     Writer writer = {.object = object, .file = empty, .strings = empty, .symbols = empty};
+    writer.sizes = target_has(&object->target, FEATURE_VLIW) ? class_32 : class_64;
     buffer_char(&writer.strings, 0);
     find_groups(&writer);
     number_sections(&writer);
     build_symbol_table(&writer);
     buffer_grow(&writer.file, expected_size(&writer));
-    buffer_extend(&writer.file, HEADER_BYTES);
+    buffer_extend(&writer.file, writer.sizes.header);
     vec_push(object->arena, &writer.headers, (SectionHeader){0});
     for (uint32_t i = 0; i < writer.groups.count; i++)
         write_group(&writer, writer.groups.at[i]);
@@ -317,10 +323,10 @@ Str object_write(Object *object) {
         if (object->sections.at[i]->relocations.count)
             write_relocations(&writer, object->sections.at[i]);
     write_tables(&writer);
-    buffer_align(&writer.file, 8);
+    buffer_align(&writer.file, writer.sizes.word);
     uint64_t section_table = writer.file.length;
     for (uint32_t i = 0; i < writer.headers.count; i++)
-        write_section_header(&writer.file, &writer.headers.at[i]);
+        write_section_header(&writer.file, writer.sizes.word, &writer.headers.at[i]);
     write_file_header(&writer, section_table);
     return (Str){writer.file.at, writer.file.length};
 }

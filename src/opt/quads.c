@@ -6,6 +6,9 @@
  * bring it back, and the later passes need to know nothing of this. Where the whole wave is
  * together and some lane is sure to remain, EXEC is narrowed in place instead.
  *
+ * A function that returns to a caller keeps all its lanes to the end, where abi_lower finds those
+ * that go on in a last OP_KEEP_LANES.
+ *
  * One walk decides, and the blocks are then split from the last to the first, which is linear.
  */
 #include "opt/quads.h"
@@ -13,7 +16,8 @@
 #include "ir/cfg.h"
 #include "opt/passes.h"
 
-enum { TARGET_COLOR = 0, TARGET_DEPTH = 8, TARGET_NULL = 9 };
+enum { TARGET_COLOR = 0, TARGET_DEPTH = 8, TARGET_NULL = 9, TARGET_BLEND = 21 };
+enum { MESSAGE_ID = 15, MESSAGE_GS_DONE = 3 };
 
 /* Before `first`, the lanes without `condition` go to the exit, or else past `last`. */
 typedef struct Split {
@@ -35,7 +39,9 @@ typedef struct Quads {
     Place *places;
     Block *exit; /* or NULL */
     Inst *always, *started;
-    bool has_kills, has_demotes, has_queries, has_messages, has_leavers;
+    bool has_kills, has_demotes, has_queries, has_leavers;
+    Inst *last_message; /* of a geometry shader: it is done */
+    bool sends_always;  /* all lanes get there, but for kills */
     VEC(Split) splits;
     VEC(Answer) answers;
 } Quads;
@@ -50,8 +56,7 @@ static bool has_implicit_derivatives(const Inst *inst) {
 }
 
 static bool needs_quads(const Function *function, const Inst *inst) {
-    bool samples =
-        inst->op == OP_IMAGE_SAMPLE || inst->op == OP_IMAGE_GATHER || inst->op == OP_IMAGE_GETLOD;
+    bool samples = inst->op >= OP_IMAGE_SAMPLE && inst->op <= OP_IMAGE_GETLOD;
     return inst->op == OP_WHOLE_QUAD ||
            (function->convention == CONVENTION_PS &&
             (inst->op == OP_STRICT_WHOLE_QUAD || (samples && has_implicit_derivatives(inst))));
@@ -68,6 +73,32 @@ static bool is_visible(const Inst *inst) {
             !op_is(inst->op, OPF_UNIFORM | OPF_ABI));
 }
 
+static Inst *add(Builder *builder, Op op, const Type *type, uint32_t count, Inst *const *args) {
+    return build_raw(builder, &(Recipe){.op = op, .type = type, .count = count, .args = args});
+}
+
+/* The two sources of a blend are shuffled between neighbours, whether those are live or not. */
+static void compute_blend_in_quads(Quads *quads, Inst *export) {
+    enum { FIRST_SOURCE = 2, CHANNELS = 4 };
+    if (ir_const_word(ir_arg(export, 0), 0) - TARGET_BLEND > 1)
+        return;
+    Builder builder = builder_before(quads->function, export);
+    for (uint32_t i = FIRST_SOURCE; i < FIRST_SOURCE + CHANNELS; i++) {
+        Inst *source = ir_arg(export, i);
+        if (!source->block)
+            continue;
+        source = add(&builder, OP_STRICT_WHOLE_QUAD, source->type, 1, &source);
+        ir_set_arg(export, i, source);
+        quads->places[export->block->index].last_derivative = source;
+    }
+}
+
+static bool ends_geometry(const Function *function, const Inst *inst) {
+    return inst->op == OP_SENDMSG && function->convention == CONVENTION_GS &&
+           (ir_const_word(ir_arg(inst, 0), 0) & MESSAGE_ID) == MESSAGE_GS_DONE &&
+           target_has(function->target, FEATURE_NULL_EXPORT);
+}
+
 static void survey(Quads *quads) {
     Function *function = quads->function;
     for_each_block (block, function) {
@@ -81,7 +112,9 @@ static void survey(Quads *quads) {
                 quads->has_kills |= kills;
             quads->has_demotes |= inst->op == OP_DEMOTE;
             quads->has_queries |= inst->op == OP_PS_LIVE || inst->op == OP_LIVE_MASK;
-            quads->has_messages |= inst->op == OP_SENDMSG;
+            quads->last_message = ends_geometry(function, inst) ? inst : quads->last_message;
+            if (inst->op == OP_EXPORT && function->convention == CONVENTION_PS)
+                compute_blend_in_quads(quads, inst);
         }
         quads->exit = block->last->op == OP_RETURN ? block : quads->exit;
     }
@@ -99,10 +132,6 @@ static void survey(Quads *quads) {
     }
 }
 
-static Inst *add(Builder *builder, Op op, const Type *type, uint32_t count, Inst *const *args) {
-    return build_raw(builder, &(Recipe){.op = op, .type = type, .count = count, .args = args});
-}
-
 static Inst *ballot(Builder *builder, Inst *condition) {
     Function *function = builder->function;
     const Type *mask = type_int(&function->module->types, function->target->wave_size);
@@ -113,18 +142,13 @@ static bool has_whole_wave(const Quads *quads, const Block *block) {
     return !block->loop && quads->exit && block_dominates(block, quads->exit);
 }
 
-/* A geometry shader must send its last message even without lanes, so it cannot skip to the exit.
- */
 static void leave_unless(Quads *quads, Inst *condition, Inst *before) {
     Function *function = quads->function;
-    bool must_go_on = function->convention == CONVENTION_GS && quads->has_messages;
-    if (has_whole_wave(quads, before->block) && (!quads->has_kills || must_go_on)) {
+    if (has_whole_wave(quads, before->block) && !quads->has_kills && function_is_entry(function)) {
         Builder builder = builder_before(function, before);
         add(&builder, OP_KEEP_LANES, &type_void, 1, &condition);
         return;
     }
-    if (must_go_on)
-        ir_fail(function, before, "a geometry shader cannot drop lanes within control flow");
     vec_push(function->scratch, &quads->splits, (Split){condition, before, NULL});
     quads->has_leavers = true;
 }
@@ -274,13 +298,27 @@ static void export_nothing(Builder *builder) {
     add(builder, OP_EXPORT, &type_void, COUNT_OF(args), args);
 }
 
+/* A geometry shader must say that it is done even if no lane is left. */
+static void move_last_message(const Quads *quads, Block *exit) {
+    Inst *message = quads->last_message;
+    const Block *home = ir_arg(message, 1)->block;
+    if (!quads->sends_always || (home && home->index))
+        ir_fail(quads->function, message,
+                "a geometry shader that kills lanes must send its last message outside all control "
+                "flow, and with an argument of its own");
+    ir_unlink(message);
+    ir_insert(exit, exit->last, message);
+}
+
 /* The driver's epilog gets only the live lanes, and does not run without any. */
 static void finish_exit(const Quads *quads, Block *exit) {
     Function *function = quads->function;
     Inst *alive = exit->first, *end = exit->last;
     bool exports =
         function->convention == CONVENTION_PS && target_has(function->target, FEATURE_EXPORTS);
-    if (quads->has_kills && (exports || end->arg_count)) {
+    if (quads->last_message)
+        move_last_message(quads, exit);
+    if (quads->has_kills && function_is_entry(function) && (exports || end->arg_count)) {
         Block *rest = ir_split_block(function, end), *empty = ir_new_block(function);
         Builder builder = builder_at_end(function, exit);
         Inst *lanes = ballot(&builder, alive);
@@ -293,7 +331,7 @@ static void finish_exit(const Quads *quads, Block *exit) {
         build_jump(&builder, rest);
     }
     Builder builder = builder_before(function, end);
-    if (end->arg_count)
+    if (end->arg_count || !function_is_entry(function))
         add(&builder, OP_KEEP_LANES, &type_void, 1, &alive);
 }
 
@@ -315,13 +353,24 @@ static void rewrite(Quads *quads) {
         shape_cfg(function);
 }
 
+static bool names_helpers(const Function *function) {
+    for_each_block (block, function)
+        for_each_inst (inst, block)
+            if ((inst->op >= OP_KILL && inst->op <= OP_PS_LIVE) || inst->op == OP_WHOLE_QUAD)
+                return true;
+    return false;
+}
+
 void lower_quads(Function *function) {
-    if (!function_is_shader(function))
+    if (!function_is_shader(function) && !names_helpers(function))
         return;
     Quads quads = {function, NEW_ARRAY(function->scratch, Place, function->blocks.count),
                    .always = ir_const(function, &type_i1, 1)};
     survey(&quads);
     quads.started = quads.always;
+    quads.sends_always = quads.last_message && has_whole_wave(&quads, quads.last_message->block);
+    if (function_is_chain(function) && (quads.places[0].needs_quads || quads.has_kills))
+        ir_fail(function, NULL, "a chain function can have no helper lanes, and kill none");
     if (quads.places[0].needs_quads) {
         Builder builder = builder_before(function, function->blocks.at[0]->first);
         quads.started = add(&builder, OP_INIT_QUADS, &type_i1, 0, NULL);

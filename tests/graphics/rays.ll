@@ -27,3 +27,16 @@ define amdgpu_gs float @streamout(i32 %count) {
   %result = bitcast i32 %old to float
   ret float %result
 }
+
+; The address moves on in its own register, and neither result may be read before the wait.
+; CHECK: ds_bvh_stack_rtn_b32 v[[NODE:[0-9]+]], v0, v1, v[2:5] offset:8
+; CHECK-NEXT: s_waitcnt lgkmcnt(0)
+; CHECK: v_add_nc_u32_e32 v0, {{v0, v[0-9]+|v[0-9]+, v0}}
+define amdgpu_vs float @stack(i32 %address, i32 %last, <4 x i32> %hits) {
+  %both = call {i32, i32} @llvm.amdgcn.ds.bvh.stack.rtn(i32 %address, i32 %last, <4 x i32> %hits, i32 8)
+  %node = extractvalue {i32, i32} %both, 0
+  %next = extractvalue {i32, i32} %both, 1
+  %sum = add i32 %node, %next
+  %result = bitcast i32 %sum to float
+  ret float %result
+}

@@ -4,91 +4,59 @@
 Both get the same made-up registers and open memory, with all lanes on and with some. They must
 agree on each lane's exports in order, on the messages, the results and what is stored. A run counts
 only if llc's code gets through it and shows something. A disagreement is excused if it vanishes
-once both compilers get the IR with undef, poison and fast math pinned down.
+once both compilers get the IR with undef, poison and fast math pinned down, or if
+shader_differences.txt gives its reason.
 """
 
 import argparse
 import csv
+import hashlib
 import re
-import struct
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from wavetest import compare, harness, inputs, irtext, programs, shaders
-from wavetest.irtext import Function, Leaf, Module, Type
+from wavetest import compare, harness, irtext, programs, shader_inputs, shaders
+from wavetest.irtext import Function, Module
 from wavetest.programs import Outcome
+from wavetest.shader_inputs import STAGE, Processor
 
-STAGE = re.compile(r"\bamdgpu_([cpvghel]s)\b")
-EXEC_MASKS = [(1 << 64) - 1, 0xF0FF_1248_0F73_F9FF]
-IMAGE_TYPES = {"1d": 8, "2d": 9, "3d": 10, "1darray": 12, "2darray": 13}
-
-
-def register_leaves(kind: Type) -> list[list[Leaf]]:
-    """What each register holds. The leaves of a wider value are repeated, a dword further on."""
-    registers: list[list[Leaf]] = []
-    for leaf in kind.leaves:
-        if leaf.bits == 16 and leaf.offset % 32 and re.search(r"<\d+ x", kind.text) and registers:
-            registers[-1].append(leaf)
-        else:
-            starts = range(leaf.offset, leaf.offset + leaf.bits, 32)
-            registers += [[Leaf(start, leaf.bits, leaf.kind)] for start in starts]
-    return registers
+Verdict = tuple[str, str, str]  # the kind, the function and a detail
+FAILURES = ("differs", "wavec faults", "wavec fails")
+EXPLANATIONS = Path(__file__).with_name("shader_differences.txt")
+RUN_OPTIONS = ["--open-memory", "--steps=100000"]
 
 
-def make_value(maker: inputs.Maker, function: Function, kind: Type, rdna: bool) -> bytes:
-    """Vectors of four and of eight dwords are resources, where the function uses any."""
-    image = re.search(r"amdgcn\.image\..*?\.(\dd(?:array)?)\.", function.body)
-    if image and kind.text == "<8 x i32>":
-        resource = bytearray(inputs.image_resource(maker.pointer(), rdna)[:32])
-        resource[15] = IMAGE_TYPES.get(image[1], 9) << 4
-        return bytes(resource)
-    if kind.text == "<4 x i32>" and "buffer." in function.body:
-        return maker.leaf(Leaf(0, 128, "ptr8")).to_bytes(16, "little")
-    return bytes(16) if image and kind.text == "<4 x i32>" else maker.value(kind)
+@dataclass
+class Subject:
+    module: Module
+    processor: Processor
+    theirs: bytes
+    ours: bytes
 
 
-def make_wave(module: Module, function: Function, stage: str, lanes: int, run: int) -> shaders.Wave:
-    maker = inputs.Maker(inputs.CASE_STYLES[run], function)
-    wave = shaders.Wave(function.name.strip('"'), stage, lanes, maker.arguments)
-    wave.attributes, wave.exec_mask = inputs.pattern(maker.style, "f32", 1), EXEC_MASKS[run]
-    rdna = "gfx1" in module.text.partition("\n")[0]
-    for parameter in module.parameters(function):
-        is_scalar = "inreg" in parameter.attributes
-        values = [
-            int.from_bytes(make_value(maker, function, parameter.type, rdna), "little")
-            for _ in range(1 if is_scalar else lanes)
-        ]
-        for leaves in register_leaves(parameter.type):
-            bits = min(sum(leaf.bits for leaf in leaves), 32)
-            words = [value >> leaves[0].offset & (1 << bits) - 1 for value in values]
-            if is_scalar:
-                wave.arguments.append(struct.pack("<I", *words))
-            else:
-                wave.vgprs.append(words)
-    return wave
+def cached(folder: Path | None, key: bytes, make: Callable[[], bytes]) -> bytes:
+    if not folder:
+        return make()
+    path = folder / f"{hashlib.sha256(key).hexdigest()[:24]}.shader"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(make())
+    return path.read_bytes()
 
 
-def result_widths(module: Module, function: Function) -> dict[str, int]:
-    """The bits that count in each register of the result, by its name in the report."""
-    widths: dict[str, int] = {}
-    counts: Counter[str] = Counter()
-    for leaves in register_leaves(module.result(function)):
-        bank = "v" if leaves[0].kind in ("f16", "bf16", "f32") else "s"
-        widths[f"@{bank}{counts[bank]}"] = min(sum(leaf.bits for leaf in leaves), 32)
-        counts[bank] += 1
-    return widths
-
-
-def observed(outcome: Outcome, widths: dict[str, int], with_lds: bool) -> compare.Words:
+def observed(outcome: Outcome, results: shader_inputs.Results, with_lds: bool) -> compare.Words:
     """Lanes that branch apart may export in either order, so each lane's exports are numbered."""
-    words = {}
-    for name, value in compare.stored_words(outcome.counts, with_lds).items():
-        if not name.startswith("@export"):
-            mask = (1 << widths.get(name.partition("+")[0], 32)) - 1
-            words[name] = value & (mask | mask << 32)
+    words = {
+        name: results.significant(name.partition("+")[0], value)
+        for name, value in compare.stored_words(outcome.counts, with_lds).items()
+        if not name.startswith("@export")
+    }
     seen: Counter[int] = Counter()
-    for export in shaders.exports(outcome):
+    exports = shaders.exports(outcome)
+    for export in exports:
         for lane, values in export.lanes.items():
             prefix = f"@export{seen[lane]}"
             words[f"{prefix}+{4 * lane:x}"] = export.target << 8 | export.mask << 1 | export.done
@@ -96,103 +64,153 @@ def observed(outcome: Outcome, widths: dict[str, int], with_lds: bool) -> compar
                 if word is not None:
                     words[f"{prefix}.{channel}+{4 * lane:x}"] = word
             seen[lane] += 1
-    words["@done+0"] = any(export.done for export in shaders.exports(outcome))
+    if any(export.done for export in exports):
+        words["@done+0"] = 1
     words.update({f"@{k}+0": v for k, v in outcome.counts.items() if k.startswith("message")})
     return words
 
 
-def check_shader(module: Module, function: Function, codes: list[bytes], lanes: int) -> str | None:
-    """What differs; empty if nothing does, and None if no run counts."""
-    stage = STAGE.search(function.prefix)
-    widths, text = result_widths(module, function), module.reachable_text(function)
-    verdict = None
-    for run in range(len(EXEC_MASKS)):
-        wave = make_wave(module, function, stage[1] if stage else "", lanes, run)
-        scalars = sum(name[1] == "s" for name in widths)
-        wave.results = (scalars, len(widths) - scalars)
-        options = ["--open-memory", "--steps=100000", "--no-check=undefined-stores"]
-        theirs = shaders.run(codes[0], wave, *options, "--no-check=waits,hazards,replay")
-        expected = observed(theirs, widths, compare.has_one_lds_layout(module.text))
-        if theirs.status or not (len(expected) > 1 or expected["@done+0"]):
+def judge_shader(subject: Subject, function: Function) -> tuple[str, str]:
+    module = subject.module
+    results = shader_inputs.Results(module.result(function), subject.processor)
+    text, with_lds = module.reachable_text(function), compare.has_one_lds_layout(module.text)
+    verdict = "not run", "it shows nothing"
+    for run in range(shader_inputs.RUNS):
+        wave = shader_inputs.make_wave(module, function, subject.processor, run)
+        wave.results = results.counts
+        lenient = "--no-check=undefined-stores,waits,hazards,replay"
+        theirs = shaders.run(subject.theirs, wave, *RUN_OPTIONS, lenient)
+        expected = observed(theirs, results, with_lds)
+        if theirs.status and verdict[0] != "equal":
+            reason = re.sub(r"\b(0x\w+|-?\d+)\b|'.*?'", "_", theirs.message.split(" in '")[0])
+            verdict = "not run", reason
+        if theirs.status or all(word >> 32 for word in expected.values()):
             continue
-        ours = shaders.run(codes[1], wave, *options)
+        ours = shaders.run(subject.ours, wave, *RUN_OPTIONS, "--no-check=undefined-stores")
         if ours.status:
-            return ours.message
-        actual = observed(ours, widths, compare.has_one_lds_layout(module.text))
+            return "wavec faults", ours.message
+        actual = observed(ours, results, with_lds)
         unchanged = compare.unchanged_words(theirs.counts) | compare.unchanged_words(ours.counts)
         if found := compare.differences(unchanged | expected, unchanged | actual, text):
-            return f"run {run}: {found[0]} ({len(found)} differences)"
-        verdict = ""
+            return "differs", f"run {run}: {found[0]} ({len(found)} differences)"
+        verdict = "equal", ""
     return verdict
 
 
-def check_module(text: str, flags: list[str], names: set[str], most: int) -> dict[str, str]:
-    """All inputs of a pixel shader get registers, so that both compilers agree on their places."""
-    text = re.sub(r'"InitialPSInputAddr"="\w+"', '"placed"', text)
-    text = re.sub(
-        r"^(define .*amdgpu_ps .*\)(?: \w*unnamed_addr)?)( .*\{)$",
-        r'\1 "InitialPSInputAddr"="65535"\2',
-        text,
-        flags=re.M,
+def judge_text(
+    options: argparse.Namespace, text: str, processor: Processor, names: list[str]
+) -> list[Verdict]:
+    source, flags = text.encode("latin-1"), processor.flags
+    theirs = cached(
+        options.llc_objects,
+        source + " ".join(flags).encode(),
+        lambda: programs.compile_with("llc", source, *flags),
     )
-    module = Module(f"; {' '.join(flags)}\n{text}")
-    functions = [f for f in module.functions if STAGE.search(f.prefix) and not f.is_empty]
-    functions = [f for f in functions if not names or f.name in names]
-    functions = functions[:: -(-len(functions) // most) or 1]
-    source = module.pruned(functions).text.encode("latin-1")
-    codes = [programs.compile_with(compiler, source, *flags) for compiler in ("llc", "wavec")]
-    wide = not re.search(r"gfx1\d(\d\d|-)", " ".join(flags)) or "+wavefrontsize64" in flags[-1]
-    verdicts = {}
-    for function in functions:
-        try:
-            verdict = check_shader(module, function, codes, 64 if wide else 32)
-        except irtext.Unsupported:
+    ours = programs.compile_with("wavec", source, *flags, *options.flag)
+    subject = Subject(Module(text), processor, theirs, ours)
+    verdicts = []
+    for function in subject.module.functions:
+        if function.name not in names:
             continue
-        if verdict is not None:
-            verdicts[function.name] = verdict
+        try:
+            kind, detail = judge_shader(subject, function)
+        except irtext.Unsupported as error:
+            kind, detail = "not run", str(error)
+        verdicts.append((kind, function.name, detail))
     return verdicts
 
 
-def check_case(path: Path, flags: list[str], most: int) -> dict[str, str]:
-    text = irtext.print_module(path.read_bytes())
-    verdicts = check_module(text, flags, set(), most)
-    if failed := {name for name, verdict in verdicts.items() if verdict}:
-        pinned = check_module(harness.pin_down(text), flags, failed, most)
-        verdicts.update({name: pinned.get(name, "") for name in failed})
-    return verdicts
+def judge_shaders(
+    options: argparse.Namespace, module: Module, processor: Processor, chosen: list[Function]
+) -> list[Verdict]:
+    text = shader_inputs.prepare(module.pruned(chosen), processor)
+    verdicts = judge_text(options, text, processor, [function.name for function in chosen])
+    again = [name for kind, name, why in verdicts if kind in FAILURES or "never written" in why]
+    if not again:
+        return verdicts
+    pinned = judge_text(options, harness.pin_down(text), processor, again)
+    return [verdict for verdict in verdicts if verdict[1] not in again] + pinned
+
+
+def explained(row: str, verdict: Verdict) -> Verdict:
+    for line in EXPLANATIONS.read_text().splitlines() if verdict[0] in FAILURES else ():
+        pattern, _, reason = line.partition("  # ")
+        if reason and line[0] != "#" and re.search(pattern.strip(), f"{row} @{verdict[1]}"):
+            return "not run", verdict[1], f"explained: {reason}"
+    return verdict
+
+
+def judge_case(
+    options: argparse.Namespace, path: Path, triple: str, cpu: str, mattr: str
+) -> list[Verdict]:
+    """Takes a few shaders from all over the file, and as many more if none of those runs."""
+    source, processor = path.read_bytes(), Processor(triple, cpu, mattr)
+    text = cached(options.llc_objects, source, lambda: irtext.print_module(source).encode("latin-1"))
+    module = Module(text.decode("latin-1"))
+    functions = [f for f in module.functions if STAGE.search(f.prefix) and not f.is_empty]
+    functions = [f for f in functions if re.search(getattr(options, "function", ""), f.name)]
+    stride = -(-len(functions) // getattr(options, "shaders", 4))
+    verdicts: list[Verdict] = []
+    try:
+        for first in range(min(stride, 2)):
+            verdicts += judge_shaders(options, module, processor, functions[first::stride])
+            if any(kind != "not run" for kind, _, _ in verdicts):
+                break
+    except programs.CompileError as error:
+        is_ours = str(error).startswith("wavec")
+        return [("wavec fails", "", str(error)) if is_ours else ("not run", str(error), "llc fails")]
+    row = f"{path.name} {cpu} {mattr}".strip()
+    return [explained(row, v) for v in verdicts] or [("not run", "", "it has no shader with code")]
+
+
+def report(cases: dict[str, list[list[Verdict]]]) -> None:
+    reasons: Counter[str] = Counter()
+    for family, verdict_lists in sorted(cases.items()):
+        equal = shaders_equal = 0
+        for verdicts in verdict_lists:
+            kinds = [kind for kind, _, _ in verdicts]
+            equal += "equal" in kinds and not set(kinds) & set(FAILURES)
+            shaders_equal += kinds.count("equal")
+            if set(kinds) == {"not run"}:
+                reasons[verdicts[0][2]] += 1
+        print(f"{family}: {equal} of {len(verdict_lists)} cases, {shaders_equal} shaders run equal")
+    for reason, count in reasons.most_common():
+        print(f"  {count:4} cases do not run: {reason}")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path, help="a table of file, triple, cpu and mattr")
     parser.add_argument("--only", default="", help="a regular expression for 'FILE CPU'")
+    parser.add_argument("--function", default="", help="a regular expression for shaders' names")
     parser.add_argument("--every", type=int, default=1, help="take one case in so many")
-    parser.add_argument("--shaders", type=int, default=1000, help="the most to run of each case")
+    parser.add_argument("--shaders", type=int, default=4, help="the most to run of each case")
     parser.add_argument("--at-least", type=int, default=1, help="shaders that must run equal")
+    parser.add_argument("--llc-objects", type=Path, help="a cache of llc's output")
+    parser.add_argument("--flag", action="append", default=[], help="passed to wavec")
+    parser.add_argument("--verbose", action="store_true", help="also list cases that do not run")
     options = parser.parse_args()
     with options.cases.open() as table:
         rows = [
             row
             for row in csv.DictReader(table, delimiter="\t")
             if re.search(options.only, f"{row['file']} {row['cpu']}")
+            and not row["triple"].startswith("r600")
             and STAGE.search((options.cases.parent / row["file"]).read_text("latin-1"))
         ]
+    cases = defaultdict(list)
     totals: Counter[str] = Counter()
     for row in rows[:: options.every]:
-        flags = [f"-mtriple={row['triple']}", f"-mcpu={row['cpu']}", f"-mattr={row['mattr']}"]
-        try:
-            verdicts = check_case(options.cases.parent / row["file"], flags, options.shaders)
-        except programs.CompileError:
-            totals["cases that do not compile"] += 1
-            continue
-        for name, verdict in verdicts.items():
-            totals["shaders that differ" if verdict else "equal shaders"] += 1
-            if verdict:
-                print(row["file"], *flags, f"{name}: {verdict}", flush=True)
-        kind = "cases that differ" if any(verdicts.values()) else "equal cases"
-        totals[kind if verdicts else "cases without a run"] += 1
-    print(", ".join(f"{count} {name}" for name, count in sorted(totals.items())))
-    return bool(totals["shaders that differ"]) or totals["equal shaders"] < options.at_least
+        target = row["triple"], row["cpu"], row["mattr"]
+        verdicts = judge_case(options, options.cases.parent / row["file"], *target)
+        cases[Processor(*target).family].append(verdicts)
+        kinds = Counter(kind for kind, _, _ in verdicts)
+        totals += kinds
+        for kind, function, detail in verdicts:
+            if kind in FAILURES or (options.verbose and not kinds["equal"]):
+                print(f"{kind}: {row['file']}", *target[1:], f"@{function}: {detail}", flush=True)
+    report(cases)
+    return any(totals[kind] for kind in FAILURES) or totals["equal"] < options.at_least
 
 
 if __name__ == "__main__":

@@ -34,15 +34,18 @@ static const Convention *convention_of(const Function *function, const Inst *ins
     case CONVENTION_SPIR_FUNC:
         return &default_convention;
     case CONVENTION_GFX:
+    case CONVENTION_GFX_WHOLE_WAVE:
         return &graphics_convention;
     case CONVENTION_KERNEL:
     case CONVENTION_SPIR_KERNEL:
         ir_fail(function, inst, "a kernel cannot be called");
+    case CONVENTION_CS_CHAIN:
+    case CONVENTION_CS_CHAIN_PRESERVE:
+        ir_fail(function, inst, "a chain function can be called only by llvm.amdgcn.cs.chain");
     default:
-        ir_fail(function, inst, "the %scalling convention cc%u is not supported",
-                number >= CONVENTION_VS && number <= CONVENTION_CS_CHAIN_PRESERVE ? "graphics "
-                                                                                  : "",
-                number);
+        if (number >= CONVENTION_VS && number <= CONVENTION_ES)
+            ir_fail(function, inst, "a shader cannot be called");
+        ir_fail(function, inst, "the calling convention cc%u is not supported", number);
     }
 }
 
@@ -94,7 +97,8 @@ static bool returns_in_memory(Function *function, const Convention *convention, 
     return abi_part_widths(function, type).count > convention->result_vgprs;
 }
 
-static const uint16_t *result_registers(Function *function, uint32_t count) {
+/* With room for one more. */
+static uint16_t *result_registers(Function *function, uint32_t count) {
     uint16_t *regs = NEW_RAW(function->arena, uint16_t, count + 1);
     for (uint32_t i = 0; i < count; i++)
         regs[i] = (uint16_t)(REG_VGPR0 + i);
@@ -170,6 +174,18 @@ static Inst *realign_byval(Lowering *lowering, Inst *address, const ParamInfo *p
     return copy;
 }
 
+/* It runs with all lanes, and its first parameter tells those of the caller. */
+static Inst *begin_whole_wave(Lowering *lowering) {
+    Function *function = lowering->function;
+    if (!function->type->count || function->type->fields[0] != &type_i1 ||
+        function->type->variadic || lowering->result_address)
+        ir_fail(function, NULL,
+                "a whole-wave function needs an i1 as its first parameter, a result that fits the "
+                "registers, and no variadic arguments");
+    lowering->info->shader.first_lanes = OP_INIT_WHOLE_WAVE;
+    return abi_started_lanes(lowering);
+}
+
 void abi_lower_parameters(Lowering *lowering) {
     Function *function = lowering->function;
     const Type *type = function->type;
@@ -182,7 +198,10 @@ void abi_lower_parameters(Lowering *lowering) {
         lowering->result_address =
             receive(lowering, &assigner, type_pointer(lowering->types, SPACE_PRIVATE), 0, true);
     Inst **values = NEW_RAW(function->scratch, Inst *, type->count);
-    for (uint32_t i = 0; i < type->count; i++) {
+    bool is_whole_wave = function->convention == CONVENTION_GFX_WHOLE_WAVE;
+    if (is_whole_wave)
+        values[0] = begin_whole_wave(lowering);
+    for (uint32_t i = is_whole_wave; i < type->count; i++) {
         const ParamInfo *info = &function->param_info[i];
         values[i] = byval_type(info) ? receive_byval(lowering, &assigner, info)
                                      : receive(lowering, &assigner, type->fields[i], info->flags,
@@ -216,26 +235,58 @@ void abi_replace_return(Lowering *lowering, Inst *inst, const InstVec *args) {
     ir_remove(inst);
 }
 
+/* The lanes that a function leaves on if it has changed them; else NULL. lower_quads has put those
+ * that are neither helpers nor killed before the return. */
+static Inst *take_final_lanes(Lowering *lowering, const Inst *exit) {
+    if (!exit->prev || exit->prev->op != OP_KEEP_LANES)
+        return lowering->info->shader.first_lanes ? abi_started_lanes(lowering) : NULL;
+    Inst *lanes = ir_arg(exit->prev, 0);
+    ir_remove(exit->prev);
+    return lanes;
+}
+
+/* The result's registers keep what they had in the lanes that the function has turned on itself. */
+static void return_lanes(Lowering *lowering, Builder *builder, Inst *lanes, InstVec *args,
+                         uint16_t *regs) {
+    ShaderLayout *shader = &lowering->info->shader;
+    for (uint32_t i = 1; (shader->first_lanes || shader->has_helpers) && i < args->count; i++) {
+        Inst *part = args->at[i];
+        if (part->type != &type_i32)
+            part = build_unary(builder, OP_ZEXT, &type_i32, part);
+        args->at[i] = build_select(builder, lanes, part,
+                                   abi_input(lowering, INPUT_REGISTER + regs[i - 1], &type_i32));
+    }
+    const Type *mask = type_int(lowering->types, lowering->target->wave_size);
+    regs[args->count - 1] = REG_SPARE_PAIR;
+    vec_push(lowering->function->scratch, args, build_unary(builder, OP_BALLOT, mask, lanes));
+    shader->returns_lanes = true;
+}
+
 void abi_lower_return(Lowering *lowering, Inst *inst) {
     Function *function = lowering->function;
     if (function_is_entry(function) && !inst->arg_count)
         return;
     Builder builder = builder_before(function, inst);
     InstVec args = {0};
-    if (function_is_entry(function)) {
-        args = abi_shader_results(lowering, &builder, ir_arg(inst, 0));
+    if (function_is_entry(function) || function_is_chain(function)) {
+        args = abi_shader_results(lowering, &builder, inst->arg_count ? ir_arg(inst, 0) : NULL);
         abi_replace_return(lowering, inst, &args);
         return;
     }
+    Inst *lanes = take_final_lanes(lowering, inst);
     vec_push(function->scratch, &args, abi_return_address(lowering));
     Inst *value = inst->arg_count ? ir_arg(inst, 0) : NULL;
+    if (lanes && lowering->result_address)
+        ir_fail(function, inst, "a function that changes its lanes cannot return so large a value");
     if (value && lowering->result_address)
         abi_store_memory(&builder, value, lowering->result_address, 0,
                          MIN(value->type->align, STACK_ALIGN));
     else if (value)
         abi_split(&builder, value, function->result_info.flags, &args);
-    lowering->info->returns.regs = result_registers(function, args.count - 1);
-    lowering->info->returns.result_count = args.count - 1;
+    uint16_t *regs = result_registers(function, args.count - 1);
+    lowering->info->returns = (AbiCall){.regs = regs, .result_count = args.count - 1};
+    if (lanes)
+        return_lanes(lowering, &builder, lanes, &args, regs);
     abi_replace_return(lowering, inst, &args);
 }
 
@@ -341,7 +392,7 @@ static void pass_implicit_inputs(Caller *caller, const Inst *inst) {
 
 static void pass_arguments(Caller *caller, const Inst *inst) {
     const CallInfo *call = inst->call;
-    for (uint32_t i = 0; i < call->type->count; i++) {
+    for (uint32_t i = call->convention == CONVENTION_GFX_WHOLE_WAVE; i < call->type->count; i++) {
         const ParamInfo *param = &call->params[i];
         if (byval_type(param))
             copy_byval(caller, outgoing_stack(caller),
@@ -362,7 +413,8 @@ static void pass_arguments(Caller *caller, const Inst *inst) {
 /* The graphics convention keeps its argument SGPRs, and the VGPRs of a large result may be kept. */
 static bool keeps_what_is_promised(const Caller *caller, const Inst *inst) {
     Function *function = caller->lowering->function;
-    if ((function->convention == CONVENTION_GFX) != (inst->call->convention == CONVENTION_GFX))
+    if ((function->convention == CONVENTION_GFX) !=
+        abi_is_graphics_convention(inst->call->convention))
         return false;
     for (uint32_t i = 0; function->convention == CONVENTION_GFX && i < caller->regs.count; i++)
         if (caller->regs.at[i] < REG_VGPR0)

@@ -6,7 +6,7 @@
  */
 #include "gcn/abi/state.h"
 
-enum { DESCRIPTOR_SGPRS = 4, INDEX_STRIDE_SHIFT = 21 };
+enum { INDEX_STRIDE_SHIFT = 21, USUAL_USER_SGPRS = 16 };
 
 static bool is_given_descriptor(const Target *target) {
     return abi_has_buffer_scratch(target) && (target->os == OS_HSA || target->os == OS_MESA);
@@ -22,6 +22,8 @@ static InputSet enabled_inputs(const Function *function, InputSet used) {
     const AbiFunction *info = abi_function(function);
     InputSet flat_scratch = input_bit(INPUT_FLAT_SCRATCH);
     InputSet enabled = used | (info->inputs & flat_scratch);
+    if (target_has(target, FEATURE_ARCHITECTED_SGPRS))
+        enabled |= info->inputs & WORKGROUP_INPUTS;
     if (target->os != OS_HSA) {
         enabled |= abi_allowed_inputs(function->attributes) & ~input_bit(INPUT_KERNARG_PTR);
         if (function->type->count || info->kernarg.hidden_bytes)
@@ -56,7 +58,8 @@ static unsigned assign_user_sgprs(const Function *function, EntryLayout *layout,
 
 unsigned abi_free_user_sgprs(const Function *function) {
     InputSet most = abi_function(function)->inputs | input_bit(INPUT_KERNARG_PTR);
-    return MOST_USER_SGPRS - assign_user_sgprs(function, &(EntryLayout){0}, most);
+    unsigned count = USUAL_USER_SGPRS << target_has(function->target, FEATURE_CLUSTERS);
+    return count - assign_user_sgprs(function, &(EntryLayout){0}, most);
 }
 
 void abi_lay_out_entry(const Function *function, InputSet used) {
@@ -68,13 +71,15 @@ void abi_lay_out_entry(const Function *function, InputSet used) {
     next += info->kernarg.preloaded;
     /* Some gfx11 parts start a wave32 correctly only if they set at least 16 SGPRs. */
     if (target_has(target, FEATURE_USER_SGPR_INIT16_BUG) && target->wave_size == 32)
-        next = MAX(next, MOST_USER_SGPRS - population(layout->enabled & 7 << INPUT_WORKGROUP_X));
+        next = MAX(next, USUAL_USER_SGPRS - population(layout->enabled & WORKGROUP_INPUTS));
     layout->user_sgprs = (uint16_t)next;
-    layout->sgprs = (uint16_t)assign_sgprs(layout, next, INPUT_WORKGROUP_X, INPUT_WORKGROUP_Z);
+    if (!target_has(target, FEATURE_ARCHITECTED_SGPRS))
+        next = assign_sgprs(layout, next, INPUT_WORKGROUP_X, INPUT_WORKGROUP_Z);
+    layout->sgprs = (uint16_t)next;
     for (unsigned i = 0; i < 3; i++)
         layout->regs[INPUT_WORKITEM_X + i] = (uint16_t)(REG_VGPR0 + i);
     if (abi_has_buffer_scratch(target) && !layout->has_scratch_descriptor)
-        layout->moved_base = (uint16_t)align_up(layout->sgprs + 1U, DESCRIPTOR_SGPRS);
+        layout->first_stand_in = (uint16_t)align_up(layout->sgprs + 1U, DESCRIPTOR_SGPRS);
     layout->first_spare = (uint16_t)(align_up(layout->sgprs + 1U, 4) + DESCRIPTOR_SGPRS);
 }
 
@@ -110,22 +115,6 @@ static void set_constant(Prologue *prologue, unsigned reg, uint32_t value) {
 static void add_wave_offset(Prologue *prologue, unsigned to, unsigned from) {
     APPEND(prologue, S_ADD_U32, sgpr(to), sgpr(from), prologue->wave_offset);
     APPEND(prologue, S_ADDC_U32, sgpr(to + 1), sgpr(from + 1), sgpr(REG_INLINE_ZERO));
-}
-
-static void move_inputs_away(Prologue *prologue) {
-    const EntryLayout *layout = prologue->layout;
-    for (unsigned reg = 0; reg < DESCRIPTOR_SGPRS; reg++) {
-        unsigned dwords = reg % 2 == 0 && (layout->moved >> reg & 3) == 3 ? 2 : 1;
-        if (layout->moved >> reg & 1)
-            APPEND(prologue, dwords == 2 ? S_MOV_B64 : S_MOV_B32,
-                   code_reg(layout->moved_base + reg, dwords), code_reg(reg, dwords));
-        reg += dwords - 1;
-    }
-    if (layout->moved_base && layout->has_scratch && prologue->wave_offset.reg < DESCRIPTOR_SGPRS) {
-        IsaOperand moved = sgpr(layout->moved_base + prologue->wave_offset.reg);
-        APPEND(prologue, S_MOV_B32, moved, prologue->wave_offset);
-        prologue->wave_offset = moved;
-    }
 }
 
 /* PAL passes the low half of the address of a table that starts with the scratch descriptor. */
@@ -231,36 +220,36 @@ static void set_up_scratch(Prologue *prologue) {
     }
 }
 
-static void count_prologue_sgprs(AbiFunction *info, const CodeVec *code, uint32_t first) {
-    unsigned limit = info->function->target->processor->sgprs;
-    unsigned count = info->entry.sgprs;
-    for (uint32_t i = first; i < code->count; i++) {
-        const IsaInst *inst = &code->at[i].inst;
-        for (unsigned j = 0; j < inst->operand_count; j++)
-            if (inst->operands[j].reg < limit)
-                count = MAX(count, (unsigned)inst->operands[j].reg + inst->operands[j].dwords);
-    }
-    info->entry.prologue_sgprs = (uint16_t)count;
+/* With this bit of MODE, a page fault may replay several groups of memory instructions, which is
+ * what the waits for address translation count on. */
+static void allow_replay_groups(Prologue *prologue) {
+    enum { HWREG_MODE = 1, REPLAY_MODE_BIT = 25 };
+    CodeInst *inst = CODE_APPEND(prologue->function->arena, prologue->code, S_SETREG_IMM32_B32, 0,
+                                 sgpr(REG_LITERAL));
+    inst->inst.literal = 1;
+    inst->inst.mods.offset = HWREG_MODE | REPLAY_MODE_BIT << 6;
 }
 
 void abi_entry_prologue(MFunction *function, CodeVec *code) {
     AbiFunction *info = abi_function(function->function);
+    EntryLayout *layout = &info->entry;
     Usage stack = abi_stack_usage(function);
-    info->entry.has_scratch =
-        stack.stack_bytes || stack.has_dynamic_stack || info->reads_flat_scratch;
-    Prologue prologue = {function, function->target,        &info->entry,
-                         code,     sgpr(info->entry.sgprs), &info->shader};
-    uint32_t first = code->count;
-    if (function_is_shader(function->function)) {
-        prologue.wave_offset = sgpr(info->shader.wave_offset);
-        abi_shader_prologue(function, code);
-    }
-    move_inputs_away(&prologue);
-    if (info->entry.has_scratch)
+    layout->has_scratch = stack.stack_bytes || stack.has_dynamic_stack ||
+                          info->reads_flat_scratch || info->chain.extras;
+    unsigned wave_offset =
+        function_is_shader(function->function) ? info->shader.wave_offset : layout->sgprs;
+    /* The stack pointer is set last, so only the descriptor can be in the way. */
+    if (layout->has_scratch && wave_offset < DESCRIPTOR_SGPRS)
+        wave_offset = abi_stand_in(function, wave_offset, 1, &layout->moved_inputs);
+    Prologue prologue = {function, function->target,  layout,
+                         code,     sgpr(wave_offset), &info->shader};
+    if (target_has(function->target, FEATURE_CLUSTERS))
+        allow_replay_groups(&prologue);
+    abi_open_function(function, code);
+    if (layout->has_scratch)
         set_up_scratch(&prologue);
     if (bitset_has(function->reserved.words, REG_STACK_POINTER))
         set_constant(&prologue, REG_STACK_POINTER,
                      (uint32_t)align_up(function->frame.bytes, STACK_ALIGN)
                          << abi_stack_shift(function->target));
-    count_prologue_sgprs(info, code, first);
 }

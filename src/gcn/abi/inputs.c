@@ -43,6 +43,11 @@ Input abi_aperture_input(const Module *module) {
     return is_hidden ? INPUT_KERNARG_PTR : INPUT_QUEUE_PTR;
 }
 
+bool abi_trap_needs_queue(const Target *target) {
+    return target->os == OS_HSA && target_has(target, FEATURE_TRAP_HANDLER) &&
+           !target_has(target, FEATURE_APERTURE_REGISTERS);
+}
+
 InputSet abi_inputs_of_op(unsigned op) {
     switch (op) {
     case OP_WORKITEM_ID_X:
@@ -53,6 +58,10 @@ InputSet abi_inputs_of_op(unsigned op) {
     case OP_WORKGROUP_ID_Y:
     case OP_WORKGROUP_ID_Z:
         return input_bit(INPUT_WORKGROUP_X + op - OP_WORKGROUP_ID_X);
+    case OP_CLUSTER_ID_X:
+    case OP_CLUSTER_ID_Y:
+    case OP_CLUSTER_ID_Z:
+        return input_bit(INPUT_WORKGROUP_X + op - OP_CLUSTER_ID_X);
     case OP_DISPATCH_PTR:
         return input_bit(INPUT_DISPATCH_PTR);
     case OP_DISPATCH_ID:
@@ -148,12 +157,40 @@ Inst *abi_packed_workitem_ids(Lowering *lowering, InputSet wanted) {
     return ids;
 }
 
+static Inst *cluster_field(Lowering *lowering, unsigned field) {
+    Inst *value = abi_input(lowering, INPUT_CLUSTER + field, &type_i32);
+    value->high_zeros = 28;
+    return value;
+}
+
+/* Where workgroups may come in clusters, the usual register has the id of the cluster. */
+static Inst *clustered_id(Lowering *lowering, Input input) {
+    unsigned axis = input - INPUT_WORKGROUP_X;
+    Builder *builder = &lowering->entry;
+    Inst *cluster = abi_input(lowering, input, &type_i32);
+    uint32_t sizes[3] = {0};
+    bool is_known = attribute_numbers(lowering->function, "amdgpu-cluster-dims", sizes, 3) == 3;
+    if (is_known && sizes[axis] <= 1)
+        return cluster;
+    Inst *size =
+        build_binary_const(builder, OP_ADD, cluster_field(lowering, CLUSTER_LAST_X + axis), 1);
+    Inst *id = build_binary(builder, OP_ADD, build_binary(builder, OP_MUL, cluster, size),
+                            cluster_field(lowering, CLUSTER_WORKGROUP_X + axis));
+    if (is_known)
+        return id;
+    Inst *is_alone = build_compare(builder, ICMP_EQ, cluster_field(lowering, CLUSTER_NUMBER),
+                                   ir_const(lowering->function, &type_i32, 0));
+    return build_select(builder, is_alone, cluster, id);
+}
+
 static Inst *workgroup_id(Lowering *lowering, Input input) {
     uint32_t counts[3] = {0};
     attribute_numbers(lowering->function, "amdgpu-max-num-workgroups", counts, 3);
     uint32_t count = counts[input - INPUT_WORKGROUP_X];
     if (count == 1)
         return ir_const(lowering->function, &type_i32, 0);
+    if (target_has(lowering->target, FEATURE_CLUSTERS))
+        return clustered_id(lowering, input);
     Inst *id = abi_input(lowering, input, &type_i32);
     if (count)
         id->high_zeros = (uint8_t)(32 - bits_below(count));
@@ -196,13 +233,36 @@ Inst *abi_system_value(Lowering *lowering, Input input) {
     return lowering->system_values[input];
 }
 
+Inst *abi_queue_for_trap(Lowering *lowering) {
+    enum { HIDDEN_QUEUE = 200 };
+    const Type *type = type_pointer(lowering->types, SPACE_CONSTANT);
+    if (function_is_kernel(lowering->function))
+        return abi_input(lowering, INPUT_QUEUE_PTR, type);
+    Input input = abi_aperture_input(lowering->function->module);
+    Inst *pointer = abi_system_value(lowering, input);
+    if (pointer->op == OP_UNDEF)
+        return ir_const(lowering->function, type, 0);
+    return input == INPUT_QUEUE_PTR
+               ? pointer
+               : abi_load_memory(&lowering->entry, type, pointer, HIDDEN_QUEUE, 8);
+}
+
+static Inst *cluster_value(Lowering *lowering, const Inst *inst) {
+    if (!target_has(lowering->target, FEATURE_CLUSTERS))
+        ir_fail(lowering->function, inst, "%s does not support %s",
+                lowering->target->processor->name, op_table[inst->op].text);
+    if (inst->op <= OP_CLUSTER_ID_Z)
+        return abi_input(lowering, INPUT_WORKGROUP_X + inst->op - OP_CLUSTER_ID_X, &type_i32);
+    return cluster_field(lowering, inst->op - OP_CLUSTER_WORKGROUP_X);
+}
+
 /* A number that the driver fills in, as the symbol of this name. */
 static Inst *relocated_constant(Lowering *lowering, Builder *builder, const Inst *inst) {
     const Metadata *node = ir_arg(inst, 0)->metadata;
     const Metadata *name = node && node->count ? node->items[0] : NULL;
     if (!name || name->kind != METADATA_STRING || !name->string.length)
         ir_fail(lowering->function, inst, "llvm.amdgcn.reloc.constant needs a symbol's name");
-    Global *symbol = NEW(lowering->function->module->arena, Global);
+    Global *symbol = NEW(lowering->function->arena, Global);
     *symbol = (Global){.name = name->string,
                        .index = UINT32_MAX,
                        .is_declaration = true,
@@ -218,6 +278,8 @@ Inst *abi_lower_intrinsic(Lowering *lowering, Builder *builder, const Inst *inst
     Function *function = lowering->function;
     bool in_kernel = function_is_kernel(function);
     const Type *flat = type_pointer(lowering->types, SPACE_FLAT);
+    if (inst->op >= OP_CLUSTER_ID_X && inst->op <= OP_CLUSTER_WORKGROUP_FLAT)
+        return cluster_value(lowering, inst);
     InputSet inputs = abi_inputs_of_op(inst->op);
     if (inputs)
         return abi_system_value(lowering, trailing_zeros(inputs));

@@ -36,7 +36,7 @@ static void lay_out(Function *function, KernargLayout *layout) {
     uint64_t base = function->target->os == OS_NONE ? LEGACY_BYTES : 0;
     uint32_t hidden_align = function->target->os == OS_HSA ? 8 : 4;
     uint64_t next = 0, explicit_bytes = 0;
-    layout->offsets = NEW_RAW(function->module->arena, uint32_t, function->type->count);
+    layout->offsets = NEW_RAW(function->arena, uint32_t, function->type->count);
     layout->align = 4;
     layout->hidden_bytes = hidden_bytes(function);
     for (uint32_t i = 0; i < function->type->count; i++) {

@@ -3,10 +3,14 @@
  * A variable that a function names has one address in all kernels that reach the function: the
  * lowest that is free in each of them. A kernel's other variables follow, and then dynamic LDS,
  * which is every variable of size 0. Kernels whose functions use that all start it at one address.
+ * Named barriers are variables of a third space, whose unit is a barrier.
  */
 #include <stdlib.h>
 
 #include "gcn/abi/state.h"
+
+/* The address of barrier 1 has its number in bits 4 to 8, and marks that say what it is. */
+enum { FIRST_BARRIER = 0x802010, MOST_BARRIERS = 16 };
 
 typedef struct Variable {
     VEC(AbiFunction *) kernels; /* that reach it through a function */
@@ -27,6 +31,13 @@ static bool is_dynamic(const Global *variable) {
     return variable->space == SPACE_LOCAL && !variable->type->size;
 }
 
+static bool is_barrier(const Global *variable) {
+    const Type *type = variable->type;
+    while (type_is_aggregate(type) && type->count)
+        type = type_member(type, 0);
+    return type == &type_named_barrier;
+}
+
 /* Larger variables are aligned for the widest accesses. */
 static void check_and_align(const Function *function, Global *variable) {
     if (variable->kind != GLOBAL_VARIABLE)
@@ -36,6 +47,8 @@ static void check_and_align(const Function *function, Global *variable) {
                 STR_ARG(variable->name));
     if (!variable->align)
         variable->align = MAX(variable->type->align, 1);
+    if (is_barrier(variable))
+        variable->align = NAMED_BARRIER_BYTES;
     while (variable->align < 16 && variable->align < variable->type->size)
         variable->align *= 2;
 }
@@ -54,12 +67,16 @@ static int compare_uses(const void *first, const void *second) {
 }
 
 static uint32_t *top_of(AbiFunction *kernel, const Global *variable) {
+    if (is_barrier(variable))
+        return &kernel->barrier_bytes;
     return variable->space == SPACE_LOCAL ? &kernel->lds_bytes : &kernel->gds_bytes;
 }
 
 static void occupy(AbiFunction *kernel, const Global *variable, uint64_t address) {
     uint64_t end = address + variable->type->size;
     uint32_t limit = kernel->function->target->processor->lds_bytes;
+    if (is_barrier(variable) && end > (uint64_t)MOST_BARRIERS * NAMED_BARRIER_BYTES)
+        ir_fail(kernel->function, NULL, "it needs more than %d named barriers", MOST_BARRIERS);
     if (end > limit)
         ir_fail(kernel->function, NULL, "local memory (%llu bytes) exceeds the limit (%u)",
                 (unsigned long long)end, limit);
@@ -73,7 +90,7 @@ static bool has_fixed_address(const Global *variable, uint32_t *address) {
     if (!range || range->count != 2 || !range->items[0] || !range->items[1] ||
         range->items[1]->value != range->items[0]->value + 1)
         return false;
-    *address = (uint32_t)range->items[0]->value;
+    *address = (uint32_t)range->items[0]->value - (is_barrier(variable) ? FIRST_BARRIER : 0);
     return true;
 }
 
@@ -167,6 +184,7 @@ static bool prepare_uses(Layout *layout) {
         Function *function = layout->order->at[i];
         AbiFunction *info = abi_function(function);
         info->visit = 0;
+        info->owns_lds = function_is_entry(function);
         attribute_numbers(function, "amdgpu-lds-size", &info->lds_bytes, 1);
         attribute_numbers(function, "amdgpu-gds-size", &info->gds_bytes, 1);
         for (uint32_t j = 0; j < info->lds.count; j++) {
@@ -190,15 +208,16 @@ static bool prepare_uses(Layout *layout) {
 static void record_addresses(const Layout *layout, AbiFunction *info) {
     for (uint32_t i = 0; i < info->lds.count; i++) {
         LdsUse *use = &info->lds.at[i];
-        if (!function_is_entry(info->function))
+        if (!info->owns_lds)
             use->address = layout->variables[use->variable->index].address;
         else if (is_dynamic(use->variable) && !has_fixed_address(use->variable, &use->address))
             use->address = info->lds_bytes;
+        if (is_barrier(use->variable))
+            use->address += FIRST_BARRIER;
     }
 }
 
 void abi_lay_out_lds(Module *module, const FunctionVec *order) {
-    module->abi->lds_addresses = NEW_RAW(module->arena, uint32_t, module->globals.count);
     Layout layout = {.module = module,
                      .order = order,
                      .variables = NEW_ARRAY(module->scratch, Variable, module->globals.count)};
@@ -211,9 +230,16 @@ void abi_lay_out_lds(Module *module, const FunctionVec *order) {
     uint32_t next = 0;
     for (; next < layout.shared.count && !is_dynamic(layout.shared.at[next].variable); next++)
         place_shared(&layout, layout.shared.at[next].variable, 0);
-    for (uint32_t i = 0; i < order->count; i++)
-        if (function_is_entry(order->at[i]))
-            place_own(&layout, abi_function(order->at[i]));
+    for (uint32_t i = 0; i < order->count; i++) {
+        AbiFunction *info = abi_function(order->at[i]);
+        /* A driver gives a pipeline the most LDS that any of its functions asks for. */
+        if (info->has_no_kernel && abi_is_pipeline_function(info->function)) {
+            info->has_no_kernel = false;
+            info->owns_lds = true;
+        }
+        if (info->owns_lds)
+            place_own(&layout, info);
+    }
     if (next < layout.shared.count)
         place_shared_dynamic(&layout, next);
     for (uint32_t i = 0; i < order->count; i++)

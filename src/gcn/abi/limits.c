@@ -64,7 +64,7 @@ RegSet abi_preserved(const Target *target, uint32_t convention) {
     enum { STRIPE = 8, FIRST_VGPR = 40, FIRST_AGPR = 32 };
     unsigned sgprs = target->processor->sgprs;
     RegSet set = {0};
-    if (convention == CONVENTION_GFX) {
+    if (abi_is_graphics_convention(convention)) {
         add_range(&set, 4, REG_RETURN_ADDRESS);
         add_range(&set, 64, sgprs);
     } else {
@@ -132,7 +132,8 @@ static void set_vector_limits(MFunction *function, const AbiFunction *info) {
                               : FEWEST;
         total = MIN(total, MAX(MIN(asked, total) * (unified ? 2 : 1), useful));
     }
-    total = MAX(total, FEWEST);
+    unsigned block = abi_dynamic_vgprs(function->function);
+    total = MAX(block ? MIN(total, DYNAMIC_VGPR_BLOCKS * block) : total, FEWEST);
     function->vector_limit = (uint16_t)total;
     function->limit[BANK_VGPR] = (uint16_t)MIN(total, BANK_REGISTERS);
     if (unified)
@@ -157,6 +158,25 @@ static void keep_only_last_vgprs(MFunction *function) {
     function->callee_saved = kept;
 }
 
+/* The lanes that a function turns on itself belong to its caller. What a chain function keeps, it
+ * keeps for the next one. */
+static void choose_saved_registers(MFunction *function, const AbiFunction *info) {
+    const Function *source = function->function;
+    unsigned end = REG_VGPR0 + BANK_REGISTERS;
+    if (function_is_chain(source)) {
+        if (source->convention == CONVENTION_CS_CHAIN_PRESERVE && info->chain.extras)
+            add_range(&function->callee_saved, REG_CHAIN_VGPRS, end);
+        return;
+    }
+    function->callee_saved = abi_preserved(function->target, source->convention);
+    if (info->shader.first_lanes || info->shader.has_helpers)
+        add_range(&function->callee_saved, REG_VGPR0, end);
+    else if (!info->keeps_registers)
+        keep_only_last_vgprs(function);
+    for (uint32_t i = 0; i < info->returns.result_count; i++)
+        bitset_remove(function->callee_saved.words, info->returns.regs[i]);
+}
+
 void abi_set_limits(MFunction *function) {
     const Function *source = function->function;
     const AbiFunction *info = abi_function(source);
@@ -166,13 +186,8 @@ void abi_set_limits(MFunction *function) {
         (uint16_t)MAX(sgpr_limit(function, info), has_stack ? CONVENTION_SGPRS : 0);
     set_vector_limits(function, info);
     function->reserved = stack_registers(function->target, function->scratch_descriptor, has_stack);
-    if (function->is_entry)
-        return;
-    function->callee_saved = abi_preserved(function->target, source->convention);
-    if (!info->keeps_registers)
-        keep_only_last_vgprs(function);
-    for (uint32_t i = 0; i < info->returns.result_count; i++)
-        bitset_remove(function->callee_saved.words, info->returns.regs[i]);
+    if (!function->is_entry)
+        choose_saved_registers(function, info);
 }
 
 void abi_require_register(MFunction *function, unsigned reg, unsigned dwords) {

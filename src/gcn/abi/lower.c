@@ -52,8 +52,9 @@ static Inst *address_of(Lowering *lowering, Builder *builder, Inst *value) {
     if (abi_in_data_share(value->global)) {
         int64_t offset = 0;
         const Global *variable = abi_resolve_alias(value->global, &offset);
-        uint32_t address = function->module->abi->lds_addresses[variable->index];
-        return ir_const(function, value->type, address + (uint64_t)offset);
+        const LdsUse *use = word_map_get(&lowering->lds, variable->index + 1);
+        CHECK(function->context, use != NULL);
+        return ir_const(function, value->type, use->address + (uint64_t)offset);
     }
     if (value->global->space == SPACE_PRIVATE || value->type->bits > 64)
         ir_fail_at(function, builder->location, "the global '%.*s' cannot be in address space %u",
@@ -114,6 +115,11 @@ static void lower_inst(Lowering *lowering, Inst *inst) {
     case OP_VA_ARG:
         abi_lower_variadic(lowering, inst);
         break;
+    case OP_TRAP:
+    case OP_UBSAN_TRAP:
+        if (abi_trap_needs_queue(lowering->target))
+            ir_add_arg(function, inst, abi_queue_for_trap(lowering));
+        break;
     case OP_STACK_SAVE:
         lowering->info->frame.is_dynamic = true;
         abi_replace(&builder, inst, abi_stack_end(lowering, &builder));
@@ -138,8 +144,8 @@ static void prepare_lds(Lowering *lowering) {
     Function *function = lowering->function;
     const AbiFunction *info = lowering->info;
     for (uint32_t i = 0; i < info->lds.count; i++)
-        function->module->abi->lds_addresses[info->lds.at[i].variable->index] =
-            info->lds.at[i].address;
+        *word_map_slot(function->scratch, &lowering->lds, info->lds.at[i].variable->index + 1) =
+            &info->lds.at[i];
     if (!info->has_no_kernel)
         return;
     warn(function->context, "'%.*s' uses LDS, but no kernel of the module calls it; it will trap",
@@ -158,9 +164,11 @@ void abi_lower(Function *function) {
                          .entry = builder_before(function, anchor)};
     lowering.entry.location = 0;
     prepare_lds(&lowering);
+    if (function_is_entry(function))
+        lowering.frame_bytes = abi_saved_vgpr_bytes(function);
     if (function_is_kernel(function))
         abi_lower_kernel_args(&lowering);
-    else if (function_is_shader(function))
+    else if (function_is_shader(function) || function_is_chain(function))
         abi_lower_shader_parameters(&lowering);
     else
         abi_lower_parameters(&lowering);

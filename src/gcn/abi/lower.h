@@ -21,6 +21,7 @@ typedef struct Lowering {
     TypeTable *types;
     Builder entry; /* before the function's own first instruction */
     WordMap inputs;
+    WordMap lds; /* the LdsUse of each variable, by its index + 1 */
     Inst *system_values[INPUT_COUNT];
     Inst *result_address; /* where a large result goes */
     Inst *variadic_args;
@@ -59,9 +60,13 @@ void abi_lower_globals(Lowering *lowering, Inst *inst);
 /* inputs.c */
 InputSet abi_inputs_of_op(unsigned op);
 InputSet abi_call_allowed_inputs(const Inst *call);
+/* A handler that cannot ask for the doorbell finds the queue by an address in s[0:1]. */
+bool abi_trap_needs_queue(const Target *target);
 Inst *abi_input(Lowering *lowering, unsigned input, const Type *type);
 /* An implicit input as its intrinsic gives it. */
 Inst *abi_system_value(Lowering *lowering, Input input);
+/* The address of the queue, or null if the function cannot know it. */
+Inst *abi_queue_for_trap(Lowering *lowering);
 /* The work-item ids in `wanted`, as a function takes them. */
 Inst *abi_packed_workitem_ids(Lowering *lowering, InputSet wanted);
 /* The value of an intrinsic that reads the ABI's state, or NULL if it is another operation. */
@@ -114,6 +119,19 @@ void abi_lower_shader_parameters(Lowering *lowering);
 /* The arguments of the lowered return. */
 InstVec abi_shader_results(Lowering *lowering, Builder *builder, Inst *value);
 void abi_lower_shader_intrinsic(Lowering *lowering, Inst *inst);
+/* The number of the first SGPR or VGPR that cannot hold an argument of a chain function. */
+unsigned abi_chain_register_end(const Target *target, bool is_scalar);
+/* The lanes that were on before the prologue changed EXEC, as an i1. */
+Inst *abi_started_lanes(Lowering *lowering);
+
+/* chains.c: before the function's own passes. */
+void abi_rewrite_chains(AbiFunction *info, const InstVec *calls);
+
+/* whole_calls.c: likewise. */
+/* Makes llvm.amdgcn.call.whole.wave an ordinary call, and gives that. */
+Inst *abi_rewrite_whole_wave_call(Function *function, Inst *inst);
+/* Gives each whole-wave expression that holds a call a function of its own. */
+void abi_outline_whole_wave(Module *module);
 
 /* frame.c */
 /* The address of new bytes in the frame. */

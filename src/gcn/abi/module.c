@@ -11,7 +11,7 @@ typedef struct Scan {
     Module *module;
     AbiFunction *info;
     uint32_t *seen; /* by global: the last function that named it, plus 1 */
-    InstVec pending;
+    InstVec pending, chains;
 } Scan;
 
 bool abi_is_exact(const Global *global) {
@@ -54,6 +54,7 @@ const Global *abi_runtime_handle(const Global *kernel) {
 }
 
 void abi_export_handles(Module *module) {
+    abi_outline_whole_wave(module);
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Global *global = module->globals.at[i];
         if (is_runtime_handle(global)) {
@@ -118,7 +119,7 @@ static void scan_args(Scan *scan, const Inst *inst, uint32_t first) {
     }
 }
 
-static void scan_call(Scan *scan, const Inst *inst) {
+static AbiFunction *note_callee(Scan *scan, const Inst *inst) {
     const Inst *target = ir_arg(inst, 0);
     AbiFunction *info = scan->info;
     AbiFunction *callee = target->op == OP_GLOBAL ? abi_callee(scan->module, target->global) : NULL;
@@ -127,6 +128,12 @@ static void scan_call(Scan *scan, const Inst *inst) {
                 function_is_kernel(callee->function) ? "kernel" : "shader");
     if (callee && first_sight(scan, callee->function->global))
         vec_push(scan->module->arena, &info->callees, callee);
+    return callee;
+}
+
+static void scan_call(Scan *scan, const Inst *inst) {
+    AbiFunction *info = scan->info;
+    const AbiFunction *callee = note_callee(scan, inst);
     InputSet given = abi_allowed_inputs(info->function->attributes) | ALWAYS_IN_KERNELS;
     if (!callee || !abi_is_exact(callee->function->global))
         info->inputs |= abi_call_allowed_inputs(inst) & given;
@@ -147,6 +154,7 @@ static bool names_numbered_register(Str constraints) {
 static void scan_asm(Scan *scan, const Inst *inst) {
     Abi *abi = scan->module->abi;
     Str constraints = inst->call->constraints;
+    scan->info->has_assembly = true;
     scan->info->names_registers |= names_numbered_register(constraints);
     abi->needs_assembler |= !abi_asm_is_self_contained(inst);
     abi->uses_agprs |= constraints.length && memchr(constraints.at, 'a', constraints.length);
@@ -182,9 +190,25 @@ static void scan_inst(Scan *scan, Inst *inst) {
     if (!target_has(info->function->target, FEATURE_APERTURE_REGISTERS) && may_need_aperture(inst))
         info->inputs |= input_bit(abi_aperture_input(scan->module));
     switch (inst->op) {
+    case OP_CALL_WHOLE_WAVE:
+        scan_call(scan, abi_rewrite_whole_wave_call(info->function, inst));
+        return;
     case OP_CALL:
         scan_call(scan, inst);
         return;
+    case OP_CHAIN:
+        note_callee(scan, inst);
+        vec_push(scan->module->scratch, &scan->chains, inst);
+        break;
+    case OP_TRAP:
+    case OP_UBSAN_TRAP:
+        if (abi_trap_needs_queue(info->function->target))
+            info->inputs |= input_bit(abi_aperture_input(scan->module));
+        break;
+    case OP_IMAGE_STORE:
+    case OP_IMAGE_GATHER:
+        info->has_images = true;
+        break;
     case OP_ASM:
         scan_asm(scan, inst);
         break;
@@ -246,6 +270,9 @@ static void scan_module(Module *module, const FunctionVec *functions) {
         for_each_block (block, functions->at[i])
             for_each_inst (inst, block)
                 scan_inst(&scan, inst);
+        if (scan.chains.count)
+            abi_rewrite_chains(scan.info, &scan.chains);
+        scan.chains.count = 0;
         module->abi->uses_agprs |= meets_foreign_agprs(scan.info);
     }
     for (uint32_t i = 0; i < module->globals.count; i++) {
@@ -283,14 +310,18 @@ static void enter(Sorter *sorter, AbiFunction *info) {
 /* Takes the root and all that is open above it: they reach each other, and share their needs. */
 static void close_cycle(Sorter *sorter, AbiFunction *root) {
     InputSet inputs = 0;
+    bool reaches_unknown = false;
     AbiFunction *last = root;
     for (AbiFunction *member = NULL; member != root; last = member) {
         member = abi_function(vec_pop(&sorter->open));
+        member->position = sorter->order.count;
         vec_push(sorter->arena, &sorter->order, member->function);
         last->next_in_cycle = member;
         inputs |= member->inputs;
+        reaches_unknown |= member->calls_unknown;
         for (uint32_t i = 0; i < member->callees.count; i++) {
             inputs |= member->callees.at[i]->inputs;
+            reaches_unknown |= member->callees.at[i]->reaches_unknown;
             member->is_recursive |= member->callees.at[i] == member;
         }
     }
@@ -298,6 +329,7 @@ static void close_cycle(Sorter *sorter, AbiFunction *root) {
     do {
         member->is_recursive |= member->next_in_cycle != member;
         member->inputs = inputs;
+        member->reaches_unknown = reaches_unknown;
         if (!function_is_entry(member->function))
             member->inputs &= abi_allowed_inputs(member->function->attributes);
         member->lowest = UINT32_MAX;
@@ -338,6 +370,20 @@ static FunctionVec sort_functions(Module *module, const FunctionVec *functions) 
     return sorter.order;
 }
 
+/* The functions of a cycle get their usage together, when the last of them is emitted. */
+AbiOrder abi_function_order(const Function *function) {
+    const AbiFunction *info = abi_function(function);
+    AbiOrder order = {.alone = info->has_assembly};
+    bool needs_all = info->has_assembly || info->calls_unknown || info->is_recursive;
+    for (uint32_t i = 0; i < info->callees.count; i++) {
+        const AbiFunction *callee = info->callees.at[i];
+        needs_all |= callee->is_recursive || callee->reaches_unknown;
+        order.after = MAX(order.after, callee->position + 1);
+    }
+    order.after = needs_all ? info->position : order.after;
+    return order;
+}
+
 /* A callee need not keep any register if every call of it knows what it changes, and no caller has
  * promised to keep registers itself, or has assembly that may leave a value in one. */
 static void find_register_keepers(const FunctionVec *order) {
@@ -345,7 +391,8 @@ static void find_register_keepers(const FunctionVec *order) {
         AbiFunction *info = abi_function(order->at[i]);
         if (!function_is_entry(info->function))
             info->keeps_registers |= !abi_is_local(info->function->global) ||
-                                     info->is_address_taken || info->is_recursive;
+                                     info->is_address_taken || info->is_recursive ||
+                                     info->function->convention == CONVENTION_GFX_WHOLE_WAVE;
         for (uint32_t j = 0; j < info->callees.count; j++)
             info->callees.at[j]->keeps_registers |= info->keeps_registers || info->names_registers;
     }

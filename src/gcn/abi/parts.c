@@ -2,6 +2,7 @@
  *
  * An aggregate is its leaves in order. A scalar takes whole dwords. A vector of 16-bit elements is
  * packed in pairs; any other vector is its elements, so that a byte takes a register of its own.
+ * A processor without 16-bit instructions packs nothing, and passes a 16-bit float as a float.
  */
 #include "gcn/abi/lower.h"
 
@@ -125,13 +126,19 @@ static bool is_spread(const Function *function, const Type *type) {
     return type->element->bits != 16 || !target_has(function->target, FEATURE_INSTS_16BIT);
 }
 
+static bool is_widened(const Function *function, const Type *scalar) {
+    return type_is_float(scalar) && scalar->bits == 16 &&
+           !target_has(function->target, FEATURE_INSTS_16BIT);
+}
+
 U32Vec abi_part_widths(Function *function, const Type *type) {
     U32Vec widths = {0};
     LeafVec leaves = abi_leaves(function, type);
     for (uint32_t i = 0; i < leaves.count; i++) {
         const Type *leaf = leaves.at[i].type;
         uint64_t pieces = is_spread(function, leaf) ? leaf->count : 1;
-        uint32_t bits = (uint32_t)(leaf->bits / pieces);
+        uint32_t bits =
+            is_widened(function, type_scalar(leaf)) ? 32 : (uint32_t)(leaf->bits / pieces);
         for (uint64_t piece = 0; piece < pieces; piece++)
             for (uint32_t done = 0; done < bits; done += 32)
                 vec_push(function->scratch, &widths, MIN(bits - done, 32));
@@ -141,6 +148,8 @@ U32Vec abi_part_widths(Function *function, const Type *type) {
 
 static void split_packed(Builder *builder, Inst *value, uint32_t flags, InstVec *parts) {
     Arena *scratch = builder->function->scratch;
+    if (is_widened(builder->function, value->type))
+        value = build_unary(builder, OP_FPEXT, &type_float, value);
     const Type *type = value->type;
     uint32_t bits = type->bits, count = (bits + 31) / 32;
     value = cast(builder, OP_PTRTOINT, without_pointers(builder, value->type), value);
@@ -178,6 +187,11 @@ void abi_split(Builder *builder, Inst *value, uint32_t flags, InstVec *parts) {
 static Inst *join_packed(Builder *builder, const Type *type, Inst *const **next) {
     uint32_t count = (type->bits + 31) / 32;
     *next += count;
+    if (is_widened(builder->function, type) && type == &type_bfloat)
+        return abi_from_dwords(builder, type, *next - 1, 1, 16);
+    if (is_widened(builder->function, type))
+        return build_unary(builder, OP_FPTRUNC, type,
+                           abi_from_dwords(builder, &type_float, *next - 1, 1, 0));
     return abi_from_dwords(builder, type, *next - count, count, 0);
 }
 

@@ -9,17 +9,21 @@ static bool is_register_input(const Inst *inst) {
     return inst->op == OP_INPUT && inst->imm != INPUT_FRAME;
 }
 
-static unsigned input_register(const Function *function, uint64_t input) {
-    const EntryLayout *entry = &abi_function(function)->entry;
+static unsigned arrival_register(const Function *function, uint64_t input) {
+    const AbiFunction *info = abi_function(function);
     if (input >= INPUT_REGISTER)
-        return (unsigned)(input - INPUT_REGISTER) +
-               (input < INPUT_REGISTER + 4 ? entry->moved_base : 0);
-    if (!function_is_kernel(function))
-        return abi_input_table[input].in_function;
-    unsigned reg = input >= INPUT_PRELOADED
-                       ? entry->preload_reg + (unsigned)(input - INPUT_PRELOADED)
-                       : entry->regs[input];
-    return reg < 4 ? entry->moved_base + reg : reg;
+        return (unsigned)(input - INPUT_REGISTER);
+    if (input >= INPUT_PRELOADED)
+        return info->entry.preload_reg + (unsigned)(input - INPUT_PRELOADED);
+    if (input == INPUT_STARTED_LANES)
+        return info->shader.started_lanes;
+    return function_is_kernel(function) ? info->entry.regs[input]
+                                        : abi_input_table[input].in_function;
+}
+
+static unsigned input_register(const MFunction *function, uint64_t input, unsigned dwords,
+                               uint8_t *moved) {
+    return abi_stand_in(function, arrival_register(function->function, input), dwords, moved);
 }
 
 static MOperand fixed_temp(MFunction *function, unsigned reg, unsigned dwords) {
@@ -34,14 +38,12 @@ static MOperand unfixed(MOperand operand) {
 }
 
 static void add_entry(MFunction *function, const InstVec *inputs) {
-    EntryLayout *layout = &abi_function(function->function)->entry;
+    uint8_t *moved = &abi_function(function->function)->entry.moved_inputs;
     MOperand *results = NEW_RAW(function->scratch, MOperand, inputs->count);
     for (uint32_t i = 0; i < inputs->count; i++) {
-        unsigned reg = input_register(function->function, inputs->at[i]->imm);
         unsigned dwords = dwords_of(inputs->at[i]->type);
-        results[i] = fixed_temp(function, reg, dwords);
-        if (layout->moved_base && reg >= layout->moved_base && reg < REG_VGPR0)
-            layout->moved |= (uint8_t)(low_bits(dwords) << (reg - layout->moved_base));
+        results[i] = fixed_temp(
+            function, input_register(function, inputs->at[i]->imm, dwords, moved), dwords);
     }
     MBuilder builder = {.function = function, .insts = &function->blocks.at[0]->insts};
     mir_emit(&builder, M_ENTRY, inputs->count, inputs->count, results);
@@ -61,6 +63,11 @@ static Input aperture_input(const Function *function) {
     return lacks_hidden ? INPUT_QUEUE_PTR : abi_aperture_input(function->module);
 }
 
+static bool lacks_aperture_input(const Function *function) {
+    return !function_is_kernel(function) &&
+           !(abi_function(function)->inputs & input_bit(aperture_input(function)));
+}
+
 static const Inst *first_aperture(const Function *function) {
     for_each_block (block, function)
         for_each_inst (inst, block)
@@ -76,11 +83,14 @@ static InputSet add_aperture_input(Function *function, InstVec *inputs, InputSet
     Input input = aperture_input(function);
     if (!user || (used & input_bit(input)))
         return used;
-    if (!function_is_kernel(function) && !(abi_function(function)->inputs & input_bit(input)))
-        ir_fail(function, user,
-                "on %s, a flat address of LDS or the stack needs an implicit input "
-                "that the convention or \"%s\" rules out",
-                function->target->processor->name, abi_input_table[input].attribute);
+    if (lacks_aperture_input(function)) {
+        warn(function->context,
+             "'%.*s' cannot tell flat addresses of LDS or the stack on %s: its convention or "
+             "\"%s\" rules out the input for that",
+             STR_ARG(function->global->name), function->target->processor->name,
+             abi_input_table[input].attribute);
+        return used;
+    }
     Inst *pointer = ir_new(function, OP_INPUT, &type_i64, 0, NULL);
     pointer->imm = input;
     vec_push(function->scratch, inputs, pointer);
@@ -91,7 +101,9 @@ void abi_begin_function(MFunction *function) {
     Function *source = function->function;
     function->is_entry = function_is_entry(source);
     function->frame = abi_function(source)->frame;
-    if (function_is_shader(source))
+    ShaderLayout *shader = &abi_function(source)->shader;
+    shader->started_lanes = REG_SPARE_PAIR;
+    if (function_is_shader(source) || function_is_chain(source))
         abi_lay_out_shader(function);
     abi_set_limits(function);
     InstVec inputs = {0};
@@ -101,6 +113,7 @@ void abi_begin_function(MFunction *function) {
             continue;
         if (!abi_is_architected(function->target, inst->imm))
             vec_push(function->scratch, &inputs, inst);
+        shader->reads_started_lanes |= inst->imm == INPUT_STARTED_LANES;
         used |= inst->imm < INPUT_COUNT ? input_bit((unsigned)inst->imm) : 0;
     }
     used = add_aperture_input(source, &inputs, used);
@@ -135,25 +148,35 @@ MOperand abi_copy_to_bank(MBuilder *builder, Bank bank, MOperand value) {
     return operands[0];
 }
 
-/* ttmp9 has the workgroup's X, and ttmp7 its Y and Z in halves. */
-static MOperand select_workgroup_id(MBuilder *builder, uint64_t input) {
+/* ttmp9 has the workgroup's X, and ttmp7 its Y and Z in halves. ttmp6 has four bits for each of the
+ * first fields of a cluster, and a hardware register has the other two. */
+static MOperand select_architected(MBuilder *builder, uint64_t input) {
+    enum { HWREG_IB_STS2 = 28, FIELD_BITS = 4, FLAT_ID_BIT = 21, NUMBER_BIT = 6 };
     const Target *target = builder->function->target;
-    MOperand id = mir_new_temp(builder->function, BANK_SGPR, 1),
-             both = operand_reg(REG_TTMP0 + 7, 1);
+    MOperand id = mir_new_temp(builder->function, BANK_SGPR, 1);
+    MOperand both = operand_reg(REG_TTMP0 + 7, 1);
+    int32_t field = (int32_t)input - INPUT_CLUSTER;
     if (input == INPUT_WORKGROUP_X)
         MIR_EMIT(builder, S_MOV_B32, 1, id, operand_reg(REG_TTMP0 + 9, 1));
     else if (input == INPUT_WORKGROUP_Y)
         MIR_EMIT(builder, S_AND_B32, 1, id, both, operand_const(target, UINT16_MAX, 1));
-    else
+    else if (input == INPUT_WORKGROUP_Z)
         MIR_EMIT(builder, S_LSHR_B32, 1, id, both, operand_const(target, 16, 1));
+    else if (field <= CLUSTER_LAST_FLAT)
+        MIR_EMIT(builder, S_BFE_U32, 1, id, operand_reg(REG_TTMP0 + 6, 1),
+                 operand_const(target, FIELD_BITS << 16 | FIELD_BITS * field, 1));
+    else
+        MIR_EMIT(builder, S_GETREG_B32, 1, id)->mods.offset =
+            HWREG_IB_STS2 | (field == CLUSTER_NUMBER ? NUMBER_BIT : FLAT_ID_BIT) << 6 |
+            (FIELD_BITS - 1) << 11;
     return id;
 }
 
 static MOperand select_input(MBuilder *builder, uint64_t input, unsigned dwords) {
     const MFunction *function = builder->function;
     if (abi_is_architected(function->target, input))
-        return select_workgroup_id(builder, input);
-    unsigned reg = input_register(function->function, input);
+        return select_architected(builder, input);
+    unsigned reg = input_register(function, input, dwords, &(uint8_t){0});
     const MInst *entry = function->blocks.at[0]->insts.at[0];
     for (uint32_t i = 0; i < entry->def_count; i++)
         if (entry->operands[i].reg == reg)
@@ -185,6 +208,8 @@ static MOperand load_aperture(MBuilder *builder, bool is_shared) {
     static const MemAccess field = {
         .size = 4, .align = 4, .flags = MEM_INVARIANT | MEM_SPECULATABLE, .space = SPACE_CONSTANT};
     MFunction *function = builder->function;
+    if (lacks_aperture_input(function->function))
+        return mir_copy(builder, BANK_SGPR, operand_const(function->target, 0, 1));
     Input input = aperture_input(function->function);
     uint32_t offset = is_shared ? QUEUE_SHARED_BASE : QUEUE_PRIVATE_BASE;
     if (input == INPUT_KERNARG_PTR)
@@ -272,6 +297,9 @@ static uint32_t add_fixed_sources(MBuilder *builder, const Inst *inst, const MOp
         unsigned reg = regs[i - 1];
         if (args[i].kind == OPERAND_UNDEF)
             continue;
+        if (inst->op == OP_RETURN)
+            reg = abi_stand_in(builder->function, reg, args[i].dwords,
+                               &abi_function(builder->function->function)->entry.moved_results);
         abi_require_register(builder->function, reg, args[i].dwords);
         operands[count++] =
             operand_fixed(abi_copy_to_bank(builder, abi_bank_of(reg), args[i]), reg);
@@ -298,21 +326,24 @@ static void select_call(MBuilder *builder, const Inst *inst, const MOperand *arg
 
 /* A pair that is no argument, and that the epilogue does not restore. */
 static unsigned tail_call_register(const AbiFunction *info, uint32_t count) {
-    enum { AFTER_INPUTS = 16, NEVER_AN_ARGUMENT = 40 };
+    enum { AFTER_INPUTS = 16 };
     const AbiCall *abi = &info->returns;
     for (uint32_t i = 0; i < count; i++)
         if (abi->regs[i] == AFTER_INPUTS || abi->regs[i] == AFTER_INPUTS + 1)
-            return NEVER_AN_ARGUMENT;
-    return info->function->convention == CONVENTION_GFX ? NEVER_AN_ARGUMENT : AFTER_INPUTS;
+            return REG_SPARE_PAIR;
+    return info->function->convention == CONVENTION_GFX ? REG_SPARE_PAIR : AFTER_INPUTS;
 }
 
 static void select_return(MBuilder *builder, const Inst *inst, const MOperand *args) {
     MFunction *function = builder->function;
     AbiFunction *info = abi_function(function->function);
     MOperand *operands = NEW_RAW(function->scratch, MOperand, inst->arg_count + 1);
-    if (function->is_entry) {
-        mir_emit(builder, M_RETURN, 0,
-                 add_fixed_sources(builder, inst, args, info->returns.regs, operands, 0), operands);
+    if (function->is_entry || function_is_chain(function->function)) {
+        /* abi_complete_code replaces the jump of a chain function. */
+        operands[0] = operand_reg(REG_SCRATCH_DESCRIPTOR, 2);
+        uint32_t count = add_fixed_sources(builder, inst, args, info->returns.regs, operands,
+                                           !function->is_entry);
+        mir_emit(builder, M_RETURN, 0, count, operands);
         return;
     }
     CHECK(function->context, inst->arg_count > 0);

@@ -3,11 +3,12 @@
  * A shader's `inreg` arguments fill the SGPRs and the others the VGPRs, from the first; nothing is
  * on the stack. Results leave likewise, integers in SGPRs and floats in VGPRs, for code that the
  * driver appends. After the arguments come the scratch wave offset, the lanes that the wave started
- * with if the prologue changes EXEC, and the scratch descriptor.
+ * with if the prologue changes EXEC, and the scratch descriptor. A chain function takes its
+ * arguments in the same way, but has more SGPRs for them and leaves out the first eight VGPRs.
  */
 #include "gcn/abi/lower.h"
 
-enum { MOST_SGPRS = 44, MOST_VGPRS = 136, DESCRIPTOR_SGPRS = 4 };
+enum { MOST_SGPRS = 44, MOST_VGPRS = 136, CHAIN_SGPRS = 80, CHAIN_VGPRS = 255 };
 
 /* SPI_PS_INPUT_ENA: a bit for each of the first arguments in VGPRs. */
 enum { PIXEL_INPUTS = 16, PERSPECTIVE = 0xf, BARYCENTRICS = 0x7f, POSITION_W = 1 << 11 };
@@ -21,10 +22,19 @@ typedef struct Registers {
     unsigned sgprs, vgprs;
 } Registers;
 
+unsigned abi_chain_register_end(const Target *target, bool is_scalar) {
+    return !is_scalar                       ? CHAIN_VGPRS
+           : abi_has_buffer_scratch(target) ? REG_CHAIN_DESCRIPTOR
+                                            : CHAIN_SGPRS;
+}
+
 static unsigned take_register(Registers *taken, bool is_scalar) {
-    if (is_scalar ? taken->sgprs == MOST_SGPRS : taken->vgprs == MOST_VGPRS)
-        ir_fail(taken->function, NULL, "a shader's %s must fit %u %s", taken->what,
-                is_scalar ? MOST_SGPRS : MOST_VGPRS, is_scalar ? "SGPRs" : "VGPRs");
+    unsigned end = is_scalar ? MOST_SGPRS : MOST_VGPRS;
+    if (function_is_chain(taken->function))
+        end = abi_chain_register_end(taken->function->target, is_scalar);
+    if ((is_scalar ? taken->sgprs : taken->vgprs) == end)
+        ir_fail(taken->function, NULL, "a shader's %s must fit %u %s", taken->what, end,
+                is_scalar ? "SGPRs" : "VGPRs");
     return is_scalar ? taken->sgprs++ : REG_VGPR0 + taken->vgprs++;
 }
 
@@ -91,13 +101,31 @@ static unsigned assign_system_sgprs(const Target *target, EntryLayout *entry) {
     return entry->user_sgprs = (uint16_t)next;
 }
 
+static void receive_chain_parameters(Lowering *lowering) {
+    Function *function = lowering->function;
+    AbiFunction *info = lowering->info;
+    if (function->type->variadic || (function->type->element != &type_void && !info->chain.extras))
+        ir_fail(function, NULL, "a chain function cannot be variadic, or return a value");
+    Registers taken = {function, "arguments", 0, REG_CHAIN_VGPRS - REG_VGPR0};
+    for (uint32_t i = 0; i < function->type->count; i++)
+        receive_parameter(lowering, &taken, i, &(unsigned){PIXEL_INPUTS});
+    if (abi_has_buffer_scratch(lowering->target))
+        taken.sgprs = REG_CHAIN_DESCRIPTOR + DESCRIPTOR_SGPRS;
+    info->shader.vgprs = (uint16_t)taken.vgprs;
+    info->entry.sgprs = (uint16_t)taken.sgprs;
+}
+
 void abi_lower_shader_parameters(Lowering *lowering) {
     Function *function = lowering->function;
     AbiFunction *info = lowering->info;
     ShaderLayout *shader = &info->shader;
+    info->inputs = 0;
+    if (function_is_chain(function)) {
+        receive_chain_parameters(lowering);
+        return;
+    }
     if (lowering->target->os == OS_HSA || function->type->variadic)
         ir_fail(function, NULL, "a shader cannot be variadic, or for the amdhsa triple");
-    info->inputs = 0;
     bool is_pixel = function->convention == CONVENTION_PS;
     unsigned added = is_pixel ? choose_pixel_inputs(function, shader) : 0;
     unsigned pixel_input = is_pixel ? 0 : PIXEL_INPUTS;
@@ -111,7 +139,9 @@ void abi_lower_shader_parameters(Lowering *lowering) {
     shader->wave_offset = (uint16_t)(is_merged(function) ? MERGED_WAVE_OFFSET : taken.sgprs);
     shader->table = is_merged(function) ? MERGED_USER_DATA : 0;
     info->entry.sgprs = (uint16_t)MAX(taken.sgprs, is_merged(function) ? MERGED_USER_DATA : 0);
-    shader->started_lanes = (uint16_t)align_up(info->entry.sgprs + 1U, 2);
+    if (function->convention == CONVENTION_CS &&
+        target_has(lowering->target, FEATURE_ARCHITECTED_SGPRS))
+        info->entry.enabled |= abi_allowed_inputs(function->attributes) & WORKGROUP_INPUTS;
 }
 
 static bool leaves_in_sgprs(const Type *type) {
@@ -122,7 +152,10 @@ InstVec abi_shader_results(Lowering *lowering, Builder *builder, Inst *value) {
     Function *function = lowering->function;
     InstVec args = {0};
     vec_push(function->scratch, &args, ir_undef(function, &type_i32)); /* no return address */
-    abi_split(builder, value, function->result_info.flags, &args);
+    if (value)
+        abi_split(builder, value, function->result_info.flags, &args);
+    if (!value || lowering->info->chain.extras)
+        return args;
     uint16_t *regs = NEW_RAW(function->arena, uint16_t, args.count);
     Registers taken = {function, "results", 0, 0};
     LeafVec leaves = abi_leaves(function, value->type);
@@ -135,13 +168,17 @@ InstVec abi_shader_results(Lowering *lowering, Builder *builder, Inst *value) {
     return args;
 }
 
-static Inst *input_sgprs(Lowering *lowering, const Type *type, unsigned reg) {
-    return abi_input(lowering, INPUT_REGISTER + reg, type);
+Inst *abi_started_lanes(Lowering *lowering) {
+    const Type *mask = type_int(lowering->types, lowering->target->wave_size);
+    return build_unary(&lowering->entry, OP_INVERSE_BALLOT, &type_i1,
+                       abi_input(lowering, INPUT_STARTED_LANES, mask));
 }
 
 static void set_first_lanes(Lowering *lowering, const Inst *inst) {
     Function *function = lowering->function;
     ShaderLayout *shader = &lowering->info->shader;
+    if (!function_is_entry(function) && !function_is_chain(function))
+        ir_fail(function, inst, "%s is not for a function that returns", op_table[inst->op].text);
     if (shader->first_lanes)
         ir_fail(function, inst, "EXEC can be initialized only once");
     shader->first_lanes = inst->op;
@@ -151,22 +188,51 @@ static void set_first_lanes(Lowering *lowering, const Inst *inst) {
     const Inst *input = ir_arg(inst, 0);
     if (inst->op == OP_INIT_EXEC)
         return;
-    if (input->op != OP_INPUT || ir_is_divergent(input))
+    if (input->op != OP_INPUT || input->imm < INPUT_REGISTER || ir_is_divergent(input))
         ir_fail(function, inst, "llvm.amdgcn.init.exec.from.input needs an inreg argument");
     shader->lanes_input = (uint16_t)(input->imm - INPUT_REGISTER);
+}
+
+/* The input behind dword `index` of a parameter, as abi_join has built it; else NULL. */
+static Inst *input_of(Inst *value, uint32_t index) {
+    while (value->op == OP_BITCAST || value->op == OP_TRUNC)
+        value = ir_arg(value, 0);
+    if (value->op == OP_AGGREGATE && value->type->bits == 32 * value->arg_count)
+        value = ir_arg(value, index);
+    return value->op == OP_INPUT && ir_is_divergent(value) ? value : NULL;
+}
+
+/* Nothing changes the lanes of an argument's register that were off at the start. */
+static void lower_inactive_argument(Lowering *lowering, Inst *inst) {
+    Function *function = lowering->function;
+    Builder builder = builder_before(function, inst);
+    uint32_t count = (inst->type->bits + 31) / 32;
+    Inst **dwords = NEW_RAW(function->scratch, Inst *, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Inst *input = input_of(ir_arg(inst, 1), i);
+        if (!input || !function_is_chain(function))
+            ir_fail(function, inst, "%s needs a chain function's argument in VGPRs",
+                    op_table[inst->op].text);
+        Inst *args[] = {input, ir_const(function, &type_i32, input->imm - INPUT_REGISTER)};
+        dwords[i] = abi_build(&builder, OP_INPUT_REGISTER, &type_i32, 0, 2, args);
+    }
+    ir_replace(inst, build_binary(&builder, OP_SET_INACTIVE, ir_arg(inst, 0),
+                                  abi_from_dwords(&builder, inst->type, dwords, count, 0)));
 }
 
 void abi_lower_shader_intrinsic(Lowering *lowering, Inst *inst) {
     Function *function = lowering->function;
     ShaderLayout *shader = &lowering->info->shader;
     Builder builder = builder_before(function, inst);
-    if (!function_is_shader(function) ||
-        (inst->op == OP_IMPLICIT_BUFFER_PTR && lowering->target->os != OS_MESA))
-        ir_fail(function, inst, "%s is only for %sshaders", op_table[inst->op].text,
-                inst->op == OP_IMPLICIT_BUFFER_PTR ? "mesa3d " : "");
+    if (inst->op == OP_SET_INACTIVE_ARGUMENT) {
+        lower_inactive_argument(lowering, inst);
+        return;
+    }
     if (inst->op == OP_IMPLICIT_BUFFER_PTR) {
-        abi_replace(&builder, inst,
-                    input_sgprs(lowering, type_pointer(lowering->types, SPACE_CONSTANT), 0));
+        if (!function_is_shader(function) || lowering->target->os != OS_MESA)
+            ir_fail(function, inst, "%s is only for mesa3d shaders", op_table[inst->op].text);
+        const Type *pointer = type_pointer(lowering->types, SPACE_CONSTANT);
+        abi_replace(&builder, inst, abi_input(lowering, INPUT_REGISTER, pointer));
         return;
     }
     if (inst->op == OP_INIT_QUADS)
@@ -174,78 +240,31 @@ void abi_lower_shader_intrinsic(Lowering *lowering, Inst *inst) {
     else
         set_first_lanes(lowering, inst);
     if (shader->has_helpers && shader->first_lanes == OP_INIT_WHOLE_WAVE)
-        ir_fail(function, inst, "llvm.amdgcn.init.whole.wave cannot go with whole-quad mode");
-    if (inst->type->kind == KIND_VOID) {
+        ir_fail(function, inst, "whole-quad mode cannot go with a start in the whole wave");
+    if (inst->type->kind == KIND_VOID)
         ir_remove(inst);
-        return;
-    }
-    Inst *bits = input_sgprs(lowering, type_int(lowering->types, lowering->target->wave_size),
-                             shader->started_lanes);
-    ir_replace(inst, abi_build(&builder, OP_INVERSE_BALLOT, &type_i1, 0, 1, &bits));
+    else
+        ir_replace(inst, abi_started_lanes(lowering));
 }
 
 /* Callees want the descriptor in s[0:3]. Without any, it keeps clear of arguments and results. */
 void abi_lay_out_shader(MFunction *function) {
     AbiFunction *info = abi_function(function->function);
-    const ShaderLayout *shader = &info->shader;
+    ShaderLayout *shader = &info->shader;
+    shader->started_lanes = (uint16_t)align_up(info->entry.sgprs + 1U, 2);
     unsigned end = MAX(shader->started_lanes + 2U, shader->result_sgprs);
     unsigned free_quad = (unsigned)align_up(end, DESCRIPTOR_SGPRS);
-    bool has_stack = info->frame.has_calls || info->frame.is_dynamic;
-    if (has_stack && free_quad + DESCRIPTOR_SGPRS > REG_STACK_POINTER)
-        ir_fail(function->function, NULL,
-                "a shader with calls or a dynamic stack has too many SGPR arguments or results");
-    info->entry.first_spare = (uint16_t)(free_quad + DESCRIPTOR_SGPRS);
-    if (!abi_has_buffer_scratch(function->target))
-        return;
-    if (info->frame.has_calls)
-        info->entry.moved_base = (uint16_t)free_quad;
-    else
-        function->scratch_descriptor = (uint16_t)free_quad;
-}
-
-static IsaOperand constant(const Target *target, uint32_t value) {
-    return code_reg(isa_inline_constant(target, value, ISA_B32), 1);
-}
-
-#define APPEND(op, def_count, ...) CODE_APPEND(function->arena, code, op, def_count, __VA_ARGS__)
-
-/* EXEC gets as many lanes as seven bits of an argument say. A full wave is beyond s_bfm. */
-static void count_first_lanes(MFunction *function, const ShaderLayout *shader, CodeVec *code) {
-    enum { COUNT_BITS = 7, OFFSET_MASK = 31 };
-    const Target *target = function->target;
-    IsaOperand exec = code_reg(REG_EXEC, target_mask_dwords(target));
-    IsaOperand count = code_reg(shader->started_lanes, 1);
-    APPEND(S_BFE_U32, 1, count, code_reg(shader->lanes_input, 1), code_reg(REG_LITERAL, 1))
-        ->inst.literal = COUNT_BITS << 16 | ((uint32_t)shader->lanes_operand & OFFSET_MASK);
-    APPEND(MASK_OP(target, S_BFM), 1, exec, count, constant(target, 0));
-    APPEND(S_CMP_EQ_U32, 0, count, constant(target, target->wave_size));
-    APPEND(MASK_OP(target, S_CSELECT), 1, exec,
-           code_reg(constant(target, UINT32_MAX).reg, exec.dwords), exec);
-}
-
-void abi_shader_prologue(MFunction *function, CodeVec *code) {
-    const Target *target = function->target;
-    const ShaderLayout *shader = &abi_function(function->function)->shader;
-    unsigned dwords = target_mask_dwords(target);
-    IsaOperand exec = code_reg(REG_EXEC, dwords), started = code_reg(shader->started_lanes, dwords);
-    IsaOperand all = code_reg(constant(target, UINT32_MAX).reg, dwords);
-    if (shader->first_lanes == OP_INIT_EXEC_FROM_INPUT) {
-        count_first_lanes(function, shader, code);
-    } else if (shader->first_lanes == OP_INIT_WHOLE_WAVE) {
-        APPEND(MASK_OP(target, S_OR_SAVEEXEC), 1, started, all);
-    } else if (shader->first_lanes && shader->lanes_operand == UINT64_MAX) {
-        APPEND(MASK_OP(target, S_MOV), 1, exec, all);
-    } else if (shader->first_lanes) {
-        for (unsigned i = 0; i < dwords; i++) {
-            uint32_t bits = (uint32_t)(shader->lanes_operand >> 32 * i);
-            APPEND(S_MOV_B32, 1, code_reg(REG_EXEC + i, 1), constant(target, bits))->inst.literal =
-                bits;
-        }
+    unsigned taken = DESCRIPTOR_SGPRS;
+    if (!function->is_entry || info->frame.has_calls || info->frame.is_dynamic) {
+        taken = (unsigned)align_up(STAND_INS, DESCRIPTOR_SGPRS);
+        if (free_quad + taken > REG_STACK_POINTER)
+            free_quad = MAX(free_quad, REG_STACK_POINTER + DESCRIPTOR_SGPRS);
+        info->entry.first_stand_in = (uint16_t)free_quad;
     }
-    if (shader->has_helpers) {
-        APPEND(MASK_OP(target, S_MOV), 1, started, exec);
-        APPEND(MASK_OP(target, S_WQM), 1, exec, exec);
-    }
+    info->entry.first_spare = (uint16_t)(free_quad + taken);
+    if (abi_has_buffer_scratch(function->target) && !info->frame.has_calls)
+        function->scratch_descriptor =
+            (uint16_t)(function->is_entry ? free_quad : REG_CHAIN_DESCRIPTOR);
 }
 
 bool abi_falls_through(const MFunction *function) {

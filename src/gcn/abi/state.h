@@ -21,12 +21,28 @@ typedef enum Input {
     INPUT_WORKITEM_Z,
     INPUT_COUNT,
     INPUT_FRAME = INPUT_COUNT, /* the private address of a function's frame */
+    INPUT_STARTED_LANES,       /* EXEC as it was before the prologue changed it */
+    INPUT_CLUSTER,             /* plus a ClusterField */
     INPUT_PRELOADED = 32,      /* plus the number of a dword of the kernel's arguments */
     INPUT_REGISTER = 1000      /* plus a register */
 } Input;
 
+/* In the order of their operations. The last is 0 unless workgroups were launched in clusters. */
+typedef enum ClusterField {
+    CLUSTER_WORKGROUP_X,
+    CLUSTER_LAST_X = CLUSTER_WORKGROUP_X + 3,
+    CLUSTER_LAST_FLAT = CLUSTER_LAST_X + 3,
+    CLUSTER_WORKGROUP_FLAT,
+    CLUSTER_NUMBER,
+    CLUSTER_FIELD_COUNT
+} ClusterField;
+
 typedef uint32_t InputSet;
-enum { ALL_INPUTS = (1 << INPUT_COUNT) - 1, WORKITEM_INPUTS = 7 << INPUT_WORKITEM_X };
+enum {
+    ALL_INPUTS = (1 << INPUT_COUNT) - 1,
+    WORKGROUP_INPUTS = 7 << INPUT_WORKGROUP_X,
+    WORKITEM_INPUTS = 7 << INPUT_WORKITEM_X
+};
 
 static inline InputSet input_bit(unsigned input) {
     return (InputSet)1 << input;
@@ -43,7 +59,39 @@ extern const InputInfo abi_input_table[INPUT_COUNT];
 /* The inputs that these attributes do not rule out. */
 InputSet abi_allowed_inputs(const Attributes *attributes);
 
-enum { STACK_ALIGN = 16, MOST_USER_SGPRS = 16, WORKITEM_ID_BITS = 10 };
+enum {
+    STACK_ALIGN = 16,
+    WORKITEM_ID_BITS = 10,
+    DESCRIPTOR_SGPRS = 4,
+    DYNAMIC_VGPR_BLOCKS = 8,
+    NAMED_BARRIER_BYTES = 16
+};
+
+enum {
+    REG_SPARE_PAIR = 40,       /* in a function: no argument, and not kept by any convention */
+    REG_CHAIN_DESCRIPTOR = 48, /* the scratch descriptor, from one chain function to the next */
+    REG_CHAIN_VGPRS = REG_VGPR0 + 8
+};
+
+/* What a chain call holds beside its arguments, in SGPRs from ChainExit.extras on. The last three
+ * are for a call that first allocates VGPRs, and goes elsewhere if there are too few. */
+enum {
+    CHAIN_TARGET = 0,
+    CHAIN_LANES = 2,
+    CHAIN_FALLBACK = 4,
+    CHAIN_FALLBACK_LANES = 6,
+    CHAIN_VGPR_COUNT = 7,
+    CHAIN_EXTRAS = 8
+};
+
+typedef struct ChainExit {
+    uint16_t extras; /* 0 if the function makes no chain call */
+    bool allocates;
+} ChainExit;
+
+/* The descriptor in s[0:3] and the two stack pointers may be where arguments or results are. Those
+ * then have stand-ins, in this order. */
+enum { STAND_INS = DESCRIPTOR_SGPRS + 2 };
 
 /* Where the hardware puts a kernel's inputs. */
 typedef struct EntryLayout {
@@ -52,25 +100,25 @@ typedef struct EntryLayout {
     bool has_scratch_descriptor; /* it arrives in s[0:3] */
     uint16_t preload_reg;
     uint16_t user_sgprs;
-    uint16_t sgprs; /* all but the scratch wave offset, which would come next */
-    /* If s[0:3] hold inputs and must hold the descriptor: where those go, or else 0. */
-    uint16_t moved_base;
-    uint8_t moved;        /* a bit for each of the four that is in use */
+    uint16_t sgprs;          /* all but the scratch wave offset, which would come next */
+    uint16_t first_stand_in; /* 0 if there are none */
+    uint8_t moved_inputs, moved_results; /* a bit for each stand-in that is in use */
     uint16_t first_spare; /* a multiple of 4: the prologue may use the SGPRs from here on */
-    bool has_scratch;     /* these two are from the prologue */
-    uint16_t prologue_sgprs;
+    bool has_scratch;     /* from the prologue */
 } EntryLayout;
 
-/* What a shader has beyond an EntryLayout. */
+/* What a shader has beyond an EntryLayout. Other functions may change their lanes, too. */
 typedef struct ShaderLayout {
     uint32_t placed_inputs, enabled_inputs; /* SPI_PS_INPUT_ADDR and SPI_PS_INPUT_ENA */
     uint16_t vgprs, result_sgprs;           /* counts */
     uint16_t wave_offset, table;            /* SGPRs; the latter has the address of PAL's table */
     uint16_t started_lanes;                 /* the SGPRs where the prologue saves EXEC */
-    bool has_helpers;                       /* it runs in whole quads */
-    uint16_t first_lanes;                   /* the operation that initializes EXEC, or 0 */
-    uint16_t lanes_input;                   /* its SGPR */
-    uint64_t lanes_operand;                 /* its constant */
+    bool reads_started_lanes;
+    bool has_helpers;       /* it runs in whole quads */
+    uint16_t first_lanes;   /* the operation that initializes EXEC, or 0 */
+    uint16_t lanes_input;   /* its SGPR */
+    uint64_t lanes_operand; /* its constant */
+    bool returns_lanes;     /* a function whose last step sets EXEC from REG_SPARE_PAIR */
 } ShaderLayout;
 
 /* A kernel's argument segment. */
@@ -85,7 +133,6 @@ typedef struct KernargLayout {
 typedef struct Usage {
     uint16_t registers[BANK_COUNT];
     bool uses_vcc;
-    bool reaches_unknown;
     bool has_dynamic_stack; /* `stack_bytes` is then only a lower bound */
     uint32_t stack_bytes;
 } Usage;
@@ -129,15 +176,18 @@ struct AbiFunction {
     VEC(AbiFunction *) callees;
     VEC(LdsUse) lds; /* the variables that it names itself */
     InputSet inputs; /* needed by it or its callees */
-    bool calls_unknown, is_address_taken, is_recursive, names_registers;
+    bool calls_unknown, reaches_unknown, is_address_taken, is_recursive, names_registers;
     bool keeps_registers; /* those that its convention says */
-    bool reads_flat_scratch;
+    bool reads_flat_scratch, has_assembly, has_images;
     bool has_no_kernel;         /* it uses LDS, but no kernel reaches it */
     AbiFunction *next_in_cycle; /* a ring of the functions that may call each other */
+    uint32_t position;          /* in the order of compilation */
     uint32_t visit, lowest;     /* for graph walks */
     uint8_t min_waves, max_waves;
-    uint32_t lds_bytes, gds_bytes;
+    uint32_t lds_bytes, gds_bytes, barrier_bytes;
     bool has_dynamic_lds;
+    bool owns_lds; /* it has a layout of its own, as every kernel has */
+    ChainExit chain;
 
     /* From abi_lower. */
     KernargLayout kernarg;
@@ -158,7 +208,6 @@ struct AbiFunction {
 typedef struct Abi {
     AbiFunction **functions; /* by the global's index; NULL unless it is compiled */
     bool *is_discarded;      /* likewise; see discard.c */
-    uint32_t *lds_addresses; /* likewise, for the function that is being lowered */
     bool uses_agprs;
     bool is_closed;       /* a pointer to a function can only point into the module */
     bool needs_assembler; /* some assembly text means something only within the whole module */
@@ -200,10 +249,20 @@ static inline unsigned abi_stack_shift(const Target *target) {
     return abi_has_buffer_scratch(target) ? trailing_zeros(target->wave_size) : 0;
 }
 
-/* Such an input is in a trap temporary, where every function can read it. */
+/* Such an input is in a special register, where every function can read it. */
 static inline bool abi_is_architected(const Target *target, uint64_t input) {
-    return input >= INPUT_WORKGROUP_X && input <= INPUT_WORKGROUP_Z &&
-           target_has(target, FEATURE_ARCHITECTED_SGPRS);
+    return (input >= INPUT_WORKGROUP_X && input <= INPUT_WORKGROUP_Z &&
+            target_has(target, FEATURE_ARCHITECTED_SGPRS)) ||
+           (input >= INPUT_CLUSTER && input < INPUT_CLUSTER + CLUSTER_FIELD_COUNT);
+}
+
+static inline bool abi_is_graphics_convention(uint32_t convention) {
+    return convention == CONVENTION_GFX || convention == CONVENTION_GFX_WHOLE_WAVE;
+}
+
+/* Whether a driver links it into a pipeline, although the hardware does not start it. */
+static inline bool abi_is_pipeline_function(const Function *function) {
+    return abi_is_graphics_convention(function->convention) || function_is_chain(function);
 }
 
 /* inputs.c: the pointer that leads to the apertures where no registers hold them. */
@@ -249,10 +308,17 @@ void abi_lay_out_entry(const Function *function, InputSet used);
 /* SGPRs that are left for preloaded arguments. */
 unsigned abi_free_user_sgprs(const Function *function);
 
-/* shaders.c */
+/* shaders.c: also for a chain function. */
 void abi_lay_out_shader(MFunction *function);
-/* Sets EXEC. */
-void abi_shader_prologue(MFunction *function, CodeVec *code);
+
+/* borders.c */
+/* The register that holds an argument or result of this one within the function; `moved` notes it.
+ */
+unsigned abi_stand_in(const MFunction *function, unsigned reg, unsigned dwords, uint8_t *moved);
+/* The first instructions of any function: they set EXEC, and fill the stand-ins. */
+void abi_open_function(MFunction *function, CodeVec *code);
+/* The bytes at the bottom of the stack where a trap handler saves dynamic VGPRs. */
+uint32_t abi_saved_vgpr_bytes(const Function *function);
 
 /* kernel_args.c: what a parameter holds in the argument segment. */
 const Type *abi_kernarg_type(const Function *function, uint32_t index);

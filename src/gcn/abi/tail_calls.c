@@ -47,7 +47,10 @@ bool *abi_find_tail_calls(Lowering *lowering, Inst *exit) {
     Function *function = lowering->function;
     bool *found = NEW_ARRAY(function->scratch, bool, lowering->calls.count);
     bool is_analyzed = false, lanes_meet = false;
-    for (uint32_t i = 0; exit && !function_is_entry(function) && i < lowering->calls.count; i++) {
+    if (!exit || function_is_entry(function) || function_is_chain(function) ||
+        lowering->info->shader.first_lanes)
+        return found;
+    for (uint32_t i = 0; i < lowering->calls.count; i++) {
         const Inst *call = lowering->calls.at[i], *target = ir_arg(call, 0);
         if (!(call->call->tail || call->call->must_tail) || !is_last(call, exit))
             continue;

@@ -15,7 +15,6 @@ static void merge(Usage *into, const Usage *other) {
     for (unsigned bank = 0; bank < BANK_COUNT; bank++)
         into->registers[bank] = MAX(into->registers[bank], other->registers[bank]);
     into->uses_vcc |= other->uses_vcc;
-    into->reaches_unknown |= other->reaches_unknown;
     into->has_dynamic_stack |= other->has_dynamic_stack;
     into->stack_bytes = MAX(into->stack_bytes, other->stack_bytes);
 }
@@ -42,17 +41,18 @@ Usage abi_stack_usage(const MFunction *function) {
     const AbiFunction *info = abi_function(function->function);
     const Abi *abi = function->function->module->abi;
     Usage usage = info->calls_unknown && !abi->is_closed ? foreign_usage(function) : (Usage){0};
-    usage.reaches_unknown = info->calls_unknown;
     for (uint32_t i = 0; i < info->callees.count; i++) {
         const AbiFunction *callee = info->callees.at[i];
         merge(&usage, &callee->usage);
     }
     /* Kernels come last, so only they see every function. */
-    if (usage.reaches_unknown && function->is_entry)
+    if (info->reaches_unknown && function->is_entry)
         merge(&usage, &abi->any_function);
-    usage.has_dynamic_stack |=
-        usage.reaches_unknown || info->is_recursive || function->frame.is_dynamic;
+    usage.has_dynamic_stack |= info->reaches_unknown || function->frame.is_dynamic ||
+                               (info->is_recursive && !function_is_chain(function->function));
     uint64_t own = function->frame.bytes;
+    if (function_is_chain(function->function) && (own || function->frame.has_calls))
+        own += abi_saved_vgpr_bytes(function->function);
     uint64_t bytes = usage.stack_bytes + align_up(own, usage.stack_bytes ? STACK_ALIGN : 4);
     if (function->is_entry && usage.has_dynamic_stack &&
         (function->options->code_object_version < 5 || function->target->os != OS_HSA))
@@ -123,7 +123,7 @@ void abi_finish_function(const MFunction *function) {
     memcpy(own.registers, function->used, sizeof own.registers);
     merge(&info->usage, &own);
     abi_add_registers(&info->clobbers, &function->written);
-    if (function->frame.has_calls || abi->asm_statements)
+    if (function->frame.has_calls || info->has_assembly)
         add_calls(function, info);
     for (unsigned i = 0; i < REG_SET_WORDS; i++)
         info->clobbers.words[i] &= ~(function->callee_saved.words[i] | function->reserved.words[i]);

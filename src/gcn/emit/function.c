@@ -3,6 +3,7 @@
  * the code is encoded again.
  */
 #include "gcn/emit/output.h"
+#include "gcn/report/report.h"
 #include "object/asm.h"
 
 /* A branch or a use of a symbol; `end` is the dword after the instruction. */
@@ -224,13 +225,27 @@ static void end_function(Output *output, Str name, uint64_t size) {
     output->function_count++;
 }
 
+/* A second symbol has the blocks of VGPRs that the function needs, less one, in bits 3 to 5. */
+static void tag_with_vgpr_blocks(Output *output, const MFunction *function, unsigned block) {
+    const Global *global = function->function->global;
+    unsigned vgprs = MAX(function->used[BANK_VGPR], abi_function(function->function)->shader.vgprs);
+    unsigned blocks = (vgprs + block - 1) / block;
+    if (blocks > DYNAMIC_VGPR_BLOCKS)
+        ir_fail(function->function, NULL, "it needs more than %d blocks of %u VGPRs",
+                DYNAMIC_VGPR_BLOCKS, block);
+    Str name = output_name(output, global);
+    Str tagged = str_format(output->arena, "_dvgpr$%.*s", STR_ARG(name));
+    output_declare(output, global, tagged);
+    output_alias(output, tagged, name, (uint64_t)(blocks - 1) << 3);
+}
+
 void emit_function(MFunction *function) {
-    enum { KERNEL_ALIGN = 256, FUNCTION_ALIGN = 4 };
+    enum { KERNEL_ALIGN = 256, TAGGED_ALIGN = 64, FUNCTION_ALIGN = 4 };
     const Global *global = function->function->global;
     Output *output = output_of(function->function->module);
     abi_finish_function(function);
     CodeVec *last = &vec_last(&function->blocks)->code;
-    if (abi_falls_through(function)) {
+    if (abi_falls_through(function) && !abi_function(function->function)->chain.extras) {
         CHECK(function->context, last->count && vec_last(last).kind == CODE_RETURN);
         last->count--;
     }
@@ -239,11 +254,14 @@ void emit_function(MFunction *function) {
     lay_out(function, with_lines, &encoded);
     output_switch(output, code_section(output, global));
     Str name = output_name(output, global);
-    output_align(output, MAX(global->align, function->is_entry ? KERNEL_ALIGN : FUNCTION_ALIGN));
+    unsigned block =
+        function_is_chain(function->function) ? abi_dynamic_vgprs(function->function) : 0;
+    unsigned align = function->is_entry ? KERNEL_ALIGN : block ? TAGGED_ALIGN : FUNCTION_ALIGN;
+    output_align(output, MAX(global->align, align));
     output_type(output, name, SYMBOL_FUNCTION);
     output_label(output, name);
     uint64_t header = 0, size = 4 * (uint64_t)encoded.words.count;
-    KernelFacts kernel;
+    KernelFacts kernel = {0};
     if (function->is_entry) {
         kernel = emit_kernel_facts(function, size);
         header = function_is_kernel(function->function) ? emit_kernel_header(output, &kernel) : 0;
@@ -255,7 +273,11 @@ void emit_function(MFunction *function) {
     else
         print_code(output, function, &encoded);
     end_function(output, name, header + size);
+    if (block)
+        tag_with_vgpr_blocks(output, function, block);
     emit_properties(output, function->is_entry ? &kernel : NULL);
-    if (function->target->os == OS_PAL && function->function->convention == CONVENTION_GFX)
+    if (function->target->os == OS_PAL && abi_is_pipeline_function(function->function))
         emit_pal_function(output, function);
+    ReportedCode reported = {header + size, kernel.sgprs, kernel.vgprs};
+    report_function(function, &reported, output->object ? NULL : &output->text);
 }

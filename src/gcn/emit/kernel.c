@@ -25,7 +25,7 @@ static void describe_inputs(const AbiFunction *info, uint32_t *fields) {
         fields[switches[i].field] = entry->enabled >> switches[i].input & 1;
     fields[KD_WORKITEM_ID] = MIN(entry->enabled >> INPUT_WORKITEM_Y, 2);
     fields[KD_PRIVATE_SEGMENT_BUFFER] = entry->has_scratch_descriptor;
-    fields[KD_USER_SGPR_COUNT] = entry->user_sgprs;
+    fields[KD_USER_SGPR_COUNT] = fields[KD_WIDE_USER_SGPR_COUNT] = entry->user_sgprs;
     fields[KD_PRELOAD_LENGTH] = info->kernarg.preloaded;
     fields[KD_WAVE_OFFSET] = fields[KD_PRIVATE_SEGMENT] = entry->has_scratch;
     fields[KD_RESERVE_FLAT_SCRATCH] =
@@ -53,7 +53,7 @@ static void describe_registers(KernelFacts *kernel) {
         if (least <= target_vgprs_for_waves(target, waves[1]))
             fields[KD_NEXT_FREE_VGPR] = MAX(kernel->vgprs, least);
     }
-    fields[KD_NEXT_FREE_SGPR] = MAX(registers[BANK_SGPR], info->entry.prologue_sgprs);
+    fields[KD_NEXT_FREE_SGPR] = MAX(registers[BANK_SGPR], info->entry.sgprs);
     fields[KD_RESERVE_VCC] = info->usage.uses_vcc;
     kernel->sgprs = descriptor_sgpr_count(target, &kernel->descriptor);
 }
@@ -87,6 +87,7 @@ KernelFacts emit_kernel_facts(const MFunction *function, uint64_t code_bytes) {
     fields[KD_KERNARG_SIZE] = info->kernarg.bytes;
     fields[KD_DYNAMIC_STACK] =
         info->usage.has_dynamic_stack && function->options->code_object_version >= 5;
+    fields[KD_NAMED_BARRIERS] = (info->barrier_bytes / NAMED_BARRIER_BYTES + 3) / 4;
     fields[KD_DENORM_MODE_32] = mode->field_f32;
     fields[KD_DENORM_MODE_16_64] = mode->field_f16_f64;
     fields[KD_DX10_CLAMP] = mode->dx10_clamp;
@@ -107,8 +108,8 @@ KernelFacts emit_kernel_facts(const MFunction *function, uint64_t code_bytes) {
 /* Without HSA, nothing else fills in the LDS size. */
 static uint32_t complete_rsrc2(const KernelFacts *kernel) {
     enum { LDS_SHIFT = 15, TRAP_PRESENT = 1 << 6 };
-    /* The largest LDS of each processor is 128 blocks. */
-    uint32_t granule = kernel->function->target->processor->lds_bytes / 128;
+    /* The largest LDS of each processor is 128 blocks, or 160 of 2 KB. */
+    uint32_t granule = MIN(kernel->function->target->processor->lds_bytes / 128, 2048);
     uint32_t blocks = (kernel->info->lds_bytes + granule - 1) / granule;
     return descriptor_word(kernel, DESCRIPTOR_RSRC2) | blocks << LDS_SHIFT |
            (target_has(kernel->function->target, FEATURE_TRAP_HANDLER) ? TRAP_PRESENT : 0);
@@ -197,7 +198,8 @@ static void emit_preload_fallback(Output *output, const KernelFacts *kernel) {
 uint32_t emit_kernel_header(Output *output, const KernelFacts *kernel) {
     if (kernel->function->target->os == OS_MESA)
         emit_kernel_code_t(output, kernel);
-    else if (kernel->info->kernarg.preloaded)
+    else if (kernel->info->kernarg.preloaded &&
+             !target_has(kernel->function->target, FEATURE_CLUSTERS))
         emit_preload_fallback(output, kernel);
     else
         return 0;

@@ -228,6 +228,18 @@ static Str opencl_type_name(Arena *arena, const Type *type, bool is_signed) {
     return (Str){name.at, name.length};
 }
 
+static void add_cluster_size(Output *output, Document *map, const Function *function) {
+    enum { VARIABLE_SIZE = 1024 };
+    uint32_t sizes[3] = {0};
+    if (!target_has(function->target, FEATURE_CLUSTERS) ||
+        attribute_numbers(function, "amdgpu-cluster-dims", sizes, 3) != 3 || !sizes[0] ||
+        sizes[0] == VARIABLE_SIZE)
+        return;
+    Document *list = add(output, map, ".cluster_dims", DOCUMENT_ARRAY);
+    for (unsigned i = 0; i < COUNT_OF(sizes); i++)
+        add_number(output, list, "", sizes[i]);
+}
+
 static void add_source_attributes(Output *output, Document *map, const Function *function) {
     static const char counts[][22] = {".max_num_workgroups_x", ".max_num_workgroups_y",
                                       ".max_num_workgroups_z"};
@@ -245,6 +257,7 @@ static void add_source_attributes(Output *output, Document *map, const Function 
         add_string(output, map, ".language", STR("OpenCL C"));
         add_numbers(output, map, ".language_version", version, 2);
     }
+    add_cluster_size(output, map, function);
     uint32_t most[3] = {0};
     attribute_numbers(function, "amdgpu-max-num-workgroups", most, 3);
     for (unsigned i = 0; i < 3; i++)
@@ -296,7 +309,7 @@ void emit_kernel_metadata(Output *output, const KernelFacts *kernel) {
     add_number(output, map, ".vgpr_count", kernel->vgprs);
     add_number(output, map, ".vgpr_spill_count", kernel->function->vgpr_spills);
     add_number(output, map, ".wavefront_size", target->wave_size);
-    if (from_v5 && target_has(target, FEATURE_WORKGROUP_PROCESSOR))
+    if (from_v5 && descriptor_has(target, KD_WORKGROUP_PROCESSOR_MODE))
         add_number(output, map, ".workgroup_processor_mode", fields[KD_WORKGROUP_PROCESSOR_MODE]);
     add_source_attributes(output, map, function);
 }

@@ -168,21 +168,7 @@ static void emit_alias(Output *output, const Global *alias) {
     Str name = output_name(output, alias), target_name = output_name(output, target);
     bool is_function = target->kind == GLOBAL_FUNCTION;
     output_type(output, name, is_function ? SYMBOL_FUNCTION : SYMBOL_OBJECT);
-    if (output->object) {
-        const ObjectSymbol *original = object_symbol(output->object, target_name);
-        ObjectSymbol *symbol = object_symbol(output->object, name);
-        symbol->section = original->section;
-        symbol->value = original->value + offset;
-        symbol->size = original->size;
-    } else {
-        buffer_text(&output->text, "\t.set\t");
-        output_print_name(&output->text, name);
-        buffer_text(&output->text, ", ");
-        output_print_name(&output->text, target_name);
-        if (offset)
-            buffer_printf(&output->text, "%+lld", (long long)offset);
-        buffer_char(&output->text, '\n');
-    }
+    output_alias(output, name, target_name, offset);
     if (!is_function)
         output_size(output, name, alias->type->size);
 }

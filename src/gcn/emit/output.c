@@ -122,7 +122,7 @@ static unsigned binding_of(const Global *global) {
     }
 }
 
-static void declare(Output *output, const Global *global, Str name) {
+void output_declare(Output *output, const Global *global, Str name) {
     static const uint8_t visibilities[] = {[VISIBILITY_DEFAULT] = SYMBOL_DEFAULT,
                                            [VISIBILITY_HIDDEN] = SYMBOL_HIDDEN,
                                            [VISIBILITY_PROTECTED] = SYMBOL_PROTECTED};
@@ -146,7 +146,7 @@ Str output_name(Output *output, const Global *global) {
     Str *name = &output->names[global->index];
     if (!name->at) {
         *name = abi_symbol_name(output->module, global);
-        declare(output, global, *name);
+        output_declare(output, global, *name);
     }
     return *name;
 }
@@ -166,6 +166,23 @@ void output_label(Output *output, Str name) {
         fail(output->module->context, "the symbol '%.*s' is defined twice", STR_ARG(name));
     symbol->section = output->object_section;
     symbol->value = object_section_size(symbol->section);
+}
+
+void output_alias(Output *output, Str name, Str target, uint64_t offset) {
+    if (output->object) {
+        const ObjectSymbol *original = object_symbol(output->object, target);
+        ObjectSymbol *symbol = object_symbol(output->object, name);
+        symbol->section = original->section;
+        symbol->value = original->value + offset;
+        symbol->size = original->size;
+        symbol->type = symbol->type ? symbol->type : original->type;
+        return;
+    }
+    print_directive(output, ".set", name, ", ");
+    output_print_name(&output->text, target);
+    if (offset)
+        buffer_printf(&output->text, "%+lld", (long long)offset);
+    buffer_char(&output->text, '\n');
 }
 
 void output_type(Output *output, Str name, unsigned type) {

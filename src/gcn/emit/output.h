@@ -33,8 +33,12 @@ void output_switch(Output *output, Section section);
 void output_align(Output *output, uint32_t alignment);
 /* The name of the global's symbol, whose binding and visibility are declared at its first use. */
 Str output_name(Output *output, const Global *global);
+/* Gives a symbol the binding and visibility of the global. */
+void output_declare(Output *output, const Global *global, Str name);
 void output_print_name(Buffer *out, Str name);
 void output_label(Output *output, Str name);
+/* Defines a symbol by another, which is defined already. */
+void output_alias(Output *output, Str name, Str target, uint64_t offset);
 void output_type(Output *output, Str name, unsigned type);
 void output_size(Output *output, Str name, uint64_t size);
 void output_bytes(Output *output, const void *data, uint64_t size);

@@ -223,6 +223,9 @@ static void set_fields(Output *output, const KernelFacts *shader, Document *map,
     set_bool(output, map, ".forward_progress", rsrc1 >> 31);
     set_number(output, map, ".lds_size", align_up(info->lds_bytes, 512));
     if (!emit_is_graphics_stage(info->function)) {
+        if (abi_dynamic_vgprs(info->function))
+            set_bool(output, map_in(output, pipeline_of(output), ".compute_registers"),
+                     ".dynamic_vgpr_en", true);
         set_bool(output, map, ".trap_present", target_has(target, FEATURE_TRAP_HANDLER));
         set_number(output, map, ".excp_en", 0);
     }
@@ -261,6 +264,9 @@ void emit_pal_stage(Output *output, const KernelFacts *shader, uint32_t rsrc1, u
     set_number(output, map, ".vgpr_count", shader->vgprs);
     if (target_has(shader->function->target, FEATURE_AGPRS))
         set_number(output, map, ".agpr_count", shader->info->usage.registers[BANK_AGPR]);
+    if (abi_saved_vgpr_bytes(shader->info->function))
+        set_number(output, map, ".dynamic_vgpr_saved_count",
+                   abi_saved_vgpr_bytes(shader->info->function) / 4);
     if (names_fields(output))
         set_fields(output, shader, map, rsrc1);
     else
@@ -277,5 +283,6 @@ void emit_pal_function(Output *output, const MFunction *function) {
     set_number(output, map, ".sgpr_count",
                info->usage.registers[BANK_SGPR] + (info->usage.uses_vcc ? 2U : 0));
     set_number(output, map, ".stack_frame_size_in_bytes", function->frame.bytes);
-    set_number(output, map, ".vgpr_count", info->usage.registers[BANK_VGPR]);
+    set_number(output, map, ".vgpr_count",
+               MAX(info->usage.registers[BANK_VGPR], info->shader.vgprs));
 }

@@ -32,8 +32,6 @@ void intrinsic_keep_lanes(Selector *s, unsigned op) {
 /* lower_quads has seen to it that the argument is computed with the helpers on. */
 void intrinsic_whole_quad(Selector *s, unsigned op) {
     (void)op;
-    if (s->inst->op == OP_WHOLE_QUAD && !function_is_shader(s->function))
-        ir_fail(s->function, s->inst, "llvm.amdgcn.wqm is only for shaders");
     MOperand value = select_resolve(s, select_arg(s, 0));
     select_define(s, s->inst->type->bits == 1 ? value : select_in(s, BANK_VGPR, value));
 }
@@ -46,8 +44,8 @@ void intrinsic_export(Selector *s, unsigned op) {
         select_unsupported(s);
     uint32_t target = immediate_up_to(s, 0, LAST_TARGET);
     if (!is_older && (target == NULL_TARGET || target >= FIRST_PARAMETER_TARGET))
-        ir_fail(s->function, s->inst, "%s has no export target %u", s->target->processor->name,
-                target);
+        warn(s->machine->context, "'%.*s' exports to the target %u, which %s does not have",
+             STR_ARG(s->function->global->name), target, s->target->processor->name);
     uint32_t count = is_packed ? 2 : CHANNELS, mask = immediate_up_to(s, 1, UINT8_MAX) & 15;
     MOperand sources[CHANNELS];
     for (uint32_t i = 0; i < CHANNELS; i++) {
@@ -75,21 +73,34 @@ static void set_wide_rounding(Selector *s, uint32_t mode) {
     EMIT(s, S_SETREG_IMM32_B32, 0, select_number(mode))->mods.offset = HWREG(HWREG_MODE, 2, 2);
 }
 
+/* With 16 banks of LDS, the first step for halves takes P0 from a register. */
+static MOperand load_first_vertex(Selector *s) {
+    MOperand vertex = new_vgprs(s, 1);
+    select_set_m0(s, select_arg(s, s->inst->arg_count - 1));
+    MInst *inst = EMIT(s, V_INTERP_MOV_F32, 1, vertex);
+    inst->flags |= MINST_GLUED;
+    inst->mods.offset = attribute_field(s, 1);
+    inst->mods.raw = LAST_PARAMETER;
+    return vertex;
+}
+
 /* The forms for halves need the rounding of halves to be toward zero. */
 void intrinsic_interpolate(Selector *s, unsigned op) {
     enum { TO_NEAREST = 0, TO_ZERO = 3 };
     bool has_halves = op == V_INTERP_P1LL_F16 || s->inst->op == OP_INTERP_P2_F16;
     bool is_second = s->inst->op == OP_INTERP_P2 || s->inst->op == OP_INTERP_P2_F16;
-    if (op == V_INTERP_P1LL_F16 && target_has(s->target, FEATURE_LDS_16_BANKS))
-        select_unsupported(s);
     MOperand operands[3] = {new_vgprs(s, 1)};
     uint32_t count = 1;
     if (op != V_INTERP_MOV_F32)
         operands[count++] = vgpr_arg(s, is_second);
-    if (is_second)
+    if (is_second) {
         operands[count++] = has_halves ? vgpr_arg(s, 0) : select_tied(s, select_arg(s, 0));
-    else if (target_has(s->target, FEATURE_LDS_16_BANKS))
+    } else if (target_has(s->target, FEATURE_LDS_16_BANKS) && has_halves) {
+        op = V_INTERP_P1LV_F16;
+        operands[count++] = load_first_vertex(s);
+    } else if (target_has(s->target, FEATURE_LDS_16_BANKS)) {
         operands[0].flags |= OPERAND_EARLY_CLOBBER;
+    }
     select_set_m0(s, select_arg(s, s->inst->arg_count - 1));
     uint32_t first = s->builder.insts->count;
     if (has_halves)
@@ -153,6 +164,13 @@ static MOperand pack_ray_halves(Selector *s, unsigned low, unsigned high) {
     return ALU(s, V_PERM_B32, dwords[1], dwords[0], select_number(selector));
 }
 
+static void describe_ray(Selector *s, MInst *inst, bool has_halves) {
+    inst->mods.image.dmask = 15;
+    inst->mods.flags = INST_R128 | (has_halves ? INST_A16 : 0) |
+                       (target_has(s->target, FEATURE_TEMPORAL_HINTS) ? 0 : INST_UNORM);
+    intrinsic_describe_access(s, inst, 0);
+}
+
 /* The address is the node, the extent, the origin, the direction and its inverse. RDNA 3 takes a
  * tuple for each of them, and interleaves the last two if they are halves. */
 void intrinsic_intersect_ray(Selector *s, unsigned op) {
@@ -183,8 +201,48 @@ void intrinsic_intersect_ray(Selector *s, unsigned op) {
     for (uint32_t i = 0; i < count; i++)
         operands[3 + i] = select_in(s, BANK_VGPR, groups[i]);
     MInst *inst = select_emit(s, op, 1, 3 + count, operands);
-    inst->mods.image.dmask = 15;
-    inst->mods.flags = INST_UNORM | INST_R128 | (has_halves ? INST_A16 : 0);
-    intrinsic_describe_access(s, inst, 0);
+    describe_ray(s, inst, has_halves);
     select_define(s, operands[0]);
+}
+
+static MOperand tied_to(Selector *s, uint32_t index, unsigned result) {
+    MOperand source = select_tied(s, select_arg(s, index));
+    source.tie = (uint8_t)result;
+    return source;
+}
+
+/* Two or eight nodes at once. An instance node gives back the ray in its own space. */
+void intrinsic_intersect_wide(Selector *s, unsigned op) {
+    enum { NODE, EXTENT, INSTANCES, ORIGIN, DIRECTION, OFFSETS, DESCRIPTOR, RESULT_DWORDS = 10 };
+    if (select_arg(s, INSTANCES).dwords != 1 || select_arg(s, ORIGIN).dwords != 3 ||
+        select_arg(s, DIRECTION).dwords != 3 || select_arg(s, DESCRIPTOR).dwords != 4 ||
+        select_arg(s, OFFSETS).dwords != (op == IMAGE_BVH8_INTERSECT_RAY ? 1 : 2))
+        select_unsupported(s);
+    MOperand instances = ALU(s, V_AND_B32, select_number(UINT8_MAX), select_arg(s, INSTANCES));
+    MOperand operands[10] = {new_vgprs(s, RESULT_DWORDS), new_vgprs(s, 3), new_vgprs(s, 3)};
+    operands[3] = select_in(s, BANK_SGPR, select_arg(s, DESCRIPTOR));
+    operands[4] = operand_none();
+    operands[5] = select_in(s, BANK_VGPR, select_arg(s, NODE));
+    operands[6] = select_in(s, BANK_VGPR, select_pair(s, select_arg(s, EXTENT), instances));
+    operands[7] = tied_to(s, ORIGIN, 1);
+    operands[8] = tied_to(s, DIRECTION, 2);
+    operands[9] = select_in(s, BANK_VGPR, select_arg(s, OFFSETS));
+    describe_ray(s, select_emit(s, op, 3, COUNT_OF(operands), operands), false);
+    select_define_fields(s, operands, 3);
+}
+
+/* It pushes the nodes that were hit, pops the next, and moves the address on. */
+void intrinsic_ray_stack(Selector *s, unsigned op) {
+    bool is_narrow = op == DS_BVH_STACK_RTN_B32;
+    if (select_arg(s, 2).dwords != (is_narrow ? 4 : 8))
+        select_unsupported(s);
+    MOperand operands[5] = {new_vgprs(s, op == DS_BVH_STACK_PUSH8_POP2_RTN_B64 ? 2 : 1),
+                            new_vgprs(s, 1)};
+    operands[2] = tied_to(s, 0, 1);
+    operands[3] = vgpr_arg(s, 1);
+    operands[4] = select_in(s, BANK_VGPR, select_arg(s, 2));
+    MInst *inst = select_emit(s, op, 2, COUNT_OF(operands), operands);
+    inst->flags |= MINST_ORDERED;
+    inst->mods.offset = (int32_t)immediate_up_to(s, 3, UINT16_MAX);
+    select_define_fields(s, operands, 2);
 }

@@ -38,6 +38,17 @@ static void read_name(Selector *s, Image *image, unsigned family, bool drops_lev
     Buffer name = {.arena = s->machine->scratch};
     buffer_text(&name, family == IMAGE_ATOMIC_ADD ? "image_atomic" : isa_info(family)->name);
     Str rest = intrinsic_suffix(s);
+    if (s->inst->op == OP_IMAGE_PREFETCH) {
+        rest = s->inst->callee->name;
+        intrinsic_consume(&rest, op_table[OP_IMAGE_SAMPLE].text);
+    }
+    if (family == IMAGE_MSAA_LOAD_X && !intrinsic_consume(&rest, "x"))
+        select_unsupported(s);
+    /* gfx12 has new names for two old atomics. */
+    if (intrinsic_consume(&rest, "min.flt"))
+        buffer_text(&name, "_fmin");
+    else if (intrinsic_consume(&rest, "max.flt"))
+        buffer_text(&name, "_fmax");
     while (!consume_dimension(&rest, &image->dimension)) {
         Str word = str_split(&rest, '.');
         if (!word.length)
@@ -98,12 +109,20 @@ static void find_addresses(Selector *s, Image *image, uint32_t end) {
     image->mods.flags |= has_a16 ? INST_A16 : 0;
 }
 
+/* gfx12 has two encodings, and only that of samples has the bits "unorm" and "lwe". */
+static bool has_sample_fields(const Selector *s, unsigned op) {
+    return !target_has(s->target, FEATURE_TEMPORAL_HINTS) || (isa_info(op)->flags & ISA_SAMPLES) ||
+           op == IMAGE_MSAA_LOAD;
+}
+
 /* One tuple, or several registers and a tuple of the rest. Gives the count of operands. */
 static uint32_t place_addresses(Selector *s, const Image *image, MOperand *operands) {
     uint32_t count = image->address_count;
+    bool must_separate = target_has(s->target, FEATURE_TEMPORAL_HINTS);
+    uint32_t most = MAX_SEPARATE_ADDRESSES - (must_separate && has_sample_fields(s, image->op));
     uint32_t separate =
-        target_has(s->target, FEATURE_IMAGE_NSA) ? MIN(count, MAX_SEPARATE_ADDRESSES) - 1 : 0;
-    if (count > MAX_SEPARATE_ADDRESSES && !target_has(s->target, FEATURE_PARTIAL_NSA))
+        must_separate || target_has(s->target, FEATURE_IMAGE_NSA) ? MIN(count, most) - 1 : 0;
+    if (count > most && !target_has(s->target, FEATURE_PARTIAL_NSA))
         separate = 0;
     for (uint32_t i = 0; i < separate; i++)
         operands[i] = select_in(s, BANK_VGPR, image->addresses[i]);
@@ -164,7 +183,7 @@ static MInst *emit_load(Selector *s, Image *image, uint32_t count, MOperand *ope
     MOperand data = select_concat(s, BANK_VGPR, wanted, parts);
     if (is_struct)
         intrinsic_define_with_status(
-            s, data, has_status ? select_part(s, operands[0], dwords, 1) : operand_undef(1));
+            s, data, has_status ? select_part(s, operands[0], dwords, 1) : select_number(0));
     else
         select_define(s, data);
     return inst;
@@ -201,11 +220,12 @@ static Image decode_image(Selector *s, unsigned family) {
         read_name(s, &image, family, true);
     find_addresses(s, &image, end - (image.op != with_level));
     uint64_t status = select_immediate(s, inst->arg_count - 2);
-    image.mods.flags |= (status & 1 ? INST_TFE : 0) | (status & 2 ? INST_LWE : 0);
+    bool has_fields = has_sample_fields(s, image.op);
+    image.mods.flags |= (status & 1 ? INST_TFE : 0) | (status & 2 && has_fields ? INST_LWE : 0);
     if (((status & 1) && target_has(s->target, FEATURE_UNIFIED_VGPRS)) ||
         (status && op_is(inst->op, OPF_WRITES)))
         select_unsupported(s);
-    if (!samples || select_immediate(s, image.descriptor + 2))
+    if (samples ? select_immediate(s, image.descriptor + 2) : has_fields)
         image.mods.flags |= INST_UNORM;
     if (target_has(s->target, FEATURE_IMAGE_DIM))
         image.mods.image.dim = (uint8_t)image.dimension;
@@ -217,7 +237,8 @@ static Image decode_image(Selector *s, unsigned family) {
         type = type->kind == KIND_STRUCT ? type->fields[0] : type;
         image.mods.flags |= type_scalar(type)->bits == 16 ? INST_D16 : 0;
         if ((image.mods.flags & INST_D16) &&
-            (family == IMAGE_GET_LOD || family == IMAGE_GET_RESINFO))
+            (family == IMAGE_GET_LOD || family == IMAGE_GET_RESINFO ||
+             !target_has(s->target, FEATURE_INSTS_16BIT)))
             select_unsupported(s);
         image.mods.image.dmask = select_immediate(s, image.first_address - 1) & 15;
     }
@@ -235,6 +256,10 @@ void intrinsic_image(Selector *s, unsigned op) {
     MInst *inst;
     if (op == IMAGE_STORE) {
         operands[2] = store_data(s, &image);
+        inst = select_emit(s, image.op, 0, count - 1, operands + 1);
+    } else if (s->inst->op == OP_IMAGE_PREFETCH) {
+        if (!target_has(s->target, FEATURE_RAYS))
+            select_unsupported(s);
         inst = select_emit(s, image.op, 0, count - 1, operands + 1);
     } else if (op == IMAGE_ATOMIC_ADD) {
         MOperand data[] = {select_arg(s, 0), select_arg(s, 1)};
