@@ -2,96 +2,34 @@
 
 #include <time.h>
 
+#include "api/passes.h"
 #include "gcn/abi.h"
 #include "gcn/passes.h"
-#include "gcn/select/select.h"
 #include "gcn/text.h"
 #include "ir/text.h"
 #include "opt/passes.h"
-#include "opt/quads.h"
-
-static void finish_gcn_cfg(Function *function) {
-    finish_cfg(function, select_scalar_args);
-}
-
-static void select_function(MFunction *function) {
-    mir_mirror_blocks(function);
-    abi_begin_function(function);
-    select_instructions(function);
-}
-
-static void assign_and_check(MFunction *function) {
-    assign_registers(function);
-    if (function->options->verify)
-        check_allocation(function);
-}
-
-static void lower_function(MFunction *function) {
-    lower_to_code(function);
-    function->has_code = true;
-}
-
-enum {
-    OPTIONAL = 1,    /* an optimization: -O0 skips it */
-    LEGAL = 2,       /* leaves legal form */
-    NEEDS_SHAPE = 4, /* these say what must run first when the pass runs alone on a dump */
-    NEEDS_ABI = 8,
-    NEEDS_PREVIOUS = 16
-};
-
-typedef struct Pass {
-    const char *name;
-    const char *alias; /* the name of the matching stage of LLVM's GlobalISel */
-    void (*generic)(Function *function);
-    void (*machine)(MFunction *function);
-    uint8_t flags;
-    uint8_t stage; /* MirStage that a machine pass leaves */
-} Pass;
-
-/* "read" and "inline" work on the whole module. Then each function goes through all the rest. */
-static const Pass passes[] = {
-    {"read", "irtranslator", .flags = 0},
-    {"inline", .flags = 0},
-    {"expand", .generic = expand_operations},
-    {"expand-arithmetic", .generic = expand_arithmetic},
-    {"shape-cfg", .generic = shape_cfg},
-    {"lower-quads", .generic = lower_quads, .flags = NEEDS_SHAPE},
-    {"analyze-memory", .generic = analyze_memory, .flags = OPTIONAL | NEEDS_SHAPE},
-    {"abi-lower", .generic = abi_lower, .flags = NEEDS_SHAPE | NEEDS_ABI},
-    {"uniformity", .generic = analyze_uniformity, .flags = NEEDS_SHAPE},
-    {"legalize", "legalizer", .generic = legalize, .flags = LEGAL | NEEDS_SHAPE},
-    {"optimize", .generic = optimize, .flags = LEGAL | OPTIONAL | NEEDS_SHAPE},
-    {"finish-cfg", "regbankselect", .generic = finish_gcn_cfg, .flags = LEGAL | NEEDS_SHAPE},
-    {"select", "instruction-select", .machine = select_function, .flags = NEEDS_SHAPE | NEEDS_ABI,
-     .stage = MIR_SELECTED},
-    {"wave-cfg", .machine = build_wave_cfg, .stage = MIR_WAVE},
-    {"liveness", .machine = analyze_liveness, .stage = MIR_WAVE},
-    {"schedule", .machine = schedule, .flags = OPTIONAL | NEEDS_PREVIOUS, .stage = MIR_WAVE},
-    {"spill", .machine = spill_registers, .flags = NEEDS_PREVIOUS, .stage = MIR_SPILLED},
-    {"assign", .machine = assign_and_check, .flags = NEEDS_PREVIOUS, .stage = MIR_ASSIGNED},
-    {"lower", .machine = lower_function, .flags = NEEDS_PREVIOUS | NEEDS_ABI, .stage = MIR_CODE},
-    {"simplify-branches", .machine = simplify_branches, .stage = MIR_CODE},
-    {"open-lds", .machine = select_open_lds, .stage = MIR_CODE},
-    {"memory-model", .machine = lower_memory_model, .stage = MIR_CODE},
-    {"pair", .machine = pair_instructions, .flags = OPTIONAL, .stage = MIR_CODE},
-    {"waits", .machine = insert_waits, .stage = MIR_CODE},
-    {"hazards", .machine = resolve_hazards, .stage = MIR_CODE},
-};
-
-enum { PASS_READ, PASS_INLINE, FIRST_FUNCTION_PASS, PASS_COUNT = COUNT_OF(passes) };
-enum { TIME_EMIT = PASS_COUNT, TIME_COUNT };
 
 typedef uint64_t PassSet;
 
 typedef struct Run {
     Module *module;
+    PassTable passes;
+    unsigned threads;
     PassSet enabled, printed;
     bool timed;
     bool dumps; /* the output is the IR after `last` */
     unsigned last;
     Buffer machine_dump;
-    double seconds[TIME_COUNT], clock;
+    VEC(const R600Code *) codes;
+    double seconds[MOST_PASSES + 1], clock; /* emitting comes after the passes */
 } Run;
+
+/* A function in the forms that it has so far. */
+typedef struct Forms {
+    Function *function;
+    MFunction *machine;
+    R600Function *vliw;
+} Forms;
 
 double pipeline_clock(void) {
     struct timespec now;
@@ -107,77 +45,79 @@ static bool contains(PassSet set, unsigned index) {
     return (set & pass_bit(index)) != 0;
 }
 
-static unsigned find_pass(Module *module, Str name) {
+static unsigned find_pass(const Run *run, Str name) {
+    Module *module = run->module;
     Buffer known = {.arena = module->scratch};
-    for (unsigned i = 0; i < PASS_COUNT; i++) {
-        if (str_is(name, passes[i].name) || (passes[i].alias && str_is(name, passes[i].alias)))
+    for (unsigned i = 0; i < run->passes.count; i++) {
+        if (str_is(name, run->passes.at[i].name) || (run->passes.at[i].alias && str_is(name, run->passes.at[i].alias)))
             return i;
-        buffer_printf(&known, "%s%s", i ? ", " : "", passes[i].name);
+        buffer_printf(&known, "%s%s", i ? ", " : "", run->passes.at[i].name);
     }
     fail(module->context, "there is no pass '%.*s'; the passes are %s", STR_ARG(name), known.at);
 }
 
-static PassSet find_passes(Module *module, Str names) {
+static PassSet find_passes(const Run *run, Str names) {
     PassSet set = 0;
     if (str_is(names, "all"))
-        return low_bits(PASS_COUNT);
+        return low_bits(run->passes.count);
     while (names.length)
-        set |= pass_bit(find_pass(module, str_split(&names, ',')));
+        set |= pass_bit(find_pass(run, str_split(&names, ',')));
     return set;
 }
 
-static PassSet passes_with(unsigned flag) {
+static PassSet passes_with(const Run *run, unsigned flag) {
     PassSet set = 0;
-    for (unsigned i = 0; i < PASS_COUNT; i++)
-        set |= passes[i].flags & flag ? pass_bit(i) : 0;
+    for (unsigned i = 0; i < run->passes.count; i++)
+        set |= run->passes.at[i].flags & flag ? pass_bit(i) : 0;
     return set;
 }
 
 /* Adds the required passes that the input has not been through, and those whose results a dump
  * does not hold. */
-static PassSet with_prerequisites(Module *module, PassSet set) {
-    unsigned done = module->stage.length ? find_pass(module, module->stage) : PASS_READ;
+static PassSet with_prerequisites(const Run *run, PassSet set) {
+    const Module *module = run->module;
+    unsigned done = module->stage.length ? find_pass(run, module->stage) : PASS_READ;
     PassSet needed = set | (low_bits(64 - leading_zeros(set)) & ~low_bits(done + 1));
-    for (unsigned i = PASS_COUNT; --i;)
-        if (contains(needed, i) && (passes[i].flags & NEEDS_PREVIOUS))
+    for (unsigned i = run->passes.count; --i;)
+        if (contains(needed, i) && (run->passes.at[i].flags & NEEDS_PREVIOUS))
             needed |= pass_bit(i - 1);
-    if (needed & passes_with(NEEDS_SHAPE))
-        needed |= pass_bit(find_pass(module, STR("shape-cfg")));
-    return set | (needed & ~passes_with(OPTIONAL));
+    if (needed & passes_with(run, NEEDS_SHAPE))
+        needed |= pass_bit(find_pass(run, STR("shape-cfg")));
+    return set | (needed & ~passes_with(run, OPTIONAL));
 }
 
 static void plan(Run *run, const PipelineRequest *request) {
     Module *module = run->module;
-    PassSet optional = passes_with(OPTIONAL);
-    PassSet skipped = find_passes(module, request->skip_pass);
+    PassSet optional = passes_with(run, OPTIONAL);
+    PassSet skipped = find_passes(run, request->skip_pass);
     if (skipped & ~optional)
         fail(module->context, "the pass '%s' is not optional",
-             passes[trailing_zeros(skipped & ~optional)].name);
-    run->printed = find_passes(module, request->print_after);
-    run->enabled = low_bits(PASS_COUNT) & ~(module->options.level ? skipped : optional);
+             run->passes.at[trailing_zeros(skipped & ~optional)].name);
+    run->printed = find_passes(run, request->print_after);
+    run->enabled = low_bits(run->passes.count) & ~(module->options.level ? skipped : optional);
     run->dumps = request->stop_after.length || request->run_pass.length;
-    run->last = PASS_COUNT - 1;
+    run->last = run->passes.count - 1;
     if (request->run_pass.length) {
-        run->enabled = with_prerequisites(module, find_passes(module, request->run_pass));
+        run->enabled = with_prerequisites(run, find_passes(run, request->run_pass));
         run->last = 63 - leading_zeros(run->enabled);
     } else if (request->stop_after.length) {
-        run->last = find_pass(module, request->stop_after);
+        run->last = find_pass(run, request->stop_after);
         run->enabled &= low_bits(run->last + 1);
     }
     if (!module->stage.length)
         return;
     /* What abi-lower records about a module is not in the text. */
-    unsigned done = find_pass(module, module->stage);
-    bool lowered = done >= find_pass(module, STR("abi-lower"));
-    if (lowered && (run->enabled & passes_with(NEEDS_ABI)))
+    unsigned done = find_pass(run, module->stage);
+    bool lowered = done >= find_pass(run, STR("abi-lower"));
+    if (lowered && (run->enabled & passes_with(run, NEEDS_ABI)))
         fail(module->context,
              "a dump from after '%s' lacks the ABI's state, so it cannot go through '%s'; "
              "give other passes with -run-pass",
-             passes[done].name, passes[trailing_zeros(run->enabled & passes_with(NEEDS_ABI))].name);
+             run->passes.at[done].name, run->passes.at[trailing_zeros(run->enabled & passes_with(run, NEEDS_ABI))].name);
 }
 
-static void end_timing(Run *run, unsigned index) {
-    arena_reset(run->module->scratch);
+static void end_timing(Run *run, const Module *module, unsigned index) {
+    arena_reset(module->scratch);
     if (!run->timed)
         return;
     double now = pipeline_clock();
@@ -185,77 +125,98 @@ static void end_timing(Run *run, unsigned index) {
     run->clock = now;
 }
 
-static void log_dump(Run *run, unsigned index, const Function *function, const MFunction *machine) {
-    Buffer text = {.arena = run->module->scratch};
-    buffer_printf(&text, "; after %s\n", passes[index].name);
-    if (machine)
-        mir_print(machine, &text);
-    else if (function)
-        ir_print_function(function, &text);
+static void print_machine(Forms forms, Buffer *text) {
+    if (forms.machine)
+        mir_print(forms.machine, text);
     else
-        ir_print_module(run->module, passes[index].name, &text);
+        r600_print(forms.vliw, text);
+}
+
+static void log_dump(Run *run, unsigned index, Forms forms) {
+    Buffer text = {.arena = run->module->scratch};
+    buffer_printf(&text, "; after %s\n", run->passes.at[index].name);
+    if (forms.machine || forms.vliw)
+        print_machine(forms, &text);
+    else if (forms.function)
+        ir_print_function(forms.function, &text);
+    else
+        ir_print_module(run->module, run->passes.at[index].name, &text);
     context_log(run->module->context, text.at, text.length);
 }
 
 typedef struct Checked {
     const Pass *pass;
-    const Function *function;
-    const MFunction *machine;
+    Forms forms;
 } Checked;
 
 static void verify(Context *context, void *argument) {
     (void)context;
     const Checked *checked = argument;
-    if (checked->machine)
-        mir_verify(checked->machine, checked->pass->stage);
-    else
-        ir_verify(checked->function, checked->pass->flags & LEGAL);
+    if (checked->forms.machine)
+        mir_verify(checked->forms.machine, checked->pass->stage);
+    else if (!checked->forms.vliw)
+        ir_verify(checked->forms.function, checked->pass->flags & LEGAL);
 }
 
-static void after_pass(Run *run, unsigned index, const Function *function,
-                       const MFunction *machine) {
-    Context *context = run->module->context;
+static void after_pass(Run *run, unsigned index, Forms forms) {
+    const Module *module = forms.function ? forms.function->module : run->module;
     if (contains(run->printed, index))
-        log_dump(run, index, function, machine);
-    Checked checked = {&passes[index], function, machine};
-    if (run->module->options.verify && function && !context_try(context, verify, &checked))
-        fail(context, "the verifier failed after the pass '%s'", passes[index].name);
-    end_timing(run, index);
+        log_dump(run, index, forms);
+    Checked checked = {&run->passes.at[index], forms};
+    if (module->options.verify && forms.function && !context_try(module->context, verify, &checked))
+        fail(module->context, "the verifier failed after the pass '%s'", checked.pass->name);
+    end_timing(run, module, index);
 }
 
-static void run_function(Run *run, Function *function, MFunction *machine) {
+/* Changes `run` only to print or to time. */
+static Forms run_passes(Run *run, Forms forms) {
     for (unsigned i = FIRST_FUNCTION_PASS; i <= run->last; i++) {
-        const Pass *pass = &passes[i];
+        const Pass *pass = &run->passes.at[i];
         if (!contains(run->enabled, i))
             continue;
         if (pass->generic) {
-            pass->generic(function);
+            pass->generic(forms.function);
         } else if (pass->machine) {
-            machine = machine ? machine : mir_create(function);
-            pass->machine(machine);
+            forms.machine = forms.machine ? forms.machine : mir_create(forms.function);
+            pass->machine(forms.machine);
+        } else {
+            forms.vliw = forms.vliw ? forms.vliw : r600_create(forms.function);
+            pass->vliw(forms.vliw);
         }
-        after_pass(run, i, function, machine);
+        after_pass(run, i, forms);
     }
-    if (!run->dumps) {
-        emit_function(machine);
-    } else if (machine) {
-        mir_print(machine, &run->machine_dump);
+    return forms;
+}
+
+static void run_function(Run *run, Function *function, MFunction *machine) {
+    Forms forms = run_passes(run, (Forms){function, machine, NULL});
+    Arena *lasting = run->module->arena;
+    if (!run->dumps && forms.vliw) {
+        vec_push(lasting, &run->codes, r600_encode(forms.vliw, lasting));
+    } else if (!run->dumps) {
+        emit_function(forms.machine);
+    } else if (forms.machine || forms.vliw) {
+        print_machine(forms, &run->machine_dump);
         function->blocks.count = 0;
         ir_insert(ir_new_block(function), NULL,
                   ir_new(function, OP_UNREACHABLE, &type_void, 0, NULL));
     }
-    end_timing(run, TIME_EMIT);
+    end_timing(run, run->module, run->passes.count);
 }
 
-static void run_module(Run *run) {
+/* Gives the functions to compile, in their order. */
+static FunctionVec prepare_module(Run *run) {
     Module *module = run->module;
-    after_pass(run, PASS_READ, NULL, NULL);
+    bool is_vliw = target_has(&module->target, FEATURE_VLIW);
     if (contains(run->enabled, PASS_INLINE)) {
-        abi_export_handles(module);
+        if (is_vliw)
+            r600_prepare_module(module);
+        else
+            abi_export_handles(module);
         inline_calls(module);
     }
     FunctionVec functions = {0};
-    if (run->enabled & passes_with(NEEDS_ABI)) {
+    if (!is_vliw && (run->enabled & passes_with(run, NEEDS_ABI))) {
         functions = abi_prepare_module(module);
     } else {
         for (uint32_t i = 0; i < module->globals.count; i++) {
@@ -265,7 +226,14 @@ static void run_module(Run *run) {
         }
     }
     functions.at = arena_copy(module->arena, functions.at, functions.count * sizeof(Function *));
-    after_pass(run, PASS_INLINE, NULL, NULL);
+    return functions;
+}
+
+static void run_module(Run *run) {
+    Module *module = run->module;
+    after_pass(run, PASS_READ, (Forms){0});
+    FunctionVec functions = prepare_module(run);
+    after_pass(run, PASS_INLINE, (Forms){0});
     Arena *arena = arena_create(module->context);
     for (uint32_t i = 0; i < functions.count; i++) {
         functions.at[i]->arena = arena;
@@ -278,33 +246,33 @@ static void run_module(Run *run) {
 /* A dump is checked before a pass may rely on it. */
 static void run_machine_dump(Run *run, Str text, uint32_t line) {
     Module *module = run->module;
-    unsigned done = find_pass(module, module->stage);
+    unsigned done = find_pass(run, module->stage);
     unsigned first = trailing_zeros(run->enabled);
-    bool fits = passes[done].machine && passes[first].machine && first > 0 &&
-                passes[done].stage == passes[first - 1].stage;
-    if (passes[done].stage > MIR_WAVE)
+    bool fits = run->passes.at[done].machine && run->passes.at[first].machine && first > 0 &&
+                run->passes.at[done].stage == run->passes.at[first - 1].stage;
+    if (run->passes.at[done].stage > MIR_WAVE)
         fail(module->context,
              "a dump from after '%s' lacks the allocator's state; use one from "
              "before 'spill'",
-             passes[done].name);
+             run->passes.at[done].name);
     if (!run->dumps || !fits)
-        fail(module->context, "'%s' cannot run on a dump from after '%s'", passes[first].name,
-             passes[done].name);
+        fail(module->context, "'%s' cannot run on a dump from after '%s'", run->passes.at[first].name,
+             run->passes.at[done].name);
     for (MFunction *machine; (machine = mir_parse(module, &text, &line));) {
-        mir_verify(machine, passes[done].stage);
+        mir_verify(machine, run->passes.at[done].stage);
         run_function(run, machine->function, machine);
     }
 }
 
 static void log_times(const Run *run) {
     double total = 0;
-    for (unsigned i = 0; i < TIME_COUNT; i++)
+    for (unsigned i = 0; i <= run->passes.count; i++)
         total += run->seconds[i];
     Buffer text = {.arena = run->module->scratch};
-    for (unsigned i = 0; i < TIME_COUNT; i++)
+    for (unsigned i = 0; i <= run->passes.count; i++)
         buffer_printf(&text, "%10.3f ms %5.1f%%  %s\n", run->seconds[i] * 1e3,
                       total > 0 ? run->seconds[i] / total * 100 : 0,
-                      i < PASS_COUNT ? passes[i].name : "emit");
+                      i < run->passes.count ? run->passes.at[i].name : "emit");
     buffer_printf(&text, "%10.3f ms 100.0%%  total\n", total * 1e3);
     context_log(run->module->context, text.at, text.length);
 }
@@ -312,6 +280,8 @@ static void log_times(const Run *run) {
 Str pipeline_run(Module *module, const PipelineRequest *request, Str machine_text,
                  uint32_t machine_line) {
     Run run = {.module = module,
+               .passes = passes_for(&module->target),
+               .threads = request->threads,
                .timed = request->time_passes,
                .machine_dump = {.arena = module->arena},
                .seconds[PASS_READ] = request->read_seconds,
@@ -324,17 +294,19 @@ Str pipeline_run(Module *module, const PipelineRequest *request, Str machine_tex
     Str output;
     if (run.dumps) {
         Buffer text = {.arena = module->arena};
-        ir_print_module(module, passes[run.last].name, &text);
+        ir_print_module(module, run.passes.at[run.last].name, &text);
         if (run.machine_dump.length) {
             buffer_text(&text, "\n" MACHINE_MARKER);
             buffer_bytes(&text, run.machine_dump.at, run.machine_dump.length);
         }
         output = (Str){text.at, text.length};
+    } else if (target_has(&module->target, FEATURE_VLIW)) {
+        output = r600_emit_module(module, run.codes.at, run.codes.count);
     } else {
         output = emit_module(module);
     }
     if (run.timed) {
-        run.seconds[TIME_EMIT] += pipeline_clock() - run.clock;
+        run.seconds[run.passes.count] += pipeline_clock() - run.clock;
         log_times(&run);
     }
     return output;

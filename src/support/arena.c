@@ -1,23 +1,40 @@
+/* Arenas take chunks from the context's blocks, and give them back as spares. Once a call has grown
+ * past its first few blocks, each block is made of huge pages where the system has them: one costs
+ * as much as some forty faults of small pages. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise */
+
 #include "support/arena.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { FIRST_CHUNK = 32 << 10, LARGEST_CHUNK = 4 << 20 };
+#include "support/bits.h"
 
+enum {
+    FIRST_CHUNK = 8 << 10,
+    LARGEST_CHUNK = 256 << 10,
+    SMALL_BLOCK = 64 << 10,
+    SMALL_BLOCKS = 2,
+    HUGE_PAGE = 2 << 20
+};
+
+/* Also the head of a block. */
 struct ArenaChunk {
     ArenaChunk *next;
     size_t size;
 };
 
-Arena *arena_create(Context *context) {
-    Arena *arena = calloc(1, sizeof *arena);
-    if (!arena)
-        fail_out_of_memory(context);
-    arena->context = context;
-    arena->chunk_size = FIRST_CHUNK;
-    arena->sibling = context->arenas;
-    context->arenas = arena;
-    return arena;
+static void push_chunk(ArenaChunk **list, ArenaChunk *chunk) {
+    chunk->next = *list;
+    *list = chunk;
+}
+
+static void move_chunks(ArenaChunk **to, ArenaChunk **from) {
+    while (*from) {
+        ArenaChunk *chunk = *from;
+        *from = chunk->next;
+        push_chunk(to, chunk);
+    }
 }
 
 static void free_chunks(ArenaChunk *chunk) {
@@ -28,22 +45,23 @@ static void free_chunks(ArenaChunk *chunk) {
     }
 }
 
-static ArenaChunk *new_chunk(Context *context, size_t size) {
-    ArenaChunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
-    if (!chunk)
-        fail_out_of_memory(context);
-    chunk->size = size;
-    return chunk;
-}
-
 #ifdef WAVEC_SANITIZE
 
 /* One heap block per allocation, so that the sanitizer sees overruns and stale pointers. */
-void *arena_alloc_slow(Arena *arena, size_t size) {
-    ArenaChunk *chunk = new_chunk(arena->context, size);
-    chunk->next = arena->chunks;
-    arena->chunks = chunk;
+static void *allocate_alone(Context *context, ArenaChunk **list, size_t size) {
+    ArenaChunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
+    if (!chunk)
+        fail_out_of_memory(context);
+    push_chunk(list, chunk);
     return chunk + 1;
+}
+
+static void *carve(Context *context, size_t size) {
+    return allocate_alone(context, &context->blocks, size);
+}
+
+void *arena_alloc_slow(Arena *arena, size_t size) {
+    return allocate_alone(arena->context, &arena->chunks, size);
 }
 
 void arena_reset(Arena *arena) {
@@ -53,16 +71,53 @@ void arena_reset(Arena *arena) {
 
 #else
 
-/* A recycled chunk is preferred at any size that fits: its pages are mapped already. */
-static ArenaChunk *take_spare(Context *context, size_t size) {
-    for (ArenaChunk **link = &context->spare_chunks; *link; link = &(*link)->next) {
-        ArenaChunk *chunk = *link;
-        if (chunk->size >= size) {
-            *link = chunk->next;
-            return chunk;
+static ArenaChunk *allocate_block(Context *context, size_t size) {
+    bool is_small = size <= SMALL_BLOCK && context->block_count < SMALL_BLOCKS;
+    size = is_small ? SMALL_BLOCK : align_up(size, HUGE_PAGE);
+    ArenaChunk *block = is_small ? malloc(size) : aligned_alloc(HUGE_PAGE, size);
+    if (!block)
+        fail_out_of_memory(context);
+#ifdef MADV_HUGEPAGE
+    if (!is_small)
+        madvise(block, size, MADV_HUGEPAGE);
+#endif
+    block->size = size;
+    context->block_count++;
+    push_chunk(&context->blocks, block);
+    return block;
+}
+
+static void *carve(Context *context, size_t size) {
+    if (size > context->uncarved_size) {
+        ArenaChunk *block = allocate_block(context, sizeof *block + size);
+        if (context->uncarved_size > FIRST_CHUNK) {
+            ArenaChunk *rest = (ArenaChunk *)context->uncarved;
+            rest->size = context->uncarved_size - sizeof *rest;
+            push_chunk(&context->spare_chunks, rest);
         }
+        context->uncarved = (char *)(block + 1);
+        context->uncarved_size = block->size - sizeof *block;
     }
-    return NULL;
+    context->uncarved += size;
+    context->uncarved_size -= size;
+    return context->uncarved - size;
+}
+
+/* A recycled chunk is preferred at any size that fits: its pages are mapped already. A huge one is
+ * kept for the huge arrays of the next pass, unless it is all there is. */
+static ArenaChunk *take_spare(Context *context, size_t size) {
+    ArenaChunk **best = NULL;
+    for (ArenaChunk **link = &context->spare_chunks; *link; link = &(*link)->next) {
+        if ((*link)->size < size || (best && (*link)->size >= (*best)->size))
+            continue;
+        best = link;
+        if ((*link)->size <= MAX(size + size / 8, (size_t)LARGEST_CHUNK))
+            break;
+    }
+    ArenaChunk *chunk = best ? *best : NULL;
+    if (chunk)
+        *best = chunk->next;
+    return chunk;
 }
 
 void *arena_alloc_slow(Arena *arena, size_t size) {
@@ -71,11 +126,12 @@ void *arena_alloc_slow(Arena *arena, size_t size) {
     size = (size + 7) & ~(size_t)7;
     ArenaChunk *chunk = take_spare(arena->context, size);
     if (!chunk) {
-        chunk = new_chunk(arena->context, MAX(size, arena->chunk_size));
+        size_t room = MAX(size, arena->chunk_size);
+        chunk = carve(arena->context, sizeof *chunk + room);
+        chunk->size = room;
         arena->chunk_size = MIN(arena->chunk_size * 2, (size_t)LARGEST_CHUNK);
     }
-    chunk->next = arena->chunks;
-    arena->chunks = chunk;
+    push_chunk(&arena->chunks, chunk);
     char *memory = (char *)(chunk + 1);
     if (!arena->next || chunk->size - size > (size_t)(arena->end - arena->next)) {
         arena->next = memory + size;
@@ -85,26 +141,40 @@ void *arena_alloc_slow(Arena *arena, size_t size) {
 }
 
 void arena_reset(Arena *arena) {
-    while (arena->chunks) {
-        ArenaChunk *chunk = arena->chunks;
-        arena->chunks = chunk->next;
-        chunk->next = arena->context->spare_chunks;
-        arena->context->spare_chunks = chunk;
-    }
+    move_chunks(&arena->context->spare_chunks, &arena->chunks);
     arena->next = arena->end = NULL;
 }
 
 #endif
 
-void context_release(Context *context) {
-    while (context->arenas) {
-        Arena *arena = context->arenas;
-        context->arenas = arena->sibling;
-        free_chunks(arena->chunks);
-        free(arena);
+Arena *arena_create(Context *context) {
+    Arena *arena = carve(context, sizeof *arena);
+    *arena = (Arena){.context = context, .chunk_size = FIRST_CHUNK, .sibling = context->arenas};
+    return context->arenas = arena;
+}
+
+void context_adopt(Context *context, Context *other) {
+    while (other->arenas) {
+        Arena *arena = other->arenas;
+        other->arenas = arena->sibling;
+        arena->context = context;
+        arena->sibling = context->arenas;
+        context->arenas = arena;
     }
-    free_chunks(context->spare_chunks);
-    context->spare_chunks = NULL;
+    move_chunks(&context->blocks, &other->blocks);
+    move_chunks(&context->spare_chunks, &other->spare_chunks);
+    free(other->messages);
+}
+
+void context_release(Context *context) {
+#ifdef WAVEC_SANITIZE
+    for (Arena *arena = context->arenas; arena; arena = arena->sibling)
+        arena_reset(arena);
+#endif
+    free_chunks(context->blocks);
+    context->arenas = NULL;
+    context->blocks = context->spare_chunks = NULL;
+    context->uncarved_size = 0;
 }
 
 void *vec_grow(Arena *arena, void *at, uint32_t count, uint32_t *capacity, uint64_t wanted,

@@ -16,9 +16,13 @@ bool context_try(Context *context, void (*body)(Context *, void *), void *argume
     return true;
 }
 
+void fail_silently(Context *context) {
+    longjmp(context->escape, 1);
+}
+
 void fail_out_of_memory(Context *context) {
     context->out_of_memory = true;
-    longjmp(context->escape, 1);
+    fail_silently(context);
 }
 
 void context_log(Context *context, const char *text, size_t length) {

@@ -26,7 +26,10 @@ typedef struct Context {
     char *messages;   /* from malloc, NUL-terminated; NULL if there are none */
     size_t messages_length;
     Arena *arenas;
-    ArenaChunk *spare_chunks;
+    ArenaChunk *blocks, *spare_chunks;
+    char *uncarved; /* the rest of the newest block */
+    size_t uncarved_size;
+    uint32_t block_count;
     bool out_of_memory;
 } Context;
 
@@ -34,12 +37,16 @@ typedef struct Context {
 bool context_try(Context *context, void (*body)(Context *, void *), void *argument);
 /* Frees every arena. The caller owns `messages`. */
 void context_release(Context *context);
+/* Takes over the memory of another context, and frees its messages. */
+void context_adopt(Context *context, Context *other);
 
 /* "FILE: error: TEXT", or "FILE:LINE:COLUMN: error: TEXT" where line is not 0. */
 _Noreturn void fail(Context *context, const char *format, ...) PRINTF_LIKE(2, 3);
 _Noreturn void fail_at(Context *context, uint32_t line, uint32_t column, const char *format, ...)
     PRINTF_LIKE(4, 5);
 _Noreturn void fail_out_of_memory(Context *context);
+/* For an error that is among the messages already. */
+_Noreturn void fail_silently(Context *context);
 void warn(Context *context, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds text to the messages as it is: dumps, timings, traces. */
 void context_log(Context *context, const char *text, size_t length);

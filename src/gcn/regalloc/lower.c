@@ -213,6 +213,8 @@ static void lower_pseudo(Lowering *lowering, const MInst *inst) {
     switch (inst->op) {
     case M_PHI:
     case M_SCHED_BARRIER:
+    case M_SCHED_GROUP:
+    case M_SCHED_STRATEGY:
     case M_WAVE_BARRIER:
         return;
     case M_COPY:

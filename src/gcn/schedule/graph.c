@@ -30,6 +30,7 @@ struct GraphBuilder {
     VEC(Unit) units;
     AccessVec loads, stores;
     uint32_t ordered, border, m0_writer; /* the last such node, plus 1 */
+    uint16_t classes;
 };
 
 GraphBuilder *schedule_graph_builder(MFunction *function) {
@@ -138,6 +139,8 @@ static void add_values(GraphBuilder *builder, uint32_t node, const MInst *inst) 
                 (unit->last_use && builder->uses.at[unit->last_use - 1].node == node))
                 continue;
             depend(builder, node, unit->def);
+            if (unit->def)
+                builder->nodes.at[node].sources |= UINT32_C(1) << (unit->def - 1) % 32;
             vec_push(builder->arena, &builder->uses, (Use){index, node, unit->last_use});
             unit->last_use = builder->uses.count;
             unit->use_count++;
@@ -147,7 +150,7 @@ static void add_values(GraphBuilder *builder, uint32_t node, const MInst *inst) 
 
 static unsigned address_operands(const MInst *inst) {
     const IsaInfo *info = mir_is_pseudo(inst->op) ? NULL : isa_info(inst->op);
-    if (!info || (info->traits & (TRAIT_TWO_OFFSETS | TRAIT_NO_ADDRESS)) ||
+    if (!info || (info->traits & TRAIT_NO_ADDRESS) ||
         (inst->mods.flags & INST_LDS))
         return 0;
     switch (info->format) {
@@ -164,6 +167,19 @@ static unsigned address_operands(const MInst *inst) {
     }
 }
 
+/* The bytes from its address that an access touches, with the gap between those of a pair. */
+static void find_extent(const MInst *inst, int64_t *begin, int64_t *end) {
+    *begin = inst->mods.offset;
+    *end = *begin + inst->mem->size;
+    if (!(isa_info(inst->op)->traits & TRAIT_TWO_OFFSETS))
+        return;
+    int64_t first = inst->mods.offset & 0xff, second = inst->mods.offset >> 8 & 0xff;
+    int64_t gap = (int64_t)inst->mem->pair_offsets[1] - inst->mem->pair_offsets[0];
+    int64_t stride = first == second ? 0 : gap / (second - first);
+    *begin = MIN(first, second) * stride;
+    *end = stride ? MAX(first, second) * stride + inst->mem->size / 2 : INT64_MAX;
+}
+
 static bool may_overlap(const MInst *a, const MInst *b) {
     if (!mem_may_alias(a->mem, b->mem))
         return false;
@@ -177,8 +193,10 @@ static bool may_overlap(const MInst *a, const MInst *b) {
         if (x.kind != y.kind || x.value != y.value || x.offset != y.offset || x.reg != y.reg)
             return true;
     }
-    return a->mods.offset < b->mods.offset + (int64_t)b->mem->size &&
-           b->mods.offset < a->mods.offset + (int64_t)a->mem->size;
+    int64_t begins[2], ends[2];
+    find_extent(a, &begins[0], &ends[0]);
+    find_extent(b, &begins[1], &ends[1]);
+    return begins[0] < ends[1] && begins[1] < ends[0];
 }
 
 /* A NULL `inst` overlaps all. */
@@ -219,6 +237,8 @@ static Role role_of(const MInst *inst, uint32_t flags) {
     if ((flags & ISA_WRITES_EXEC) || inst->op == M_CALL || inst->op == M_SCHED_BARRIER ||
         inst->op == S_SETPRIO)
         return ROLE_BORDER;
+    if (inst->op == M_SCHED_GROUP || inst->op == M_SCHED_STRATEGY)
+        return ROLE_FREE;
     if ((inst->flags & MINST_ORDERED) ||
         (flags & (ISA_SIDE_EFFECT | ISA_WRITES_MODE)) == ISA_SIDE_EFFECT)
         return ROLE_ORDERED;
@@ -231,25 +251,15 @@ static Role role_of(const MInst *inst, uint32_t flags) {
     return inst->mem->flags & MEM_INVARIANT ? ROLE_FREE : ROLE_READS;
 }
 
-static unsigned latency_of(const MFunction *function, const MInst *inst, uint32_t flags) {
-    if (mir_is_pseudo(inst->op) || !inst->def_count)
-        return flags & ISA_LOADS && inst->def_count ? MEMORY_LATENCY : 1;
-    unsigned format = isa_info(inst->op)->format;
-    if (format == FMT_SMEM || format == FMT_DS)
-        return format == FMT_SMEM ? SCALAR_MEMORY_LATENCY : LDS_LATENCY;
-    if (flags & ISA_LOADS)
-        return MEMORY_LATENCY;
-    if (flags & ISA_MATRIX)
-        return isa_matrix_passes(function->target, inst->op) + 3;
-    if (format < FMT_VOP1)
-        return 1;
-    /* RDNA issues each cycle, into a pipeline that a dependent instruction must wait out. */
-    bool pipelined = target_has(function->target, FEATURE_WORKGROUP_PROCESSOR);
-    if (flags & ISA_TRANSCENDENTAL)
-        return pipelined ? 6 : 2;
-    MOperand last = inst->operands[inst->def_count - 1];
-    bool to_scalar = last.kind == OPERAND_TEMP && mir_temp(function, last)->bank == BANK_SGPR;
-    return to_scalar ? 3 : pipelined ? 2 : 1;
+/* The instructions of a node run one after another. */
+static void add_timing(Timing *node, Timing inst) {
+    node->classes |= inst.classes;
+    node->latency = (uint16_t)MAX(node->latency, node->slots + inst.latency);
+    node->slots = (uint8_t)MIN(node->slots + inst.slots, UINT8_MAX);
+    if (inst.pipe) {
+        node->pipe = inst.pipe;
+        node->busy = inst.busy;
+    }
 }
 
 static void add_node(GraphBuilder *builder, const MInstVec *insts, const uint32_t *flags) {
@@ -273,7 +283,7 @@ static void add_node(GraphBuilder *builder, const MInstVec *insts, const uint32_
             role = role == ROLE_FREE ? own : MAX(MAX(role, own), ROLE_ORDERED);
             access = inst;
         }
-        node->latency = (uint16_t)MAX(node->latency, latency_of(builder->function, inst, flags[i]));
+        add_timing(&node->timing, schedule_timing(builder->function, inst, flags[i]));
         mode_writes += (flags[i] & ISA_WRITES_MODE) != 0;
         if ((flags[i] & ISA_WRITES_MODE) && (inst->flags & MINST_ORDERED))
             role = ROLE_BORDER;
@@ -288,10 +298,13 @@ static void add_node(GraphBuilder *builder, const MInstVec *insts, const uint32_
     }
     if (index + 1 < builder->starts.count)
         add_order(builder, index, role, access);
-    if (role >= ROLE_WRITES || index + 1 == builder->starts.count)
+    if (role == ROLE_BORDER || index + 1 == builder->starts.count)
+        node->timing.classes |= IS_BORDER;
+    builder->classes |= node->timing.classes;
+    if (role >= ROLE_WRITES || (node->timing.classes & (IS_BORDER | IS_HINT)))
         node->kind = NODE_STAYS;
     else
-        node->kind = node->latency >= LDS_LATENCY ? NODE_LOAD : NODE_ALU;
+        node->kind = all & ISA_LOADS ? NODE_LOAD : NODE_ALU;
 }
 
 static void count_demands(GraphBuilder *builder, Graph *graph) {
@@ -327,7 +340,7 @@ Graph schedule_graph(GraphBuilder *builder, MBlock *block) {
     builder->first_number += builder->units.count;
     builder->nodes.count = builder->preds.count = builder->uses.count = builder->units.count = 0;
     builder->loads.count = builder->stores.count = 0;
-    builder->ordered = builder->border = builder->m0_writer = 0;
+    builder->ordered = builder->border = builder->m0_writer = builder->classes = 0;
     uint32_t *flags = NEW_RAW(builder->arena, uint32_t, block->insts.count);
     find_nodes(builder, &block->insts, flags);
     uint32_t count = builder->starts.count;
@@ -343,6 +356,7 @@ Graph schedule_graph(GraphBuilder *builder, MBlock *block) {
                    .units = KEEP(builder, builder->units),
                    .unit_count = builder->units.count,
                    .order = flags,
+                   .classes = builder->classes,
                    .pressure = NEW_RAW(builder->arena, Demand, count + 1)};
     count_demands(builder, &graph);
     for (uint32_t i = 0; i < count; i++)

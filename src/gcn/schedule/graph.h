@@ -1,4 +1,4 @@
-/* A block's dependences and values, and the three steps that order it. */
+/* A block's dependences and values, and the steps that order it. */
 #ifndef WAVEC_GCN_SCHEDULE_GRAPH_H
 #define WAVEC_GCN_SCHEDULE_GRAPH_H
 
@@ -19,8 +19,42 @@ static inline Demand demand_max(Demand a, Demand b) {
     return (Demand){{MAX(a.dwords[0], b.dwords[0]), MAX(a.dwords[1], b.dwords[1])}};
 }
 
-/* In instructions. */
-enum { SCALAR_MEMORY_LATENCY = 96, LDS_LATENCY = 24, MEMORY_LATENCY = 160 };
+static inline bool demand_fits(Demand pressure, Demand gain, Demand budget) {
+    return (gain.dwords[0] <= 0 || pressure.dwords[0] + gain.dwords[0] <= budget.dwords[0]) &&
+           (gain.dwords[1] <= 0 || pressure.dwords[1] + gain.dwords[1] <= budget.dwords[1]);
+}
+
+/* What an instruction is. The low bits are those of the masks of llvm.amdgcn.sched.*. */
+enum {
+    IS_ALU = 0x1,
+    IS_VECTOR_ALU = 0x2,
+    IS_SCALAR_ALU = 0x4,
+    IS_MATRIX = 0x8,
+    IS_MEMORY = 0x10,
+    IS_MEMORY_READ = 0x20,
+    IS_MEMORY_WRITE = 0x40,
+    IS_LDS = 0x80,
+    IS_LDS_READ = 0x100,
+    IS_LDS_WRITE = 0x200,
+    IS_TRANSCENDENTAL = 0x400,
+    IS_IN_MASKS = 0x7ff,
+    IS_SCALAR_LOAD = 0x800,
+    IS_HINT = 0x1000,
+    IS_BORDER = 0x2000
+};
+
+/* Times are in the slots in which a wave can issue an instruction. */
+typedef struct Timing {
+    uint16_t classes;
+    uint16_t latency; /* from its start until a user does not stall */
+    uint8_t slots;    /* until the next instruction can start */
+    uint8_t pipe;     /* 0 unless it keeps a pipe busy for longer, */
+    uint8_t busy;     /* and for how long */
+} Timing;
+
+enum { PIPE_MATRIX = 1, PIPE_TRANSCENDENTAL, PIPE_COUNT };
+
+Timing schedule_timing(const MFunction *function, const MInst *inst, uint32_t flags);
 
 typedef enum NodeKind {
     NODE_ALU,
@@ -33,9 +67,10 @@ typedef enum NodeKind {
 typedef struct Node {
     uint32_t first_inst, first_pred, first_use;
     uint32_t succ_count;
+    uint32_t sources; /* a bit for each node that gives it a value, by its number modulo 32 */
     Demand defined;   /* results that something uses */
     Demand gain;      /* the most that it adds to the pressure by coming earlier */
-    uint16_t latency; /* in instructions, until a user does not stall */
+    Timing timing;
     uint8_t kind;
 } Node;
 
@@ -65,6 +100,7 @@ typedef struct Graph {
     uint32_t *order;
     Demand *pressure; /* after each number of nodes in `order`, from 0 to `count` */
     Demand peak;
+    uint16_t classes; /* of all its nodes */
 } Graph;
 
 #define for_each_pred(pred, graph, node)                                                           \
@@ -76,11 +112,25 @@ typedef struct Graph {
                    *use##_end = (graph)->uses + (graph)->nodes[(node) + 1].first_use;              \
          use < use##_end; use++)
 
+/* How long after the start of a node its successor can start. */
+static inline uint32_t schedule_delay(const Graph *graph, uint32_t node, uint32_t succ) {
+    const Timing *first = &graph->nodes[node].timing;
+    if (!(graph->nodes[succ].sources >> node % 32 & 1))
+        return 0;
+    /* A sum goes straight on to the next matrix instruction. */
+    return first->pipe == PIPE_MATRIX && graph->nodes[succ].timing.pipe == PIPE_MATRIX
+               ? first->busy
+               : first->latency;
+}
+
 typedef struct GraphBuilder GraphBuilder;
 
 GraphBuilder *schedule_graph_builder(MFunction *function);
 /* In the order of the block. */
 Graph schedule_graph(GraphBuilder *builder, MBlock *block);
+
+/* Each node's successors, as a range of the result that starts at first[node]. */
+uint32_t *schedule_successors(const Graph *graph, Arena *work, uint32_t *first);
 
 /* Sets `pressure` and `peak` for the order. */
 void schedule_measure(Graph *graph, Arena *work);
@@ -95,6 +145,8 @@ typedef enum PressureOrder {
 
 /* The steps. Each keeps `pressure` up to date, and leaves `work` empty. */
 void schedule_for_pressure(Graph *graph, Arena *work, PressureOrder kind);
+/* Returns whether the block asks for its order, rather than names a strategy. */
+bool schedule_hints(Graph *graph, Arena *work);
 void schedule_loads(Graph *graph, Arena *work, Demand budget);
 void schedule_stalls(Graph *graph, Arena *work, Demand budget);
 

@@ -82,8 +82,7 @@ static void sink(Graph *graph, Arena *work) {
     }
 }
 
-/* Each node's successors, as a range of the result that starts at first[node]. */
-static uint32_t *list_successors(const Graph *graph, Arena *work, uint32_t *first) {
+uint32_t *schedule_successors(const Graph *graph, Arena *work, uint32_t *first) {
     uint32_t total = 0;
     for (uint32_t n = 0; n < graph->count; n++)
         first[n] = total += graph->nodes[n].succ_count;
@@ -98,7 +97,7 @@ static uint32_t *list_successors(const Graph *graph, Arena *work, uint32_t *firs
 static void lift(Graph *graph, Arena *work) {
     Sweep sweep = {NEW_RAW(work, Waiting, graph->count), NEW_RAW(work, uint32_t, graph->count), 0};
     uint32_t *first = NEW_RAW(work, uint32_t, graph->count);
-    uint32_t *succs = list_successors(graph, work, first);
+    uint32_t *succs = schedule_successors(graph, work, first);
     uint32_t *seen = NEW_ARRAY(work, uint32_t, graph->unit_count);
     uint32_t *users =
         NEW_ARRAY(work, uint32_t, graph->unit_count); /* those left, combined by xor */

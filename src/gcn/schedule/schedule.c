@@ -45,19 +45,37 @@ static int32_t allowance(const Scheduler *scheduler) {
     return waves_for(scheduler, peak) ? MAX(peak, fitting) : fitting;
 }
 
-static void lower_pressure(Scheduler *scheduler, Graph *graph) {
+static Graph copy_of(const Scheduler *scheduler, const Graph *graph) {
     Arena *scratch = scheduler->function->scratch;
+    Graph other = *graph;
+    other.order = arena_copy(scratch, graph->order, graph->count * sizeof *graph->order);
+    other.pressure = NEW_RAW(scratch, Demand, graph->count + 1);
+    return other;
+}
+
+static void lower_pressure(Scheduler *scheduler, Graph *graph) {
     for (unsigned kind = ORDER_LIFTED; kind < PRESSURE_ORDER_COUNT; kind++) {
         int32_t peak = graph->peak.dwords[DEMAND_VECTOR];
         if (peak <= allowance(scheduler))
             break;
-        Graph other = *graph;
-        other.order = arena_copy(scratch, graph->order, graph->count * sizeof *graph->order);
-        other.pressure = NEW_RAW(scratch, Demand, graph->count + 1);
+        Graph other = copy_of(scheduler, graph);
         schedule_for_pressure(&other, scheduler->work, kind);
         if (other.peak.dwords[DEMAND_VECTOR] < peak)
             *graph = other;
     }
+    scheduler->peak = demand_max(scheduler->peak, graph->peak);
+}
+
+/* A strategy must not cost a wave, and groups must not cause spills. */
+static void follow_hints(Scheduler *scheduler, Graph *graph) {
+    Graph other = copy_of(scheduler, graph);
+    other.nodes = arena_copy(scheduler->function->scratch, graph->nodes,
+                             (graph->count + 1) * sizeof *graph->nodes);
+    int32_t most = schedule_hints(&other, scheduler->work)
+                       ? less_slack(scheduler->limit) + scheduler->apart
+                       : allowance(scheduler);
+    if (other.peak.dwords[DEMAND_VECTOR] <= MAX(most, graph->peak.dwords[DEMAND_VECTOR]))
+        *graph = other;
     scheduler->peak = demand_max(scheduler->peak, graph->peak);
 }
 
@@ -124,13 +142,18 @@ void schedule(MFunction *function) {
         qsort(graphs, count, sizeof *graphs, by_falling_pressure);
     for (uint32_t i = 0; i < count; i++)
         lower_pressure(&scheduler, &graphs[i]);
+    for (uint32_t i = 0; i < count; i++)
+        if (graphs[i].classes & IS_HINT)
+            follow_hints(&scheduler, &graphs[i]);
     Demand budget = plan_occupancy(&scheduler);
     for (uint32_t i = 0; i < count; i++) {
         schedule_loads(&graphs[i], scheduler.work, budget);
         scheduler.peak = demand_max(scheduler.peak, graphs[i].peak);
     }
+    int32_t peak = scheduler.peak.dwords[DEMAND_VECTOR];
+    bool pipelined = target_has(function->target, FEATURE_WORKGROUP_PROCESSOR);
     budget.dwords[DEMAND_VECTOR] =
-        MIN(budget.dwords[DEMAND_VECTOR], scheduler.peak.dwords[DEMAND_VECTOR] + 1);
+        MAX(peak, MIN(budget.dwords[DEMAND_VECTOR], peak + 1 + (pipelined ? 2 + peak / 6 : 0)));
     for (uint32_t i = 0; i < count; i++) {
         schedule_stalls(&graphs[i], scheduler.work, budget);
         apply_order(&graphs[i], scheduler.work);

@@ -114,8 +114,10 @@ static bool optimize_simplify(Function *function) {
 }
 
 void optimize(Function *function) {
+    bool has_scalar_unit = !target_has(function->target, FEATURE_VLIW);
     optimize_branches(function);
-    optimize_atomics(function);
+    if (has_scalar_unit)
+        optimize_atomics(function);
     optimize_phis(function);
     optimize_demanded_bits(function);
     optimize_inductions(function);
@@ -125,7 +127,7 @@ void optimize(Function *function) {
         optimize_branches(function);
         optimize_simplify(function);
     }
-    bool gathered = function->blocks.count > 1 && optimize_gather_arguments(function);
+    bool gathered = has_scalar_unit && function->blocks.count > 1 && optimize_gather_arguments(function);
     optimize_merge_accesses(function);
     optimize_combine(function);
     optimize_placement(function, gathered);
