@@ -10,7 +10,12 @@
 
 enum { MAX_TERMS = 8, MAX_DEPTH = 8, MAX_VISITS = 32 };
 
-typedef enum Extension { SAME_WIDTH, WITH_ZEROS, WITH_SIGN } Extension;
+typedef enum Extension {
+    SAME_WIDTH,
+    WITH_ZEROS,
+    WITH_SIGN,
+    WRAPPED /* a part of a small index, whose sum is right only modulo 2^32 */
+} Extension;
 
 typedef struct Term {
     Inst *value;
@@ -22,7 +27,8 @@ typedef struct Sum {
     uint64_t constant;
     uint32_t count, visits;
     bool shallow; /* only 64-bit operations on divergent values are taken apart */
-    bool overflowed;
+    bool overflowed, has_wrapped;
+    Function *function;
     Term terms[MAX_TERMS];
 } Sum;
 
@@ -60,7 +66,7 @@ static uint64_t extended(const Inst *constant, Extension extension) {
 /* Whether the extension of the result is the operation on extended arguments; which may change it.
  */
 static bool distributes(const Inst *inst, Extension *extension) {
-    if (*extension == SAME_WIDTH || inst->op == OP_OR)
+    if (*extension == SAME_WIDTH || *extension == WRAPPED || inst->op == OP_OR)
         return true;
     if (inst->flags & (*extension == WITH_ZEROS ? FLAG_NUW : FLAG_NSW))
         return true;
@@ -71,6 +77,25 @@ static bool distributes(const Inst *inst, Extension *extension) {
 }
 
 static void collect(Sum *sum, Term term, unsigned depth);
+
+/* Two indices within 2^30 of zero that differ by a small constant modulo 2^32 differ by just that.
+ * So one such index may be taken apart, if it goes into the sum whole. */
+static bool collect_wrapped(Sum *sum, Term term, unsigned depth) {
+    if (sum->shallow || sum->has_wrapped || term.extension != WITH_SIGN ||
+        match_sign_bits(term.value) < 2 || term.value->type != &type_i32)
+        return false;
+    Sum inner = {.visits = sum->visits, .has_wrapped = true};
+    collect(&inner, (Term){term.value, 1, WRAPPED}, depth);
+    sum->visits = inner.visits;
+    if (inner.overflowed || inner.constant != (uint64_t)sign_extend(inner.constant, 30))
+        return false;
+    for (uint32_t i = 0; i < inner.count; i++)
+        add_term(sum, inner.terms[i]);
+    /* This term stands for the scale of the whole. */
+    add_term(sum, (Term){ir_const(sum->function, &type_i32, 1), term.scale, WRAPPED});
+    sum->constant += term.scale * inner.constant;
+    return sum->has_wrapped = true;
+}
 
 static bool collect_operands(Sum *sum, Term term, unsigned depth) {
     const Inst *inst = term.value;
@@ -83,7 +108,7 @@ static bool collect_operands(Sum *sum, Term term, unsigned depth) {
                 depth);
     } else if (match_sum(inst) || inst->op == OP_SUB) {
         if (!distributes(inst, &term.extension))
-            return false;
+            return collect_wrapped(sum, term, depth);
         collect(sum, (Term){first, term.scale, term.extension}, depth);
         collect(sum, (Term){second, inst->op == OP_SUB ? -term.scale : term.scale, term.extension},
                 depth);
@@ -114,10 +139,11 @@ static void collect(Sum *sum, Term term, unsigned depth) {
         add_term(sum, term);
 }
 
-static bool read_sum(Sum *sum, Inst *address, bool shallow) {
+static bool read_sum(Function *function, Sum *sum, Inst *address, bool shallow) {
     sum->constant = sum->count = sum->visits = 0;
     sum->shallow = shallow;
-    sum->overflowed = false;
+    sum->overflowed = sum->has_wrapped = false;
+    sum->function = function;
     collect(sum, (Term){address, 1, SAME_WIDTH}, MAX_DEPTH);
     return !sum->overflowed && sum->count;
 }
@@ -182,7 +208,7 @@ static Inst *with_scalar_base(Function *function, Inst *access) {
     unsigned space = access->mem->space;
     Sum sum;
     if ((space != SPACE_GLOBAL && space != SPACE_CONSTANT) || !ir_is_divergent(address) ||
-        !read_sum(&sum, address, true))
+        !read_sum(function, &sum, address, true))
         return address;
     bool is_short = has_short_offset(&sum);
     if (!is_worth_rebuilding(&sum, is_short))
@@ -242,7 +268,7 @@ static bool follow(Function *function, Inst *access, const Family *family, const
 
 static void improve_address(Function *function, WordMap *families, Inst *access) {
     Sum sum;
-    if (!read_sum(&sum, ir_arg(access, 0), false))
+    if (!read_sum(function, &sum, ir_arg(access, 0), false))
         return;
     void **slot = word_map_slot(function->scratch, families, hash_terms(&sum, access->mem->space));
     Family *family = *slot;
@@ -259,10 +285,33 @@ static void improve_address(Function *function, WordMap *families, Inst *access)
     ir_set_arg(access, 0, family->address);
 }
 
+/* An index that is scaled without overflow for an access in its own block is small, since that
+ * access would be undefined otherwise. */
+static void note_small_index(const Inst *access) {
+    const Inst *address = ir_arg(access, 0);
+    for (uint32_t i = 0; address->op == OP_ADD && address->type == &type_i32 && i < 2; i++) {
+        const Inst *scaled = ir_arg(address, i);
+        uint64_t count;
+        if (!match_const_op(scaled, OP_SHL, &count) || !(scaled->flags & FLAG_NSW) || count >= 31)
+            continue;
+        Inst *index = ir_arg(scaled, 0);
+        if (index->block == access->block)
+            index->sign_bits = (uint8_t)MAX(index->sign_bits, count + 1);
+    }
+}
+
 void optimize_addresses(Function *function) {
     WordMap families = {0};
-    for_each_block (block, function)
-        for_each_inst (inst, block)
-            if (match_access(inst))
-                improve_address(function, &families, inst);
+    for_each_block (block, function) {
+        bool runs_to_end = true;
+        for_each_inst (inst, block) {
+            if (!match_access(inst)) {
+                runs_to_end &= !op_is(inst->op, OPF_EFFECT);
+                continue;
+            }
+            if (runs_to_end)
+                note_small_index(inst);
+            improve_address(function, &families, inst);
+        }
+    }
 }

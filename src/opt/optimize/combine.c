@@ -184,6 +184,27 @@ static Inst *mask_by_bit(Builder *builder, const Inst *select) {
     return build_binary(builder, OP_AND, mask, ir_arg(select, test->imm == ICMP_EQ ? 2 : 1));
 }
 
+/* Where v_cndmask cannot read a scalar beside its mask, selecting one or 0 is an and with the
+ * condition, spread; the selects of a block that follow each other share that. */
+static Inst *mask_by_condition(Builder *builder, Inst *select, Inst **spread) {
+    Inst *test = ir_arg(select, 0);
+    uint32_t side = ir_is_const(ir_arg(select, 1), 0) ? 2 : 1;
+    Inst *value = ir_arg(select, side);
+    const Target *target = builder->function->target;
+    if (test->uses < 2 || !ir_is_divergent(test) || ir_is_divergent(value) || value->op == OP_CONST ||
+        !ir_is_const(ir_arg(select, 3 - side), 0) || target_has(target, FEATURE_TWO_CONSTANT_BUS) ||
+        target_has(target, FEATURE_VLIW))
+        return NULL;
+    Inst *kept = ir_const(builder->function, &type_i32, side == 1 ? UINT32_MAX : 0);
+    if (*spread && ir_arg(*spread, 0) == test && ir_arg(*spread, 1) == kept) {
+        ir_unlink(*spread);
+        ir_insert(select->block, select, *spread);
+    } else {
+        *spread = build_select(builder, test, kept, ir_const(builder->function, &type_i32, side == 1 ? 0 : UINT32_MAX));
+    }
+    return build_binary(builder, OP_AND, *spread, value);
+}
+
 static Inst *signed_load(const Inst *field) {
     Inst *load = ir_arg(field, 0);
     if (load->op != OP_LOAD || load->uses > 1 || load->mem->size > 2 ||
@@ -195,7 +216,7 @@ static Inst *signed_load(const Inst *field) {
     return load;
 }
 
-static Inst *combine_dword(Builder *builder, Inst *inst) {
+static Inst *combine_dword(Builder *builder, Inst *inst, Inst **spread) {
     Inst *value;
     switch (inst->op) {
     case OP_AND:
@@ -212,24 +233,25 @@ static Inst *combine_dword(Builder *builder, Inst *inst) {
     case OP_SBFE:
         return signed_load(inst);
     case OP_SELECT:
-        return mask_by_bit(builder, inst);
+        return (value = mask_by_bit(builder, inst)) ? value : mask_by_condition(builder, inst, spread);
     default:
         return NULL;
     }
 }
 
-static Inst *combine(Builder *builder, Inst *inst) {
+static Inst *combine(Builder *builder, Inst *inst, Inst **spread) {
     Inst *value;
     if (inst->op == OP_FADD || inst->op == OP_FSUB || inst->op == OP_PK_FADD)
         return contract(builder, inst);
     if (inst->op == OP_ADD && inst->type == &type_i64)
         return (value = scaled_index(builder, inst, 1)) ? value : scaled_index(builder, inst, 0);
-    return inst->type == &type_i32 ? combine_dword(builder, inst) : NULL;
+    return inst->type == &type_i32 ? combine_dword(builder, inst, spread) : NULL;
 }
 
 void optimize_combine(Function *function) {
     refold_merged(function);
     for (uint32_t index = function->blocks.count; index--;) {
+        Inst *spread = NULL;
         for (Inst *inst = function->blocks.at[index]->last, *previous; inst; inst = previous) {
             previous = inst->prev;
             if (!inst->uses && !ir_has_effect(inst)) {
@@ -237,7 +259,7 @@ void optimize_combine(Function *function) {
                 continue;
             }
             Builder builder = builder_before(function, inst);
-            Inst *value = combine(&builder, inst);
+            Inst *value = combine(&builder, inst, &spread);
             if (value) {
                 optimize_inherit_facts(value, inst);
                 ir_replace(inst, value);

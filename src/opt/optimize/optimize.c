@@ -123,6 +123,7 @@ void optimize(Function *function) {
     optimize_inductions(function);
     optimize_addresses(function);
     optimize_strides(function);
+    optimize_recurrences(function);
     if (optimize_simplify(function)) {
         optimize_branches(function);
         optimize_simplify(function);

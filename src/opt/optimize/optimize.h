@@ -13,6 +13,7 @@ void optimize_demanded_bits(Function *function);
 void optimize_inductions(Function *function);
 void optimize_addresses(Function *function);
 void optimize_strides(Function *function);
+void optimize_recurrences(Function *function);
 void optimize_atomics(Function *function);
 
 /* These come after it, since it would undo some of their work, and need exact use counts. */

@@ -68,6 +68,24 @@ static void hoist(Function *function) {
     }
 }
 
+/* Two halves take a register each until they are packed, so that is done where they are made. */
+static void lift_packs(Function *function) {
+    for_each_block (block, function) {
+        for (Inst *inst = block->first, *next; inst; inst = next) {
+            next = inst->next;
+            if (inst->op != OP_CONCAT || inst->type != &type_i32 || inst->arg_count != 2)
+                continue;
+            const Inst *low = ir_arg(inst, 0), *high = ir_arg(inst, 1);
+            Block *home = low->block;
+            if (!home || home == block || home != high->block || home->loop != block->loop ||
+                low->uses != 1 || high->uses != 1)
+                continue;
+            ir_unlink(inst);
+            ir_insert(home, home->last, inst);
+        }
+    }
+}
+
 /* The base of the kernel's arguments, if `inst` loads some at a constant offset from it. */
 static Inst *argument_base(const Inst *inst, uint64_t *offset) {
     if (!optimize_is_scalar_load(inst) || inst->mem->space != SPACE_CONSTANT)
@@ -137,6 +155,9 @@ static Block *sinking_target(const Uses *uses, const Inst *inst) {
         return NULL;
     while (target->loop != home)
         target = loop_preheader(target->loop);
+    /* A back edge with code of its own takes a second jump. */
+    if (home && target == home->latch && target->first == target->last && target->preds.count == 1)
+        target = target->preds.at[0]->loop == home ? target->preds.at[0] : inst->block;
     /* An argument that would live longer is paid for by all its users, in the hope that they
      * follow. */
     int cost = 0;
@@ -176,6 +197,8 @@ static void sink(Function *function, bool arguments_stay) {
 void optimize_placement(Function *function, bool arguments_stay) {
     if (function->loops.count)
         hoist(function);
-    if (function->blocks.count > 1)
+    if (function->blocks.count > 1) {
+        lift_packs(function);
         sink(function, arguments_stay);
+    }
 }
