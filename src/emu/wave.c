@@ -19,9 +19,12 @@ void emu_wave_fault(const Wave *wave, unsigned lane, const char *format, ...) {
     flush_trace(machine);
     machine->run->faulted = true;
     Str lane_text = lane == NO_LANE ? STR("") : str_format(machine->arena, ", lane %u", lane);
-    fail(machine->context, "%s\n  in %s\n  workgroup (%u, %u, %u), wave %u%.*s", cause,
+    Str place = str_format(machine->arena, "  in %s\n  workgroup (%u, %u, %u), wave %u%.*s\n",
          wave->step ? emu_step_describe(machine, wave->step) : "the launch", machine->group[0],
          machine->group[1], machine->group[2], wave->index, STR_ARG(lane_text));
+    note_error(machine->context, cause);
+    context_log(machine->context, place.at, place.length);
+    fail_silently(machine->context);
 }
 
 void emu_wave_require_defined(const Wave *wave, uint64_t lanes, const char *what) {

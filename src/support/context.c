@@ -36,6 +36,22 @@ void context_log(Context *context, const char *text, size_t length) {
     grown[context->messages_length] = '\0';
 }
 
+/* A message is one line, and names from the input do not reach a terminal raw. */
+static void log_printable(Context *context, const char *text) {
+    while (*text) {
+        size_t length = 0;
+        while ((unsigned char)text[length] >= ' ' && text[length] != '\x7f')
+            length++;
+        context_log(context, text, length);
+        text += length;
+        if (*text) {
+            char escape[8];
+            snprintf(escape, sizeof escape, "\\x%02x", (unsigned char)*text++);
+            context_log(context, escape, strlen(escape));
+        }
+    }
+}
+
 static void report(Context *context, uint32_t line, uint32_t column, const char *severity,
                    const char *text) {
     char head[64];
@@ -44,9 +60,9 @@ static void report(Context *context, uint32_t line, uint32_t column, const char 
         snprintf(head, sizeof head, ":%u:%u: %s: ", line, column, severity);
     else
         snprintf(head, sizeof head, ": %s: ", severity);
-    context_log(context, file, strlen(file));
+    log_printable(context, file);
     context_log(context, head, strlen(head));
-    context_log(context, text, strlen(text));
+    log_printable(context, text);
     context_log(context, "\n", 1);
 }
 
@@ -59,6 +75,10 @@ void fail_at(Context *context, uint32_t line, uint32_t column, const char *forma
     FORMAT_MESSAGE(text, format);
     report(context, line, column, "error", text);
     longjmp(context->escape, 1);
+}
+
+void note_error(Context *context, const char *text) {
+    report(context, 0, 0, "error", text);
 }
 
 void warn(Context *context, const char *format, ...) {

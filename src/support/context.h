@@ -45,7 +45,8 @@ _Noreturn void fail(Context *context, const char *format, ...) PRINTF_LIKE(2, 3)
 _Noreturn void fail_at(Context *context, uint32_t line, uint32_t column, const char *format, ...)
     PRINTF_LIKE(4, 5);
 _Noreturn void fail_out_of_memory(Context *context);
-/* For an error that is among the messages already. */
+/* A message is one line. An error that needs more is noted, logged on, and ended silently. */
+void note_error(Context *context, const char *text);
 _Noreturn void fail_silently(Context *context);
 void warn(Context *context, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds text to the messages as it is: dumps, timings, traces. */

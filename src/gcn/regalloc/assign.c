@@ -109,18 +109,34 @@ static unsigned arrival_cost(const Scan *scan, uint32_t first, unsigned dwords, 
     return cost;
 }
 
+/* Slots stay where their source is if they can. A tuple gives up after a while, and is scattered. */
+static bool take_in_turn(const Scan *scan, Region *region, uint32_t first, unsigned dwords,
+                         uint32_t *base) {
+    *base = scan->location[first];
+    for (uint32_t left = dwords > 1 ? MOST_PLANNED_SLOTS : region->count; ; left--) {
+        if (arrival_cost(scan, first, dwords, *base, COST_IMPOSSIBLE) < COST_IMPOSSIBLE)
+            return true;
+        if (!left)
+            return false;
+        *base = region->first + region->turn;
+        region->turn = (region->turn + 1) % region->count;
+    }
+}
+
 /* Finds room for units that arrive by a move, from the locations that they have now. They stay
  * together if that is possible without moving others. */
 static void place_arrivals(Scan *scan, uint32_t first, unsigned dwords) {
     unsigned class = scan->liveness->unit_class[first];
-    const Region *region = &scan->regions[class];
+    Region *region = &scan->regions[class];
     uint32_t best = scan->plan->location[first], best_cost = COST_IMPOSSIBLE;
     if (follows_plan(scan, first, dwords))
         best_cost = 0;
     unsigned alignment = class_alignment(scan->function->target, class, dwords);
     unsigned good_enough = dwords * (scan->location[first] == REG_NONE ? COST_MOVE + 1 : 1);
+    if (!region_is_planned(region))
+        best_cost = take_in_turn(scan, region, first, dwords, &best) ? 0 : COST_IMPOSSIBLE;
     for (uint32_t base = (uint32_t)align_up(region->first, alignment);
-         best_cost > good_enough && base + dwords <= region->end; base += alignment) {
+         region_is_planned(region) && best_cost > good_enough && base + dwords <= region->end; base += alignment) {
         unsigned cost = arrival_cost(scan, first, dwords, base, best_cost);
         if (cost < best_cost) {
             best = base;

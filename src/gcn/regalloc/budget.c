@@ -5,9 +5,11 @@
  * that lowering always finds unused ones for its own needs.
  */
 #include "gcn/regalloc/regalloc.h"
+#include "object/descriptor.h"
 
 enum {
     STRESS_VGPRS_PER_LANE_VGPR = 8,
+    MOST_SPARE_SGPRS = 6,
     SPARE_VGPRS = 2,      /* to pass a value between slots or AGPRs, and to break a cycle */
     SAVE_AREA_VGPRS = 3,  /* their lanes hold the caller's SGPRs */
     ALIGNMENT_SLACK = 8,  /* enough to align all the operands of an instruction */
@@ -111,11 +113,27 @@ static void hold_back_pair(Region *region) {
     }
 }
 
+/* An attribute's limit yields where a single instruction needs more. */
+static void stretch_scalars(MFunction *function, uint32_t wanted) {
+    Region *region = &function->allocation->regions[CLASS_SGPR];
+    while (region->count < wanted &&
+           function->limit[BANK_SGPR] < descriptor_most_sgprs(function->target)) {
+        unsigned reg = function->limit[BANK_SGPR]++;
+        if (bitset_has(function->reserved.words, reg))
+            continue;
+        bitset_add(region->allowed.words, reg);
+        region->count++;
+        region->end = reg + 1;
+    }
+}
+
 void budget_scalars(MFunction *function) {
     Allocation *allocation = function->allocation;
     Region *region = &allocation->regions[CLASS_SGPR];
     uint32_t demand = allocation->usage.demand[CLASS_SGPR];
     allocation->most_lane_vgprs = most_lane_vgprs(function);
+    if (demand + MOST_SPARE_SGPRS > region->count)
+        stretch_scalars(function, least_registers(function, CLASS_SGPR) + MOST_SPARE_SGPRS);
     hold_back_pair(region);
     /* Spilling to memory takes two more pairs. A phi may need a slot beside that of its source. */
     if ((demand > region->count || function->options->stress_sgprs) &&

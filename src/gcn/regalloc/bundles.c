@@ -142,13 +142,19 @@ static void range_copy(Ranger *ranger, const MBlock *block, const MInst *inst) {
     }
 }
 
+static bool has_short_carry(const Target *target, unsigned op) {
+    return (op == V_ADD_CO_U32 || op == V_SUB_CO_U32 || op == V_SUBREV_CO_U32) &&
+           !target_has(target, FEATURE_WORKGROUP_PROCESSOR);
+}
+
 /* Masks in VCC allow the short encodings, and a sum in place of its addend allows v_fmac. */
 static void note_encodings(Ranger *ranger, const MInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     Bundle *bundles = ranger->plan->bundles;
     if ((info->flags & ISA_LOADS) && inst->def_count && inst->operands[0].kind == OPERAND_TEMP) {
         bundles[inst->operands[0].value].flags |= BUNDLE_IN_FLIGHT;
-    } else if (info->format == FMT_VOPC || info->format == FMT_VOP2) {
+    } else if (info->format == FMT_VOPC || info->format == FMT_VOP2 ||
+               has_short_carry(ranger->function->target, inst->op)) {
         for (uint32_t i = 0; i < inst->operand_count && i < COUNT_OF(info->slots); i++)
             if (info->slots[i].type == ISA_MASK && inst->operands[i].kind == OPERAND_TEMP)
                 bundles[inst->operands[i].value].flags |= BUNDLE_LIKES_VCC;

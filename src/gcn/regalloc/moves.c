@@ -13,6 +13,10 @@ static bool is_memory(const Lowering *lowering, uint32_t location) {
     return location >= lowering->allocation->regions[CLASS_STACK].first;
 }
 
+static bool is_slot(const Lowering *lowering, uint32_t location) {
+    return location >= REG_COUNT || location - lowering->first_slot_agpr < lowering->slot_agprs;
+}
+
 static bool is_whole(const Lowering *lowering, uint32_t location) {
     return region_allows(&lowering->allocation->regions[CLASS_WHOLE], location);
 }
@@ -118,6 +122,8 @@ static void emit_direct(Lowering *lowering, Move move, unsigned dwords) {
         CHECK(lowering->function->context, move.from < REG_VGPR0);
         emit_plain(lowering, S_MOV_B32, move, 1);
     }
+    vec_last(lowering->code).flags |= (is_slot(lowering, move.to) ? CODE_SPILL : 0) |
+                                      (is_slot(lowering, move.from) ? CODE_RELOAD : 0);
 }
 
 /* Opens or closes a stretch in which all lanes are active. */

@@ -279,7 +279,8 @@ static U32Vec list_roots(const Plan *plan) {
     for (uint32_t i = 0; i < plan->temps.count; i++) {
         int offset;
         uint32_t root = plan_find_bundle(plan, plan->temps.at[i], &offset)->parent;
-        if (!listed[root])
+        const Region *regions = plan->function->allocation->regions;
+        if (!listed[root] && region_is_planned(&regions[plan->bundles[root].class]))
             roots.at[roots.count++] = root;
         listed[root] = true;
     }

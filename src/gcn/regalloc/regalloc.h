@@ -22,6 +22,7 @@ typedef enum RegClass {
 enum {
     REGISTER_CLASSES = CLASS_LANE,
     LOCATION_LIMIT = 0xff00,
+    MOST_PLANNED_SLOTS = 1024, /* more are taken in turn, which keeps their placing linear */
     UNIFIED_GRANULE = 4 /* in a unified file, the AGPRs begin at a multiple of this */
 };
 
@@ -30,6 +31,7 @@ typedef struct Region {
     uint32_t first, end;
     uint32_t count;
     uint32_t goal; /* locations from here on cost occupancy */
+    uint32_t turn; /* where the search for an unplanned slot goes on, counted from `first` */
     RegSet allowed;
 } Region;
 
@@ -107,6 +109,10 @@ static inline unsigned class_alignment(const Target *target, unsigned class, uns
 static inline bool region_allows(const Region *region, uint32_t location) {
     return location >= region->first && location < region->end &&
            (location >= REG_COUNT || bitset_has(region->allowed.words, location));
+}
+
+static inline bool region_is_planned(const Region *region) {
+    return region->first < REG_COUNT || region->count <= MOST_PLANNED_SLOTS;
 }
 
 static inline bool inst_has_clobbers(const MInst *inst) {

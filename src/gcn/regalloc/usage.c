@@ -26,8 +26,14 @@ static void add_pinning_needs(const MFunction *function, const MInst *inst, uint
     }
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         MOperand operand = inst->operands[i];
-        if (operand.kind == OPERAND_TEMP && !(operand.flags & (OPERAND_FIXED | OPERAND_TIED)))
-            needs[operand_class(function, operand)] += operand.dwords;
+        if (operand.kind != OPERAND_TEMP)
+            continue;
+        RegClass class = operand_class(function, operand);
+        if (!(operand.flags & (OPERAND_FIXED | OPERAND_TIED)))
+            needs[class] += operand.dwords;
+        /* A result that arrives outside its region moves into it. */
+        for (unsigned k = 0; i < inst->def_count && (operand.flags & OPERAND_FIXED) && k < operand.dwords; k++)
+            needs[class] += !region_allows(&function->allocation->regions[class], operand.reg + k);
     }
 }
 
