@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "api/passes.h"
+#include "api/threads.h"
 #include "gcn/abi.h"
 #include "gcn/passes.h"
 #include "gcn/text.h"
@@ -49,7 +50,8 @@ static unsigned find_pass(const Run *run, Str name) {
     Module *module = run->module;
     Buffer known = {.arena = module->scratch};
     for (unsigned i = 0; i < run->passes.count; i++) {
-        if (str_is(name, run->passes.at[i].name) || (run->passes.at[i].alias && str_is(name, run->passes.at[i].alias)))
+        if (str_is(name, run->passes.at[i].name) ||
+            (run->passes.at[i].alias && str_is(name, run->passes.at[i].alias)))
             return i;
         buffer_printf(&known, "%s%s", i ? ", " : "", run->passes.at[i].name);
     }
@@ -113,7 +115,8 @@ static void plan(Run *run, const PipelineRequest *request) {
         fail(module->context,
              "a dump from after '%s' lacks the ABI's state, so it cannot go through '%s'; "
              "give other passes with -run-pass",
-             run->passes.at[done].name, run->passes.at[trailing_zeros(run->enabled & passes_with(run, NEEDS_ABI))].name);
+             run->passes.at[done].name,
+             run->passes.at[trailing_zeros(run->enabled & passes_with(run, NEEDS_ABI))].name);
 }
 
 static void end_timing(Run *run, const Module *module, unsigned index) {
@@ -229,11 +232,20 @@ static FunctionVec prepare_module(Run *run) {
     return functions;
 }
 
+static MFunction *compile_on_thread(void *run, Function *function) {
+    return run_passes(run, (Forms){.function = function}).machine;
+}
+
 static void run_module(Run *run) {
     Module *module = run->module;
     after_pass(run, PASS_READ, (Forms){0});
     FunctionVec functions = prepare_module(run);
     after_pass(run, PASS_INLINE, (Forms){0});
+    if (run->threads > 1 && functions.count > 1 && !run->dumps && !run->printed && !run->timed &&
+        !target_has(&module->target, FEATURE_VLIW)) {
+        threads_compile(&(ThreadWork){module, functions, run->threads, compile_on_thread, run});
+        return;
+    }
     Arena *arena = arena_create(module->context);
     for (uint32_t i = 0; i < functions.count; i++) {
         functions.at[i]->arena = arena;
@@ -256,8 +268,8 @@ static void run_machine_dump(Run *run, Str text, uint32_t line) {
              "before 'spill'",
              run->passes.at[done].name);
     if (!run->dumps || !fits)
-        fail(module->context, "'%s' cannot run on a dump from after '%s'", run->passes.at[first].name,
-             run->passes.at[done].name);
+        fail(module->context, "'%s' cannot run on a dump from after '%s'",
+             run->passes.at[first].name, run->passes.at[done].name);
     for (MFunction *machine; (machine = mir_parse(module, &text, &line));) {
         mir_verify(machine, run->passes.at[done].stage);
         run_function(run, machine->function, machine);

@@ -172,10 +172,14 @@ static void lower_address(Lowering *lowering, const MInst *inst) {
         return;
     }
     LOWER(lowering, S_GETPC_B64, 1, code_reg(reg, 2));
-    add_symbol(LOWER(lowering, S_ADD_U32, 1, low, low, literal), inst, relocation, LOW_DISTANCE);
+    int32_t extension = abi_pc_needs_extension(lowering->target) ? 4 : 0;
+    if (extension)
+        LOWER(lowering, S_SEXT_I32_I16, 1, high, high)->flags = CODE_GLUED;
+    add_symbol(LOWER(lowering, S_ADD_U32, 1, low, low, literal), inst, relocation,
+               LOW_DISTANCE + extension);
     vec_last(lowering->code).flags = CODE_GLUED;
     add_symbol(LOWER(lowering, S_ADDC_U32, 1, high, high, literal), inst, relocation + 1,
-               HIGH_DISTANCE);
+               HIGH_DISTANCE + extension);
     vec_last(lowering->code).flags = CODE_GLUED;
 }
 
