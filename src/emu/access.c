@@ -122,7 +122,7 @@ static uint32_t lds_offset(const Step *step, unsigned part) {
 VECTORIZED static bool lds_at_once(Wave *wave, const Step *step, const uint32_t *bases) {
     Access access = step->access;
     uint64_t exec = wave_exec(wave);
-    if (access.atomic || step->inst.mods.flags & INST_GDS)
+    if (step->inst.mods.flags & INST_GDS)
         return false;
     for (unsigned part = 0; part < (access.pair_stride ? 2U : 1U); part++) {
         uint64_t addresses[MAX_LANES];

@@ -32,10 +32,12 @@ void emu_access_load(Wave *wave, Place place, unsigned lane, Data *data, unsigne
                      unsigned size);
 void emu_access_store(Wave *wave, Place place, unsigned lane, const Data *data, unsigned first,
                       unsigned size);
-/* Moves a plain access between the registers `data` and an address for each of `lanes`. Does nothing
- * and returns false if any lane needs more care than that. */
+/* Moves a plain access between the registers `data` and an address for each of `lanes`. Does
+ * nothing and returns false if any lane needs more care than that. */
 bool emu_spans_move(Wave *wave, Space space, const uint64_t *addresses, uint64_t lanes,
                     IsaOperand data);
+/* What an atomic operation leaves in memory. */
+uint64_t emu_access_combine(const Access *given, uint64_t old, uint64_t operand, uint64_t second);
 /* `data` holds the operand, then any second one. Returns the old value. */
 Data emu_access_atomic(Wave *wave, Access access, Place place, unsigned lane, const Data *data);
 /* Writes loaded data to the instruction's result, extended as it asks, or to LDS. */

@@ -56,7 +56,7 @@ static BufferView read_view(const Wave *wave, const Step *step) {
 
 /* False if the bytes are out of range. */
 static inline bool locate(const BufferView *view, uint32_t index, uint32_t offset, unsigned size,
-                   Place *place) {
+                          Place *place) {
     uint64_t end = (uint64_t)offset + size, element = view->element_bytes;
     uint64_t within = (uint64_t)index * view->stride + offset;
     if (element)
@@ -167,8 +167,8 @@ static bool at_once(Wave *wave, const Step *step, const BufferView *view,
         return false;
     static const Words zeros;
     bool keeps = access.d16 && access_keeps_other_half(wave);
-    for (unsigned dword = 0; access.loads && dword < data.dwords; dword++)
-        emu_vgpr_write(wave_vgpr(wave, data.reg) + dword, outside,
+    for (unsigned dword = 0; step->inst.def_count && dword < data.dwords; dword++)
+        emu_vgpr_write(wave_vgpr(wave, step->inst.operands[0].reg) + dword, outside,
                        keeps ? 0xffffU << 16 * access.high : UINT32_MAX, zeros, NULL);
     return true;
 }

@@ -7,7 +7,7 @@
  */
 #include <inttypes.h>
 
-#include "emu/machine.h"
+#include "emu/matrix.h"
 #include "isa/operands.h"
 
 typedef enum Pipe {
@@ -35,7 +35,6 @@ static const Rates rdna_rates = {{2, 2, 2, 2, 1, 1}, 1, 32, 5, 10, 2, 12, {320, 
 enum {
     LDS_BYTES_PER_CYCLE = 128,
     MEMORY_BYTES_PER_CYCLE = 64,
-    WMMA_CYCLES = 32,
     CYCLES_PER_PASS = 4,
     QUEUE_WINDOW = 64
 };
@@ -61,8 +60,7 @@ typedef struct Cost {
 
 Timing *emu_cycles_create(Machine *machine, unsigned wave_count) {
     Timing *timing = NEW(machine->arena, Timing);
-    bool rdna = target_has(&machine->target, FEATURE_WORKGROUP_PROCESSOR);
-    timing->rates = rdna ? &rdna_rates : &gcn_rates;
+    timing->rates = machine->is_rdna ? &rdna_rates : &gcn_rates;
     timing->clocks = NEW_ARRAY(machine->arena, Clock, wave_count);
     return timing;
 }
@@ -80,12 +78,14 @@ static unsigned slowdown(const Target *target, const Step *step) {
 
 static Cost vector_cost(const Machine *machine, const Step *step) {
     const Rates *rates = machine->timing->rates;
-    if (step->info->format == FMT_MFMA) {
+    if (step->info->flags & ISA_MATRIX) {
         unsigned cycles = CYCLES_PER_PASS * isa_matrix_passes(&machine->target, step->inst.op);
+        if (step->info->format != FMT_MFMA)
+            return (Cost){PIPE_VECTOR, cycles, cycles};
+        /* Without a factor of eight bits, f8f6f4 takes half the time (CDNA 4, 7.1.5). */
+        cycles >>= step->matrix->factors[0].bits < 8 && step->matrix->factors[1].bits < 8;
         return (Cost){PIPE_MATRIX, cycles, cycles};
     }
-    if (step->info->flags & ISA_MATRIX)
-        return (Cost){PIPE_VECTOR, WMMA_CYCLES, WMMA_CYCLES};
     unsigned busy = machine->lanes / rates->lanes_per_cycle * slowdown(&machine->target, step);
     if (step->info->flags & ISA_TRANSCENDENTAL)
         return (Cost){rates == &rdna_rates ? PIPE_TRANSCENDENTAL : PIPE_VECTOR, busy,
@@ -101,7 +101,9 @@ static Cost cost_of(const Machine *machine, const Step *step) {
                       machine->timing->rates->scalar_latency};
     unsigned bytes =
         machine->lanes * MAX(step->access.size, 4) * (step->access.pair_stride ? 2 : 1);
-    return step->unit == UNIT_LDS ? (Cost){PIPE_LDS, bytes / LDS_BYTES_PER_CYCLE, 0}
+    /* CDNA 4 has twice as many banks of LDS. */
+    unsigned lds_rate = LDS_BYTES_PER_CYCLE << is_among(&machine->target, CDNA4 | CDNA5);
+    return step->unit == UNIT_LDS ? (Cost){PIPE_LDS, MAX(bytes / lds_rate, 1), 0}
                                   : (Cost){PIPE_MEMORY, bytes / MEMORY_BYTES_PER_CYCLE, 0};
 }
 

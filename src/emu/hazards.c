@@ -71,9 +71,9 @@ enum { SLOT_EXEC = 8, SLOT_M0, SLOT_VCC, SLOT_HARDWARE };
 
 struct HazardRoles {
     uint64_t first_in, second_in; /* sets of rules */
-    uint16_t operands[ROLE_COUNT];
     uint8_t passes;
     uint8_t cleared; /* of hazards with so many instructions that precede it in the code */
+    uint16_t operands[ROLE_COUNT];
 };
 
 struct History {

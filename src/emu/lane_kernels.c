@@ -109,6 +109,19 @@ static inline double nearest_even(double value) {
     return fabs(rounded - value) == 0.5 ? 2 * round(value / 2) : rounded;
 }
 
+static inline float nearest_even_float(uint32_t bits) {
+    uint32_t exponent = bits >> 23 & 0xff, sign = bits & FLOAT_SIGN;
+    uint32_t fraction = 0x7fffffU >> MIN(exponent - 127, 23), odd = (bits & (fraction + 1)) != 0;
+    uint32_t large = (bits + (fraction + odd) / 2 * (fraction != 0)) & ~fraction;
+    uint32_t small = sign | (ones_if(bits - sign > float_bits(0.5F)) & float_bits(1));
+    return float_from_bits(blend(ones_if(exponent < 127), small, large));
+}
+
+/* Large enough to take any float out of range. */
+static inline double power_of_two(int32_t exponent) {
+    return double_from_bits((uint64_t)(MIN(MAX(exponent, -300), 300) + 1023) << 52);
+}
+
 typedef struct CubeFace {
     float id, s, t, major;
 } CubeFace;
@@ -130,11 +143,13 @@ static uint32_t insert(uint32_t word, uint32_t bytes, unsigned first, unsigned c
 }
 
 static float widen_byte(const LaneInputs *in, uint8_t bits, FloatShape shape) {
-    return in->settings.open_bytes ? (float)number_decode(bits, shape) : number_from_byte(bits, shape);
+    return in->settings.open_bytes ? (float)number_decode(bits, shape)
+                                   : number_from_byte(bits, shape);
 }
 
 static uint32_t narrow_byte(const LaneInputs *in, double value, FloatShape shape) {
-    return in->settings.open_bytes ? number_encode(value, shape) : number_to_byte((float)value, shape);
+    return in->settings.open_bytes ? number_encode(value, shape)
+                                   : number_to_byte((float)value, shape);
 }
 
 static uint64_t widen_bytes(const LaneInputs *in, uint32_t bytes, FloatShape shape) {
@@ -191,7 +206,8 @@ static uint32_t shift_and_pack(int64_t low, int64_t high, unsigned shift, bool i
 #define CARRY(condition) (carry = (condition))
 #define CARRIED(sum) (CARRY((sum) >> 32 & 1), (sum))
 #define COMPARE(a, b)                                                                              \
-    CARRY(holds(ones_if((a) < (b)), ones_if((a) == (b)), ones_if((a) > (b)), in->settings.predicate))
+    CARRY(holds(ones_if((a) < (b)), ones_if((a) == (b)), ones_if((a) > (b)),                       \
+                in->settings.predicate))
 #define NEGATED(source) (in->settings.negated >> (source) & 1)
 #define WIDTH (in->settings.width)
 #define BYTE (in->settings.byte)
@@ -238,7 +254,7 @@ static inline uint32_t holds(uint32_t less, uint32_t equal, uint32_t greater, ui
         for (size_t i = 0, lane = group; i < GROUP_LANES; i++, lane++) {                           \
             EVALUATE(result);                                                                      \
             low[lane] = value;                                                                     \
-            if ((traits) & LANE_WIDE)                                               \
+            if ((traits) & LANE_WIDE)                                                              \
                 high[lane] = value >> 32;                                                          \
             group_carries |= -carry & group_bit(i);                                                \
         }                                                                                          \
@@ -253,7 +269,8 @@ static inline uint32_t holds(uint32_t less, uint32_t equal, uint32_t greater, ui
         return carries;                                                                            \
     }
 
-#define LANE(traits, result, ...) KERNEL(LANE_NAME(serial_, __VA_ARGS__, ), SERIAL_LOOP(traits, result))
+#define LANE(traits, result, ...)                                                                  \
+    KERNEL(LANE_NAME(serial_, __VA_ARGS__, ), SERIAL_LOOP(traits, result))
 #undef FAST_LANE
 #define FAST_LANE(traits, result, ...)                                                             \
     LANE(traits, result, __VA_ARGS__)                                                              \
@@ -269,7 +286,8 @@ LaneKernel *emu_lane_kernel(LaneRow row, bool saturates) {
         return LANE_NAME(serial_, __VA_ARGS__, );
 #define FAST_LANE(traits, result, ...)                                                             \
     case LANE_NAME(ROW_, __VA_ARGS__, ):                                                           \
-        return saturates && !((traits) & LANE_REAL) ? LANE_NAME(serial_, __VA_ARGS__, ) : LANE_NAME(vector_, __VA_ARGS__, );
+        return saturates && !((traits) & LANE_REAL) ? LANE_NAME(serial_, __VA_ARGS__, )            \
+                                                    : LANE_NAME(vector_, __VA_ARGS__, );
 #include "emu/lane_ops.def"
     }
     return NULL;

@@ -25,7 +25,8 @@ typedef uint32_t Words[MAX_LANES];
     for (uint64_t lane##_rest = (mask), lane; lane = trailing_zeros(lane##_rest), lane##_rest;     \
          lane##_rest &= lane##_rest - 1)
 
-/* All lanes of the groups up to the last that `mask` has a lane in. `group` is the first of each. */
+/* All lanes of the groups up to the last that `mask` has a lane in. `group` is the first of each.
+ */
 #define for_whole_groups(group, lane, mask)                                                        \
     for (size_t group = 0; (group) < ((mask) >> GROUP_LANES ? MAX_LANES : GROUP_LANES);            \
          (group) += GROUP_LANES)                                                                   \
@@ -47,7 +48,7 @@ static inline uint32_t group_bit(size_t index) {
 
 /* All ones if the condition holds. */
 static inline uint32_t ones_if(bool condition) {
-    return condition ? UINT32_MAX : 0;
+    return -(uint32_t)condition;
 }
 
 /* All ones if the mask has the lane, which is one of `group`. */

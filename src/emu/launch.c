@@ -213,7 +213,7 @@ static void load(Machine *machine) {
     machine->is_rdna = !is_among(&machine->target, GCN);
     machine->lanes = machine->target.wave_size = machine->kernel.wave_size;
     machine->all_lanes = low_bits(machine->lanes);
-    machine->steps = NEW_ARRAY(machine->arena, Step *, machine->object->writable_from / 4 + 1);
+    machine->steps = NEW_ARRAY(machine->arena, Step *, machine->object->writable_from / 4 + 2);
     const LoadedKernel *kernel = &machine->kernel;
     if (kernel->private_bytes > MAX_PRIVATE_BYTES)
         fail(machine->context, "the kernel needs more than %d bytes of scratch", MAX_PRIVATE_BYTES);

@@ -217,9 +217,9 @@ void emu_access_prepare(Step *step);
 /* ---- Waves ---- */
 
 typedef struct Vgpr {
+    uint64_t undefined;
     /* By Copy; a twin counts only in the `undefined` lanes. */
     _Alignas(32) uint32_t lanes[2][MAX_LANES];
-    uint64_t undefined;
 } Vgpr;
 
 typedef enum WaveState { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } WaveState;
@@ -303,8 +303,8 @@ struct Machine {
     bool has_matrices; /* some decoded instruction is one */
     const Step *last_matrix;
     struct Product *product; /* the room in which matrices are multiplied */
-    Timing *timing;    /* NULL unless cycles are counted */
-    WordMap shadows;   /* who has touched each dword in this interval between barriers */
+    Timing *timing;          /* NULL unless cycles are counted */
+    WordMap shadows;         /* who has touched each dword in this interval between barriers */
     Buffer trace;
 };
 
@@ -361,10 +361,12 @@ void emu_vgprs_forget(Wave *wave);
 uint64_t emu_scalar_read_special(const Wave *wave, IsaOperand operand, IsaType type, Copy copy);
 
 /* Any scalar operand of one or two dwords. */
-static inline uint64_t emu_scalar_read(const Wave *wave, IsaOperand operand, IsaType type, Copy copy) {
+static inline uint64_t emu_scalar_read(const Wave *wave, IsaOperand operand, IsaType type,
+                                       Copy copy) {
     if (operand.reg >= SCALAR_REGISTERS || operand.reg == REG_NULL)
         return emu_scalar_read_special(wave, operand, type, copy);
-    return operand.dwords == 2 ? wave_pair(wave, operand.reg, copy) : wave->sgprs[copy][operand.reg];
+    return operand.dwords == 2 ? wave_pair(wave, operand.reg, copy)
+                               : wave->sgprs[copy][operand.reg];
 }
 
 void emu_scalar_write(Wave *wave, IsaOperand operand, const uint64_t values[2]);

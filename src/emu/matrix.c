@@ -1,15 +1,16 @@
-/* MFMA, SMFMAC, WMMA and SWMMAC. The operands are widened to doubles, item by item for all lanes,
- * so that the columns of B and of the result lie side by side. Each result is summed in double
- * precision and rounded once; with single or double factors, once for each term, as by FMAs. */
+/* MFMA, SMFMAC, WMMA and SWMMAC. The factors are widened to floats, item by item for all lanes, so
+ * that the columns of B and of the result lie side by side. Products of narrow types are exact;
+ * they are summed in single precision, and then added to C. Single, double and scaled factors go
+ * term by term, as a chain of FMAs. */
 #include "emu/matrix.h"
 
-enum { MAX_RESULT_DWORDS = 32, TILE_COLUMNS = 16, SCALED_BLOCK = 32 };
+enum { MAX_RESULT_DWORDS = 32, TILE_ROWS = 4, TILE_COLUMNS = 16, SCALED_BLOCK = 32 };
 
-typedef double Numbers[MAX_LANES];
+typedef float Numbers[MAX_LANES];
 
 typedef struct Product {
     _Alignas(32) Numbers factors[2][MATRIX_MAX_ITEMS];
-    Numbers sums[MAX_RESULT_DWORDS];
+    Numbers dots[MAX_RESULT_DWORDS];
     const Wave *wave;
     const Step *step;
     const MatrixPlan *plan;
@@ -26,7 +27,7 @@ static inline const uint32_t *read_dword(const Product *product, unsigned source
     if (!is_vector_register(operand.reg)) {
         IsaType type = step->info->slots[1 + source].type;
         uint64_t value = emu_scalar_read(product->wave, operand, type, product->copy);
-        uint32_t word = type == ISA_F64                           ? value >> 32 * (dword % 2)
+        uint32_t word = type == ISA_F64                             ? value >> 32 * (dword % 2)
                         : type == ISA_PK_F16 || type == ISA_PK_BF16 ? (value & 0xffff) * 0x10001
                                                                     : value;
         for_whole_groups (group, lane, product->lanes)
@@ -41,10 +42,10 @@ static inline const uint32_t *read_dword(const Product *product, unsigned source
     return buffer;
 }
 
-static double decode_small(const Product *product, MatrixType type, uint32_t bits) {
+static float decode_small(const Product *product, MatrixType type, uint32_t bits) {
     static const FloatShape shapes[] = {{4, 3}, {5, 2}, {2, 3}, {3, 2}, {2, 1}};
     return is_among(&product->wave->machine->target, CDNA4 | SINCE_RDNA4)
-               ? number_decode(bits, shapes[type])
+               ? (float)number_decode(bits, shapes[type])
                : number_from_byte(bits, shapes[type]);
 }
 
@@ -56,24 +57,28 @@ static double decode_small(const Product *product, MatrixType type, uint32_t bit
         }                                                                                          \
     } while (0)
 
-/* One item of every lane. `negates` instead says of an integer that it is signed. */
-VECTORIZED static void read_item(const Product *product, unsigned source, MatrixFactor factor,
-                                 unsigned item, bool negates, double *numbers) {
+static inline bool is_negated(const Product *product, unsigned source, unsigned item) {
+    const MatrixPlan *plan = product->plan;
+    if (plan->family == MATRIX_MFMA)
+        return plan->result == MATRIX_F64 && product->step->inst.mods.matrix.blgp >> source & 1;
+    bool second = source < 2 && plan->factors[source].bits == 16 && item % 2;
+    return step_source(product->step, source)->mods & (second ? MOD_NEG_HI : MOD_NEG);
+}
+
+/* One item of every lane. Negation instead says of an integer that it is signed. */
+static inline void read_item(const Product *product, unsigned side, unsigned item,
+                             float *restrict numbers) {
     Words buffers[2];
+    MatrixFactor factor = product->plan->factors[side];
     uint64_t lanes = product->lanes;
     unsigned dword = item * factor.bits / 32, shift = item * factor.bits % 32;
-    const uint32_t *words = read_dword(product, source, dword, buffers[0]), *next = words;
-    if (shift + factor.bits > 32)
-        next = read_dword(product, source, dword + 1, buffers[1]);
-    uint32_t sign = negates ? FLOAT_SIGN : 0, covered = low_bits(factor.bits);
-    uint32_t top = negates || factor.type < MATRIX_IU8 ? covered / 2 + 1 : 0;
+    const uint32_t *words = read_dword(product, side, dword, buffers[0]), *next = words;
+    uint32_t sign = is_negated(product, side, item) ? FLOAT_SIGN : 0;
+    uint32_t covered = factor.type == MATRIX_XF32 ? ~0x1fffU : low_bits(factor.bits);
+    uint32_t top = sign || factor.type == MATRIX_I8 ? covered / 2 + 1 : 0;
     switch (factor.type) {
-    case MATRIX_F64:
-        WIDEN(double_from_bits(word | (uint64_t)(next[lane] ^ sign) << 32));
-        break;
     case MATRIX_F32:
     case MATRIX_XF32:
-        covered = factor.type == MATRIX_XF32 ? ~0x1fffU : UINT32_MAX;
         WIDEN(float_from_bits((word & covered) ^ sign));
         break;
     case MATRIX_F16:
@@ -82,40 +87,41 @@ VECTORIZED static void read_item(const Product *product, unsigned source, Matrix
     case MATRIX_BF16:
         WIDEN(float_from_bits(word << 16 ^ sign));
         break;
-    case MATRIX_I32:
     case MATRIX_I8:
     case MATRIX_IU8:
     case MATRIX_IU4:
-        WIDEN((int32_t)(((word & covered) ^ top) - top));
+        WIDEN((float)(int32_t)(((word & covered) ^ top) - top));
         break;
     default:
-        WIDEN(decode_small(product, factor.type, (word | next[lane] << 1 << (31 - shift)) & covered));
+        if (shift + factor.bits > 32)
+            next = read_dword(product, side, dword + 1, buffers[1]);
+        WIDEN(
+            decode_small(product, factor.type, (word | next[lane] << 1 << (31 - shift)) & covered));
     }
 }
 
-static bool is_negated(const Product *product, unsigned source, unsigned item) {
-    const MatrixPlan *plan = product->plan;
-    if (plan->family == MATRIX_MFMA)
-        return plan->result == MATRIX_F64 && product->step->inst.mods.matrix.blgp >> source & 1;
-    bool second = source < 2 && plan->factors[source].bits == 16 && item % 2;
-    return step_source(product->step, source)->mods & (second ? MOD_NEG_HI : MOD_NEG);
+VECTORIZED static void read_items(const Product *product, unsigned side, unsigned count,
+                                  Numbers *items) {
+    for (unsigned item = 0; item < count; item++)
+        read_item(product, side, item, items[item]);
 }
 
 static void read_sparse(Product *product) {
     const Step *step = product->step;
     MatrixFactor factor = product->plan->factors[0];
-    unsigned stored = factor.items / 2, key = step->inst.mods.matrix.cbsz ? 0 : step->inst.mods.matrix.abid;
+    unsigned stored = factor.items / 2,
+             key = step->inst.mods.matrix.cbsz ? 0 : step->inst.mods.matrix.abid;
     if (product->plan->family != MATRIX_MFMA)
         key = !!(step_source(step, 0)->mods & MOD_HI) + 2 * !!(step_source(step, 1)->mods & MOD_HI);
     Words buffer;
     const uint32_t *indices = read_dword(product, 2, 0, buffer);
     memset(product->factors[0], 0, factor.items * sizeof(Numbers));
+    read_items(product, 0, stored, product->dots);
     for (unsigned item = 0; item < stored; item++) {
-        Numbers numbers;
-        read_item(product, 0, factor, item, is_negated(product, 0, item), numbers);
         unsigned shift = 2 * (key * stored + item) % 32;
         for_each_lane (lane, product->lanes)
-            product->factors[0][item / 2 * 4 + (indices[lane] >> shift & 3)][lane] += numbers[lane];
+            product->factors[0][item / 2 * 4 + (indices[lane] >> shift & 3)][lane] +=
+                product->dots[item][lane];
     }
 }
 
@@ -131,57 +137,70 @@ static void broadcast_b(Product *product, unsigned pattern) {
     }
 }
 
-/* Each lane has a power of two for one block of its row or column (CDNA 4, 7.2). */
-static void apply_scales(Product *product, unsigned side) {
-    const MatrixPlan *plan = product->plan;
-    IsaOperand operand = *step_source(product->step, 3 + side);
-    unsigned shift = (operand.mods & MOD_HI ? 8 : 0) + (operand.mods & MOD_SEL_HI ? 16 : 0);
-    Words buffer;
-    const uint32_t *words = read_dword(product, 3 + side, 0, buffer);
-    for (unsigned k = 0; k < plan->depth; k++)
-        for (unsigned row = 0; row < plan->size; row++) {
-            uint32_t word = words[k / SCALED_BLOCK * plan->size + row];
-            uint64_t exponent = word >> (operand.reg >= REG_INLINE_HALF && operand.reg < REG_VGPR0 ? 23 : shift) & 0xff;
-            unsigned place = plan->places[side][k];
-            product->factors[side][place / MAX_LANES][place % MAX_LANES + row] *=
-                exponent == 0xff ? NAN : double_from_bits((exponent + 1023 - 127) << 52);
-        }
-}
-
 static void read_factors(Product *product) {
     const MatrixPlan *plan = product->plan;
     const Step *step = product->step;
     if (plan->sparse)
         read_sparse(product);
     for (unsigned side = plan->sparse; side < 2; side++)
-        for (unsigned item = 0; item < plan->factors[side].items; item++)
-            read_item(product, side, plan->factors[side], item, is_negated(product, side, item),
-                      product->factors[side][item]);
-    for (unsigned side = 0; step->info->traits & TRAIT_SCALED && side < 2; side++)
-        apply_scales(product, side);
-    /* Where the format is not fixed, the field gives that; for doubles it negates. */
-    if (plan->family == MATRIX_MFMA && step->inst.mods.matrix.blgp && step->info->slots[2].dwords &&
-        plan->result != MATRIX_F64)
+        read_items(product, side, plan->factors[side].items, product->factors[side]);
+    /* Where the format of B is not fixed, the field gives that. */
+    if (plan->family == MATRIX_MFMA && step->inst.mods.matrix.blgp && step->info->slots[2].dwords)
         broadcast_b(product, step->inst.mods.matrix.blgp);
 }
 
-/* RDNA 3 keeps a 16-bit result in one half of each register. */
-static unsigned stored_item(const Product *product, unsigned item) {
-    bool spread = product->plan->family == MATRIX_WMMA_REPEATED && product->plan->result_bits == 16;
-    return spread ? 2 * item + !!(step_source(product->step, 2)->mods & MOD_HI) : item;
+static uint32_t read_lane(const Product *product, unsigned source, unsigned dword, unsigned lane) {
+    IsaOperand operand = *step_source(product->step, source);
+    Words buffer;
+    return is_vector_register(operand.reg)
+               ? vgpr_get(wave_vgpr(product->wave, operand.reg) + dword, lane, product->copy)
+               : read_dword(product, source, dword, buffer)[0];
 }
 
-static void read_addend(Product *product) {
-    const MatrixPlan *plan = product->plan;
-    unsigned source = plan->sparse ? 3 : 2, mods = step_source(product->step, source)->mods;
-    bool is_real = plan->addend != MATRIX_I32, negates = is_real && is_negated(product, source, 0);
-    MatrixFactor layout = {plan->addend, plan->result_bits, 0, 0, 0};
-    for (unsigned item = 0; item < plan->result_items; item++) {
-        double *sums = product->sums[item];
-        read_item(product, source, layout, stored_item(product, item), negates, sums);
-        for_each_lane (lane, is_real && mods & (MOD_NEG_HI | MOD_ABS) ? product->lanes : 0)
-            sums[lane] = copysign(sums[lane], negates ? -1 : 1);
-    }
+static double read_double(const Product *product, unsigned source, unsigned item, unsigned lane) {
+    uint64_t high = read_lane(product, source, 2 * item + 1, lane);
+    return double_from_bits((read_lane(product, source, 2 * item, lane) | high << 32) ^
+                            (uint64_t)is_negated(product, source, 0) << 63);
+}
+
+/* A lane has a power of two for one block of its row or column (CDNA 4, 7.2). That of a constant
+ * float is its exponent. */
+static double read_scale(const Product *product, unsigned side, unsigned row, unsigned k) {
+    IsaOperand operand = *step_source(product->step, 3 + side);
+    unsigned shift = (operand.mods & MOD_HI ? 8 : 0) + (operand.mods & MOD_SEL_HI ? 16 : 0);
+    uint32_t word = read_lane(product, 3 + side, 0, k / SCALED_BLOCK * product->plan->size + row);
+    uint64_t exponent =
+        word >> (operand.reg >= REG_INLINE_HALF && operand.reg < REG_VCCZ ? 23 : shift) & 0xff;
+    return exponent == 0xff ? NAN : double_from_bits((exponent + 1023 - 127) << 52);
+}
+
+/* The bit of the registers at which an item of C or D starts. RDNA 3 keeps one of 16 bits in a half
+ * of each register. */
+static inline unsigned result_place(const Product *product, unsigned item) {
+    if (product->plan->family != MATRIX_WMMA_REPEATED)
+        return item * product->plan->result_bits;
+    return 32 * item + (step_source(product->step, 2)->mods & MOD_HI ? 16 : 0);
+}
+
+static inline unsigned addend_source(const Product *product) {
+    return product->plan->sparse ? 3 : 2;
+}
+
+static inline uint32_t modify_addend(uint32_t bits, unsigned mods) {
+    return (bits & ~(ones_if(mods & (MOD_NEG_HI | MOD_ABS)) & FLOAT_SIGN)) ^
+           (ones_if(mods & MOD_NEG) & FLOAT_SIGN);
+}
+
+static double read_addend(const Product *product, unsigned item, unsigned lane) {
+    unsigned source = addend_source(product), place = result_place(product, item);
+    unsigned type = product->plan->result;
+    if (type == MATRIX_F64)
+        return read_double(product, source, item, lane);
+    uint32_t bits = read_lane(product, source, place / 32, lane) >> place % 32;
+    if (type == MATRIX_I32)
+        return (int32_t)bits;
+    bits = type == MATRIX_F16 ? number_widen_half(bits) : type == MATRIX_BF16 ? bits << 16 : bits;
+    return float_from_bits(modify_addend(bits, step_source(product->step, source)->mods));
 }
 
 /* ---- Multiplying ---- */
@@ -191,7 +210,7 @@ typedef struct Corner {
     unsigned a, b;
 } Corner;
 
-static Corner mfma_corner(const Product *product, unsigned item, unsigned group) {
+static inline Corner mfma_corner(const Product *product, unsigned item, unsigned group) {
     const MatrixPlan *plan = product->plan;
     const IsaMods *mods = &product->step->inst.mods;
     unsigned size = plan->size, groups = MAX_LANES >> trailing_zeros(size), block, row;
@@ -220,77 +239,108 @@ static inline Corner find_corner(const Product *product, unsigned item, unsigned
     return (Corner){group % 2 * 8 + group / 2 * 4 + item, 0};
 }
 
-/* Two rows at a time keep the host's registers full. */
-VECTORIZED static void add_tile(const MatrixPlan *plan, const double *first_a,
-                                const double *second_a, const double *b, double *restrict first,
-                                double *restrict second) {
-    for (unsigned k = 0; k < plan->depth; k++) {
-        double upper = first_a[plan->places[0][k]], lower = second_a[plan->places[0][k]];
-        const double *columns = b + plan->places[1][k];
-#pragma GCC unroll 4
-        for (size_t column = 0; column < TILE_COLUMNS; column++) {
-            first[column] += upper * columns[column];
-            second[column] += lower * columns[column];
-        }
+#define for_tile(row, column)                                                                      \
+    _Pragma("GCC unroll 4") for (size_t row = 0; (row) < TILE_ROWS; (row)++)                       \
+        _Pragma("GCC unroll 4") for (size_t column = 0; (column) < TILE_COLUMNS; (column)++)
+
+/* Four rows at a time keep the host's registers full. They lie `step` apart in A. */
+static inline void multiply_tile(const MatrixPlan *plan, const float *restrict a, size_t step,
+                                 const float *restrict b, float *restrict dots) {
+    for_tile (row, column)
+        dots[row * MAX_LANES + column] = a[row * step] * b[column];
+    for (unsigned k = 1; k < plan->depth; k++) {
+        const float *rows = a + plan->places[0][k], *columns = b + plan->places[1][k];
+        for_tile (row, column)
+            dots[row * MAX_LANES + column] += rows[row * step] * columns[column];
     }
 }
 
-VECTORIZED static void add_row(const MatrixPlan *plan, const double *a, const double *b,
-                               double *restrict sums) {
-    for (unsigned k = 0; k < plan->depth; k++) {
-        double factor = a[plan->places[0][k]];
-        const double *columns = b + plan->places[1][k];
-        for (unsigned column = 0; column < plan->size; column++)
-            sums[column] = plan->factors[0].type == MATRIX_F32
-                               ? fmaf((float)factor, (float)columns[column], (float)sums[column])
-                               : fma(factor, columns[column], sums[column]);
-    }
-}
-
-static void multiply(Product *product) {
+VECTORIZED static void multiply_tiles(Product *product) {
     const MatrixPlan *plan = product->plan;
-    const double *a = (const double *)product->factors[0], *b = (const double *)product->factors[1];
-    unsigned size = plan->size, type = plan->factors[0].type;
-    bool tiled = size >= TILE_COLUMNS && type != MATRIX_F32 && type != MATRIX_F64;
-    for (unsigned item = 0; item < plan->result_items; item += 1U + tiled)
-        for (unsigned group = 0; group * size < product->wave->machine->lanes; group++) {
+    const float *a = (const float *)product->factors[0], *b = (const float *)product->factors[1];
+    unsigned size = plan->size, lanes = product->wave->machine->lanes;
+    unsigned step = plan->family == MATRIX_WMMA_REPEATED ? lanes / TILE_COLUMNS : 1;
+    for (unsigned item = 0; item < plan->result_items; item += TILE_ROWS)
+        for (unsigned group = 0; group * size < lanes; group++) {
             Corner corner = find_corner(product, item, group);
-            unsigned lane = group * size, next = tiled ? find_corner(product, item + 1, group).a : 0;
-            if (!tiled)
-                add_row(plan, a + corner.a, b + corner.b, product->sums[item] + lane);
-            for (unsigned column = 0; tiled && column < size; column += TILE_COLUMNS)
-                add_tile(plan, a + corner.a, a + next, b + corner.b + column,
-                         product->sums[item] + lane + column,
-                         product->sums[item + 1] + lane + column);
+            for (unsigned column = 0; column < size; column += TILE_COLUMNS)
+                multiply_tile(plan, a + corner.a, step, b + corner.b + column,
+                              (float *)product->dots + item * MAX_LANES + group * size + column);
         }
+}
+
+static double add_terms(const Product *product, unsigned item, unsigned lane, double sum) {
+    const MatrixPlan *plan = product->plan;
+    Corner corner = find_corner(product, item, lane / plan->size);
+    const unsigned starts[2] = {corner.a, corner.b + lane % plan->size};
+    double scale = 1;
+    for (unsigned k = 0; k < plan->depth; k++) {
+        double terms[2];
+        for (unsigned side = 0; side < 2; side++) {
+            unsigned place = plan->places[side][k] + starts[side];
+            terms[side] = plan->result == MATRIX_F64
+                              ? read_double(product, side, 0, place)
+                              : product->factors[side][place / MAX_LANES][place % MAX_LANES];
+        }
+        if (product->step->info->traits & TRAIT_SCALED && k % SCALED_BLOCK == 0)
+            scale = read_scale(product, 0, starts[0], k) * read_scale(product, 1, starts[1], k);
+        sum = plan->factors[0].type == MATRIX_F32
+                  ? fmaf((float)terms[0], (float)terms[1], (float)sum)
+                  : fma(terms[0] * scale, terms[1], sum);
+    }
+    return sum;
 }
 
 /* ---- Writing ---- */
 
-VECTORIZED static void encode_item(const Product *product, unsigned item, Words *dwords) {
-    const double *sums = product->sums[item];
-    uint64_t lanes = product->lanes;
-    unsigned type = product->plan->result, first = stored_item(product, item) * product->plan->result_bits;
-    uint32_t *words = dwords[first / 32];
-    if (type == MATRIX_F32) {
-        for_whole_groups (group, lane, lanes)
-            words[lane] = float_bits((float)sums[lane]);
+VECTORIZED static void add_floats(const Product *product, Words *restrict results) {
+    unsigned source = addend_source(product), mods = step_source(product->step, source)->mods;
+    for (unsigned item = 0; item < product->plan->result_items; item++) {
+        Words buffer;
+        const uint32_t *addends = read_dword(product, source, item, buffer);
+        for_whole_groups (group, lane, product->lanes)
+            results[item][lane] = float_bits(float_from_bits(modify_addend(addends[lane], mods)) +
+                                             product->dots[item][lane]);
+    }
+}
+
+static uint64_t encode(const Product *product, double sum) {
+    switch (product->plan->result) {
+    case MATRIX_F64:
+        return double_bits(sum);
+    case MATRIX_F32:
+        return float_bits((float)sum);
+    case MATRIX_I32:
+        return (uint32_t)(product->step->inst.mods.flags & INST_CLAMP
+                              ? number_to_integer(sum, 32, true)
+                              : (int64_t)sum);
+    }
+    return product->plan->result == MATRIX_F16 ? half_from_double(sum) : bfloat_from_double(sum);
+}
+
+static void compute(Product *product, Words *results) {
+    const MatrixPlan *plan = product->plan;
+    bool tiled = plan->size >= TILE_COLUMNS && plan->factors[0].type != MATRIX_F32 &&
+                 plan->result != MATRIX_F64 && !(product->step->info->traits & TRAIT_SCALED);
+    if (plan->result != MATRIX_F64)
+        read_factors(product);
+    if (tiled)
+        multiply_tiles(product);
+    if (tiled && plan->result == MATRIX_F32) {
+        add_floats(product, results);
         return;
     }
-    for_each_lane (lane, lanes) {
-        double sum = sums[lane];
-        if (type == MATRIX_F64) {
-            words[lane] = (uint32_t)double_bits(sum);
-            dwords[first / 32 + 1][lane] = double_bits(sum) >> 32;
-        } else if (type == MATRIX_I32) {
-            words[lane] = product->step->inst.mods.flags & INST_CLAMP ? number_to_integer(sum, 32, true)
-                                                                      : (int64_t)sum;
-        } else {
-            uint32_t half = type == MATRIX_F16 ? half_from_double(sum) : bfloat_from_double(sum);
-            bool follows = first % 32 && product->plan->family != MATRIX_WMMA_REPEATED;
-            words[lane] = (follows ? words[lane] : 0) | half << first % 32;
+    memset(results, 0, product->step->inst.operands[0].dwords * sizeof *results);
+    for (unsigned item = 0; item < plan->result_items; item++)
+        for_each_lane (lane, product->lanes) {
+            double addend = read_addend(product, item, lane);
+            uint64_t bits = encode(product, tiled ? addend + product->dots[item][lane]
+                                                  : add_terms(product, item, lane, addend));
+            unsigned place = result_place(product, item);
+            results[place / 32][lane] |= (uint32_t)bits << place % 32;
+            if (plan->result == MATRIX_F64)
+                results[place / 32 + 1][lane] = bits >> 32;
         }
-    }
 }
 
 static bool reads_undefined(const Wave *wave, const Step *step) {
@@ -318,16 +368,11 @@ static void execute(Wave *wave, const Step *step) {
     product->lanes = machine->all_lanes; /* matrix instructions ignore EXEC */
     bool undefined = reads_undefined(wave, step);
     _Alignas(32) Words words[2][MAX_RESULT_DWORDS];
-    for (product->copy = VALUE; product->copy <= (undefined ? TWIN : VALUE); product->copy++) {
-        read_factors(product);
-        read_addend(product);
-        multiply(product);
-        for (unsigned item = 0; item < plan->result_items; item++)
-            encode_item(product, item, words[product->copy]);
-    }
+    for (product->copy = VALUE; product->copy <= (undefined ? TWIN : VALUE); product->copy++)
+        compute(product, words[product->copy]);
     IsaOperand result = step->inst.operands[0];
     bool halves = plan->family == MATRIX_WMMA_REPEATED && plan->result_bits == 16;
-    uint32_t bits = halves ? 0xffffU << 16 * stored_item(product, 0) : UINT32_MAX;
+    uint32_t bits = halves ? 0xffffU << result_place(product, 0) : UINT32_MAX;
     for (unsigned dword = 0; dword < result.dwords; dword++)
         emu_vgpr_write(wave_vgpr(wave, result.reg) + dword, machine->all_lanes, bits,
                        words[VALUE][dword], undefined ? words[TWIN][dword] : NULL);
@@ -336,7 +381,8 @@ static void execute(Wave *wave, const Step *step) {
 /* A kernel tends to have one kind, so the last plan is kept. */
 void emu_matrix_prepare(Machine *machine, Step *step) {
     const Step *last = machine->last_matrix;
-    bool same = last && last->inst.op == step->inst.op && last->inst.mods.raw == step->inst.mods.raw;
+    bool same =
+        last && last->inst.op == step->inst.op && last->inst.mods.raw == step->inst.mods.raw;
     step->matrix = same ? last->matrix : emu_matrix_plan(machine, step);
     machine->last_matrix = step;
     if (step->matrix)

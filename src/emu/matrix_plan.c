@@ -24,7 +24,7 @@ static bool read_name(const Step *step, MatrixPlan *plan) {
     str_split(&name, '_');
     str_split(&name, '_');
     str_consume(&name, "scale_");
-    plan->result = plan->addend = find_type(str_split(&name, '_'));
+    plan->result = find_type(str_split(&name, '_'));
     char *rest;
     plan->size = strtoul(name.at, &rest, 10);
     plan->depth = strtoul(strchr(rest + 1, 'x') + 1, &rest, 10);
@@ -57,7 +57,8 @@ static void lay_out(const Machine *machine, MatrixPlan *plan, unsigned side) {
         factor->run = MIN(factor->items, 128 / factor->bits);
     for (unsigned group = 0; group < factor->groups; group++)
         for (unsigned item = 0; item < factor->items; item++) {
-            unsigned k = (item / factor->run * factor->groups + group) * factor->run + item % factor->run;
+            unsigned k =
+                (item / factor->run * factor->groups + group) * factor->run + item % factor->run;
             /* In wave64, RDNA 4 deals to the groups 0, 2, 1 and 3 in turn. */
             unsigned held = plan->family == MATRIX_WMMA && factor->groups == 4 && factor->bits < 16
                                 ? group / 2 + group % 2 * 2

@@ -7,7 +7,8 @@ void *emu_allocate_aligned(Machine *machine, size_t size) {
 }
 
 Vgpr *emu_vgprs_create(Machine *machine) {
-    return emu_allocate_aligned(machine, (machine->kernel.vgprs + machine->kernel.agprs) * sizeof(Vgpr));
+    return emu_allocate_aligned(machine,
+                                (machine->kernel.vgprs + machine->kernel.agprs) * sizeof(Vgpr));
 }
 
 VECTORIZED static void forget(Vgpr *vgprs, unsigned count, uint64_t lanes) {
@@ -29,11 +30,9 @@ VECTORIZED static void write_values(Vgpr *restrict vgpr, uint64_t lanes, uint32_
                                     const uint32_t *restrict values) {
     uint32_t *words = vgpr->lanes[VALUE];
     vgpr->undefined &= ~lanes;
-    if (bits == UINT32_MAX && (lanes == UINT64_MAX || lanes == UINT32_MAX)) {
-#pragma GCC unroll 8
-        for (size_t lane = 0; lane < MAX_LANES; lane += 8)
-            if (lanes >> lane & 1)
-                memcpy(words + lane, values + lane, 8 * sizeof *words);
+    if (lanes == UINT64_MAX || lanes == UINT32_MAX) {
+        for_whole_groups (group, lane, lanes)
+            words[lane] = blend(bits, values[lane], words[lane]);
         return;
     }
     for_whole_groups (group, lane, lanes)

@@ -18,7 +18,7 @@ static bool spread_open(Wave *wave, const uint64_t *addresses, uint64_t lanes, S
             return false;
     for_each_lane (lane, lanes)
         spread->at[lane] =
-            emu_open_memory_bytes(wave, addresses[lane], access.size, access.stores).value;
+            emu_open_memory_bytes(wave, addresses[lane], access.size, !access.loads).value;
     spread->to_twin = OPEN_PAGE_BYTES;
     return true;
 }
@@ -40,12 +40,23 @@ static inline bool spread_private(const Wave *wave, const uint64_t *addresses, u
 }
 
 static inline bool spread_linear(Region region, unsigned size, const uint64_t *addresses,
-                                 uint64_t lanes, Spread *spread) {
+                                 uint64_t lanes, Spread *restrict spread) {
     if (region.size < size)
         return false;
+    uint64_t last = region.size - size, outside = 0;
+    if (lanes == UINT64_MAX || lanes == UINT32_MAX) {
+        for_whole_groups (group, lane, lanes)
+            outside |=
+                (addresses[lane] - region.address) | (last - (addresses[lane] - region.address));
+        if (outside >> 63)
+            return false;
+        for_whole_groups (group, lane, lanes)
+            spread->at[lane] = region.bytes + (addresses[lane] - region.address);
+        return true;
+    }
     for_each_lane (lane, lanes) {
         uint64_t offset = addresses[lane] - region.address;
-        if (offset > region.size - size)
+        if (offset > last)
             return false;
         spread->at[lane] = region.bytes + offset;
     }
@@ -56,6 +67,7 @@ static inline bool find_spread(Wave *wave, Space space, const uint64_t *addresse
                                Spread *spread) {
     const Machine *machine = wave->machine;
     Access access = wave->step->access;
+    bool writes = !access.loads;
     Place first = {addresses[trailing_zeros(lanes)], space};
     uint64_t index = region_index(first.address);
     spread->to_twin = 0;
@@ -68,19 +80,20 @@ static inline bool find_spread(Wave *wave, Space space, const uint64_t *addresse
     if (space == SPACE_LDS)
         spread->to_twin = machine->lds[TWIN] - machine->lds[VALUE];
     else if (machine->open && (index < REGION_IMAGE || index >= REGION_ARGUMENTS))
-        return index != region_index(SCRATCH_ADDRESS) && spread_open(wave, addresses, lanes, spread);
+        return index != region_index(SCRATCH_ADDRESS) &&
+               spread_open(wave, addresses, lanes, spread);
     else if (index < machine->regions.count)
         region = machine->regions.at[index];
     else
         return false;
-    return !(access.stores && region.writable_from) &&
+    return !(writes && region.writable_from) &&
            spread_linear(region, access.size, addresses, lanes, spread);
 }
 
 /* The callers give constants for `size` and `count`, the dwords or the one smaller item. Returns
  * whether any bit differs from its twin. */
 static inline bool gather(const Spread *spread, uint64_t lanes, unsigned size, unsigned count,
-                          uint32_t *words, size_t word_stride) {
+                          Vgpr *vgprs) {
     size_t stride = spread->dword_stride;
     ptrdiff_t to_twin = spread->to_twin;
     uint32_t differs = 0;
@@ -90,19 +103,17 @@ static inline bool gather(const Spread *spread, uint64_t lanes, unsigned size, u
         for (unsigned i = 0; i < count; i++) {
             uint32_t word = load_little_endian(at + i * stride, size);
             differs |= word ^ (uint32_t)load_little_endian(at + i * stride + to_twin, size);
-            words[i * word_stride + lane] = word;
+            vgprs[i].lanes[VALUE][lane] = word;
         }
     }
     return differs != 0;
 }
 
 static inline void load_dwords(const Spread *spread, uint64_t lanes, unsigned count, Vgpr *vgprs) {
-    const size_t stride = sizeof(Vgpr) / sizeof(uint32_t);
-    uint32_t *words = (uint32_t *)vgprs;
-    bool differs = count == 1   ? gather(spread, lanes, 4, 1, words, stride)
-                   : count == 2 ? gather(spread, lanes, 4, 2, words, stride)
-                   : count == 3 ? gather(spread, lanes, 4, 3, words, stride)
-                                : gather(spread, lanes, 4, 4, words, stride);
+    bool differs = count == 1   ? gather(spread, lanes, 4, 1, vgprs)
+                   : count == 2 ? gather(spread, lanes, 4, 2, vgprs)
+                   : count == 3 ? gather(spread, lanes, 4, 3, vgprs)
+                                : gather(spread, lanes, 4, 4, vgprs);
     for (unsigned dword = 0; dword < count; dword++) {
         Vgpr *vgpr = &vgprs[dword];
         vgpr->undefined &= ~lanes;
@@ -111,15 +122,17 @@ static inline void load_dwords(const Spread *spread, uint64_t lanes, unsigned co
         for_each_lane (lane, lanes)
             vgpr->lanes[TWIN][lane] = load_little_endian(
                 spread->at[lane] + dword * spread->dword_stride + spread->to_twin, 4);
-        vgpr->undefined |= lanes_that_differ(vgpr->lanes[VALUE], vgpr->lanes[TWIN], UINT32_MAX, lanes);
+        vgpr->undefined |=
+            lanes_that_differ(vgpr->lanes[VALUE], vgpr->lanes[TWIN], UINT32_MAX, lanes);
     }
 }
 
 static inline void load_narrow(const Wave *wave, const Spread *spread, uint64_t lanes, Vgpr *vgpr) {
     Access access = wave->step->access;
-    Words words[2];
-    bool differs = access.size == 1 ? gather(spread, lanes, 1, 1, words[VALUE], 0)
-                                    : gather(spread, lanes, 2, 1, words[VALUE], 0);
+    Vgpr loaded;
+    Words *words = loaded.lanes;
+    bool differs = access.size == 1 ? gather(spread, lanes, 1, 1, &loaded)
+                                    : gather(spread, lanes, 2, 1, &loaded);
     for_each_lane (lane, differs ? lanes : 0)
         words[TWIN][lane] = load_little_endian(spread->at[lane] + spread->to_twin, access.size);
     uint32_t top = access.element == ELEMENT_SIGNED ? 1U << (8 * access.size - 1) : 0;
@@ -131,20 +144,32 @@ static inline void load_narrow(const Wave *wave, const Spread *spread, uint64_t 
                    differs ? words[TWIN] : NULL);
 }
 
-static inline void scatter(const Spread *spread, uint64_t lanes, ptrdiff_t offset, unsigned size,
-                           unsigned shift, const Vgpr *vgpr) {
+static inline void scatter(const Spread *spread, uint64_t lanes, unsigned size, unsigned count,
+                           unsigned shift, const Vgpr *vgprs) {
+    size_t stride = spread->dword_stride;
     ptrdiff_t to_twin = spread->to_twin;
     for_each_lane (lane, lanes) {
-        uint8_t *at = spread->at[lane] + offset;
-        uint32_t word = vgpr->lanes[VALUE][lane] >> shift;
-        memcpy(at + to_twin, &word, size);
-        memcpy(at, &word, size);
+        uint32_t words[MAX_ACCESS_DWORDS];
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < count; i++)
+            words[i] = vgprs[i].lanes[VALUE][lane] >> shift;
+        uint8_t *at = spread->at[lane];
+        if (stride == 4) {
+            memcpy(at + to_twin, words, (size_t)size * count);
+            memcpy(at, words, (size_t)size * count);
+            continue;
+        }
+        for (unsigned i = 0; i < count; i++) {
+            memcpy(at + i * stride + to_twin, words + i, size);
+            memcpy(at + i * stride, words + i, size);
+        }
     }
     /* The highest lane wins where addresses are the same, so all go again. */
-    for_each_lane (lane, to_twin && vgpr->undefined & lanes ? lanes : 0) {
-        uint32_t twin = vgpr_get(vgpr, lane, TWIN) >> shift;
-        memcpy(spread->at[lane] + offset + to_twin, &twin, size);
-    }
+    for (unsigned i = 0; to_twin && i < count; i++)
+        for_each_lane (lane, vgprs[i].undefined & lanes ? lanes : 0) {
+            uint32_t twin = vgpr_get(&vgprs[i], lane, TWIN) >> shift;
+            memcpy(spread->at[lane] + i * stride + to_twin, &twin, size);
+        }
 }
 
 static inline bool store(const Wave *wave, const Spread *spread, uint64_t lanes, IsaOperand data) {
@@ -156,11 +181,40 @@ static inline bool store(const Wave *wave, const Spread *spread, uint64_t lanes,
                               low_bits(8 * access.size) << shift, vgprs[dword].undefined & lanes))
             return false;
     if (access.size == 1)
-        scatter(spread, lanes, 0, 1, shift, vgprs);
+        scatter(spread, lanes, 1, 1, shift, vgprs);
     else if (access.size == 2)
-        scatter(spread, lanes, 0, 2, shift, vgprs);
-    for (unsigned dword = 0; dword < access.size / 4U; dword++)
-        scatter(spread, lanes, (ptrdiff_t)(dword * spread->dword_stride), 4, 0, vgprs + dword);
+        scatter(spread, lanes, 2, 1, shift, vgprs);
+    else if (access.size == 4)
+        scatter(spread, lanes, 4, 1, 0, vgprs);
+    else if (access.size == 8)
+        scatter(spread, lanes, 4, 2, 0, vgprs);
+    else
+        scatter(spread, lanes, 4, access.size == 12 ? 3 : 4, 0, vgprs);
+    return true;
+}
+
+/* An atomic operation on dwords with one operand. */
+static bool update(Wave *wave, const Spread *spread, const uint64_t *addresses, uint64_t lanes,
+                   IsaOperand data) {
+    const Step *step = wave->step;
+    const Vgpr *operands = wave_vgpr(wave, data.reg);
+    if (operands->undefined & lanes)
+        return false;
+    for_each_lane (lane, lanes)
+        if (addresses[lane] % 4 ||
+            memcmp(spread->at[lane], spread->at[lane] + spread->to_twin, 4) != 0)
+            return false;
+    Words olds;
+    for_each_lane (lane, lanes) {
+        olds[lane] = load_little_endian(spread->at[lane], 4);
+        uint32_t word =
+            emu_access_combine(&step->access, olds[lane], operands->lanes[VALUE][lane], 0);
+        wave->machine->changes += word != olds[lane];
+        memcpy(spread->at[lane] + spread->to_twin, &word, 4);
+        memcpy(spread->at[lane], &word, 4);
+    }
+    if (step->inst.def_count)
+        emu_vgpr_write(wave_vgpr(wave, step->inst.operands[0].reg), lanes, UINT32_MAX, olds, NULL);
     return true;
 }
 
@@ -170,6 +224,8 @@ VECTORIZED static bool move(Wave *wave, Space space, const uint64_t *addresses, 
     Spread spread;
     if (!find_spread(wave, space, addresses, lanes, &spread))
         return false;
+    if (access.atomic)
+        return update(wave, &spread, addresses, lanes, data);
     if (access.stores)
         return store(wave, &spread, lanes, data);
     if (access.size < 4)
@@ -183,12 +239,15 @@ bool emu_spans_move(Wave *wave, Space space, const uint64_t *addresses, uint64_t
                     IsaOperand data) {
     Machine *machine = wave->machine;
     Access access = wave->step->access;
-    if (access.atomic || access.to_lds || access.components || machine->run->races ||
+    bool simple =
+        !access.atomic || (access.size == 4 && data.dwords == 1 && !access.pair_stride &&
+                           (wave->step->unit != UNIT_LDS || step_source_count(wave->step) == 2));
+    if (!simple || access.to_lds || access.components || machine->run->races ||
         (lanes && !move(wave, space, addresses, lanes, data)))
         return false;
-    if (!access.stores || !lanes)
+    if (access.loads || !lanes)
         return true;
-    machine->changes++;
+    machine->changes += !access.atomic;
     machine->stored_bytes += space == SPACE_GLOBAL ? population(lanes) * access.size : 0;
     emu_stores_note(wave, space, addresses, lanes, access.size,
                     space == SPACE_LDS ? QUEUE_LDS : emu_access_queue(wave, wave->step));

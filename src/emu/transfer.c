@@ -101,7 +101,8 @@ static uint64_t combine_floats(Access access, uint64_t old, uint64_t operand, ui
     }
 }
 
-static uint64_t combine(Access access, uint64_t old, uint64_t operand, uint64_t second) {
+uint64_t emu_access_combine(const Access *given, uint64_t old, uint64_t operand, uint64_t second) {
+    Access access = *given;
     if (access.element == ELEMENT_FLOAT)
         return combine_floats(access, old, operand, second);
     if (access.element >= ELEMENT_HALVES)
@@ -156,9 +157,10 @@ Data emu_access_atomic(Wave *wave, Access access, Place place, unsigned lane, co
     Data old = {0}, updated;
     emu_access_load(wave, place, lane, &old, 0, size);
     for (Copy copy = VALUE; copy <= TWIN; copy++) {
-        uint64_t result = combine(access, load_little_endian(old.words[copy], size),
-                                  load_little_endian(data->words[copy], size),
-                                  load_little_endian(data->words[copy] + size / 4, size));
+        uint64_t result =
+            emu_access_combine(&access, load_little_endian(old.words[copy], size),
+                               load_little_endian(data->words[copy], size),
+                               load_little_endian(data->words[copy] + size / 4, size));
         memcpy(updated.words[copy], &result, sizeof result);
     }
     emu_access_store(wave, place, lane, &updated, 0, size);

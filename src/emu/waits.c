@@ -10,7 +10,8 @@
 #include "emu/machine.h"
 #include "isa/operands.h"
 
-enum { COUNTER_LIMIT = 63 };
+/* A wave stalls rather than let a counter overflow. */
+enum { COUNTER_LIMIT = 63, EXPORT_LIMIT = 7 };
 
 /* Registers that an instruction in flight has yet to write, or, on gfx6, to read. */
 typedef struct Claim {
@@ -229,6 +230,8 @@ static void check_free(const Wave *wave, IsaOperand operand, Use use, unsigned q
         const Claim *claim = &board->claims.at[i];
         if (claim->first >= first + operand.dwords || claim->first + claim->count <= first)
             continue;
+        if (is_complete(wave, claim))
+            continue;
         if (claim->only_reads
                 ? use != USE_OVERWRITE && (use != USE_LOAD || queues != 1U << QUEUE_LDS)
                 : use == USE_LOAD && returns_in_order(wave, claim, queues))
@@ -282,7 +285,7 @@ void emu_waits_issue(Wave *wave, unsigned queues) {
     for_each_lane (queue, all) {
         wave->counts.issued[queue]++;
         if (queue != QUEUE_SCALAR)
-            wait_for(wave, queue, COUNTER_LIMIT);
+            wait_for(wave, queue, queue == QUEUE_STORE_DATA ? EXPORT_LIMIT : COUNTER_LIMIT);
     }
     if (step->inst.def_count) {
         if (wave_touches_busy(wave, step))

@@ -4,7 +4,8 @@
 
 #include "emu/machine.h"
 
-enum { LONGEST_TURN_SHIFT = 10, TURN_IN_ORDER = 1 << 18, TRACED_LANES = 4 };
+enum { LONGEST_TURN_SHIFT = 13, TURN_IN_ORDER = 1 << 18, TRACED_LANES = 4 };
+enum { CACHE_LINE = 64, PREFETCHED_BYTES = 6 * CACHE_LINE };
 enum { FIRST_PROGRESS_CHECK = 1 << 15 };
 
 static void flush_trace(Machine *machine) {
@@ -97,6 +98,10 @@ void emu_wave_take_turn(Wave *wave, uint64_t length) {
         if (!step)
             step = emu_step_decode(wave);
         wave->step = step;
+        /* Long kernels do not fit the host's cache. */
+        const char *later = (const char *)machine->steps[(offset + step->size) / 4];
+        for (size_t at = 0; later && at < PREFETCHED_BYTES; at += CACHE_LINE)
+            __builtin_prefetch(later + at);
         if (++machine->executed > machine->run->step_limit)
             fault_at_limit(wave);
         if (wave_touches_busy(wave, step))

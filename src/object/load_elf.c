@@ -91,6 +91,10 @@ static bool is_symbol_table(const Section *section) {
 
 static Target read_target(const Loader *loader, const Elf64_Ehdr *header) {
     const Processor *processor = processor_by_elf_machine(header->e_flags & FLAGS_MACHINE_MASK);
+    /* What llc compiles for when it is given no processor. */
+    if (!(header->e_flags & FLAGS_MACHINE_MASK))
+        processor = processor_by_name(header->e_ident[EI_OSABI] == OSABI_HSA ? STR("gfx700")
+                                                                             : STR("gfx600"));
     if (!processor)
         fail(loader->context, "the code object is for an unknown processor (0x%x)",
              header->e_flags & FLAGS_MACHINE_MASK);
