@@ -8,6 +8,10 @@ enum { MOST_FIELDS = 64, MOST_ABBREVIATIONS = 256, WIDEST_FIELD = 32 };
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
+/* An abbreviation may have its array or blob elsewhere than at the end, as long as no record uses
+ * it. Zig writes such. */
+enum { MISSHAPEN = 16 };
+
 typedef struct Field {
     uint32_t kind, width;
     uint64_t literal, mask;
@@ -16,7 +20,7 @@ typedef struct Field {
 /* Scalars, and then perhaps an array of `element`, or a blob. */
 struct Abbreviation {
     uint32_t count;
-    uint32_t tail; /* FIELD_ARRAY, FIELD_BLOB or 0 */
+    uint32_t tail; /* FIELD_ARRAY, FIELD_BLOB, 0, or MISSHAPEN */
     Field element;
     Field fields[];
 };
@@ -162,6 +166,8 @@ static ALWAYS_INLINE uint64_t read_plain_record(Bitstream *stream, Cursor *curso
 
 /* Gives the position after it. */
 static uint64_t read_tail(Bitstream *stream, Cursor cursor, const Abbreviation *abbreviation) {
+    if (abbreviation->tail == MISSHAPEN)
+        bitstream_fail(stream, "an abbreviation has a misplaced array or blob");
     uint64_t count = read_vbr6(&cursor);
     if (abbreviation->tail == FIELD_BLOB) {
         cursor.position = align_up(cursor.position, 32);
@@ -224,16 +230,14 @@ static void define_abbreviation(Bitstream *stream, Arena *arena, AbbreviationVec
             abbreviation->fields[abbreviation->count++] = field;
             continue;
         }
-        abbreviation->tail = field.kind;
-        bool fits = i > 0;
-        if (field.kind == FIELD_ARRAY) {
+        bool fits = i > 0 && !abbreviation->tail;
+        if (field.kind == FIELD_ARRAY && ++i < count) {
             abbreviation->element = read_field_definition(stream);
             fits &= is_scalar(abbreviation->element) && abbreviation->element.width;
-            i++;
         }
-        if (!fits || i + 1 != count)
-            bitstream_fail(stream, "an abbreviation has a misplaced array or blob");
+        abbreviation->tail = fits && i + 1 == count ? field.kind : MISSHAPEN;
     }
+    abbreviation->count = MAX(abbreviation->count, 1);
     vec_push(arena, list, abbreviation);
 }
 

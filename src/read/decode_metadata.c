@@ -19,13 +19,16 @@ enum {
 };
 
 void decode_metadata_kinds(Decoder *d) {
+    enum { MOST_KINDS = 1 << 16 };
     BitBlock block = bitstream_enter(&d->stream);
     while (decoder_record(d, &block)) {
-        if (decoder_take(d) != d->metadata_names.count)
-            decoder_fail(d, "the kinds of metadata are out of order");
+        uint64_t id = decoder_take(d);
+        if (id >= MOST_KINDS)
+            decoder_fail(d, "there are too many kinds of metadata");
+        while (d->metadata_names.count <= id)
+            vec_push(d->reader->temporary, &d->metadata_names, (MetadataName){0});
         Str name = decoder_take_string(d, decoder_left(d));
-        vec_push(d->reader->temporary, &d->metadata_names,
-                 (MetadataName){name, metadata_kind(name)});
+        d->metadata_names.at[id] = (MetadataName){name, metadata_kind(name)};
     }
 }
 

@@ -261,6 +261,8 @@ static uint32_t modernize(Reader *reader, Op op, CallSite *site) {
 
 static Inst *call_operation(Reader *reader, Intrinsic *intrinsic, CallSite *site) {
     Op op = intrinsic->number;
+    if (op == OP_IMAGE_SAMPLE && site->type == &type_void)
+        op = OP_IMAGE_PREFETCH;
     bool has_mode = intrinsic->is_constrained || intrinsic->is_predicated;
     uint64_t imm = has_mode ? take_mode(reader, intrinsic, site) : 0;
     uint32_t align = modernize(reader, op, site);

@@ -1,13 +1,12 @@
-/* Splits LLVM text into tokens. The input needs no terminator. */
+/* Splits LLVM text into tokens. The line end that the input closes with stops every scan. */
 #include "read/lexer.h"
 
 enum {
     DIGIT = 1,
-    WORD = 2,  /* may be in a keyword or a number, */
-    NAME = 4,  /* or in a name */
-    MARK = 8,  /* a token of its own */
-    STOP = 16, /* matters to one who skips a group */
-    BLANK = 32
+    WORD = 2, /* may be in a keyword or a number, */
+    NAME = 4, /* or in a name */
+    MARK = 8, /* a token of its own */
+    BLANK = 16
 };
 
 #define IN(c, first, last) ((c) >= (first) && (c) <= (last))
@@ -15,9 +14,8 @@ enum {
 #define CLASS(c)                                                                                   \
     ((IN(c, '0', '9') ? DIGIT | WORD | NAME : 0) |                                                 \
      (IN((c) | 0x20, 'a', 'z') || (c) == '_' || (c) == '.' ? WORD | NAME : 0) |                    \
-     ((c) == '-' || (c) == '$' ? NAME : 0) | (IS_BRACKET(c) || (c) == '*' ? MARK | STOP : 0) |     \
+     ((c) == '-' || (c) == '$' ? NAME : 0) | (IS_BRACKET(c) || (c) == '*' ? MARK : 0) |            \
      (IN(c, '<', '>') || (c) == ',' || (c) == '|' || (c) == ':' || (c) == '^' ? MARK : 0) |        \
-     ((c) == '"' || (c) == ';' || (c) == '/' || (c) == '\n' ? STOP : 0) |                          \
      ((c) == ' ' || IN(c, '\t', '\r') ? BLANK : 0))
 #define FOUR(c) CLASS(c), CLASS((c) + 1), CLASS((c) + 2), CLASS((c) + 3)
 #define ROW(c) FOUR(c), FOUR((c) + 4), FOUR((c) + 8), FOUR((c) + 12)
@@ -30,9 +28,8 @@ static inline bool is(char c, unsigned class) {
 }
 
 /* The first place from `at` on whose character is not of the class. */
-static inline const char *past(const Lexer *lexer, const char *at, unsigned class) {
-    const char *end = lexer->end;
-    while (at < end && is(*at, class))
+static inline const char *past(const char *at, unsigned class) {
+    while (is(*at, class))
         at++;
     return at;
 }
@@ -75,7 +72,7 @@ static inline bool at_comment(const Lexer *lexer) {
     return *lexer->at == ';' || (*lexer->at == '/' && peek(lexer, 1) == '*');
 }
 
-static inline void skip_blanks(Lexer *lexer) {
+static __attribute__((noinline)) void skip_blanks(Lexer *lexer) {
     while (lexer->at < lexer->end) {
         if (is(*lexer->at, BLANK))
             advance(lexer);
@@ -133,7 +130,7 @@ static inline void note_number(Lexer *lexer) {
 static void scan_name(Lexer *lexer, unsigned kind) {
     Token *token = &lexer->token;
     const char *start = ++lexer->at;
-    char first = peek(lexer, 0);
+    char first = *start;
     token->kind = kind;
     if (kind != TOKEN_METADATA && first == '"') {
         token->text = unescape(lexer, scan_quoted(lexer));
@@ -141,13 +138,13 @@ static void scan_name(Lexer *lexer, unsigned kind) {
             reject(lexer, "a name cannot be empty");
         return;
     }
-    lexer->at = past(lexer, start, is(first, DIGIT) ? DIGIT : NAME);
+    lexer->at = past(start, is(first, DIGIT) ? DIGIT : NAME);
     token->text = (Str){start, (size_t)(lexer->at - start)};
     if (is(first, DIGIT)) {
         note_number(lexer);
     } else if (kind == TOKEN_METADATA && peek(lexer, 0) == '\\') {
         while (peek(lexer, 0) == '\\')
-            lexer->at = past(lexer, lexer->at + 1, NAME);
+            lexer->at = past(lexer->at + 1, NAME);
         token->text = unescape(lexer, (Str){start, (size_t)(lexer->at - start)});
     } else if (kind == TOKEN_METADATA && !token->text.length) {
         token->kind = '!';
@@ -157,23 +154,22 @@ static void scan_name(Lexer *lexer, unsigned kind) {
 }
 
 /* A sign may follow the letter of an exponent. */
-static const char *past_number(const Lexer *lexer, const char *at) {
-    while (at < lexer->end && (*at == '-' || *at == '+') &&
-           ((at[-1] | 0x20) == 'e' || (at[-1] | 0x20) == 'p'))
-        at = past(lexer, at + 1, WORD);
+static const char *past_number(const char *at) {
+    while ((*at == '-' || *at == '+') && ((at[-1] | 0x20) == 'e' || (at[-1] | 0x20) == 'p'))
+        at = past(at + 1, WORD);
     return at;
 }
 
-static void scan_bare(Lexer *lexer) {
+static __attribute__((noinline)) void scan_bare(Lexer *lexer) {
     Token *token = &lexer->token;
     const char *start = lexer->at;
-    const char *end = past(lexer, start + 1, WORD);
-    const char *name_end = past(lexer, end, NAME);
-    if (name_end < lexer->end && *name_end == ':' && *start != '+') {
+    const char *end = past(start + 1, WORD);
+    const char *name_end = past(end, NAME);
+    if (*name_end == ':' && *start != '+') {
         token->kind = TOKEN_LABEL;
         token->text = (Str){start, (size_t)(name_end - start)};
         lexer->at = name_end + 1;
-        if (past(lexer, start, DIGIT) == name_end)
+        if (past(start, DIGIT) == name_end)
             note_number(lexer);
         return;
     }
@@ -184,7 +180,7 @@ static void scan_bare(Lexer *lexer) {
     token->kind = TOKEN_WORD;
     if (is(*start, DIGIT) || !is(*start, WORD)) {
         token->kind = TOKEN_NUMBER;
-        end = past_number(lexer, end);
+        end = past_number(end);
     } else if (end - start > 2 && start[1] == '0' && start[2] == 'x' && strchr("usf", *start)) {
         token->kind = TOKEN_NUMBER;
     } else if (*start == '.' && str_is((Str){start, (size_t)(end - start)}, "...")) {
@@ -194,7 +190,7 @@ static void scan_bare(Lexer *lexer) {
     lexer->at = end;
 }
 
-static void scan_other(Lexer *lexer, char c) {
+static __attribute__((noinline)) void scan_other(Lexer *lexer, char c) {
     Token *token = &lexer->token;
     if (c == '"') {
         token->text = unescape(lexer, scan_quoted(lexer));
@@ -204,15 +200,23 @@ static void scan_other(Lexer *lexer, char c) {
         scan_name(lexer, c == '@' ? TOKEN_GLOBAL : c == '!' ? TOKEN_METADATA : TOKEN_GROUP);
     } else {
         lexer_blame(lexer, token);
+        if (c == '\033')
+            reader_fail(lexer->reader,
+                        "this is a terminal's colour code; save the text without them");
         reader_fail(lexer->reader, "unexpected byte 0x%02x; the input must be LLVM text or bitcode",
                     (unsigned char)c);
     }
 }
 
 void lexer_next(Lexer *lexer) {
-    lexer->consumed = lexer->at;
-    skip_blanks(lexer);
+    const char *at = lexer->consumed = lexer->at;
     Token *token = &lexer->token;
+    if (at < lexer->end) {
+        at += *at == ' ';
+        lexer->at = at;
+        if (!is(*at, MARK | NAME) && *at != '%')
+            skip_blanks(lexer);
+    }
     *token = (Token){.line = lexer->line, .column = (uint32_t)(lexer->at - lexer->line_start) + 1};
     if (lexer->at == lexer->end)
         return;
@@ -254,14 +258,10 @@ Str lexer_first_text(Reader *reader, Str text) {
 void lexer_skip_group(Lexer *lexer) {
     char open = (char)lexer->token.kind;
     char close = open == '(' ? ')' : open == '[' ? ']' : '}';
-    for (size_t depth = 1; depth;) {
-        const char *at = lexer->at;
-        const char *end = lexer->end;
-        while (at < end && !is(*at, STOP))
-            at++;
-        lexer->at = at;
-        if (at == end)
-            break;
+    const char stops[] = {open, close, '"', ';', '/', '*', '\n', '\0'};
+    const char *end = lexer->end;
+    for (size_t depth = 1; depth && lexer->at < end;) {
+        const char *at = lexer->at += strcspn(lexer->at, stops);
         if (*at == '"') {
             lexer->token.line = lexer->line;
             lexer->token.column = (uint32_t)(at - lexer->line_start) + 1;
@@ -327,7 +327,8 @@ Str lexer_string(Lexer *lexer) {
 uint64_t lexer_unsigned(Lexer *lexer) {
     uint64_t value;
     Str text = lexer->token.text;
-    str_consume(&text, "u");
+    if (str_starts_with(text, "u0x"))
+        str_consume(&text, "u");
     if (lexer->token.kind != TOKEN_NUMBER || !str_to_u64(text, &value))
         lexer_expected(lexer, "an unsigned number");
     lexer_next(lexer);

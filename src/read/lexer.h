@@ -37,8 +37,9 @@ typedef struct Lexer {
     Token token;
 } Lexer;
 
+/* The text is empty or ends in a line feed. */
 Lexer lexer_start(Reader *reader, Str text);
-/* What follows the blanks and comments that the text starts with. */
+/* What follows the blanks and comments that any text starts with. */
 Str lexer_first_text(Reader *reader, Str text);
 void lexer_next(Lexer *lexer);
 /* From an opening bracket to the token after its partner, or to the end of the input. */

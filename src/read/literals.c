@@ -31,9 +31,11 @@ static bool read_digits(Str text, unsigned base, uint64_t *words, size_t count) 
 
 static bool read_integer(Str text, uint32_t bits, uint64_t *words) {
     size_t count = bitset_words(bits);
-    bool is_negative = str_consume(&text, "-");
-    bool is_signed_hex = !is_negative && str_consume(&text, "s0x");
-    bool is_hex = is_signed_hex || (!is_negative && str_consume(&text, "u0x"));
+    bool is_negative = str_starts_with(text, "-");
+    bool is_signed_hex = str_starts_with(text, "s0x");
+    bool is_hex = is_signed_hex || str_starts_with(text, "u0x");
+    size_t prefix = is_hex ? strlen("u0x") : is_negative;
+    text = (Str){text.at + prefix, text.length - prefix};
     if (!read_digits(text, is_hex ? 16 : 10, words, count))
         return false;
     /* The highest bit that is set in a signed hexadecimal is its sign. */

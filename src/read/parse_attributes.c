@@ -163,7 +163,8 @@ static bool is_unknown_attribute(Parser *p, bool is_in_group) {
     enum { MOST_WARNINGS = 8 };
     const Lexer *lexer = &p->lexer;
     Str word = lexer->token.text;
-    if (!is_in_group && (lexer->consumed < lexer->line_start || is_listed(other_words, word)))
+    if (!is_in_group && (lexer->consumed < lexer->line_start || is_listed(other_words, word) ||
+                         parser_operation(p) != OP_FORWARD))
         return false;
     bool is_convention = (word.length > 2 && !memcmp(word.at + word.length - 2, "cc", 2)) ||
                          str_starts_with(word, "amdgpu_") || str_starts_with(word, "ptx_") ||
@@ -181,6 +182,18 @@ static bool is_unknown_attribute(Parser *p, bool is_in_group) {
     return true;
 }
 
+static unsigned current_attribute(Parser *p) {
+    Keyword *keyword = parser_keyword(p);
+    if (keyword->attribute == UNKNOWN_ROW) {
+        Str word = p->lexer.token.text;
+        const Spelling *row = spelling_find(attribute_spellings, word);
+        keyword->attribute = (uint8_t)(row ? row - attribute_spellings
+                                       : is_listed(other_attributes, word) ? OTHER_ROW
+                                                                           : NO_ROW);
+    }
+    return keyword->attribute;
+}
+
 /* False if there is none. */
 static bool parse_attribute(Parser *p, AttributeSet *set, bool is_in_group) {
     Lexer *lexer = &p->lexer;
@@ -192,15 +205,13 @@ static bool parse_attribute(Parser *p, AttributeSet *set, bool is_in_group) {
     }
     if (lexer->token.kind != TOKEN_WORD || parser_at_type(p))
         return false;
-    if (!is_in_group && parser_operation(p) != OP_FORWARD)
-        return false;
     if (p->reader->is_dump && parse_dump_attribute(p, &set->annotation))
         return true;
-    const Spelling *row = spelling_find(attribute_spellings, word);
-    if (!row && !is_listed(other_attributes, word) && !is_unknown_attribute(p, is_in_group))
+    unsigned row = current_attribute(p);
+    if (row == NO_ROW && !is_unknown_attribute(p, is_in_group))
         return false;
     lexer_next(lexer);
-    parse_attribute_value(p, word, row ? row->value : 0, set);
+    parse_attribute_value(p, word, row < OTHER_ROW ? attribute_spellings[row].value : 0, set);
     return true;
 }
 

@@ -406,6 +406,11 @@ static void complete(Reader *reader, Entity *entity) {
 void read_text(Reader *reader, Str input) {
     str_consume(&input, "\xef\xbb\xbf");
     format_refuse_others(reader, input);
+    if (input.length && input.at[input.length - 1] != '\n') {
+        char *copy = NEW_RAW(reader->arena, char, input.length + 1);
+        copy[input.length] = '\n';
+        input = (Str){memcpy(copy, input.at, input.length), input.length + 1};
+    }
     Str rest = input;
     if (str_consume(&rest, "; wavec dump after ")) {
         Str line = str_split(&rest, '\n');

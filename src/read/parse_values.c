@@ -188,6 +188,10 @@ static const Type *parse_word_type(Parser *p) {
     const Type *type;
     if (str_is(word, "i32")) {
         type = &type_i32;
+    } else if (str_is(word, "i64")) {
+        type = &type_i64;
+    } else if (str_is(word, "float")) {
+        type = &type_float;
     } else if (str_is(word, "ptr")) {
         lexer_next(lexer);
         p->pointee = NULL;
@@ -259,21 +263,39 @@ static Op find_operation(const Parser *p, Str word) {
     bool is_own = p->reader->is_dump && (op == OP_AGGREGATE || op > OP_PHI) && !op_is_intrinsic(op);
     if ((is_llvm || is_own) && op != OP_JUMP && op != OP_ASM)
         return op;
-    return str_is(word, "ptrtoaddr") ? OP_PTRTOINT : OP_FORWARD;
+    return str_is(word, "getelementptr") ? OP_PTRADD
+           : str_is(word, "ptrtoaddr")   ? OP_PTRTOINT
+                                         : OP_FORWARD;
+}
+
+Keyword *parser_keyword(Parser *p) {
+    Str word = p->lexer.token.text;
+    size_t hash = (size_t)word.at[0] * 5 + (size_t)word.at[word.length / 2] * 3 +
+                  (size_t)word.at[word.length - 1] + word.length * 16;
+    Keyword *latest = &p->keywords[hash % COUNT_OF(p->keywords)];
+    if (!str_equal(word, (Str){latest->text, latest->length}))
+        *latest = (Keyword){word.at, (uint32_t)word.length, OP_COUNT, UNKNOWN_ROW, UNKNOWN_ROW};
+    return latest;
 }
 
 Op parser_operation(Parser *p) {
-    Str word = p->lexer.token.text;
     if (p->lexer.token.kind != TOKEN_WORD)
         return OP_FORWARD;
-    if (str_is(word, "getelementptr"))
-        return OP_PTRADD;
-    size_t hash = (size_t)word.at[0] * 5 + (size_t)word.at[word.length / 2] * 3 +
-                  (size_t)word.at[word.length - 1] + word.length * 16;
-    uint16_t *latest = &p->operations[hash % COUNT_OF(p->operations)];
-    if (!*latest || !str_is(word, op_table[*latest].text))
-        *latest = (uint16_t)find_operation(p, word);
-    return *latest;
+    Keyword *keyword = parser_keyword(p);
+    if (keyword->op == OP_COUNT)
+        keyword->op = (uint16_t)find_operation(p, p->lexer.token.text);
+    return keyword->op;
+}
+
+static const Spelling *current_flag(Parser *p) {
+    if (p->lexer.token.kind != TOKEN_WORD || is_int_type(p->lexer.token.text))
+        return NULL;
+    Keyword *keyword = parser_keyword(p);
+    if (keyword->flag == UNKNOWN_ROW) {
+        const Spelling *row = spelling_find(flag_spellings, p->lexer.token.text);
+        keyword->flag = (uint8_t)(row ? row - flag_spellings : NO_ROW);
+    }
+    return keyword->flag == NO_ROW ? NULL : &flag_spellings[keyword->flag];
 }
 
 /* LLVM 23 allows fast-math flags on a conversion from an integer, where they tell us nothing. */
@@ -282,9 +304,8 @@ unsigned parse_flags(Parser *p, Op op) {
     unsigned kept = p->reader->is_dump ? UINT16_MAX : reader_allowed_flags(op);
     unsigned allowed = kept | (op == OP_UITOFP || op == OP_SITOFP ? FLAG_FAST : 0);
     unsigned flags = 0;
-    for (; lexer->token.kind == TOKEN_WORD && !is_int_type(lexer->token.text); lexer_next(lexer)) {
-        const Spelling *flag = spelling_find(flag_spellings, lexer->token.text);
-        if (!flag || (flag->value & ~allowed) || (!flag->value && op == OP_CALL))
+    for (const Spelling *flag; (flag = current_flag(p)); lexer_next(lexer)) {
+        if ((flag->value & ~allowed) || (!flag->value && op == OP_CALL))
             break;
         flags |= flag->value;
     }

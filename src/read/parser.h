@@ -39,10 +39,20 @@ typedef struct Group {
 
 typedef VEC(Group) GroupVec;
 
+/* What a word means where several kinds may stand. Each is looked up when it is first asked for. */
+typedef struct Keyword {
+    const char *text;
+    uint32_t length;
+    uint16_t op;
+    uint8_t flag, attribute; /* rows of their Spellings, or NO_ROW, or for an attribute OTHER_ROW */
+} Keyword;
+
+enum { OTHER_ROW = UINT8_MAX - 2, NO_ROW, UNKNOWN_ROW };
+
 typedef struct Parser {
     Lexer lexer;
     Reader *reader;
-    uint16_t operations[128]; /* the latest that had each hash */
+    Keyword keywords[128]; /* the latest that had each hash */
     StrMap unknown_attributes;
     GroupVec braces; /* those that are still ahead */
     /* What the latest typed pointer points to: a named type, or else this one. */
@@ -70,6 +80,8 @@ const Type *parser_pointee(Parser *p, const Type *pointer);
 const Type *parser_accessed_type(Parser *p, const Type **type);
 /* "addrspace(N)", or 0, as it is written. */
 uint32_t parse_address_space(Parser *p);
+/* Of the current token, which is a word. */
+Keyword *parser_keyword(Parser *p);
 /* The operation that the current word names, or OP_FORWARD. getelementptr is OP_PTRADD. */
 Op parser_operation(Parser *p);
 unsigned parse_flags(Parser *p, Op op);

@@ -52,7 +52,7 @@ static const struct {
     {"!a = !{!0}", "1:8: error: '!0' is not defined"},
     {"attributes #0 = { 7 }", "1:19: error: expected an attribute, not '7'"},
     {"define amdgpu_kernel i32 @k() { ret i32 0 }", "1:26: error: the kernel 'k' must return void"},
-    {"define void @f() {\n  ret void\n", "3:1: error: expected an instruction, but the input ends"},
+    {"define void @f() {\n  ret void", "3:1: error: expected an instruction, but the input ends"},
     {BODY(""), "3:1: error: expected an instruction, not '}'"},
     {BODY("%a = ad i32 %x, 1"), "2:6: error: expected an instruction, not 'ad'"},
     {BODY("%a = add i32 %x 1"), "2:17: error: expected ',', not '1'"},
