@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Runs wavec's and llc's objects on the same made-up arguments, and compares what they store.
 
-The input is a corpus folder, or a table of LLVM cases (file, triple, cpu, mattr). Cases are
-compiled for HSA, with a harness for each plain function. A run counts only if it stores something.
+The input is a corpus folder, or a table of LLVM cases (file, triple, cpu, mattr). A case's kernels
+run as compiled for its own triple where the emulator can start them so; otherwise it is compiled
+for HSA, with a harness for each plain function. Shaders go to run_shaders.py. A run counts only if
+it stores something.
 """
 
 import argparse
-import hashlib
+import os
 import re
 import shlex
 import statistics
@@ -15,22 +17,34 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+import run_shaders
 from wavetest import compare, harness, inputs, irtext, metadata, programs
 from wavetest.irtext import Function, Module
 from wavetest.programs import CompileError, Dispatch
+from wavetest.store import cached
 
-CASE_CPUS = r"gfx9(0[0-9a-c]|42)|gfx110\d"
-GRAPHICS = re.compile(r"^define [^@]*amdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b|@llvm\.amdgcn\.exp\.", re.M)
+HSA = "amdgcn-amd-amdhsa"
+SHADER = re.compile(r"\bamdgpu_(ps|vs|gs|hs|es|ls|cs\w*)\b")
+OLD_NAMES = {
+    "gfx700": "bonaire|hawaii|kabini|kaveri|mullins",
+    "gfx803": "carrizo|fiji|iceland|stoney|tonga.*|polaris.*",
+}
+ROWS = {
+    "gfx125x": "gfx125",
+    "cdna": "gfx(908|90a|94|95|9-4)",
+    **{f"gfx{number}": f"gfx{number}" for number in (6, 7, 8, 9, 10, 11, 12)},
+}
 EMPTY_ASSEMBLY = re.compile(r'\basm [a-z ]*"\s*(;[^"]*)?", "=[^"]*"\(\)')
 STRICT_FAULTS = re.compile(
-    r"a hazard|before the wait|before wave|is illegal|the descriptor|not implement"
+    r"a hazard|before the wait|before wave|is illegal|the descriptor|not implement '(?!exp|image_bvh)"
 )
 EXPLANATIONS = Path(__file__).with_name("differences.txt")
 PINNED = "equal once nothing is left unspecified"
 STORES_NOTHING = "it stores nothing"
+EQUAL = ("equal", PINNED)
 FAILURES = ("differs", "wavec faults", "wavec fails", "llc faults")
 
 
@@ -41,6 +55,24 @@ class Job:
     path: Path
     cpu: str
     features: str | None  # None for a file of a corpus
+    triple: str = HSA
+
+    @property
+    def processor(self) -> str:
+        """By its number, or one like it for an old or a missing name."""
+        if self.cpu.startswith("gfx"):
+            return self.cpu
+        known = [name for name, old in OLD_NAMES.items() if re.fullmatch(old, self.cpu)]
+        return known[0] if known else "gfx700" if "amdhsa" in self.triple else "gfx600"
+
+    def for_hsa(self) -> "Job":
+        """Keeps the processor, and the features whose defaults depend on the system."""
+        if "amdhsa" in self.triple:
+            return self
+        has_addr64 = self.processor.startswith(("gfx6", "gfx7"))
+        defaults = ["-unaligned-access-mode", *["-flat-for-global"] * has_addr64]
+        features = ",".join(filter(None, [*defaults, self.features]))
+        return replace(self, triple=HSA, cpu=self.cpu or self.processor, features=features)
 
 
 @dataclass
@@ -148,14 +180,24 @@ class Subject:
         )
 
 
-def cached_llc(cache: Path | None, text: bytes, flags: list[str]) -> bytes:
-    if not cache:
-        return programs.compile_with("llc", text, *flags)
-    path = cache / f"{hashlib.sha256(text + ' '.join(flags).encode()).hexdigest()[:24]}.o"
-    if not path.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(programs.compile_with("llc", text, *flags))
-    return path.read_bytes()
+def cached_llc(folder: Path | None, text: bytes, flags: list[str]) -> bytes:
+    def make() -> bytes:
+        try:
+            return programs.compile_with("llc", text, *flags)
+        except CompileError as error:
+            return str(error).encode()
+
+    code = cached(folder, text + " ".join(flags).encode(), make)
+    if not code.startswith(b"\x7fELF"):
+        raise CompileError(code.decode())
+    return code
+
+
+def read_module(folder: Path | None, path: Path) -> Module:
+    source = path.read_bytes()
+    text = cached(folder, source, lambda: irtext.print_module(source).encode("latin-1"))
+    # llc refuses this convention for HSA.
+    return Module(text.decode("latin-1").replace(" amdgpu_gfx ", " "))
 
 
 def spread(functions: list[Function], count: int) -> list[Function]:
@@ -170,11 +212,8 @@ def compile_both(options: argparse.Namespace, job: Job, text: str | None) -> Obj
             theirs,
             theirs if options.llc_only else programs.corpus_object(options, "wavec", job.path),
         )
-    source, flags = text.encode("latin-1"), [
-        f"-mcpu={job.cpu}",
-        f"-mattr={job.features or ''}",
-        "-O3",
-    ]
+    source, cpu = text.encode("latin-1"), job.cpu or job.processor
+    flags = [f"-mtriple={job.triple}", f"-mcpu={cpu}", f"-mattr={job.features or ''}", "-O3"]
     theirs = cached_llc(options.llc_objects, source, flags)
     return Objects(
         theirs,
@@ -189,7 +228,6 @@ def judge_function(
 ) -> Verdict:
     is_case = job.features is not None
     name = harness.PREFIX * (not function.is_kernel) + function.name.strip('"')
-    kernel = metadata.kernels(objects.theirs).get(name)
     subject = Subject(
         options,
         objects,
@@ -197,12 +235,17 @@ def judge_function(
         is_case and compare.has_one_lds_layout(module.text),
     )
     try:
+        kernel = (
+            metadata.kernels(objects.theirs).get(name)
+            if "amdhsa" in job.triple
+            else inputs.describe_kernel(module, function)
+        )
         if not kernel and not function.is_kernel:
-            harness.kernel_for(module, function, job.cpu)
+            harness.kernel_for(module, function, job.processor)
         if not kernel:
             raise irtext.Unsupported("llc emits no kernel")
         verdict = subject.judge(
-            inputs.kernel_dispatch(module, function, kernel, job.cpu, style)
+            inputs.kernel_dispatch(module, function, kernel, job.processor, style)
             if function.is_kernel
             else inputs.harness_dispatch(module, function, name, style)
             for style in (inputs.CASE_STYLES if is_case else inputs.STYLES)
@@ -218,61 +261,92 @@ def may_be_unspecified(verdict: Verdict) -> bool:
     )
 
 
+@cache
+def explanations() -> list[tuple[str, str]]:
+    lines = (line.partition("  # ") for line in EXPLANATIONS.read_text().splitlines())
+    return [(pattern.strip(), reason) for pattern, _, reason in lines if reason]
+
+
 def explained(job: Job, verdict: Verdict) -> Verdict:
-    for line in EXPLANATIONS.read_text().splitlines():
-        pattern, _, reason = line.partition("  # ")
-        if (
-            reason
-            and verdict.kind in FAILURES
-            and re.search(pattern.strip(), f"{job.name} @{verdict.function}")
-        ):
+    for pattern, reason in explanations() if verdict.kind in FAILURES else []:
+        if re.search(pattern, f"{job.name} @{verdict.function}"):
             return Verdict("not run", verdict.function, f"explained: {reason}")
     return verdict
 
 
-def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
-    # llc refuses this convention for HSA.
-    module = Module(irtext.print_module(job.path.read_bytes()).replace(" amdgpu_gfx ", " "))
-    if not module.text or GRAPHICS.search(module.text):
-        return [Verdict("not run", detail="graphics" if module.text else "invalid IR")]
-    is_case = job.features is not None
-    chosen = spread(
-        [f for f in module.functions if (f.is_kernel or is_case) and not f.is_empty],
-        options.functions,
-    )
-    module = module.pruned(chosen) if is_case else module
-    text = (
-        harness.add_harnesses(module, [f for f in chosen if not f.is_kernel], job.cpu)
-        if is_case
-        else None
-    )
+def judge_functions(
+    options: argparse.Namespace, job: Job, module: Module, chosen: list[Function]
+) -> list[Verdict]:
+    text = None
+    if job.features is not None:
+        module = module.pruned(chosen)
+        text = harness.add_harnesses(module, [f for f in chosen if not f.is_kernel], job.processor)
     chosen = [function for function in chosen if re.search(options.function, function.name)]
     if not chosen:
-        return [Verdict("not run", detail="it has no code")]
+        return []
+
+    def retry(
+        chooses: Callable[[Verdict], bool], changed: Callable[[str], str]
+    ) -> dict[int, Verdict]:
+        indices = [i for i, verdict in enumerate(verdicts) if chooses(verdict)]
+        again = compile_both(options, job, changed(text or module.text)) if indices else objects
+        return {i: judge_function(options, job, module, chosen[i], again) for i in indices}
+
+    verdicts: list[Verdict] = []
     try:
         objects = compile_both(options, job, text)
         verdicts = [judge_function(options, job, module, f, objects) for f in chosen]
-
-        def retry(
-            chooses: Callable[[Verdict], bool], changed: Callable[[str], str]
-        ) -> dict[int, Verdict]:
-            indices = [i for i, verdict in enumerate(verdicts) if chooses(verdict)]
-            again = compile_both(options, job, changed(text or module.text)) if indices else objects
-            return {i: judge_function(options, job, module, chosen[i], again) for i in indices}
-
         if options.observe:
-            for i, verdict in retry(
-                lambda v: v.detail == STORES_NOTHING, harness.observe_comparisons
-            ).items():
-                verdicts[i] = verdict
+            observed = retry(lambda v: v.detail == STORES_NOTHING, harness.observe_comparisons)
+            verdicts = [observed.get(i, verdict) for i, verdict in enumerate(verdicts)]
         for i, verdict in retry(may_be_unspecified, harness.pin_down).items():
             if verdict.kind == "equal":
                 verdicts[i] = replace(verdict, kind=PINNED, detail=verdicts[i].detail)
     except CompileError as error:
-        if str(error).startswith("llc"):
-            return [Verdict("not run", str(error), "llc fails")]
-        return [Verdict("wavec fails", detail=str(error))]
+        if not str(error).startswith("llc"):
+            verdicts.append(Verdict("wavec fails", detail=str(error)))
+        elif not verdicts:
+            verdicts.append(Verdict("not run", str(error), "llc fails"))
     return [explained(job, verdict) for verdict in verdicts]
+
+
+def judge_shaders(options: argparse.Namespace, job: Job) -> list[Verdict]:
+    found = run_shaders.judge_case(options, job.path, job.triple, job.cpu, job.features or "")
+    return [explained(job, Verdict(*verdict)) for verdict in found]
+
+
+def is_settled(verdicts: list[Verdict]) -> bool:
+    return any(verdict.kind != "not run" for verdict in verdicts)
+
+
+def judge_case(options: argparse.Namespace, job: Job, module: Module) -> list[Verdict]:
+    """Tries one way after another to run something of the case."""
+    functions = [f for f in module.functions if not f.is_empty]
+    plain = [f for f in functions if not SHADER.search(f.prefix)]
+    of_shaders = judge_shaders(options, job) if len(plain) < len(functions) else []
+    chosen = spread(plain, options.functions)
+    others = spread([f for f in plain if f not in chosen], 4 * options.functions)
+    attempts = [(job.for_hsa(), chosen), (job.for_hsa(), others)]
+    if not re.search("amdhsa|amdpal", job.triple) and all(f.is_kernel for f in chosen):
+        attempts.insert(0, (job, chosen))
+    verdicts: list[Verdict] = []
+    for variant, batch in attempts:
+        verdicts = (judge_functions(options, variant, module, batch) if batch else []) or verdicts
+        if is_settled(verdicts + of_shaders):
+            break
+    return verdicts + of_shaders
+
+
+def judge_file(options: argparse.Namespace, job: Job) -> list[Verdict]:
+    module = read_module(options.llc_objects, job.path)
+    if not module.text:
+        return [Verdict("not run", detail="invalid IR")]
+    if job.features is None:
+        kernels = [f for f in module.functions if f.is_kernel and not f.is_empty]
+        verdicts = judge_functions(options, job, module, spread(kernels, options.functions))
+    else:
+        verdicts = judge_case(options, job, module)
+    return verdicts or [Verdict("not run", detail="it has no code")]
 
 
 def find_jobs(options: argparse.Namespace) -> list[Job]:
@@ -283,12 +357,13 @@ def find_jobs(options: argparse.Namespace) -> list[Job]:
         ]
     jobs = []
     for line in options.corpus.read_text().splitlines()[1:]:
-        file, _, cpu, features = line.split("\t")
+        file, triple, cpu, features = line.split("\t")
         name = f"{file} {cpu} {features}".strip()
-        if re.fullmatch("|".join(options.cpu or [CASE_CPUS]), cpu) and re.search(
-            options.only, name
-        ):
-            jobs.append(Job(name, "cases", options.corpus.parent / file, cpu, features))
+        job = Job(name, "", options.corpus.parent / file, cpu, features, triple)
+        job.group = next(row for row, names in ROWS.items() if re.match(names, job.processor))
+        is_wanted = not options.cpu or cpu in options.cpu or job.group in options.cpu
+        if triple.startswith("amdgcn") and is_wanted and re.search(options.only, name):
+            jobs.append(job)
     return jobs[:: options.every]
 
 
@@ -296,13 +371,12 @@ def summarize(group: str, files: list[list[Verdict]]) -> None:
     verdicts = [verdict for file in files for verdict in file]
     counts = Counter(verdict.kind for verdict in verdicts)
     kinds = [{verdict.kind for verdict in file} for file in files]
-    equal_files = sum(
-        bool(found & {"equal", PINNED}) and found.isdisjoint(FAILURES) for found in kinds
-    )
+    equal_files = sum(not found.isdisjoint(EQUAL) and found.isdisjoint(FAILURES) for found in kinds)
     shares = [verdict.executed / verdict.total for verdict in verdicts if verdict.total]
     print(
-        f"{group}: {equal_files} of {len(files)} files and {counts['equal'] + counts[PINNED]} of "
-        f"{len(verdicts)} functions run equal; {sum(shares) / max(len(shares), 1):.0%} of a "
+        f"{group}: {equal_files} of {len(files)} files ({equal_files / len(files):.1%}) and "
+        f"{counts['equal'] + counts[PINNED]} of {len(verdicts)} "
+        f"functions run equal; {sum(shares) / max(len(shares), 1):.0%} of a "
         "function's instructions run"
     )
     functions = Counter(verdict.reason for verdict in verdicts if verdict.kind != "equal")
@@ -310,7 +384,7 @@ def summarize(group: str, files: list[list[Verdict]]) -> None:
     whole = Counter(
         statistics.mode(verdict.reason for verdict in file)
         for file, found in zip(files, kinds)
-        if found.isdisjoint({"equal", PINNED})
+        if found.isdisjoint(EQUAL)
     )
     for reason, count in functions.most_common():
         print(f"  {count:5} functions {whole[reason]:4} files: {reason}")
@@ -331,6 +405,7 @@ def main() -> int:
     parser.add_argument("--llc-only", action="store_true", help="check only the emulator")
     parser.add_argument("--verbose", action="store_true", help="also list what does not run")
     options = parser.parse_args()
+    os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # where llc crashes, that is slow
     jobs = find_jobs(options)
     groups = defaultdict(list)
     with ProcessPoolExecutor(options.jobs) as pool:
@@ -342,7 +417,7 @@ def main() -> int:
                         f"{verdict.kind}: {job.name} @{verdict.function[:120]}: {verdict.detail}",
                         flush=True,
                     )
-    for group, files in groups.items():
+    for group, files in sorted(groups.items()):
         summarize(group, files)
     kinds = {verdict.kind for files in groups.values() for file in files for verdict in file}
     return 0 if "equal" in kinds and kinds.isdisjoint(FAILURES) else 1

@@ -24,11 +24,25 @@ static MOperand narrowed(Selector *s, const Inst *value) {
     return is_narrow ? select_part(s, select_value(s, value), 0, 1) : operand_none();
 }
 
+/* gfx1250's manual says that a vector offset is unsigned, and LLVM that it is signed. */
+static bool needs_clear_sign(const Selector *s) {
+    return target_has(s->target, FEATURE_FLAT_SCALAR_BASE);
+}
+
+static bool is_below_two_gigabytes(const Inst *narrow) {
+    return narrow->high_zeros > 32 ||
+           (narrow->op == OP_CONCAT && ir_arg(narrow, 0)->type->bits == 32 &&
+            ir_arg(narrow, 0)->high_zeros);
+}
+
 /* Splits a sum into a scalar i64 and a narrow rest, if it is one. */
 static const Inst *scalar_base(Selector *s, const Inst *sum, MOperand *rest) {
     for (unsigned i = 0; is_sum(sum) && i < 2; i++) {
         const Inst *base = ir_arg(sum, i);
-        *rest = select_is_vector(base) ? operand_none() : narrowed(s, ir_arg(sum, 1 - i));
+        const Inst *other = ir_arg(sum, 1 - i);
+        if (select_is_vector(base) || (needs_clear_sign(s) && !is_below_two_gigabytes(other)))
+            continue;
+        *rest = narrowed(s, other);
         if (rest->kind != OPERAND_NONE)
             return base;
     }
@@ -49,12 +63,6 @@ static MOperand far_base(Selector *s, const Inst *base, int64_t distance) {
     sum = select_add64(s, bank == BANK_VGPR, select_value(s, base), constant);
     select_shared(s, key, FORM_FAR_BASE, bank)->operand = sum;
     return sum;
-}
-
-static bool is_below_two_gigabytes(const Inst *narrow) {
-    return narrow->high_zeros > 32 ||
-           (narrow->op == OP_CONCAT && ir_arg(narrow, 0)->type->bits == 32 &&
-            ir_arg(narrow, 0)->high_zeros);
 }
 
 /* Likewise for the index beside a scalar base, where that takes one instruction and cannot wrap. */
@@ -117,7 +125,7 @@ static Address global_address(Selector *s, const Inst *address, uint32_t extra) 
     int64_t far = offset - near;
     MOperand rest = select_number(far > 0 ? (uint32_t)far : 0);
     const Inst *scalar = select_is_vector(base) ? scalar_base(s, base, &rest) : base;
-    if (scalar && scalar != base && far > 0 &&
+    if (scalar && scalar != base && far > 0 && !needs_clear_sign(s) &&
         is_below_two_gigabytes(ir_arg(base, ir_arg(base, 0) == scalar))) {
         rest = far_index(s, rest, (uint32_t)far);
         far = 0;

@@ -1,14 +1,15 @@
 /* Intrinsics that compute: single instructions, small floats and dot products. */
 #include "gcn/select/intrinsics.h"
+#include "isa/layout.h"
 
 /* The arguments are the sources; one more says whether to clamp. */
 void intrinsic_plain(Selector *s, unsigned op) {
     MOperand sources[3];
     uint32_t count = isa_info(op)->operand_count - isa_info(op)->def_count;
     for (uint32_t i = 0; i < count; i++) {
-        sources[i] = select_arg(s, i);
-        if (sources[i].dwords != isa_info(op)->slots[i + 1].dwords)
+        if (i == s->inst->arg_count || select_arg(s, i).dwords != isa_info(op)->slots[i + 1].dwords)
             select_unsupported(s);
+        sources[i] = select_arg(s, i);
     }
     bool clamps = s->inst->arg_count > count && select_immediate(s, count);
     select_define(s, select_alu(s, op, clamps ? INST_CLAMP : 0, count, sources));
@@ -19,6 +20,15 @@ void intrinsic_either_width(Selector *s, unsigned op) {
     if (s->inst->type->bits != 32 && s->inst->type->bits != 64)
         select_unsupported(s);
     intrinsic_plain(s, s->inst->type->bits == 64 ? wide : op);
+}
+
+void intrinsic_tanh(Selector *s, unsigned op) {
+    const Type *type = s->inst->callee->type->element;
+    if (type->kind != KIND_FLOAT && type->kind != KIND_HALF && type->kind != KIND_BFLOAT)
+        select_unsupported(s);
+    intrinsic_plain(s, type->kind == KIND_FLOAT  ? op
+                       : type->kind == KIND_HALF ? V_TANH_F16
+                                                 : V_TANH_BF16);
 }
 
 void intrinsic_truth_table(Selector *s, unsigned op) {
@@ -52,13 +62,24 @@ void intrinsic_from_fp8(Selector *s, unsigned op) {
 }
 
 void intrinsic_to_fp8(Selector *s, unsigned op) {
-    bool takes_byte = op == V_CVT_SR_FP8_F32 || op == V_CVT_SR_BF8_F32;
+    bool takes_byte = isa_selects_byte(op);
     unsigned byte = intrinsic_immediate(s, 3, 3) * (takes_byte ? 1 : 2);
     MOperand second = takes_byte ? select_resolve(s, select_arg(s, 1)) : select_arg(s, 1);
     MInst *inst = ALU_INST(s, op, select_arg(s, 0), second, select_arg(s, 2));
     inst->operands[0].mods |= byte & 2 ? MOD_HI : 0;
     inst->operands[3].mods |= byte & 1 ? MOD_HI : 0;
     select_define(s, select_result(inst, 0));
+}
+
+/* The format E5M3, which has no sign, is asked for by the clamp bit. */
+void intrinsic_unsigned_fp8(Selector *s, unsigned op) {
+    if (!target_has(s->target, FEATURE_FP8_E5M3))
+        select_unsupported(s);
+    if (isa_reads_byte(op))
+        intrinsic_from_fp8(s, op);
+    else
+        intrinsic_to_fp8(s, op);
+    vec_last(s->builder.insts)->mods.flags |= INST_CLAMP;
 }
 
 /* The arguments are the old value if the result is tied, the sources, and constants that choose a
@@ -86,17 +107,33 @@ void intrinsic_convert(Selector *s, unsigned op) {
     select_define(s, select_result(inst, 0));
 }
 
-/* The rest of the name is the rest of the mnemonic. */
-void intrinsic_scaled(Selector *s, unsigned op) {
+/* The rest of the intrinsic's name is the rest of the mnemonic. */
+static unsigned opcode_by_name(Selector *s, const char *prefix) {
     Str suffix = intrinsic_suffix(s);
     Buffer name = {.arena = s->machine->scratch};
-    buffer_text(&name, "v_cvt_scalef32_");
+    buffer_text(&name, prefix);
     for (size_t i = 0; i < suffix.length; i++)
         buffer_char(&name, suffix.at[i] == '.' ? '_' : suffix.at[i]);
-    op = isa_find((Str){name.at, name.length});
-    if (op == ISA_INVALID)
+    unsigned op = isa_find((Str){name.at, name.length});
+    if (!isa_has(s->target, op))
         select_unsupported(s);
-    intrinsic_convert(s, op);
+    return op;
+}
+
+void intrinsic_scaled(Selector *s, unsigned op) {
+    (void)op;
+    intrinsic_convert(s, opcode_by_name(s, "v_cvt_scalef32_"));
+}
+
+/* The last argument says which lanes and bytes hold the scales. */
+void intrinsic_block_scaled(Selector *s, unsigned op) {
+    op = opcode_by_name(s, "v_cvt_scale_");
+    if (select_arg(s, 0).dwords != isa_info(op)->slots[1].dwords)
+        select_unsupported(s);
+    MInst *inst =
+        ALU_INST(s, op, select_resolve(s, select_arg(s, 0)), select_resolve(s, select_arg(s, 1)));
+    inst->mods.raw = intrinsic_immediate(s, 2, 15);
+    select_define(s, select_result(inst, 0));
 }
 
 static MOperand with_sign(MOperand source, bool is_signed) {

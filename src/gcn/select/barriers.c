@@ -22,8 +22,8 @@ static int32_t barrier_number(const Selector *s) {
 /* `barrier` is an inline constant, or else goes through M0. */
 static MInst *emit_on_barrier(Selector *s, unsigned op, MOperand barrier) {
     barrier = select_resolve(s, barrier);
-    bool uses_m0 = barrier.kind != OPERAND_CONST || (int32_t)barrier.value > LAST_NAMED_BARRIER ||
-                   barrier.reg == REG_LITERAL;
+    bool uses_m0 = op == S_BARRIER_INIT || barrier.kind != OPERAND_CONST ||
+                   (int32_t)barrier.value > LAST_NAMED_BARRIER || barrier.reg == REG_LITERAL;
     if (uses_m0) {
         select_set_m0(s, barrier);
         barrier = operand_reg(REG_M0, 1);
@@ -71,6 +71,10 @@ void intrinsic_barrier_wait(Selector *s, unsigned op) {
         intrinsic_emit_control(s, op, (uint16_t)barrier);
 }
 
+void intrinsic_barrier_leave(Selector *s, unsigned op) {
+    intrinsic_emit_control(s, op, 0);
+}
+
 void intrinsic_barrier_state(Selector *s, unsigned op) {
     emit_on_barrier(s, op, select_arg(s, 0));
 }
@@ -95,11 +99,12 @@ void intrinsic_named_barrier(Selector *s, unsigned op) {
     emit_on_barrier(s, op, barrier);
 }
 
-/* Requests for one pattern of instructions are only advice, which the scheduler does not take. */
 void intrinsic_schedule_hint(Selector *s, unsigned op) {
-    (void)op;
-    if (s->inst->op == OP_WAVE_BARRIER)
-        select_emit(s, M_WAVE_BARRIER, 0, 0, NULL);
-    else if (s->inst->op == OP_SCHED_BARRIER)
-        select_emit(s, M_SCHED_BARRIER, 0, 0, NULL)->mods.offset = (int32_t)select_immediate(s, 0);
+    op = s->inst->op == OP_SCHED_BARRIER         ? M_SCHED_BARRIER
+         : s->inst->op == OP_SCHED_GROUP_BARRIER ? M_SCHED_GROUP
+         : s->inst->op == OP_IGLP_OPT            ? M_SCHED_STRATEGY
+                                                 : M_WAVE_BARRIER;
+    MInst *hint = select_emit(s, op, 0, 0, NULL);
+    hint->mods.offset = s->inst->arg_count ? (int32_t)select_immediate(s, 0) : 0;
+    hint->mods.raw = op == M_SCHED_GROUP ? (uint32_t)select_immediate(s, 1) : 0;
 }

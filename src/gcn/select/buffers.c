@@ -1,6 +1,7 @@
 /* The buffer intrinsics, and loads straight into LDS. */
 #include "gcn/passes.h"
 #include "gcn/select/intrinsics.h"
+#include "ir/text.h"
 
 /* The bits of an intrinsic's cache policy, which has a hint and a scope from RDNA 4 on. */
 enum { POLICY_GLC = 1, POLICY_SLC = 2, POLICY_DLC = 4, POLICY_SC1 = 16 };
@@ -17,7 +18,7 @@ typedef struct Access {
 } Access;
 
 /* Whether an atomic returns follows from its uses, and one that does cannot cascade. */
-static uint32_t cache_bits(const Target *target, const MInst *inst, uint64_t policy) {
+uint32_t intrinsic_cache_bits(const Target *target, const MInst *inst, uint64_t policy) {
     unsigned op =
         mir_is_pseudo(inst->op) ? inst->operands[inst->operand_count - 1].value : inst->op;
     bool is_atomic = (isa_info(op)->flags & ISA_OPTIONAL_RESULT) != 0;
@@ -39,7 +40,7 @@ void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy) {
     *mem = (MemAccess){.size = 16, .align = 1, .space = SPACE_BUFFER_RESOURCE};
     mem->flags = policy & POLICY_VOLATILE ? MEM_VOLATILE : 0;
     inst->mem = mem;
-    inst->mods.flags |= cache_bits(s->target, inst, policy);
+    inst->mods.flags |= intrinsic_cache_bits(s->target, inst, policy);
     if (op_is(s->inst->op, OPF_EFFECT))
         inst->flags |= MINST_ORDERED;
 }
@@ -89,6 +90,26 @@ static Access find_access(Selector *s, uint32_t skipped) {
 
 #define FOUR(stem) {stem##_X, stem##_XY, stem##_XYZ, stem##_XYZW}
 
+/* RDNA numbers the valid pairs of a data format and a number format in their order. An upgraded
+ * intrinsic may still give the two apart. */
+static uint8_t typed_format(const Selector *s) {
+    static const uint8_t number_formats[2][16] = {
+        {0, 0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0xbf, 0xbf, 0x3f, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0},
+        {0, 0x3f, 0xbf, 0x3f, 0xb0, 0xbf, 0x80, 0x80, 0x33, 0x3f, 0x3f, 0xb0, 0xbf, 0xb0, 0xb0}};
+    uint64_t format = select_immediate(s, s->inst->arg_count - 2);
+    if (!(format & FORMAT_IS_SPLIT) || !target_has(s->target, FEATURE_WORKGROUP_PROCESSOR))
+        return format & 0x7f;
+    const uint8_t *valid = number_formats[target_has(s->target, FEATURE_HALF_REGISTERS)];
+    unsigned data = format & 15, number = format >> 4 & 7;
+    if (!(valid[data] >> number & 1))
+        ir_fail(s->function, s->inst, "%s has no data format %u with number format %u",
+                s->target->processor->name, data, number);
+    unsigned unified = 1 + population(valid[data] & low_bits(number));
+    while (data--)
+        unified += population(valid[data]);
+    return (uint8_t)unified;
+}
+
 /* The instruction that converts the channels of this type, or ISA_INVALID if it moves plain bytes.
  */
 static unsigned format_opcode(Selector *s, Access *access, unsigned op, const Type *type) {
@@ -102,7 +123,7 @@ static unsigned format_opcode(Selector *s, Access *access, unsigned op, const Ty
     if (!is_typed && !intrinsic_consume(&suffix, "format"))
         return ISA_INVALID;
     if (is_typed)
-        access->mods.format = select_immediate(s, s->inst->arg_count - 2) & 0x7f;
+        access->mods.format = typed_format(s);
     bool is_d16 = type_scalar(type)->bits == 16;
     unsigned channels = type->bits / (is_d16 ? 16 : 32);
     if (channels < 1 || channels > 4 || type_scalar(type)->bits < 16)
@@ -189,7 +210,7 @@ static MOperand load_bytes(Selector *s, Access *access, unsigned size) {
     prepare_pieces(s, access, size);
     for (unsigned piece; size; size -= piece, access->mods.offset += (int32_t)piece) {
         piece = piece_size(size);
-        parts[count++] = load_piece(s, access, select_buffer_access(false, piece));
+        parts[count++] = load_piece(s, access, select_access(UNIT_BUFFER, false, piece));
     }
     return select_concat(s, BANK_VGPR, count, parts);
 }
@@ -232,7 +253,7 @@ void intrinsic_buffer_store(Selector *s, unsigned op) {
     for (unsigned done = 0, piece; done < size;
          done += piece, access.mods.offset += (int32_t)piece) {
         piece = piece_size(size - done);
-        store_piece(s, &access, select_buffer_access(true, piece),
+        store_piece(s, &access, select_access(UNIT_BUFFER, true, piece),
                     select_part(s, select_arg(s, 0), done / 4, (piece + 3) / 4));
     }
 }
@@ -321,7 +342,7 @@ static void emit_to_lds(Selector *s, unsigned op, uint32_t count, Access *access
 }
 
 void intrinsic_buffer_to_lds(Selector *s, unsigned op) {
-    op = select_buffer_access(false, lds_load_size(s));
+    op = select_access(UNIT_BUFFER, false, lds_load_size(s));
     Access access = find_access(s, 2);
     emit_to_lds(s, op, 3, &access, 0);
 }

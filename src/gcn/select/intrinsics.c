@@ -105,6 +105,13 @@ Str intrinsic_suffix(const Selector *s) {
     return intrinsic_consume(&name, op_table[s->inst->op].text) ? name : STR("");
 }
 
+Str intrinsic_metadata_name(const Inst *arg) {
+    const Metadata *node = arg->op == OP_METADATA ? arg->metadata : NULL;
+    if (node && node->kind == METADATA_NODE)
+        node = node->count ? node->items[0] : NULL;
+    return node && node->kind == METADATA_STRING ? node->string : STR("");
+}
+
 unsigned intrinsic_immediate(const Selector *s, uint32_t index, unsigned most) {
     uint64_t value = select_immediate(s, index);
     if (value > most)
@@ -115,9 +122,9 @@ unsigned intrinsic_immediate(const Selector *s, uint32_t index, unsigned most) {
 
 /* ---- The table in the manual ---- */
 
-static const char described[][8] = {"gfx600",  "gfx700",  "gfx803", "gfx900", "gfx906",
-                                    "gfx908",  "gfx90a",  "gfx942", "gfx950", "gfx1010",
-                                    "gfx1030", "gfx1100", "gfx1201"};
+static const char described[][8] = {"gfx600",  "gfx700",  "gfx803",  "gfx900", "gfx906",
+                                    "gfx908",  "gfx90a",  "gfx942",  "gfx950", "gfx1010",
+                                    "gfx1030", "gfx1100", "gfx1201", "gfx1250"};
 enum { DESCRIBED = COUNT_OF(described) };
 
 /* Lists runs of neighbouring processors. `member` is NULL outside a family of members. */

@@ -9,25 +9,29 @@
 #define INTRINSIC_HANDLERS(X)                                                                      \
     /* arithmetic.c */                                                                             \
     X(plain) X(either_width) X(from_fp8) X(to_fp8) X(signed_dot) X(mixed_dot)                      \
-    X(convert) X(scaled) X(truth_table)                                                            \
+    X(convert) X(scaled) X(block_scaled) X(unsigned_fp8) X(truth_table) X(tanh)                    \
     /* matrices.c */                                                                               \
-    X(mfma) X(smfmac) X(wmma) X(wmma_tied) X(wmma_signed) X(swmmac) X(swmmac_signed)               \
+    X(mfma) X(smfmac) X(wmma) X(wmma_tied) X(wmma_signed) X(wmma_signed_reusing) X(wmma_negating)  \
+    X(wmma_small) X(wmma_formats) X(wmma_scaled) X(swmmac) X(swmmac_signed)                        \
+    X(swmmac_signed_reusing)                                                                       \
     /* lanes.c */                                                                                  \
     X(read_lane) X(write_lane) X(ballot) X(inverse_ballot) X(quad_vote) X(dpp) X(dpp8)             \
-    X(permlane) X(permlane64) X(swizzle) X(permute) X(swap_rows)                                   \
+    X(permlane) X(permlane_groups) X(permlane64) X(swizzle) X(permute) X(swap_rows)                \
     /* barriers.c */                                                                               \
     X(barrier) X(barrier_signal) X(barrier_wait) X(barrier_state) X(named_barrier)                 \
-    X(schedule_hint)                                                                               \
+    X(barrier_leave) X(schedule_hint)                                                              \
     /* state.c */                                                                                  \
     X(control) X(wait_for_export) X(sleep_for) X(trap) X(cycle_counter) X(steady_counter)          \
     X(program_counter) X(read_register) X(write_register)                                          \
     X(setreg) X(get_rounding) X(set_rounding) X(get_environment) X(set_environment)                \
     X(append) X(ordered_count) X(wave_sync) X(wave_number)                                         \
+    X(scratch_base)                                                                                \
     /* buffers.c */                                                                                \
     X(buffer_load) X(buffer_store) X(buffer_atomic) X(buffer_to_lds) X(global_to_lds)              \
     X(scalar_buffer_load)                                                                          \
     /* transfers.c */                                                                              \
-    X(transposed_load) X(returning_atomic) X(scalar_prefetch)                                      \
+    X(plain_access) X(hinted_access) X(returning_atomic) X(cooperative_atomic) X(async_copy)       \
+    X(tensor_copy) X(scalar_prefetch)                                                              \
     SHADER_HANDLERS(X)
 /* clang-format on */
 
@@ -39,11 +43,15 @@ INTRINSIC_HANDLERS(DECLARE_HANDLER)
 Str intrinsic_suffix(const Selector *s);
 /* Removes a dotted word, or several, from the start of a name if they are there. */
 bool intrinsic_consume(Str *name, const char *words);
+/* The string in a metadata argument, or an empty one. */
+Str intrinsic_metadata_name(const Inst *arg);
 /* Argument `index` of the current intrinsic, which must be a constant of at most `most`. */
 unsigned intrinsic_immediate(const Selector *s, uint32_t index, unsigned most);
 /* An ordered instruction with an immediate field, and with a result if its row has one. */
 MInst *intrinsic_emit_control(Selector *s, unsigned op, uint64_t field);
 
+/* The cache bits of an instruction, from the policy that an intrinsic gives. */
+uint32_t intrinsic_cache_bits(const Target *target, const MInst *inst, uint64_t policy);
 /* Gives a buffer or image instruction its `mem`, and the cache bits of an intrinsic's argument. */
 void intrinsic_describe_access(Selector *s, MInst *inst, uint64_t policy);
 /* Emits a buffer or image atomic from its sources, and defines the result if there is a use. The

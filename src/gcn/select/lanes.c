@@ -180,6 +180,18 @@ void intrinsic_permlane(Selector *s, unsigned op) {
     for_each_dword(s, op, BANK_VGPR, permlane_dword);
 }
 
+/* Within groups of lanes; the arguments after the first must be uniform. */
+void intrinsic_permlane_groups(Selector *s, unsigned op) {
+    MOperand sources[3];
+    uint32_t count = isa_info(op)->operand_count - 1U;
+    for (uint32_t i = 0; i < count; i++) {
+        if (count != s->inst->arg_count || ir_arg(s->inst, i)->type->bits != 32)
+            select_unsupported(s);
+        sources[i] = select_resolve(s, select_arg(s, i));
+    }
+    select_define(s, select_alu(s, op, 0, count, sources));
+}
+
 static MOperand permlane64_dword(Selector *s, unsigned op, unsigned index) {
     MOperand source = arg_dword(s, 0, index);
     return s->target->wave_size == 64 ? ALU(s, op, source) : source;

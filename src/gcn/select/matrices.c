@@ -39,10 +39,10 @@ static MOperand accumulator(Selector *s, Bank bank, uint32_t arg) {
     return select_is_in(s, value, bank) ? select_in(s, bank, value) : select_move(s, bank, value);
 }
 
-/* An 8-bit format takes 8 dwords, a 6-bit one 6 and a 4-bit one 4; a longer argument has padding.
- */
-static MOperand small_floats(Selector *s, uint32_t arg) {
-    unsigned dwords = 8 - intrinsic_immediate(s, 3 + arg, 4) / 2 * 2;
+/* Of `most` dwords, an 8-bit format takes all, a 6-bit one three quarters and a 4-bit one half; a
+ * longer argument has padding. */
+static MOperand small_floats(Selector *s, uint32_t arg, unsigned format, unsigned most) {
+    unsigned dwords = most - format / 2 * most / 4;
     if (select_arg(s, arg).dwords < dwords)
         select_unsupported(s);
     return select_in(s, BANK_VGPR, select_part(s, select_arg(s, arg), 0, dwords));
@@ -55,98 +55,161 @@ static MOperand matrix_scale(Selector *s, uint32_t byte_arg) {
     return scale;
 }
 
-/* D = A * B + C, from the arguments at these places. */
-static MInst *multiply(Selector *s, unsigned op, const uint32_t args[3], bool is_tied) {
-    bool is_scaled = (isa_info(op)->traits & TRAIT_SCALED) != 0;
-    Bank bank = s->inst->mark & MARK_ACCUMULATOR ? BANK_AGPR : BANK_VGPR;
-    unsigned dwords = slot_dwords(s, op, 0);
-    MOperand a = is_scaled ? small_floats(s, 0) : matrix_source(s, op, 1, args[0]);
-    MOperand b = is_scaled ? small_floats(s, 1) : matrix_source(s, op, 2, args[1]);
-    if (args[2] >= s->inst->arg_count || ir_arg(s->inst, args[2])->type != s->inst->type ||
-        s->inst->type->bits != 32 * dwords)
+/* C of D = A * B + C. */
+static MOperand addend(Selector *s, unsigned op, uint32_t arg, Bank bank, bool is_tied) {
+    unsigned slot = isa_info(op)->flags & ISA_TIED ? 0 : ACCUMULATOR_SLOT;
+    if (arg >= s->inst->arg_count || select_arg(s, arg).dwords != slot_dwords(s, op, slot))
         select_unsupported(s);
-    MOperand c = is_tied ? operand_none() : inline_accumulator(s, ir_arg(s->inst, args[2]), op);
-    if (c.kind == OPERAND_NONE) {
-        c = accumulator(s, bank, args[2]);
+    MOperand c = is_tied ? operand_none() : inline_accumulator(s, ir_arg(s->inst, arg), op);
+    if (c.kind != OPERAND_NONE)
+        return c;
+    c = accumulator(s, bank, arg);
+    if (c.dwords == slot_dwords(s, op, 0))
         c.flags |= is_tied ? OPERAND_TIED : OPERAND_MAY_SHARE;
-    }
-    MOperand result = mir_new_temp(s->machine, bank, dwords);
-    MOperand operands[6] = {result, a, b, c};
-    for (uint32_t i = 0; is_scaled && i < 2; i++)
-        operands[4 + i] = matrix_scale(s, 5 + 2 * i);
-    MInst *inst = select_emit(s, op, 1, is_scaled ? 6 : 4, operands);
-    inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
-    select_define(s, result);
-    return inst;
+    return c;
 }
 
+/* Fills in the result, which is the first operand. */
+static MInst *emit_product(Selector *s, unsigned op, Bank bank, MOperand *operands) {
+    operands[0] = mir_new_temp(s->machine, bank, slot_dwords(s, op, 0));
+    select_define(s, operands[0]);
+    return select_emit(s, op, 1, isa_info(op)->operand_count, operands);
+}
+
+/* ---- MFMA ---- */
+
 void intrinsic_mfma(Selector *s, unsigned op) {
-    MInst *inst = multiply(s, op, (uint32_t[]){0, 1, 2}, false);
+    bool is_scaled = (isa_info(op)->traits & TRAIT_SCALED) != 0;
+    Bank bank = s->inst->mark & MARK_ACCUMULATOR ? BANK_AGPR : BANK_VGPR;
+    MOperand operands[6];
+    for (uint32_t i = 0; i < 2; i++)
+        operands[1 + i] = is_scaled ? small_floats(s, i, intrinsic_immediate(s, 3 + i, 4), 8)
+                                    : matrix_source(s, op, 1 + i, i);
+    operands[ACCUMULATOR_SLOT] = addend(s, op, 2, bank, false);
+    for (uint32_t i = 0; is_scaled && i < 2; i++)
+        operands[4 + i] = matrix_scale(s, 5 + 2 * i);
+    MInst *inst = emit_product(s, op, bank, operands);
+    inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
     inst->mods.matrix.cbsz = select_immediate(s, 3) & 7;
-    bool is_scaled = s->inst->op == OP_MFMA_SCALED;
     inst->mods.matrix.abid = is_scaled ? 0 : select_immediate(s, 4) & 15;
     inst->mods.matrix.blgp = select_immediate(s, is_scaled ? 4 : 5) & 7;
 }
 
-/* D += A * B, where an index says which elements of A are not zero. The arguments at these places
- * are A, B, D and the index. */
-static MInst *multiply_sparse(Selector *s, unsigned op, const uint32_t args[4]) {
-    MOperand index = matrix_source(s, op, 3, args[3]);
-    MOperand a = matrix_source(s, op, 1, args[0]);
-    MOperand b = matrix_source(s, op, 2, args[1]);
-    MOperand sum = accumulator(s, BANK_VGPR, args[2]);
-    if (sum.dwords != slot_dwords(s, op, 0))
-        select_unsupported(s);
-    MOperand result = mir_new_temp(s->machine, BANK_VGPR, sum.dwords);
-    select_define(s, result);
-    return EMIT(s, op, 1, result, a, b, index, sum);
-}
-
+/* D += A * B, where an index says which elements of A are not zero. */
 void intrinsic_smfmac(Selector *s, unsigned op) {
-    MInst *inst = multiply_sparse(s, op, (uint32_t[]){0, 1, 2, 3});
+    MOperand operands[5];
+    operands[1] = matrix_source(s, op, 1, 0);
+    operands[2] = matrix_source(s, op, 2, 1);
+    operands[3] = matrix_source(s, op, 3, 3);
+    operands[4] = addend(s, op, 2, BANK_VGPR, true);
+    MInst *inst = emit_product(s, op, BANK_VGPR, operands);
     inst->mods.matrix.cbsz = select_immediate(s, 4) & 7;
     inst->mods.matrix.abid = select_immediate(s, 5) & 15;
 }
 
-/* ---- WMMA, which has the encoding of packed arithmetic ---- */
+/* ---- WMMA and SWMMAC, which have the encoding of packed arithmetic ---- */
 
-static MInst *as_packed(MInst *inst) {
-    for (uint32_t i = 1; i <= ACCUMULATOR_SLOT; i++)
-        inst->operands[i].mods |= MOD_SEL_HI;
-    return inst;
+typedef struct Product {
+    unsigned op, sum_slot;
+    bool is_tied;
+    MOperand operands[6];
+    uint8_t operand_mods[6];
+    IsaMods mods;
+} Product;
+
+static MOperand wave_factor(Selector *s, const Product *product, unsigned slot, uint32_t arg) {
+    if (isa_info(product->op)->slots[slot].dwords)
+        return matrix_source(s, product->op, slot, arg);
+    return small_floats(s, arg, slot == 1 ? product->mods.matrix.cbsz : product->mods.matrix.blgp,
+                        16);
 }
 
-/* Each factor follows a flag that says whether it is signed, and the last argument clamps. */
-static void mark_signs(Selector *s, MInst *inst) {
-    inst->operands[1].mods |= select_immediate(s, 0) ? MOD_NEG : 0;
-    inst->operands[2].mods |= select_immediate(s, 2) ? MOD_NEG : 0;
-    inst->mods.flags |= select_immediate(s, s->inst->arg_count - 1) ? INST_CLAMP : 0;
+/* A capital letter is an operand: the factors A and B, the sum C, the index I of a sparse A, and
+ * the scales S and T of the factors. */
+static void take_operand(Selector *s, Product *product, char letter, uint32_t arg) {
+    unsigned op = product->op;
+    if (letter == 'C') {
+        product->operands[product->sum_slot] = addend(s, op, arg, BANK_VGPR, product->is_tied);
+        return;
+    }
+    static const char slots[] = " ABIST";
+    unsigned slot = (unsigned)(strchr(slots, letter) - slots);
+    product->operands[slot] = wave_factor(s, product, slot, arg);
 }
 
-/* On RDNA 3 a result of 16 bits fills one half of each register; the tied form keeps the other. */
-static void multiply_floats(Selector *s, unsigned op, bool is_tied) {
-    MInst *inst = as_packed(multiply(s, op, (uint32_t[]){0, 1, 2}, is_tied));
-    bool has_halves = !isa_info(op)->slots[0].halves;
-    if (s->inst->arg_count > 3 && intrinsic_immediate(s, 3, has_halves))
-        inst->operands[ACCUMULATOR_SLOT].mods |= MOD_HI;
+/* A small letter is a constant. Where a pair of them is listed, the first is for A. */
+static void take_constant(Selector *s, Product *product, char letter, uint32_t arg) {
+    const IsaInfo *info = isa_info(product->op);
+    unsigned factor = letter == 'b' || letter == 't' || letter == 'v';
+    unsigned value = (unsigned)select_immediate(s, arg);
+    switch (letter) {
+    case 'a': /* the factor is signed, or is to be negated */
+    case 'b': {
+        unsigned type = info->slots[1 + factor].type;
+        bool is_packed = type == ISA_PK_F16 || type == ISA_PK_BF16;
+        product->operand_mods[1 + factor] |= value ? MOD_NEG | (is_packed ? MOD_NEG_HI : 0) : 0;
+        break;
+    }
+    case 'c': /* bit 0 negates C, and bit 1 takes its magnitude first */
+        product->operand_mods[3] |= (value & 1 ? MOD_NEG : 0) | (value & 2 ? MOD_NEG_HI : 0);
+        break;
+    case 'e': /* its format */
+        product->mods.matrix.cbsz = (uint8_t)intrinsic_immediate(s, arg, 4);
+        break;
+    case 'f':
+        product->mods.matrix.blgp = (uint8_t)intrinsic_immediate(s, arg, 4);
+        break;
+    case 'h': /* on RDNA 3, a result of 16 bits goes to the upper halves */
+        product->operand_mods[3] |=
+            intrinsic_immediate(s, arg, !info->slots[0].halves) ? MOD_HI : 0;
+        break;
+    case 'k':
+        product->mods.flags |= value ? INST_CLAMP : 0;
+        break;
+    case 'q': /* the next instruction has the same factor. Scheduling would not keep that promise */
+    case 'r':
+        break;
+    case 's': /* the row of its scale */
+    case 't':
+        product->operand_mods[4 + factor] |= intrinsic_immediate(s, arg, 1) ? MOD_HI : 0;
+        break;
+    default: /* u and v: the format of its scale */
+        product->mods.matrix.scale_formats |= intrinsic_immediate(s, arg, 2) << 2 * factor;
+    }
 }
 
-void intrinsic_wmma(Selector *s, unsigned op) {
-    multiply_floats(s, op, false);
+/* `layout` has a letter for each argument. Some members of a family lack the last ones. */
+static void multiply_wave(Selector *s, unsigned op, const char *layout, bool is_tied) {
+    const IsaInfo *info = isa_info(op);
+    bool is_sparse = (info->flags & ISA_TIED) != 0;
+    Product product = {op, ACCUMULATOR_SLOT + is_sparse, is_tied || is_sparse, {{0}}, {0}, {0}};
+    for (uint32_t arg = 0; arg < s->inst->arg_count && layout[arg]; arg++) {
+        if (layout[arg] >= 'a')
+            take_constant(s, &product, layout[arg], arg);
+        else
+            take_operand(s, &product, layout[arg], arg);
+    }
+    for (uint32_t i = 1; i < info->operand_count; i++) {
+        if (product.operands[i].kind == OPERAND_NONE)
+            select_unsupported(s);
+        product.operands[i].mods |= product.operand_mods[i] | (i <= 3 ? MOD_SEL_HI : 0);
+    }
+    emit_product(s, op, BANK_VGPR, product.operands)->mods = product.mods;
 }
 
-void intrinsic_wmma_tied(Selector *s, unsigned op) {
-    multiply_floats(s, op, true);
-}
+#define LAYOUT(name, layout, is_tied)                                                              \
+    void intrinsic_##name(Selector *s, unsigned op) {                                              \
+        multiply_wave(s, op, layout, is_tied);                                                     \
+    }
 
-void intrinsic_wmma_signed(Selector *s, unsigned op) {
-    mark_signs(s, as_packed(multiply(s, op, (uint32_t[]){1, 3, 4}, false)));
-}
-
-void intrinsic_swmmac(Selector *s, unsigned op) {
-    as_packed(multiply_sparse(s, op, (uint32_t[]){0, 1, 2, 3}));
-}
-
-void intrinsic_swmmac_signed(Selector *s, unsigned op) {
-    mark_signs(s, as_packed(multiply_sparse(s, op, (uint32_t[]){1, 3, 4, 5})));
-}
+LAYOUT(wmma, "ABCh", false)
+LAYOUT(wmma_tied, "ABCh", true) /* it keeps the other halves of C */
+LAYOUT(wmma_signed, "aAbBCk", false)
+LAYOUT(wmma_signed_reusing, "aAbBCqrk", false)
+LAYOUT(wmma_negating, "aAbBcCqr", false)
+LAYOUT(wmma_small, "ABcCqr", false)
+LAYOUT(wmma_formats, "eAfBcCsuStvTqr", false)
+LAYOUT(wmma_scaled, "ABcCsuStvTqr", false)
+LAYOUT(swmmac, "ABCIqr", false)
+LAYOUT(swmmac_signed, "aAbBCIk", false)
+LAYOUT(swmmac_signed_reusing, "aAbBCIqrk", false)

@@ -81,8 +81,8 @@ static unsigned size_row(unsigned size) {
     return size <= 2 ? size - 1 : size / 4 + 1;
 }
 
-unsigned select_buffer_access(bool is_store, unsigned size) {
-    return (is_store ? stores : loads)[size_row(size)][UNIT_BUFFER];
+unsigned select_access(Unit unit, bool is_store, unsigned size) {
+    return (is_store ? stores : loads)[size_row(size)][unit];
 }
 
 static const AtomicRow *find_atomic(const Selector *s, unsigned atomic, unsigned size,

@@ -44,7 +44,7 @@ MOperand select_scalar_offset(Selector *s, MOperand offset);
 
 /* ---- memory.c ---- */
 
-unsigned select_buffer_access(bool is_store, unsigned size);
+unsigned select_access(Unit unit, bool is_store, unsigned size);
 bool select_is_scalar_load(const Selector *s, const Inst *load);
 /* The scalar load of this many bytes, or the next larger one; ISA_INVALID if there is none of 1 or
  * 2 bytes. */

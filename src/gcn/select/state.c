@@ -93,6 +93,7 @@ static MOperand read_split_cycles(Selector *s) {
 }
 
 void intrinsic_cycle_counter(Selector *s, unsigned op) {
+    op = isa_has(s->target, S_GET_SHADER_CYCLES_U64) ? S_GET_SHADER_CYCLES_U64 : op;
     if (op != S_GETREG_B32)
         select_define(s, read_state(s, op, 0));
     else if (target_has(s->target, FEATURE_SHADER_CYCLES))
@@ -114,7 +115,8 @@ void intrinsic_steady_counter(Selector *s, unsigned op) {
 
 void intrinsic_program_counter(Selector *s, unsigned op) {
     MOperand address = read_state(s, op, 0);
-    if (target_has(s->target, FEATURE_TEMPORAL_HINTS))
+    /* RDNA 4 does not extend the sign of the 48 bits. */
+    if (target_has(s->target, FEATURE_TEMPORAL_HINTS) && !target_has(s->target, FEATURE_LITERAL64))
         address = select_pair(s, select_part(s, address, 0, 1),
                               ALU(s, S_SEXT_I32_I16, select_part(s, address, 1, 1)));
     select_define(s, address);
@@ -136,6 +138,11 @@ void intrinsic_wave_number(Selector *s, unsigned op) {
 
 /* ---- Special registers ---- */
 
+void intrinsic_scratch_base(Selector *s, unsigned op) {
+    MOperand low = ALU(s, op, operand_reg(REG_SCRATCH_BASE, 1));
+    select_define(s, select_pair(s, low, ALU(s, op, operand_reg(REG_SCRATCH_BASE + 1, 1))));
+}
+
 static MOperand named_register(const Selector *s, const Type *type) {
     static const struct {
         char name[16];
@@ -147,11 +154,7 @@ static MOperand named_register(const Selector *s, const Type *type) {
                      {"flat_scratch", REG_FLAT_SCRATCH, 2},
                      {"flat_scratch_lo", REG_FLAT_SCRATCH, 1},
                      {"flat_scratch_hi", REG_FLAT_SCRATCH + 1, 1}};
-    const Metadata *node =
-        ir_arg(s->inst, 0)->op == OP_METADATA ? ir_arg(s->inst, 0)->metadata : NULL;
-    if (node && node->kind == METADATA_NODE)
-        node = node->count ? node->items[0] : NULL;
-    Str name = node && node->kind == METADATA_STRING ? node->string : STR("");
+    Str name = intrinsic_metadata_name(ir_arg(s->inst, 0));
     for (unsigned i = 0; i < COUNT_OF(registers); i++) {
         if (!str_is(name, registers[i].name))
             continue;

@@ -38,7 +38,7 @@ static bool allows_unsafe_atomics(const Function *function) {
 
 /* Fine-grained and remote memory take only the atomics that the bus has. */
 static bool reaches_memory(const Function *function, const MemAccess *mem) {
-    if (mem->flags & MEM_NO_FINE_GRAINED)
+    if ((mem->flags & MEM_NO_FINE_GRAINED) || target_has(function->target, FEATURE_VLIW))
         return true;
     return target_has(function->target, FEATURE_ATOMIC_FADD_FINE_GRAINED) &&
            (mem->scope != SCOPE_SYSTEM || (mem->flags & MEM_NO_REMOTE));
@@ -190,8 +190,7 @@ static Word find_word(Builder *builder, const Update *update) {
     if (update->mem.align >= 4)
         return word;
     const Type *pointer_type = update->pointer->type;
-    const Type *index_type =
-        type_int(&function->module->types, type_index_bits(pointer_type->space));
+    const Type *index_type = type_int(&function->module->types, pointer_type->index_bits);
     word.swap.pointer = build_binary(builder, OP_PTRMASK, update->pointer,
                                      ir_const(function, index_type, ~UINT64_C(3)));
     Inst *address = build_unary(builder, OP_PTRTOINT, &type_i32, update->pointer);
@@ -269,15 +268,16 @@ static Inst *update_shared(Builder *builder, const Update *update) {
     return read_field(builder, &word, type, build_native(builder, &word.swap));
 }
 
-static bool may_be_dropped(const MemAccess *mem) {
-    return mem->space == SPACE_FLAT && mem->size == 8 && !(mem->flags & MEM_NOT_PRIVATE);
+static bool may_be_dropped(const Function *function, const MemAccess *mem) {
+    return !target_has(function->target, FEATURE_VLIW) && mem->space == SPACE_FLAT &&
+           mem->size == 8 && !(mem->flags & MEM_NOT_PRIVATE);
 }
 
 static Inst *update_anywhere(Builder *builder, Update update) {
     Function *function = builder->function;
     if (update.mem.space == SPACE_PRIVATE)
         return update_private(builder, &update);
-    if (!may_be_dropped(&update.mem))
+    if (!may_be_dropped(function, &update.mem))
         return update_shared(builder, &update);
     Fork fork = expand_fork(builder, build_unary(builder, OP_IS_PRIVATE, &type_i1, update.pointer));
     update.mem.flags |= MEM_NOT_PRIVATE;
@@ -288,8 +288,19 @@ static Inst *update_anywhere(Builder *builder, Update update) {
     return expand_join(function, &fork, update_private(&fork.if_true, &update), shared);
 }
 
+/* Where scratch is part of global memory, other lanes may reach it by a flat address. */
+static void go_through_flat(Function *function, Inst *inst) {
+    Builder builder = builder_before(function, inst);
+    const Type *flat = type_pointer(&function->module->types, SPACE_FLAT);
+    ir_set_arg(inst, 0, build_unary(&builder, OP_CAST_NONNULL, flat, ir_arg(inst, 0)));
+    inst->mem->space = SPACE_FLAT;
+}
+
 void expand_atomic(Function *function, Inst *inst) {
     MemAccess *mem = inst->mem;
+    if (mem->space == SPACE_PRIVATE && mem->size <= 4 && mem->align >= mem->size &&
+        target_has(function->target, FEATURE_GLOBAL_SCRATCH))
+        go_through_flat(function, inst);
     bool is_private = mem->space == SPACE_PRIVATE;
     if (!is_private && (mem->size > 8 || !is_power_of_two(mem->size) || mem->align < mem->size))
         ir_fail(function, inst, "an atomic access of %u bytes, aligned to %u, is not supported",
@@ -300,7 +311,7 @@ void expand_atomic(Function *function, Inst *inst) {
     }
     Update update = {*mem, ir_arg(inst, 0), inst->op == OP_CMPXCHG ? ir_arg(inst, 1) : NULL,
                      ir_arg(inst, inst->arg_count - 1), inst->uses > 0};
-    if (!is_private && !may_be_dropped(mem) && is_native(function, &update))
+    if (!is_private && !may_be_dropped(function, mem) && is_native(function, &update))
         return;
     Builder builder = builder_before(function, inst);
     Inst *old = update_anywhere(&builder, update);

@@ -99,6 +99,21 @@ static Inst *compare_lanes(Legalizer *l) {
     return ballot_as_result(l, legal_scalar(l, &compare));
 }
 
+/* 57 bits of base, 45 of the count, 6 spare ones, 14 of the stride, 2 spare ones and 4 flags. */
+static Inst *long_buffer_descriptor(Legalizer *l, Inst *base, Inst *count) {
+    Inst *stride = legal_cast(l, OP_ZEXT, &type_i32, legal_arg(l, l->source, 1));
+    Inst *rest = legal_op_const(l, OP_LSHR, count, 7);
+    Inst *fields = legal_op2(l, OP_OR, legal_op_const(l, OP_SHL, stride, 12),
+                             legal_op_const(l, OP_SHL, legal_arg(l, l->source, 3), 28));
+    Inst **words = legal_array(l, 4);
+    words[0] = legal_word(l, base, 0);
+    words[1] = legal_op2(l, OP_OR, legal_word(l, base, 1),
+                         legal_op_const(l, OP_SHL, legal_word(l, count, 0), 25));
+    words[2] = legal_word(l, rest, 0);
+    words[3] = legal_op2(l, OP_OR, legal_word(l, rest, 1), fields);
+    return legal_bundle(l, 4, words);
+}
+
 static Inst *buffer_descriptor(Legalizer *l) {
     const Inst *source = l->source;
     const Type *count_type = ir_arg(source, 2)->type;
@@ -106,12 +121,14 @@ static Inst *buffer_descriptor(Legalizer *l) {
         count_type->kind != KIND_INT)
         legal_unsupported(l);
     Inst *base = legal_arg(l, source, 0);
+    Number count = {legal_arg(l, source, 2), count_type->bits};
+    if (legal_has(l, FEATURE_LONG_BUFFER_RECORDS))
+        return long_buffer_descriptor(l, base, number_resize(l, count, 64, EXTEND_ZERO).at);
     Inst **words = legal_array(l, 4);
     words[0] = legal_word(l, base, 0);
     words[1] = legal_pair(l, build_slice(&l->builder, &type_i16, legal_word(l, base, 1), 0),
                           legal_arg(l, source, 1));
-    words[2] =
-        number_resize(l, (Number){legal_arg(l, source, 2), count_type->bits}, 32, EXTEND_ZERO).at;
+    words[2] = number_resize(l, count, 32, EXTEND_ZERO).at;
     words[3] = legal_arg(l, source, 3);
     return legal_bundle(l, 4, words);
 }

@@ -78,7 +78,7 @@ def kernel_for(module: Module, function: Function, cpu: str) -> str:
     extension = " ".join(re.findall(r"\b(?:signext|zeroext|inreg)\b", function.prefix))
     # Where s0 to s3 hold the scratch resource, llc's callers and callees disagree about inreg.
     inlines = (
-        cpu.startswith("gfx90")
+        re.match("gfx([678]|90|9-g|10)", cpu)
         and any("inreg" in p.attributes for p in parameters)
         and not convention
     )

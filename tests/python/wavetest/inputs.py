@@ -65,6 +65,12 @@ def pattern(style: Style, kind: str, seed: int) -> bytes:
     )
 
 
+@cache
+def supply(style: Style, kind: str, bits: int) -> list[int]:
+    source = random.Random(f"{kind} {bits}")
+    return [make_number(source, style, kind, bits, 0) for _ in range(1021)]
+
+
 def loaded_kind(body: str) -> str:
     """The type of number that a function loads most often."""
     names = Counter(
@@ -120,7 +126,7 @@ class Maker:
             return self.pointer() if leaf.bits == 64 else 0
         if leaf.kind == "int" and self.style.scalars:
             return self.source.choice(self.style.scalars) % (1 << leaf.bits)
-        return make_number(self.source, self.style, leaf.kind, leaf.bits, 0)
+        return self.source.choice(supply(self.style, leaf.kind, leaf.bits))
 
     def value(self, kind: Type) -> bytes:
         return sum(self.leaf(leaf) << leaf.offset for leaf in kind.leaves).to_bytes(
@@ -160,6 +166,25 @@ class Maker:
             self.arguments.append(value.ljust(described[".size"], b"\0")[: described[".size"]])
 
 
+def describe_kernel(module: Module, function: Function) -> dict[str, Any]:
+    """What the metadata would say, for an object that has none."""
+    kinds = {"ptr0": "global_buffer", "ptr1": "global_buffer", "ptr4": "global_buffer"}
+    kinds["ptr3"] = "dynamic_shared_pointer"
+    described = []
+    for parameter in module.parameters(function):
+        kind = parameter.pointee or parameter.type
+        name = kinds.get(kind.leaves[0].kind) if kind.text.startswith("ptr") else None
+        described.append({".value_kind": name or "by_value", ".size": kind.size})
+    text = module.reachable_text(function)
+    limit = re.search(r'"amdgpu-flat-work-group-size"="\d+, *(\d+)', text)
+    return {
+        ".name": function.name.strip('"'),
+        ".args": described,
+        ".group_segment_fixed_size": LDS_BYTES // 4,
+        ".max_flat_workgroup_size": int(limit[1]) if limit else 1024,
+    }
+
+
 def kernel_dispatch(
     module: Module, function: Function, kernel: dict[str, Any], cpu: str, style: Style
 ) -> Dispatch:
@@ -172,7 +197,8 @@ def kernel_dispatch(
     ]
     # Half of the free LDS is shared out, since the other compiler may need more for itself.
     locals_count = sum(entry[".value_kind"] == "dynamic_shared_pointer" for entry in described)
-    free = (LDS_BYTES - kernel[".group_segment_fixed_size"]) // 2
+    lds_bytes = LDS_BYTES // 2 if cpu.startswith("gfx6") else LDS_BYTES
+    free = max(lds_bytes - kernel[".group_segment_fixed_size"], 0) // 2
     maker.local_bytes = free // max(locals_count, 1) // 256 * 256
     for parameter, entry in zip(parameters, described):
         maker.add_parameter(parameter, entry, cpu)

@@ -258,7 +258,7 @@ class Bench:
 def instructions(assembly: str, case: Case) -> list[str]:
     body = assembly.split(f"\ntest{case.number}:")[1].split("s_endpgm")[0]
     lines = re.findall(rf"^\s+({case.like}[^;\n]*)", body, re.M)
-    return [re.sub(r"\b[sva](\d+|\[\d+:\d+\])|_e32|_e64", "", line).strip() for line in lines]
+    return [re.sub(r"\b[sva](\d+|\[\d+:\d+\])(\.l)?|_e32|_e64", "", line).strip() for line in lines]
 
 
 def parts(word: int, bits: int, signed: bool = False) -> list[int]:
