@@ -82,7 +82,7 @@ static void collect(Sum *sum, Term term, unsigned depth);
  * So one such index may be taken apart, if it goes into the sum whole. */
 static bool collect_wrapped(Sum *sum, Term term, unsigned depth) {
     if (sum->shallow || sum->has_wrapped || term.extension != WITH_SIGN ||
-        match_sign_bits(term.value) < 2 || term.value->type != &type_i32)
+        (match_sign_bits(term.value) < 2 && !term.value->mark) || term.value->type != &type_i32)
         return false;
     Sum inner = {.visits = sum->visits, .has_wrapped = true};
     collect(&inner, (Term){term.value, 1, WRAPPED}, depth);
@@ -285,33 +285,34 @@ static void improve_address(Function *function, WordMap *families, Inst *access)
     ir_set_arg(access, 0, family->address);
 }
 
-/* An index that is scaled without overflow for an access in its own block is small, since that
- * access would be undefined otherwise. */
-static void note_small_index(const Inst *access) {
+/* An index that is scaled without overflow for an access is small in the rest of that block, since
+ * the access would be undefined otherwise. */
+static void note_small_index(Function *function, InstVec *marked, const Inst *access) {
     const Inst *address = ir_arg(access, 0);
     for (uint32_t i = 0; address->op == OP_ADD && address->type == &type_i32 && i < 2; i++) {
         const Inst *scaled = ir_arg(address, i);
         uint64_t count;
-        if (!match_const_op(scaled, OP_SHL, &count) || !(scaled->flags & FLAG_NSW) || count >= 31)
+        if (!match_const_op(scaled, OP_SHL, &count) || !(scaled->flags & FLAG_NSW) || !(count % 32))
             continue;
         Inst *index = ir_arg(scaled, 0);
-        if (index->block == access->block)
-            index->sign_bits = (uint8_t)MAX(index->sign_bits, count + 1);
+        if (index->block) {
+            index->mark = 1;
+            vec_push(function->scratch, marked, index);
+        }
     }
 }
 
 void optimize_addresses(Function *function) {
     WordMap families = {0};
+    InstVec marked = {0};
     for_each_block (block, function) {
-        bool runs_to_end = true;
         for_each_inst (inst, block) {
-            if (!match_access(inst)) {
-                runs_to_end &= !op_is(inst->op, OPF_EFFECT);
+            if (!match_access(inst))
                 continue;
-            }
-            if (runs_to_end)
-                note_small_index(inst);
+            note_small_index(function, &marked, inst);
             improve_address(function, &families, inst);
         }
+        while (marked.count)
+            vec_pop(&marked)->mark = 0;
     }
 }
