@@ -289,8 +289,8 @@ static void improve_address(Function *function, WordMap *families, Inst *access)
  * the access would be undefined otherwise. */
 static void note_small_index(Function *function, InstVec *marked, const Inst *access) {
     const Inst *address = ir_arg(access, 0);
-    for (uint32_t i = 0; address->op == OP_ADD && address->type == &type_i32 && i < 2; i++) {
-        const Inst *scaled = ir_arg(address, i);
+    for (uint32_t i = 0; address->type == &type_i32 && i <= (address->op == OP_ADD); i++) {
+        const Inst *scaled = address->op == OP_ADD ? ir_arg(address, i) : address;
         uint64_t count;
         if (!match_const_op(scaled, OP_SHL, &count) || !(scaled->flags & FLAG_NSW) || !(count % 32))
             continue;
