@@ -102,6 +102,7 @@ class Subject:
     objects: Objects
     code: str  # its IR, and that of what it may call
     with_lds: bool
+    inexact: bool  # beyond what its IR permits
 
     def stored(self, outcome: programs.Outcome) -> compare.Words:
         return compare.stored_words(outcome.counts, self.with_lds)
@@ -126,7 +127,9 @@ class Subject:
         )
         actual = compare.unchanged_words(theirs.counts) | self.stored(ours)
         wanted = compare.unchanged_words(ours.counts) | expected
-        found = [] if ours.status else compare.differences(wanted, actual, self.code)
+        found = []
+        if not ours.status:
+            found = compare.differences(wanted, actual, self.code, self.inexact)
         if not ours.status and not found:
             return Verdict("equal", total=ours.counts["code-total"]), ours.counts["code-map"]
         if (
@@ -228,12 +231,11 @@ def judge_function(
 ) -> Verdict:
     is_case = job.features is not None
     name = harness.PREFIX * (not function.is_kernel) + function.name.strip('"')
-    subject = Subject(
-        options,
-        objects,
-        module.reachable_text(function),
-        is_case and compare.has_one_lds_layout(module.text),
-    )
+    code = module.reachable_text(function)
+    with_lds = is_case and compare.has_one_lds_layout(module.text)
+    # There llc computes with bfloat as with float, and cuts off the rest without rounding.
+    inexact = job.group in ("gfx6", "gfx7") and "bfloat" in code
+    subject = Subject(options, objects, code, with_lds, inexact)
     try:
         kernel = (
             metadata.kernels(objects.theirs).get(name)

@@ -170,20 +170,25 @@ MOperand select_scalar_offset(Selector *s, MOperand offset) {
 
 /* A buffer without bounds that starts at `base`, or at 0 if that is NULL. */
 static MOperand open_descriptor(Selector *s, const Inst *base) {
-    enum { ANY_FORMAT = 0xf000 };
+    enum { ANY_FORMAT = 0xf000, TRANSLATED = 1 << 24, UNCACHED = 2 << 27 };
+    /* HSA's addresses are the host's, and gfx8 must then keep them out of its cache. */
+    uint32_t flags = ANY_FORMAT;
+    if (s->target->os == OS_HSA)
+        flags |= TRANSLATED | (target_has(s->target, FEATURE_ADDR64) ? 0 : UNCACHED);
     uint64_t key = base ? base->id + UINT64_C(1) : 0;
     MOperand descriptor = select_shared(s, key, FORM_DESCRIPTOR, BANK_SGPR)->operand;
     if (descriptor.kind == OPERAND_NONE) {
         MOperand start = base ? select_value(s, base) : operand_const(s->target, 0, 2);
-        descriptor = select_concat(
-            s, BANK_SGPR, SOURCES(start, select_number(UINT32_MAX), select_number(ANY_FORMAT)));
+        descriptor = select_concat(s, BANK_SGPR,
+                                   SOURCES(start, select_number(UINT32_MAX), select_number(flags)));
         select_shared(s, key, FORM_DESCRIPTOR, BANK_SGPR)->operand = descriptor;
     }
     return descriptor;
 }
 
-/* Global memory by a buffer instruction: the scalar term is the buffer's base. */
-static Address addr64_address(Selector *s, const Inst *address, uint32_t extra) {
+/* Global memory by a buffer instruction: the scalar term is the buffer's base. The result has no
+ * operands if that would take a 64-bit vector address, and the processor has none. */
+static Address buffer_global_address(Selector *s, const Inst *address, uint32_t extra) {
     int64_t offset;
     const Inst *vector = split_wide(s, address, &offset);
     if (offset < 0) {
@@ -191,21 +196,20 @@ static Address addr64_address(Selector *s, const Inst *address, uint32_t extra) 
         offset = 0;
     }
     offset += extra;
-    const Inst *scalar = NULL;
-    for (unsigned i = 0; i < 2 && !scalar && select_is_vector(vector) && is_sum(vector); i++) {
-        /* The base has only 48 bits, so it must be a pointer and no signed distance. */
-        if (!select_is_vector(ir_arg(vector, i)) &&
-            narrowed(s, ir_arg(vector, 1 - i)).kind != OPERAND_NONE) {
-            scalar = ir_arg(vector, i);
-            vector = ir_arg(vector, 1 - i);
-        }
-    }
+    /* The base has only 48 bits, so it must be a pointer and no signed distance. */
+    MOperand index = operand_none();
+    const Inst *scalar = select_is_vector(vector) ? scalar_base(s, vector, &index) : vector;
+    if (scalar)
+        vector = scalar == vector ? NULL : ir_arg(vector, ir_arg(vector, 0) == scalar);
     Address result = {.unit = UNIT_BUFFER, .count = 3, .operands[0] = operand_none()};
-    if (select_is_vector(vector) || scalar) {
+    if (scalar && vector && is_below_two_gigabytes(vector)) {
+        result.operands[0] = select_in(s, BANK_VGPR, index);
+        result.mods.flags = INST_OFFEN;
+    } else if (vector && target_has(s->target, FEATURE_ADDR64)) {
         result.operands[0] = select_in(s, BANK_VGPR, select_value(s, vector));
         result.mods.flags = INST_ADDR64;
-    } else {
-        scalar = vector;
+    } else if (vector) {
+        return (Address){0};
     }
     result.operands[1] = open_descriptor(s, scalar);
     result.mods.offset = (int32_t)(offset & BUFFER_OFFSET_MAX);
@@ -313,10 +317,9 @@ Address select_address_in(Selector *s, unsigned space, const Inst *address, uint
     default:
         if (target_has(s->target, FEATURE_GLOBAL_INSTS))
             return global_address(s, address, extra);
-        bool by_flat =
-            !target_has(s->target, FEATURE_ADDR64) ||
-            (target_has(s->target, FEATURE_FLAT_FOR_GLOBAL) && target_has(s->target, FEATURE_FLAT));
-        return by_flat ? flat_address(s, address, extra) : addr64_address(s, address, extra);
+        if (!target_has(s->target, FEATURE_FLAT_FOR_GLOBAL) || !target_has(s->target, FEATURE_FLAT))
+            result = buffer_global_address(s, address, extra);
+        return result.count ? result : flat_address(s, address, extra);
     }
 }
 

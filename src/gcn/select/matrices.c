@@ -124,17 +124,55 @@ static MOperand wave_factor(Selector *s, const Product *product, unsigned slot, 
                         16);
 }
 
+/* If every dword of a tuple is the result of `op`, the tuple of their sources; else NULL. */
+static const Inst **sources_of_all(Selector *s, const Inst *const *dwords, unsigned count, Op op) {
+    for (unsigned i = 0; i < count; i++)
+        if (dwords[i]->op != op || dwords[i]->type->bits != 32)
+            return NULL;
+    const Inst **sources = NEW_RAW(s->machine->scratch, const Inst *, count);
+    for (unsigned i = 0; i < count; i++)
+        sources[i] = ir_arg(dwords[i], 0);
+    return sources;
+}
+
+/* A tuple of floats without its negation, and for C without its magnitude, which become modifiers.
+ * OPERAND_NONE if it has neither. */
+static MOperand without_signs(Selector *s, const Inst *tuple, bool is_packed, bool is_sum) {
+    const Inst *parts[16];
+    unsigned count = tuple->arg_count;
+    if (tuple->op != OP_CONCAT || count > COUNT_OF(parts))
+        return operand_none();
+    for (unsigned i = 0; i < count; i++)
+        parts[i] = ir_arg(tuple, i);
+    const Inst **negated = sources_of_all(s, parts, count, is_packed ? OP_PK_FNEG : OP_FNEG);
+    const Inst **signed_parts =
+        is_sum && !is_packed ? sources_of_all(s, negated ? negated : parts, count, OP_FABS) : NULL;
+    if (!negated && !signed_parts)
+        return operand_none();
+    MOperand operands[COUNT_OF(parts)];
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = select_value(s, (signed_parts ? signed_parts : negated)[i]);
+    MOperand result = select_in(s, BANK_VGPR, select_concat(s, BANK_VGPR, count, operands));
+    result.mods = (negated ? MOD_NEG : 0) | (signed_parts || !is_sum ? MOD_NEG_HI : 0);
+    return result;
+}
+
 /* A capital letter is an operand: the factors A and B, the sum C, the index I of a sparse A, and
  * the scales S and T of the factors. */
 static void take_operand(Selector *s, Product *product, char letter, uint32_t arg) {
-    unsigned op = product->op;
-    if (letter == 'C') {
-        product->operands[product->sum_slot] = addend(s, op, arg, BANK_VGPR, product->is_tied);
-        return;
-    }
     static const char slots[] = " ABIST";
-    unsigned slot = (unsigned)(strchr(slots, letter) - slots);
-    product->operands[slot] = wave_factor(s, product, slot, arg);
+    unsigned slot = letter == 'C' ? product->sum_slot : (unsigned)(strchr(slots, letter) - slots);
+    MOperand *operand = &product->operands[slot];
+    *operand = letter == 'C' ? addend(s, product->op, arg, BANK_VGPR, product->is_tied)
+                             : wave_factor(s, product, slot, arg);
+    /* Only for RDNA 4; gfx1250's intrinsics have arguments for these modifiers. */
+    unsigned kind = type_scalar(s->inst->callee->type->fields[arg])->kind;
+    if ((kind != KIND_HALF && kind != KIND_FLOAT) || !isa_info(product->op)->slots[0].halves ||
+        (operand->flags & OPERAND_TIED))
+        return;
+    MOperand bare = without_signs(s, ir_arg(s->inst, arg), kind == KIND_HALF, letter == 'C');
+    bare.flags = operand->flags;
+    *operand = bare.kind == OPERAND_NONE ? *operand : bare;
 }
 
 /* A small letter is a constant. Where a pair of them is listed, the first is for A. */

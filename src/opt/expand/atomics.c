@@ -90,7 +90,7 @@ static bool has_atomic(const Function *function, const MemAccess *mem, bool resu
     case ATOMIC_UMAX:
     case ATOMIC_UMIN:
         /* PCI Express has only add, swap and compare-and-swap. */
-        return is_data_share(mem) || reaches_memory(function, mem);
+        return is_data_share(mem) || (mem->flags & MEM_NO_REMOTE) || reaches_memory(function, mem);
     default:
         return has_rare_atomic(function, mem, result_used);
     }

@@ -67,9 +67,9 @@ def floats_agree(kind: str, theirs: bytes, ours: bytes, inexact: bool) -> bool:
     return True
 
 
-def differences(theirs: Words, ours: Words, code: str) -> list[str]:
+def differences(theirs: Words, ours: Words, code: str, inexact: bool = False) -> list[str]:
     """Bits that are undefined in `theirs` may be anything. `code` is the IR that ran."""
-    found, kinds, inexact = [], float_kinds(code), bool(INEXACT.search(code))
+    found, kinds, inexact = [], float_kinds(code), inexact or bool(INEXACT.search(code))
     for name in sorted(theirs.keys() | ours.keys()) if theirs != ours else ():
         expected, actual = theirs.get(name), ours.get(name)
         if expected is not None and (expected >> 32 or actual is not None):

@@ -243,9 +243,9 @@ def pin_down(text: str) -> str:
     text = re.sub(r"^  .*\b(?:undef|poison)\b.*", pin, text, flags=re.M)
     text = re.sub(
         r" (?:fast|afn|arcp|reassoc|contract|nsz|nnan|ninf|nsw|nuw|exact|disjoint|nneg|samesign|"
-        r'nofpclass\([^)]*\)|"[-\w]+-fp-math"="true")(?= |,|\))|, !(?:fpmath|range) !\d+',
+        r"nofpclass\([^)]*\))(?= |,|\))|, !(?:fpmath|range) !\d+",
         "",
-        text,
+        text.replace('-fp-math"="true"', '-fp-math"="false"'),
     )
     text = re.sub(r"^declare .*@llvm\.fmuladd\..*", "", text, flags=re.M)
     return irtext.print_module(
