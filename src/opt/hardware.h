@@ -8,7 +8,7 @@
 /* R600 to Cayman. They have no doubles, and only those with FEATURE_FAST_FMA32 a fused
  * multiply-add. */
 static inline bool hardware_is_vliw(const Target *target) {
-    return !isa_has(target, V_MOV_B32);
+    return target_has(target, FEATURE_VLIW);
 }
 
 /* The first generation lacks the rounding of doubles and the 12-byte accesses. Its frexp fails on

@@ -304,7 +304,18 @@ static bool takes_literal(const Selector *s, const Draft *draft) {
            (format == FMT_VOP2 && select_is_in(s, sources[1], BANK_VGPR) && !sources[1].mods);
 }
 
+/* Where a pair of floats can only be the first of two SGPRs, twice. */
+static void move_scalar_pairs(Selector *s, Draft *draft) {
+    for (uint32_t i = 1; i < draft->count; i++)
+        if (draft->info->slots[i].type == ISA_PK_F32 &&
+            select_is_in(s, draft->operands[i], BANK_SGPR) &&
+            (draft->operands[i].mods & (MOD_HI | MOD_SEL_HI)))
+            move_source(s, draft, i, BANK_VGPR);
+}
+
 static void legalize_vector(Selector *s, Draft *draft) {
+    if (draft->info->format == FMT_VOP3P && target_has(s->target, FEATURE_PACKED_FP32_ONE_SGPR))
+        move_scalar_pairs(s, draft);
     if (draft->bus_reads > 1)
         limit_bus(s, draft);
     commute(s, draft);

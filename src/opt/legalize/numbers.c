@@ -106,7 +106,8 @@ Inst *legal_multiply_64(Legalizer *l, Inst *a, Inst *b, Inst *addend) {
         return multiply_words(l, a_low, b_low, addend, false);
     if (fits_signed_word(a) && fits_signed_word(b))
         return multiply_words(l, a_low, b_low, addend, true);
-    if (!ir_is_divergent(a) && !ir_is_divergent(b) && isa_has(l->function->target, S_MUL_U64)) {
+    bool is_uniform = !ir_is_divergent(a) && !ir_is_divergent(b);
+    if (isa_has(l->function->target, is_uniform ? S_MUL_U64 : V_MUL_U64)) {
         Inst *whole = legal_op2(l, OP_MUL_WIDE, a, b);
         return addend ? legal_op2(l, OP_ADD, whole, addend) : whole;
     }

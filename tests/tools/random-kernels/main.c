@@ -168,8 +168,8 @@ static Str generate_case(const Session *s, uint64_t seed, Settings *settings) {
     const char *processor = choose_processor(s, &state)->name;
     Target target = target_create(s->arena->context, STR("amdgcn-amd-amdhsa"), str_of(processor),
                                   STR(EVEN_IF_UNREADY));
-    bool has_both =
-        target_has(&target, FEATURE_WORKGROUP_PROCESSOR) && target.generation != GEN_GFX1250;
+    bool has_both = target_has(&target, FEATURE_WORKGROUP_PROCESSOR) &&
+                    !target_has(&target, FEATURE_WAVE32_ONLY);
     *settings = (Settings){.seed = seed,
                            .wave = has_both && bits % 3 == 0 ? 64 : target.wave_size,
                            .level = (bits >> 8) % 4 ? 3 : 0,

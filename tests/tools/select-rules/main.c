@@ -47,7 +47,8 @@ static const struct {
                {"gfx1100", ""},
                {"gfx1100", "+wavefrontsize64,-real-true16"},
                {"gfx1150", ""},
-               {"gfx1201", ""}};
+               {"gfx1201", ""},
+               {"gfx1250", ""}};
 
 typedef struct Test {
     uint64_t seed;
@@ -308,6 +309,8 @@ static void run(Context *context, Test *test, Str object) {
     Str messages = str_copy(arena_create(context), str_of(wavec_result_messages(result)));
     bool ok = wavec_result_status(result) == WAVEC_OK;
     wavec_result_free(result);
+    if ((test->ran = strstr(messages.at, "does not run code for")))
+        return;
     if (!ok)
         fail(context, "%s", messages.at);
     for (unsigned item = 0; item < ITEMS; item++) {
