@@ -69,6 +69,7 @@ add_custom_command(
   OUTPUT libwavec.a
   COMMAND ${CMAKE_LINKER} -r --whole-archive $<TARGET_FILE:wavec_static> -o libwavec.o
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden libwavec.o
+  COMMAND ${CMAKE_COMMAND} -E rm -f libwavec.a
   COMMAND ${CMAKE_AR} rcsD libwavec.a libwavec.o
   BYPRODUCTS libwavec.o
   DEPENDS wavec_static)

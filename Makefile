@@ -4,11 +4,13 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CORPUS ?= $(BUILD)/corpus
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 1800
+PREFIX ?= /usr/local
 
 export WAVEC_BUILD := $(abspath $(BUILD))
 export PYTHONDONTWRITEBYTECODE := 1
 
-.PHONY: all test-programs example test lint corpus bench check-piglit check-corpus soak fuzz clean
+.PHONY: all example install package test-programs test lint corpus bench check-piglit check-corpus \
+        check-threads hardware-test soak fuzz clean
 
 all: $(BUILD)/CMakeCache.txt
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -18,13 +20,22 @@ $(BUILD)/CMakeCache.txt:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 
 test-programs: all
+	@tools/require test
+	@cmake $(BUILD) >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS) --target test-programs
 
 example: all
 	@examples/run $(BUILD)
 
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX) --strip
+	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
+
+package: all
+	@tools/require package
+	cd $(BUILD) && cpack
+
 test: test-programs
-	@tools/require test
 	@tests/run $(BUILD)
 
 lint: all
@@ -47,6 +58,18 @@ check-corpus: corpus check-piglit
 	python3 tests/python/run_differential.py $(CORPUS) --observe
 	python3 tests/python/run_mutation.py $(CORPUS)
 
+# Eight threads compile through the API under ThreadSanitizer, and so does -j.
+THREAD_INPUTS ?= bench/triton $(wildcard $(CORPUS)/gfx*)
+check-threads:
+	@tools/require build
+	@cmake -S . -B $(BUILD)-thread -DWAVEC_SANITIZE=thread $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD)-thread -j $(JOBS) --target compile-threads >/dev/null
+	find $(THREAD_INPUTS) -name '*.bc' | sort | xargs setarch -R $(BUILD)-thread/tests/compile-threads
+
+hardware-test: all
+	@tools/require test
+	@python3 tests/python/run_hardware.py $(CORPUS)
+
 soak: test-programs
 	$(BUILD)/tests/random-kernels --count 100000 --shrink 3
 
@@ -55,6 +78,6 @@ fuzz: all
 	tests/fuzz/run $(BUILD) $(FUZZ_SECONDS)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-thread
 
 MAKEFLAGS += --no-print-directory

@@ -59,9 +59,9 @@ def build_wheel(
     files = {f"wavec/{path.name}": path.read_bytes() for path in paths}
     files[f"{name}.dist-info/LICENSE"] = (ROOT / "LICENSE").read_bytes()
     files[f"{name}.dist-info/METADATA"] = metadata.encode()
-    files[f"{name}.dist-info/WHEEL"] = (
-        f"Wheel-Version: 1.0\nGenerator: wavec\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
-    )
+    files[
+        f"{name}.dist-info/WHEEL"
+    ] = f"Wheel-Version: 1.0\nGenerator: wavec\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
     record = f"{name}.dist-info/RECORD"
     files[record] = "".join([*map(_record, files, files.values()), f"{record},,\n"]).encode()
     with zipfile.ZipFile(Path(wheel_directory, f"{name}-{tag}.whl"), "w") as wheel:

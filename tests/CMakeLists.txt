@@ -22,3 +22,21 @@ foreach(main ${mains})
   file(GLOB tool_sources CONFIGURE_DEPENDS ${folder}/*.c)
   add_test_program(${name} ${tool_sources})
 endforeach()
+
+target_link_options(unit-out_of_memory PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+
+# build/tests/libmock-NAME.so stands in for a runtime of ROCm.
+find_path(WAVEC_HSA_INCLUDE hsa/hsa.h PATHS /opt/rocm/include)
+foreach(runtime hip hsa)
+  if(runtime STREQUAL hip OR WAVEC_HSA_INCLUDE)
+    add_library(mock-${runtime} MODULE EXCLUDE_FROM_ALL consumers/Inputs/mock/${runtime}.c
+                consumers/Inputs/mock/device.c)
+    target_include_directories(mock-${runtime} PRIVATE ${CMAKE_SOURCE_DIR}/tools)
+    target_link_libraries(mock-${runtime} wavec_static)
+    add_dependencies(test-programs mock-${runtime})
+  endif()
+endforeach()
+if(WAVEC_HSA_INCLUDE)
+  target_include_directories(mock-hsa SYSTEM PRIVATE ${WAVEC_HSA_INCLUDE})
+endif()

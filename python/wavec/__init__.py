@@ -117,7 +117,9 @@ def _bytes(accessor: Callable[..., int], *arguments: int) -> bytes:
 def _diagnostics(result: int) -> list[Diagnostic]:
     records = (item.contents for item in _items(lambda i: _c.wavec_result_diagnostic(result, i)))
     return [
-        Diagnostic(("error", "warning")[r.severity], _decode(r.file), r.line, r.column, _decode(r.text))
+        Diagnostic(
+            ("error", "warning")[r.severity], _decode(r.file), r.line, r.column, _decode(r.text)
+        )
         for r in records
     ]
 
@@ -182,9 +184,11 @@ def compile(
     inputs = [_input(source, _library.INPUT_MODULE) for source in sources]
     inputs += [_input(library, _library.INPUT_LIBRARY) for library in libraries]
     array = (_library.Input * len(inputs))(*inputs)
-    settings = {"mcpu": mcpu, "filetype": filetype, **options}
+    settings: dict[str, Setting] = {"mcpu": mcpu, "filetype": filetype, **options}
     with _call(_c.wavec_compile_inputs, settings, array, len(inputs)) as result:
-        kernels = [_kernel(item.contents) for item in _items(lambda i: _c.wavec_result_kernel(result, i))]
+        kernels = [
+            _kernel(item.contents) for item in _items(lambda i: _c.wavec_result_kernel(result, i))
+        ]
         return Code(
             _bytes(_c.wavec_result_data, result),
             {kernel.name: kernel for kernel in kernels},
@@ -196,7 +200,7 @@ def compile(
 
 def _memory(index: int, argument: Any) -> tuple[int, "ctypes.Array[ctypes.c_char]"]:
     """An argument's kind, and its bytes: its own if they may be written, else a copy."""
-    if isinstance(argument, (int, float)) and not hasattr(argument, "dtype"):
+    if type(argument) in (bool, int, float):
         raise TypeError(
             f"argument {index} needs a width: give, say, numpy.int32(1) or ctypes.c_float(1)"
         )
@@ -241,11 +245,12 @@ def run(
     memories = []
     for index, argument in enumerate(arguments):
         if isinstance(argument, Local):
-            records[index] = (_library.ARGUMENT_LOCAL, None, _unsigned("Local", argument.size))
+            size = _unsigned("Local", argument.size)
+            records[index] = _library.Argument(_library.ARGUMENT_LOCAL, None, size)
             continue
         kind, memory = _memory(index, argument)
         memories.append(memory)
-        records[index] = (kind, ctypes.addressof(memory), len(memory))
+        records[index] = _library.Argument(kind, ctypes.addressof(memory), len(memory))
     sizes = _axes("grid", grid), _axes("block", block), _unsigned("lds", lds)
     dispatch = _library.Dispatch(kernel.encode(), *sizes, records, len(records))
     data = code.data if isinstance(code, Code) else code

@@ -72,22 +72,15 @@ static Str assemble(Arena *arena, const Choices *choices, Str text) {
     return asm_object(arena, &target, version ? version : NEWEST_CODE_OBJECT, text);
 }
 
-typedef struct Source {
-    const char *name;
-    Str data;
-    bool is_library;
-} Source;
-
-static Str compile_ir(Job *job, Source *inputs, uint32_t count) {
+static Str compile_ir(Job *job, ReadInput *inputs, uint32_t count) {
     Context *context = job->arena->context;
     Choices *choices = &job->choices;
     double start = choices->request.time_passes ? pipeline_clock() : 0;
     uint32_t machine_line = 0;
     Str machine_text = count == 1 ? take_machine_text(&inputs->data, &machine_line) : (Str){0};
     context->file = inputs->name;
-    if (count > 1)
-        fail(context, "several IR inputs cannot be linked");
-    Module *module = read_module(context, inputs->data);
+    Module *module =
+        read_inputs(context, inputs, count, chosen_triple(job->arena, choices, (Str){0}));
     module->options = choices->options;
     module->options.code_object_version =
         code_object_version(module, choices->options.code_object_version);
@@ -115,7 +108,7 @@ static Str translate(Job *job) {
     const Choices *choices = &job->choices;
     bool dumps = choices->request.stop_after.length || choices->request.run_pass.length;
     bool links = choices->output_type == OUTPUT_HSACO && !dumps;
-    Source *modules = NEW_RAW(job->arena, Source, job->input_count);
+    ReadInput *modules = NEW_RAW(job->arena, ReadInput, job->input_count);
     LinkInput *objects = NEW_RAW(job->arena, LinkInput, job->input_count);
     uint32_t module_count = 0, object_count = 0;
     const char *main_module = NULL;
@@ -128,7 +121,7 @@ static Str translate(Job *job) {
         else if (choices->language == LANGUAGE_ASSEMBLER && !is_library)
             objects[object_count++] = (LinkInput){name, assemble(job->arena, choices, bytes)};
         else {
-            modules[module_count++] = (Source){name, bytes, is_library};
+            modules[module_count++] = (ReadInput){name, bytes, is_library};
             main_module = main_module || is_library ? main_module : name;
         }
     }

@@ -58,7 +58,6 @@ typedef struct Chart {
 } Chart;
 
 static uint8_t mark_of(const CodeInst *code) {
-    enum { CODE_SPILL = 64, CODE_RELOAD = 128 };
     if (code->flags & (CODE_SPILL | CODE_RELOAD))
         return code->flags & CODE_SPILL ? MARK_SPILL : MARK_RELOAD;
     bool is_wait = code->kind == CODE_PLAIN &&

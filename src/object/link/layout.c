@@ -200,7 +200,8 @@ static Elf64_Phdr segment_of(uint32_t type, uint32_t flags, const Elf64_Shdr *se
                         section->sh_addralign};
 }
 
-/* Sets the flags and alignments of the loaded segments, and gives the number of all segments. */
+/* Sets the flags and alignments of the loaded segments. Gives the number of all segments, with the
+ * empty ones, which are not listed. */
 static uint32_t plan_segments(const Linker *linker, Elf64_Phdr *loads) {
     uint32_t count = 4; /* PHDR, DYNAMIC, GNU_RELRO and GNU_STACK */
     for (uint32_t i = 0; i < linker->sections.count; i++) {
@@ -209,13 +210,11 @@ static uint32_t plan_segments(const Linker *linker, Elf64_Phdr *loads) {
             break;
         Elf64_Phdr *load = &loads[load_of_rank[section->rank]];
         uint64_t flags = section->header.sh_flags;
+        count += !load->p_flags + (section->rank == RANK_NOTES);
         load->p_flags |= PF_R | (flags & SHF_WRITE ? PF_W : 0) | (flags & SHF_EXECINSTR ? PF_X : 0);
         load->p_align = MAX(load->p_align, MAX(section->header.sh_addralign, LINK_PAGE));
-        count += section->rank == RANK_NOTES;
-        if (section->header.sh_size && !load->p_type) {
+        if (section->header.sh_size)
             load->p_type = PT_LOAD;
-            count++;
-        }
     }
     return count;
 }

@@ -1,0 +1,20 @@
+# 512 variants of one kernel, as an autotuner would try them:
+#     cmake -S examples/variants -B variants -G Ninja && ninja -C variants
+cmake_minimum_required(VERSION 3.20)
+project(variants NONE)
+find_package(wavec REQUIRED)
+
+set(objects)
+foreach(block 64 128 256 512)
+  foreach(width 2 4 8 16)
+    foreach(waves RANGE 1 8)
+      set(name scale-${block}-${width}-${waves})
+      configure_file(scale.ll.in ${name}.ll @ONLY)
+      foreach(cpu gfx900 gfx90a gfx942 gfx1100)
+        wavec_add_code_object(${cpu}/${name}.hsaco CPU ${cpu} SOURCES ${CMAKE_BINARY_DIR}/${name}.ll)
+        list(APPEND objects ${cpu}/${name}.hsaco)
+      endforeach()
+    endforeach()
+  endforeach()
+endforeach()
+add_custom_target(variants ALL DEPENDS ${objects})
