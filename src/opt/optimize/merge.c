@@ -129,19 +129,38 @@ static void remove_store(Member *member) {
     member->inst = NULL;
 }
 
-static Inst *half_of(Builder *builder, const Member *member) {
-    return build_slice(builder, &type_i16, ir_arg(member->inst, 1), 0);
+static Inst *dword_of(Builder *builder, const Member *member) {
+    Inst *value = ir_arg(member->inst, 1);
+    return value->type == &type_i32
+               ? value
+               : build_halves(builder, value, ir_undef(builder->function, &type_i16));
+}
+
+/* The data of the next two bytes, which are one store or two. Advances `*next`. */
+static Inst *next_half(Builder *builder, const Member **next) {
+    const Member *member = (*next)++;
+    Inst *value = ir_arg(member->inst, 1);
+    if (member->size == 1) {
+        Inst *low = dword_of(builder, member);
+        value = build_ternary(builder, OP_PERM, dword_of(builder, (*next)++), low,
+                              ir_const(builder->function, &type_i32, 0x0c0c0400));
+        value->mark = 1;
+    }
+    return build_slice(builder, &type_i16, value, 0);
 }
 
 static Inst *gather_data(Builder *builder, const Member *members, uint32_t count) {
     Inst *parts[MAX_MEMBERS];
     uint32_t length = 0;
-    for (uint32_t i = 0; i < count; i++, length++) {
-        parts[length] = ir_arg(members[i].inst, 1);
-        if (members[i].size == 2) {
-            Inst *low = half_of(builder, &members[i]);
-            parts[length] = build_halves(builder, low, half_of(builder, &members[++i]));
+    for (const Member *next = members; next < members + count; length++) {
+        if (next->size >= 4) {
+            parts[length] = ir_arg(next++->inst, 1);
+            continue;
         }
+        Inst *low = next_half(builder, &next);
+        if (next == members + count)
+            return low;
+        parts[length] = build_halves(builder, low, next_half(builder, &next));
     }
     Inst *data = build_concat(builder, length, parts);
     data->mark = 1;
@@ -165,7 +184,7 @@ static void join(Merger *merger, const Group *group, Member *members, uint32_t c
             remove_store(&members[i]);
         return;
     }
-    Inst *whole = build_load(&builder, type_of_size(&builder, size), address, &mem);
+    Inst *whole = build_load(&builder, type_of_size(&builder, MAX(size, 4)), address, &mem);
     builder.before = whole->next;
     Inst *parts[MAX_MEMBERS];
     for (uint32_t i = 0; i < count; i++)
@@ -186,7 +205,7 @@ static uint32_t widest_access(const Merger *merger, const Group *group, uint32_t
 static uint32_t size_for(const Merger *merger, const Group *group, uint32_t length, uint32_t used,
                          uint32_t align, uint32_t parts) {
     if (!group->is_scalar)
-        return length % 4 || used < length ? 0 : length;
+        return (length % 4 && length != 2) || used < length ? 0 : length;
     uint32_t size = MAX(1U << (64 - leading_zeros(length - 1)), 4);
     if (length > 8 && length <= 12 && isa_has(merger->function->target, S_LOAD_B96))
         size = 12;
@@ -208,6 +227,7 @@ static uint32_t join_run(Merger *merger, Group *group, uint32_t first) {
     Member *members = &group->members[first];
     uint32_t align = align_of(group, members->offset);
     uint32_t widest = widest_access(merger, group, align);
+    bool packs_bytes = isa_has(merger->function->target, V_PERM_B32);
     uint32_t length = 0;
     uint32_t used = 0;
     uint32_t best = 0;
@@ -216,7 +236,7 @@ static uint32_t join_run(Merger *merger, Group *group, uint32_t first) {
         uint64_t at = (uint64_t)members[i].offset - (uint64_t)members->offset;
         uint32_t size = members[i].size;
         if (at >= widest || at + size > widest || at % register_alignment(merger, group, size) ||
-            (group->is_store && (at != length || size == 1)))
+            (group->is_store && (at != length || (size == 1 && !packs_bytes))))
             break;
         uint32_t end = MAX(length, (uint32_t)at + size);
         used += end - MAX(length, (uint32_t)at);
