@@ -42,6 +42,8 @@ static const NameWord name_words[] = {
     {"clamp", {.atomic = ATOMIC_CLAMPED_SUB}},
     {"cond", {.atomic = ATOMIC_CONDITIONAL_SUB}},
     {"fcmpswap", {.atomic = ATOMIC_COMPARE_SWAP, .element = ELEMENT_FLOAT}},
+    {"fmin", {.atomic = ATOMIC_MIN, .element = ELEMENT_FLOAT}},
+    {"fmax", {.atomic = ATOMIC_MAX, .element = ELEMENT_FLOAT}},
     {"flt", {.element = ELEMENT_FLOAT}},
     {"x2", {.size = 8}},
     {"inc", {.atomic = ATOMIC_INCREMENT}},
@@ -57,6 +59,7 @@ static const NameWord name_words[] = {
     {"xor", {.atomic = ATOMIC_XOR}},
     {"mskor", {.atomic = ATOMIC_MASK_OR}},
     {"wrap", {.atomic = ATOMIC_WRAP}},
+    {"arrive", {.atomic = ATOMIC_ARRIVE}},
     {"append", {.atomic = ATOMIC_ADD, .size = 4}},
     {"consume", {.atomic = ATOMIC_SUB, .size = 4}},
 };
@@ -98,9 +101,12 @@ const Vgpr *emu_access_address(const Wave *wave, IsaOperand operand) {
 }
 
 Queue emu_access_queue(const Wave *wave, const Step *step) {
-    if (step->info->flags & ISA_SAMPLES && is_among(&wave->machine->target, SINCE_RDNA4))
+    if (step->info->flags & ISA_ASYNC)
+        return QUEUE_ASYNC;
+    if ((step->info->flags & ISA_SAMPLES || step->inst.op == IMAGE_MSAA_LOAD) &&
+        is_among(&wave->machine->target, SINCE_RDNA4))
         return QUEUE_SAMPLES;
-    bool returns = step->inst.def_count || step->access.to_lds;
+    bool returns = step->inst.def_count || step->info->flags & ISA_SAMPLES || step->access.to_lds;
     return returns || !target_has(&wave->machine->target, FEATURE_STORE_COUNTER) ? QUEUE_MEMORY
                                                                                  : QUEUE_STORES;
 }
@@ -122,7 +128,7 @@ static uint32_t lds_offset(const Step *step, unsigned part) {
 VECTORIZED static bool lds_at_once(Wave *wave, const Step *step, const uint32_t *bases) {
     Access access = step->access;
     uint64_t exec = wave_exec(wave);
-    if (step->inst.mods.flags & INST_GDS)
+    if (step->inst.mods.flags & INST_GDS || access.atomic == ATOMIC_ARRIVE)
         return false;
     for (unsigned part = 0; part < (access.pair_stride ? 2U : 1U); part++) {
         uint64_t addresses[MAX_LANES];
@@ -149,7 +155,11 @@ static void lds_lane(Wave *wave, const Step *step, unsigned lane, uint32_t base)
             emu_access_load(wave, place, lane, &result, part * size, size);
             continue;
         }
-        Data data = emu_access_read_registers(wave, *step_source(step, first_data + part), lane);
+        /* Only the arrival that follows asynchronous copies has no data; it counts one. */
+        Data data =
+            step_source_count(step) > first_data
+                ? emu_access_read_registers(wave, *step_source(step, first_data + part), lane)
+                : (Data){{{1}, {1}}};
         if (access.stores) {
             emu_access_store(wave, place, lane, &data, 0, size);
             continue;
@@ -166,13 +176,18 @@ static void lds_lane(Wave *wave, const Step *step, unsigned lane, uint32_t base)
     emu_access_deliver(wave, step, lane, &result);
 }
 
-/* Before gfx9, M0 limits LDS addresses; gfx6 checks them before it adds the offset. */
-static void check_lds_limit(const Wave *wave, const Step *step, const uint32_t *bases) {
+/* Before gfx9, M0 limits LDS addresses, and their low bits are ignored; gfx6 checks them before it
+ * adds the offset. */
+static void check_early_lds(const Wave *wave, const Step *step, const uint32_t *bases) {
     uint32_t limit = emu_wave_m0(wave), offset = MAX(lds_offset(step, 0), lds_offset(step, 1));
-    for_each_lane (lane, step->inst.mods.flags & INST_GDS ? 0 : wave_exec(wave))
+    unsigned alignment = step->access.size == 12 ? 16 : step->access.size;
+    for_each_lane (lane, step->inst.mods.flags & INST_GDS ? 0 : wave_exec(wave)) {
         if (bases[lane] + offset >= limit ||
             (is_among(&wave->machine->target, GCN1) && (int32_t)bases[lane] < 0))
             emu_wave_fault(wave, lane, "an LDS address is negative, or beyond the limit in M0");
+        if ((bases[lane] + offset) & (alignment - 1))
+            emu_wave_fault(wave, lane, "an LDS address is misaligned");
+    }
 }
 
 static void lds_execute(Wave *wave, const Step *step) {
@@ -187,11 +202,11 @@ static void lds_execute(Wave *wave, const Step *step) {
     for (unsigned lane = 0; (base || !address) && lane < MAX_LANES; lane++)
         bases[lane] = base + (address ? bases[lane] : 4 * lane);
     if (is_among(&wave->machine->target, EARLY_GCN) && wave_exec(wave))
-        check_lds_limit(wave, step, bases);
+        check_early_lds(wave, step, bases);
     if (!lds_at_once(wave, step, bases))
         for_each_lane (lane, wave_exec(wave))
             lds_lane(wave, step, lane, bases[lane]);
-    emu_waits_issue(wave, 1 << QUEUE_LDS);
+    emu_waits_issue(wave, 1U << (step->info->flags & ISA_ASYNC ? QUEUE_ASYNC : QUEUE_LDS));
 }
 
 /* CDNA 4's transposing loads: each group of 16 lanes deals out its elements, one to a lane. */
@@ -250,6 +265,25 @@ static void gds_count_in_order(Wave *wave, const Step *step) {
     emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
+/* The first eight registers have 32 bits, and the others 64. */
+static void gds_count_streamout(Wave *wave, const Step *step) {
+    uint64_t exec = wave_exec(wave);
+    unsigned index = step->inst.mods.offset >> 2 & 15;
+    uint64_t *counter = &wave->machine->streamout[index];
+    Data old;
+    for (Copy copy = VALUE; copy <= TWIN; copy++)
+        memcpy(old.words[copy], counter, sizeof *counter);
+    if (exec) {
+        const Vgpr *data = emu_access_address(wave, *step_source(step, 0));
+        uint64_t amount = data->lanes[VALUE][trailing_zeros(exec)];
+        *counter += step->inst.op == DS_ADD_GS_REG_RTN ? amount : -amount;
+        *counter &= low_bits(index < 8 ? 32 : 64);
+    }
+    for_each_lane (lane, exec)
+        emu_access_deliver(wave, step, lane, &old);
+    emu_waits_issue(wave, 1 << QUEUE_LDS);
+}
+
 /* Workgroups run one after another, so global wave synchronization could never complete. It is
  * counted for waits, but does not block. */
 static void gds_synchronize(Wave *wave, const Step *step) {
@@ -279,7 +313,7 @@ static Place flat_place(const Wave *wave, const Step *step, unsigned lane, uint6
     int64_t offset = step->inst.mods.offset;
     /* The aperture is chosen before the offset is added. */
     if (step->info->format == FMT_FLAT)
-        place = emu_memory_flat_place(address);
+        place = emu_memory_flat_place(wave, lane, address);
     /* Before RDNA 4 the registers of a scratch address are unsigned, and their sum does not wrap.
      */
     if (step->info->format == FMT_SCRATCH) {
@@ -311,11 +345,15 @@ VECTORIZED static void add_address_parts(const Wave *wave, const Step *step,
     const Vgpr *vgpr = emu_access_address(wave, vector_part);
     uint64_t exec = wave_exec(wave), stride = step->access.by_lane ? 4 : 0;
     uint64_t base = emu_scalar_read_defined(wave, *step_source(step, 1), "an address");
+    int64_t scale = step->inst.mods.flags & INST_SCALE_OFFSET ? step->access.size : 1;
     check_scratch_carry(wave, step, vgpr, base);
     if (vgpr && vector_part.dwords == 2)
         for_whole_groups (group, lane, exec)
             addresses[lane] =
                 base + (vgpr[0].lanes[VALUE][lane] | (uint64_t)vgpr[1].lanes[VALUE][lane] << 32);
+    else if (vgpr && is_among(&wave->machine->target, CDNA5))
+        for_each_lane (lane, exec)
+            addresses[lane] = base + (int32_t)vgpr->lanes[VALUE][lane] * scale;
     else if (vgpr)
         for_whole_groups (group, lane, exec)
             addresses[lane] = base + vgpr->lanes[VALUE][lane];
@@ -363,21 +401,40 @@ static void flat_execute(Wave *wave, const Step *step) {
     emu_waits_issue(wave, queues);
 }
 
+/* gfx1250's copies between global memory and LDS, which add the offset to both addresses. */
+static void copy_asynchronously(Wave *wave, const Step *step) {
+    uint64_t sums[MAX_LANES];
+    const Vgpr *local = emu_access_address(wave, *step_source(step, 2));
+    if (wave_exec(wave))
+        add_address_parts(wave, step, sums);
+    for_each_lane (lane, wave_exec(wave)) {
+        Place places[2] = {flat_place(wave, step, lane, sums[lane]),
+                           {local->lanes[VALUE][lane] + step->inst.mods.offset, SPACE_LDS}};
+        Data data;
+        emu_access_load(wave, places[!step->access.to_lds], lane, &data, 0, step->access.size);
+        emu_access_store(wave, places[step->access.to_lds], lane, &data, 0, step->access.size);
+    }
+    emu_waits_issue(wave, 1 << QUEUE_ASYNC);
+}
+
 /* ---- Scalar loads ---- */
 
 static void scalar_load(Wave *wave, const Step *step) {
     static const uint32_t zero;
     IsaOperand base = *step_source(step, 0), result = step->inst.operands[0];
     uint64_t offset = emu_scalar_read_defined(wave, *step_source(step, 1), "an address");
+    offset *= step->inst.mods.flags & INST_SCALE_OFFSET ? step->access.size : 1;
     offset += (uint64_t)(int64_t)step->inst.mods.offset;
     uint32_t words[4];
     uint64_t address, size = step->access.size;
     if (base.dwords == 4) {
         emu_access_read_resource(wave, base, words);
-        uint64_t limit = (uint64_t)MAX(words[1] >> 16 & 0x3fff, 1) * words[2];
+        BufferExtent extent = emu_buffer_extent(wave, words);
+        uint64_t limit =
+            extent.records * (is_among(&wave->machine->target, CDNA5) ? 1 : MAX(extent.stride, 1));
         offset = (uint32_t)offset & -(uint32_t)MIN(size, 4);
         size = offset < limit ? MIN(size, align_up(limit - offset, 4)) : 0;
-        address = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + offset;
+        address = extent.base + offset;
     } else {
         address = emu_scalar_read_defined(wave, base, "an address") + offset;
     }
@@ -402,6 +459,11 @@ void emu_access_prepare(Step *step) {
         emu_image_prepare(step);
         return;
     }
+    if (step->info->flags & ISA_ASYNC && step->unit == UNIT_MEMORY) {
+        step->access.to_lds = access.loads;
+        step->execute = copy_asynchronously;
+        return;
+    }
     const char *transposed = strstr(step->info->name, "_tr_b");
     if (transposed && step->info->format == FMT_DS) {
         step->access = (Access){.size = 4 * step->inst.operands[0].dwords,
@@ -410,14 +472,19 @@ void emu_access_prepare(Step *step) {
         step->execute = lds_load_transposed;
         return;
     }
+    if (op == DS_ADD_GS_REG_RTN || op == DS_SUB_GS_REG_RTN) {
+        step->access.size = 8;
+        step->execute = gds_count_streamout;
+        return;
+    }
     if (op == DS_ORDERED_COUNT || str_starts_with(str_of(step->info->name), "ds_gws_")) {
         step->access.size = 4;
         step->execute = op == DS_ORDERED_COUNT ? gds_count_in_order : gds_synchronize;
         return;
     }
     if (!(access.size || access.components) || !(access.loads || access.stores || access.atomic) ||
-        (access.to_lds && !access.loads) || transposed || strstr(step->info->name, "_src2_") ||
-        op == GLOBAL_ATOMIC_ORDERED_ADD_B64 || op == DS_ADD_GS_REG_RTN || op == DS_SUB_GS_REG_RTN)
+        (access.to_lds && !access.loads) || step->info->flags & ISA_CROSS_LANE ||
+        strstr(step->info->name, "_src2_") || op == GLOBAL_ATOMIC_ORDERED_ADD_B64)
         return;
     if (access.components)
         step->access.size = access.components * (access.d16 ? 2 : 4);

@@ -48,6 +48,12 @@ const Vgpr *emu_access_address(const Wave *wave, IsaOperand operand);
 Queue emu_access_queue(const Wave *wave, const Step *step);
 void emu_access_read_resource(const Wave *wave, IsaOperand operand, uint32_t *words);
 
+typedef struct BufferExtent {
+    uint64_t base, records;
+    uint32_t stride;
+} BufferExtent;
+
+BufferExtent emu_buffer_extent(const Wave *wave, const uint32_t resource[4]);
 void emu_buffer_execute(Wave *wave, const Step *step);
 void emu_image_prepare(Step *step);
 
@@ -73,9 +79,9 @@ TexelFormat texel_format(const Wave *wave, unsigned code, unsigned selectors);
 /* Between memory and the four components that registers hold. `place` may be NULL for zeros. */
 Data texel_load(Wave *wave, TexelFormat format, const Place *place, unsigned lane);
 void texel_store(Wave *wave, TexelFormat format, Place place, unsigned lane, const Data *texel);
-/* Between components and pairs of 16-bit ones. */
-Data texel_pack(TexelFormat format, const Data *texel);
-Data texel_unpack(TexelFormat format, const Data *packed);
+/* Between components and 16-bit ones, which come in pairs on all but the first gfx8. */
+Data texel_pack(const Wave *wave, TexelFormat format, const Data *texel);
+Data texel_unpack(const Wave *wave, TexelFormat format, const Data *packed);
 
 static inline unsigned texel_bytes(TexelFormat format) {
     return (format.widths[0] + format.widths[1] + format.widths[2] + format.widths[3]) / 8U;

@@ -1,8 +1,16 @@
 /* Buffer instructions: addressing and range checks by a resource (Vega 8.1.5, RDNA 3 9.4). */
 #include "emu/access.h"
 
-/* The checks that RDNA selects in the resource; gfx9 infers one of the last three. */
-typedef enum RangeCheck { RANGE_RECORD, RANGE_INDEX, RANGE_NONE, RANGE_BYTES } RangeCheck;
+/* The checks that RDNA selects in the resource; gfx9 infers one of the middle three. The last
+ * two are gfx1250's, which counts the bytes of all records. */
+typedef enum RangeCheck {
+    RANGE_RECORD,
+    RANGE_INDEX,
+    RANGE_NONE,
+    RANGE_BYTES,
+    RANGE_WHOLE,
+    RANGE_WHOLE_AND_RECORD
+} RangeCheck;
 
 typedef struct BufferView {
     uint64_t base, records;
@@ -15,15 +23,31 @@ typedef struct BufferView {
 
 enum { SELECT_IDENTITY = 07654 };
 
+BufferExtent emu_buffer_extent(const Wave *wave, const uint32_t resource[4]) {
+    static const uint8_t stride_scales[] = {1, 4, 8, 32};
+    uint64_t low = load_little_endian(resource, 8), high = load_little_endian(resource + 2, 8);
+    if (!is_among(&wave->machine->target, CDNA5))
+        return (BufferExtent){low & low_bits(48), resource[2], resource[1] >> 16 & 0x3fff};
+    return (BufferExtent){low & low_bits(57), (low >> 57 | high << 7) & low_bits(45),
+                          (resource[3] >> 12 & 0x3fff) * stride_scales[resource[3] >> 26 & 3]};
+}
+
 static BufferView read_view(const Wave *wave, const Step *step) {
     uint32_t words[4];
     emu_access_read_resource(wave, *step_source(step, 1), words);
     uint32_t offset = emu_scalar_read_defined(wave, *step_source(step, 2), "an address");
-    BufferView view = {.base = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + offset,
-                       .records = words[2],
-                       .stride = words[1] >> 16 & 0x3fff,
-                       .index_stride = 8U << (words[3] >> 21 & 3),
-                       .adds_lane = words[3] >> 23 & 1};
+    BufferExtent extent = emu_buffer_extent(wave, words);
+    if (is_among(&wave->machine->target, CDNA5)) {
+        bool swizzles = words[3] >> 28 & 1;
+        return (BufferView){extent.base + offset,
+                            extent.records - MIN(offset, extent.records),
+                            extent.stride,
+                            .index_stride = 32,
+                            .element_bytes = swizzles ? 16 : 0,
+                            .check = swizzles ? RANGE_NONE : RANGE_WHOLE + (words[3] >> 29 & 1)};
+    }
+    BufferView view = {extent.base + offset, extent.records, extent.stride,
+                       .index_stride = 8U << (words[3] >> 21 & 3), .adds_lane = words[3] >> 23 & 1};
     unsigned format, swizzle = words[1] >> 30;
     if (target_has(&wave->machine->target, FEATURE_WORKGROUP_PROCESSOR)) {
         bool older = is_among(&wave->machine->target, RDNA1_AND_2);
@@ -67,6 +91,9 @@ static inline bool locate(const BufferView *view, uint32_t index, uint32_t offse
     *place = (Place){view->base + (uint32_t)within, SPACE_GLOBAL};
     if (view->check == RANGE_BYTES)
         return end <= view->records;
+    if (view->check >= RANGE_WHOLE)
+        return within + size <= view->records &&
+               (view->check == RANGE_WHOLE || end <= view->stride);
     if (view->check == RANGE_NONE)
         return true;
     return index < view->records && (view->check == RANGE_INDEX || end <= view->stride);
@@ -78,11 +105,11 @@ static void move_texel(Wave *wave, const Step *step, unsigned lane, TexelFormat 
     if (access.loads) {
         *data = texel_load(wave, format, place, lane);
         if (access.d16)
-            *data = texel_pack(format, data);
+            *data = texel_pack(wave, format, data);
         return;
     }
     if (access.d16)
-        *data = texel_unpack(format, data);
+        *data = texel_unpack(wave, format, data);
     for (unsigned i = access.components; i < MAX_ACCESS_DWORDS; i++)
         data->words[VALUE][i] = data->words[TWIN][i] = 0;
     if (place)
@@ -189,11 +216,26 @@ static void read_lanes(const Wave *wave, const Step *step, const BufferView *vie
     }
 }
 
+/* Before gfx9, a swizzled access must be aligned. */
+static void check_alignment(const Wave *wave, const Step *step, const BufferView *view,
+                            const BufferLanes *lanes) {
+    if (step->access.components || !view->element_bytes ||
+        !is_among(&wave->machine->target, EARLY_GCN))
+        return;
+    for_each_lane (lane, wave_exec(wave)) {
+        Place place;
+        if (locate(view, lanes->indices[lane], lanes->offsets[lane], 1, &place) &&
+            place.address & (MIN(step->access.size, 4U) - 1))
+            emu_wave_fault(wave, lane, "the address of a buffer access is misaligned");
+    }
+}
+
 void emu_buffer_execute(Wave *wave, const Step *step) {
     if (wave_exec(wave)) {
         BufferView view = read_view(wave, step);
         BufferLanes lanes;
         read_lanes(wave, step, &view, &lanes);
+        check_alignment(wave, step, &view, &lanes);
         uint64_t base = view.base;
         for_each_lane (lane, at_once(wave, step, &view, &lanes) ? 0 : wave_exec(wave)) {
             view.base = base + wide_address(&lanes, lane);

@@ -50,6 +50,11 @@ static void jump(Wave *wave, const Step *step) {
         write_result(wave, step, next);
 }
 
+static void jump_by(Wave *wave, const Step *step) {
+    uint64_t distance = emu_scalar_read_defined(wave, *step_source(step, 0), "the branch target");
+    wave->pc += step_source(step, 0)->reg == REG_LITERAL ? (uint64_t)(int32_t)distance : distance;
+}
+
 static void end_program(Wave *wave, const Step *step) {
     (void)step;
     emu_waits_finish(wave);
@@ -114,6 +119,20 @@ static void set_register(Wave *wave, const Step *step) {
         set_mode(wave, field.mask, emu_scalar_read_defined(wave, source, "MODE") << field.shift);
 }
 
+static void set_banks(Wave *wave, const Step *step) {
+    wave->vgpr_banks = (uint8_t)step->inst.mods.offset;
+}
+
+/* A wave has all its registers from the start. */
+static void allocate_vgprs(Wave *wave, const Step *step) {
+    (void)step;
+    wave->scc[VALUE] = wave->scc[TWIN] = true;
+}
+
+static void read_cycles(Wave *wave, const Step *step) {
+    write_result(wave, step, read_time(wave));
+}
+
 static void set_float_mode(Wave *wave, const Step *step) {
     unsigned shift = step->inst.op == S_DENORM_MODE ? 4 : 0;
     set_mode(wave, 15U << shift, (uint32_t)step->inst.mods.offset << shift);
@@ -150,10 +169,14 @@ static Execute *find_handler(unsigned op) {
         HANDLE(branch, S_BRANCH, S_CALL_B64, S_CBRANCH_SCC0, S_CBRANCH_SCC1);
         HANDLE(branch, S_CBRANCH_VCCZ, S_CBRANCH_VCCNZ, S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ);
         HANDLE(jump, S_GETPC_B64, S_SETPC_B64, S_SWAPPC_B64);
+        HANDLE(jump_by, S_ADD_PC_I64);
+        HANDLE(allocate_vgprs, S_ALLOC_VGPR);
+        HANDLE(set_banks, S_SET_VGPR_MSB);
+        HANDLE(read_cycles, S_GET_SHADER_CYCLES_U64);
         HANDLE(end_program, S_ENDPGM, S_ENDPGM_ORDERED_PS_DONE);
         HANDLE(emu_barriers_execute, S_BARRIER, S_BARRIER_SIGNAL, S_BARRIER_SIGNAL_ISFIRST);
         HANDLE(emu_barriers_execute, S_BARRIER_WAIT, S_GET_BARRIER_STATE);
-        HANDLE(trap, S_TRAP, S_SETHALT, S_SENDMSGHALT, S_CODE_END);
+        HANDLE(trap, S_TRAP, S_SETHALT, S_SENDMSGHALT, S_CODE_END, V_ILLEGAL);
         HANDLE(send_message, S_SENDMSG, S_SENDMSG_RTN_B32, S_SENDMSG_RTN_B64);
         HANDLE(read_clock, S_MEMTIME, S_MEMREALTIME);
         HANDLE(get_register, S_GETREG_B32);
@@ -164,7 +187,8 @@ static Execute *find_handler(unsigned op) {
         HANDLE(emu_waits_execute, S_WAITCNT, S_WAITCNT_VMCNT, S_WAITCNT_VSCNT, S_WAITCNT_LGKMCNT);
         HANDLE(emu_waits_execute, S_WAIT_IDLE, S_WAIT_LOADCNT, S_WAIT_STORECNT, S_WAIT_SAMPLECNT);
         HANDLE(emu_waits_execute, S_WAIT_DSCNT, S_WAIT_KMCNT, S_WAIT_LOADCNT_DSCNT);
-        HANDLE(emu_waits_execute, S_WAIT_STORECNT_DSCNT);
+        HANDLE(emu_waits_execute, S_WAIT_STORECNT_DSCNT, S_WAIT_XCNT, S_WAIT_ASYNCCNT,
+               S_WAIT_BVHCNT);
         HANDLE(control_cache, GLOBAL_INV, GLOBAL_WB, GLOBAL_WBINV);
         /* Timing, tracing and caches: memory is coherent here. */
         HANDLE(do_nothing, S_NOP, V_NOP, DS_NOP, V_PIPEFLUSH, V_CLREXCP, S_VERSION);
@@ -175,8 +199,10 @@ static Execute *find_handler(unsigned op) {
         HANDLE(do_nothing, S_DCACHE_WB, S_DCACHE_WB_VOL, BUFFER_GL0_INV, BUFFER_GL1_INV);
         HANDLE(do_nothing, BUFFER_WBL2, BUFFER_INVL2, BUFFER_INV, BUFFER_WBINVL1);
         HANDLE(do_nothing, BUFFER_WBINVL1_VOL, BUFFER_WBINVL1_SC, S_SLEEP_VAR, S_ATC_PROBE);
-        HANDLE(do_nothing, S_WAIT_EXPCNT, S_WAIT_BVHCNT, S_PREFETCH_INST, S_PREFETCH_INST_PC_REL);
-        HANDLE(do_nothing, S_PREFETCH_DATA, S_PREFETCH_DATA_PC_REL, S_BUFFER_PREFETCH_DATA);
+        HANDLE(do_nothing, S_WAIT_EXPCNT, S_PREFETCH_INST, S_PREFETCH_INST_PC_REL);
+        HANDLE(do_nothing, S_MONITOR_SLEEP, S_SETPRIO_INC_WG, FLAT_PREFETCH_B8, GLOBAL_PREFETCH_B8);
+        HANDLE(do_nothing, S_WAIT_TENSORCNT, S_PREFETCH_DATA, S_PREFETCH_DATA_PC_REL,
+               S_BUFFER_PREFETCH_DATA);
     }
     return NULL;
 }

@@ -106,6 +106,22 @@ static unsigned addressed_lane(const Wave *wave, const Step *step, unsigned lane
     return (lane & ~(span - 1)) | (address / 4 & (span - 1));
 }
 
+/* gfx1250's shuffles within groups of lanes, whose width is a power of two. */
+static unsigned shuffled_lane(unsigned op, unsigned lane, uint32_t amount, uint32_t width) {
+    unsigned within = lane & (width - 1), first = lane - within;
+    if (op == V_PERMLANE_BCAST_B32)
+        return (first + (amount & (width - 1))) % GROUP_LANES;
+    if (op == V_PERMLANE_UP_B32)
+        return within < amount ? lane : lane - amount;
+    uint64_t from = op == V_PERMLANE_DOWN_B32 ? (uint64_t)lane + amount : lane ^ amount;
+    return from < MIN((uint64_t)first + width, GROUP_LANES) ? from : lane;
+}
+
+static bool is_shuffle(unsigned op) {
+    return op == V_PERMLANE_BCAST_B32 || op == V_PERMLANE_UP_B32 || op == V_PERMLANE_DOWN_B32 ||
+           op == V_PERMLANE_XOR_B32;
+}
+
 static unsigned gather_source(const Wave *wave, const Step *step, unsigned lane, Copy copy) {
     switch (step->inst.op) {
     case DS_SWIZZLE_B32:
@@ -120,6 +136,10 @@ static unsigned gather_source(const Wave *wave, const Step *step, unsigned lane,
     case V_PERMLANE64_B32:
         return (lane ^ 32) % wave->machine->lanes;
     }
+    if (is_shuffle(step->inst.op))
+        return shuffled_lane(step->inst.op, lane,
+                             emu_scalar_read(wave, *step_source(step, 1), ISA_B32, copy),
+                             emu_scalar_read(wave, *step_source(step, 2), ISA_B32, copy));
     uint32_t selectors = emu_scalar_read(wave, *step_source(step, lane & 8 ? 2 : 1), ISA_B32, copy);
     unsigned row = (lane & ~15U) ^ (step->inst.op == V_PERMLANEX16_B32 ? 16 : 0);
     return row | (selectors >> 4 * (lane & 7) & 15);
@@ -128,7 +148,7 @@ static unsigned gather_source(const Wave *wave, const Step *step, unsigned lane,
 static void gather(Wave *wave, const Step *step) {
     unsigned op = step->inst.op, flags = step->inst.mods.flags;
     bool in_lds = step->unit == UNIT_LDS;
-    bool fetches_inactive = op == V_PERMLANE64_B32 || op == DS_BPERMUTE_FI_B32 ||
+    bool fetches_inactive = op == V_PERMLANE64_B32 || is_shuffle(op) || op == DS_BPERMUTE_FI_B32 ||
                             flags & INST_FETCH_INACTIVE || step_source(step, 0)->mods & MOD_HI;
     bool zeroes = in_lds || flags & INST_BOUND_CTRL || step_source(step, 1)->mods & MOD_HI;
     const Vgpr *data = source_vgpr(wave, step, op == DS_BPERMUTE_B32 || op == DS_BPERMUTE_FI_B32);
@@ -230,6 +250,10 @@ void emu_cross_lane_prepare(Step *step) {
     case V_WRITELANE_B32:
         step->execute = write_lane;
         break;
+    case V_PERMLANE_BCAST_B32:
+    case V_PERMLANE_UP_B32:
+    case V_PERMLANE_DOWN_B32:
+    case V_PERMLANE_XOR_B32:
     case V_PERMLANE16_B32:
     case V_PERMLANEX16_B32:
     case V_PERMLANE64_B32:

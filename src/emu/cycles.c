@@ -30,7 +30,8 @@ typedef struct Rates {
 
 static const Rates gcn_rates = {{4, 4, 4, 1, 1, 1},         4, 16, 4, 16, 4, 16,
                                 {320, 320, 64, 40, 400, 16}};
-static const Rates rdna_rates = {{2, 2, 2, 2, 1, 1}, 1, 32, 5, 10, 2, 12, {320, 320, 40, 30, 400}};
+static const Rates rdna_rates = {
+    {2, 2, 2, 2, 1, 1}, 1, 32, 5, 10, 2, 12, {320, 320, 40, 30, 400, 16, 320, 400}};
 
 enum {
     LDS_BYTES_PER_CYCLE = 128,

@@ -71,7 +71,7 @@ enum { SLOT_EXEC = 8, SLOT_M0, SLOT_VCC, SLOT_HARDWARE };
 
 struct HazardRoles {
     uint64_t first_in, second_in; /* sets of rules */
-    uint8_t passes;
+    uint8_t passes, vcc_dwords;   /* that it writes */
     uint8_t cleared; /* of hazards with so many instructions that precede it in the code */
     uint16_t operands[ROLE_COUNT];
 };
@@ -80,6 +80,7 @@ struct History {
     const Step *steps[HISTORY_SIZE];
     uint64_t count;
     uint64_t straight, next_address; /* instructions since the last jump */
+    const Step *spoiled_zero_flag;
     RdnaHistory rdna;
 };
 
@@ -205,6 +206,9 @@ void emu_hazards_classify(Machine *machine, Step *step) {
             roles->first_in |= (uint64_t)!!roles->operands[rules[i].first] << i;
             roles->second_in |= (uint64_t)!!roles->operands[rules[i].second] << i;
         }
+    for (unsigned i = 0; i < inst->def_count; i++)
+        if (inst->operands[i].reg / 2 == REG_VCC / 2)
+            roles->vcc_dwords = inst->operands[i].dwords;
     step->roles = roles;
 }
 
@@ -313,6 +317,21 @@ static void check_shift_amount(const Wave *wave, const Step *step) {
         emu_wave_fault(wave, NO_LANE, "a hazard: the shift amount is in the last allocated VGPR");
 }
 
+/* VCCZ does not follow a write to one half of VCC, and before gfx8 a scalar load spoils it until
+ * VCC is written with none in flight. The manuals say neither; LLVM works around both. */
+static void check_zero_flag(const Wave *wave, const Step *step) {
+    History *history = wave->history;
+    bool early = is_among(&wave->machine->target, GCN1 | GCN2);
+    if (step->info->flags & ISA_READS_VCC && history->spoiled_zero_flag)
+        emu_wave_fault(wave, NO_LANE, "a hazard: VCC must be written as a whole after %s",
+                       emu_step_describe(wave->machine, history->spoiled_zero_flag));
+    if (step->roles->vcc_dwords == 1 || (early && step->unit == UNIT_SCALAR_MEMORY))
+        history->spoiled_zero_flag = step;
+    else if (step->roles->vcc_dwords &&
+             !(early && wave->counts.issued[QUEUE_SCALAR] > wave->counts.completed[QUEUE_SCALAR]))
+        history->spoiled_zero_flag = NULL;
+}
+
 void emu_hazards_check(Wave *wave, const Step *step) {
     History *history = wave->history;
     if (wave->machine->is_rdna) {
@@ -329,6 +348,9 @@ void emu_hazards_check(Wave *wave, const Step *step) {
         if (history->straight >= reach)
             step->roles->cleared = reach;
     }
+    if (step->roles->vcc_dwords || step->info->flags & ISA_READS_VCC ||
+        step->unit == UNIT_SCALAR_MEMORY)
+        check_zero_flag(wave, step);
     unsigned xnack = wave->machine->target.xnack;
     if ((step->unit == UNIT_SCALAR_MEMORY || step->unit == UNIT_MEMORY) &&
         (xnack == ID_ON || xnack == ID_ANY) && wave->machine->checks & EMU_CHECK_REPLAY)
@@ -340,5 +362,6 @@ void emu_hazards_reset(Wave *wave) {
     if (!wave->history)
         wave->history = NEW_RAW(wave->machine->arena, History, 1);
     wave->history->count = wave->history->next_address = 0;
+    wave->history->spoiled_zero_flag = NULL;
     wave->history->rdna = (RdnaHistory){0};
 }

@@ -164,6 +164,11 @@ static void check_vector(const Wave *wave, const RdnaHistory *history, const Ste
          op == V_PERMLANE16_VAR_B32 || op == V_PERMLANEX16_VAR_B32) &&
         is_among(&wave->machine->target, RDNA1 | SINCE_RDNA3))
         fault(wave, "a vector instruction other than v_nop must follow", working);
+    /* On gfx1250 the next instruction runs beside a transcendental one (CDNA 5, 5.7.2). */
+    if (last && (last->info->flags & ~step->info->flags) & ISA_TRANSCENDENTAL &&
+        is_among(&wave->machine->target, CDNA5) &&
+        (written_sources(last, step, true) || written_sources(step, last, true)))
+        fault(wave, "a vector instruction must follow", last);
     if (history->transcendentals & low_bits(history->recent_count) &&
         target_has(&wave->machine->target, FEATURE_TRANS_USE_HAZARD))
         check_transcendental_use(wave, history, step);

@@ -1,4 +1,5 @@
 /* Image loads, stores, atomics and samples, on linear images of one level whose rows are packed.
+ * The faces of a cube, and the samples of a multisampled image, are stored as layers are.
  * The resource and sampler layouts are those of Vega 8.4 and RDNA 3 10.5 and 10.6. */
 #include "emu/access.h"
 
@@ -8,13 +9,15 @@ typedef enum ImageType {
     IMAGE_3D,
     IMAGE_CUBE,
     IMAGE_1D_ARRAY,
-    IMAGE_2D_ARRAY
+    IMAGE_2D_ARRAY,
+    IMAGE_2D_SAMPLES,
+    IMAGE_2D_SAMPLES_ARRAY
 } ImageType;
 
 /* A sampler's clamp field; adding one to the last three mirrors once around zero. */
 enum { CLAMP_WRAP, CLAMP_MIRROR, CLAMP_EDGE, CLAMP_HALF_BORDER = 4, CLAMP_BORDER = 6 };
 enum { BORDER_OPAQUE_BLACK = 1, BORDER_WHITE };
-enum { AXES = 3, FILTER_STEPS = 256 };
+enum { AXES = 4, CUBE_FACES = 6, FILTER_STEPS = 256 };
 
 typedef struct Image {
     Wave *wave;
@@ -22,9 +25,16 @@ typedef struct Image {
     uint64_t base;
     int64_t extents[AXES]; /* by coordinate, so the layers of a 1D array come second */
     unsigned coordinates, filtered_axes;
+    unsigned given_coordinates, given_axes; /* in the address, whatever the resource has */
+    bool is_cube;
     TexelFormat format;
     uint32_t sampler[4];
 } Image;
+
+/* By ImageType, and by the dimension that an instruction names. */
+static const struct {
+    uint8_t coordinates, filtered_axes;
+} shapes[] = {{1, 1}, {2, 2}, {3, 3}, {3, 2}, {2, 1}, {3, 2}, {3, 2}, {4, 2}};
 
 static Image read_image(Wave *wave, const Step *step) {
     uint32_t words[8] = {0};
@@ -40,12 +50,17 @@ static Image read_image(Wave *wave, const Step *step) {
                            : (words[1] >> 20 & 15) | (words[1] >> 26 & 7) << 4;
     image.format = texel_format(wave, format, words[3] & 0xfff);
     if (!type) /* an unbound image has no texels */
-        return (Image){wave, step, .coordinates = 1};
-    if (type < IMAGE_1D || type == IMAGE_CUBE || type > IMAGE_2D_ARRAY)
-        emu_wave_fault(wave, NO_LANE, "the emulator does not implement images of type %u", type);
-    bool layered = type >= IMAGE_1D_ARRAY;
-    image.filtered_axes = 1 + type - (layered ? IMAGE_1D_ARRAY : IMAGE_1D);
-    image.coordinates = image.filtered_axes + layered;
+        return (Image){wave, step, .coordinates = 1, .given_coordinates = 1};
+    if (type < IMAGE_1D)
+        emu_wave_fault(wave, NO_LANE, "the resource has the type %u, which is no image's", type);
+    unsigned given = rdna ? step->inst.mods.image.dim % COUNT_OF(shapes) : type - IMAGE_1D;
+    image.filtered_axes = shapes[type - IMAGE_1D].filtered_axes;
+    image.coordinates = shapes[type - IMAGE_1D].coordinates;
+    image.given_axes = shapes[given].filtered_axes;
+    image.given_coordinates = shapes[given].coordinates;
+    image.is_cube = type == IMAGE_CUBE;
+    if (type >= IMAGE_2D_SAMPLES)
+        image.extents[image.coordinates - 1] = INT64_C(1) << (words[3] >> (large ? 15 : 16) & 3);
     if (type == IMAGE_1D_ARRAY)
         image.extents[1] = image.extents[2];
     if (step->info->flags & ISA_SAMPLES)
@@ -53,11 +68,9 @@ static Image read_image(Wave *wave, const Step *step) {
     return image;
 }
 
-/* An item of the address, which is one tuple or several registers. */
-static uint32_t read_coordinate(const Image *image, unsigned lane, unsigned item) {
+/* A dword of the address, which is one tuple or several registers. Only `bits` of it matter. */
+static uint32_t read_address(const Image *image, unsigned lane, unsigned dword, uint32_t bits) {
     const Step *step = image->step;
-    bool halves = step->inst.mods.flags & INST_A16;
-    unsigned dword = halves ? item / 2 : item, shift = halves ? item % 2 * 16 : 0;
     for (unsigned i = 2; i < step_source_count(step); i++) {
         IsaOperand operand = *step_source(step, i);
         if (dword >= operand.dwords &&
@@ -72,13 +85,26 @@ static uint32_t read_coordinate(const Image *image, unsigned lane, unsigned item
             continue;
         }
         const Vgpr *vgpr = wave_vgpr(image->wave, operand.reg) + dword;
-        uint32_t mask = halves ? 0xffff : UINT32_MAX,
-                 word = vgpr_get(vgpr, lane, VALUE) >> shift & mask;
-        if (word != (vgpr_get(vgpr, lane, TWIN) >> shift & mask))
+        if ((vgpr_get(vgpr, lane, VALUE) ^ vgpr_get(vgpr, lane, TWIN)) & bits)
             emu_wave_require_defined(image->wave, lane_bit(lane), "an image coordinate");
-        return halves && step->info->flags & ISA_SAMPLES ? number_widen_half(word) : word;
+        return vgpr_get(vgpr, lane, VALUE) & bits;
     }
     return 0;
+}
+
+/* An item of a run that starts at a dword of the address. A sample's half becomes a float. */
+static uint32_t read_item(const Image *image, unsigned lane, unsigned first, unsigned item,
+                          bool halves) {
+    if (!halves)
+        return read_address(image, lane, first + item, UINT32_MAX);
+    unsigned shift = item % 2 * 16;
+    uint32_t half = read_address(image, lane, first + item / 2, 0xffffU << shift) >> shift;
+    return image->step->info->flags & ISA_SAMPLES ? number_widen_half(half) : half;
+}
+
+/* The level or the clamp counts as one more. */
+static uint32_t read_coordinate(const Image *image, unsigned lane, unsigned first, unsigned axis) {
+    return read_item(image, lane, first, axis, image->step->inst.mods.flags & INST_A16);
 }
 
 static bool locate(const Image *image, const int64_t texel[AXES], Place *place) {
@@ -92,14 +118,15 @@ static bool locate(const Image *image, const int64_t texel[AXES], Place *place) 
     return true;
 }
 
-static bool locate_lane(const Image *image, unsigned lane, Place *place) {
-    int64_t texel[AXES];
-    for (unsigned axis = 0; axis < image->coordinates; axis++)
-        texel[axis] = read_coordinate(image, lane, axis);
-    unsigned op = image->step->inst.op;
-    bool levelled = op == IMAGE_LOAD_MIP || op == IMAGE_STORE_MIP;
+/* `later` is added to the last coordinate. */
+static bool locate_lane(const Image *image, unsigned lane, unsigned later, Place *place) {
+    int64_t texel[AXES] = {0};
+    for (unsigned axis = 0; axis < MIN(image->coordinates, image->given_coordinates); axis++)
+        texel[axis] = read_coordinate(image, lane, 0, axis);
+    texel[image->coordinates - 1] += later;
     return locate(image, texel, place) &&
-           !(levelled && read_coordinate(image, lane, image->coordinates));
+           !(image->step->info->traits & TRAIT_LEVEL &&
+             read_coordinate(image, lane, 0, image->given_coordinates));
 }
 
 /* The texel that a clamp mode gives; outside the image for the border. */
@@ -137,30 +164,77 @@ typedef struct Footprint {
     float reference; /* of a comparing sample */
 } Footprint;
 
-/* The address holds offsets, a bias, a reference and derivatives before the coordinates, where the
- * instruction has them. With one level, the bias and the derivatives change nothing. */
-static Footprint find_footprint(const Image *image, unsigned lane, bool centred) {
-    unsigned traits = image->step->info->traits, item = 0, axes = image->filtered_axes;
+static uint64_t digest_unless_zero(uint64_t digest, unsigned place, uint32_t bits) {
+    return bits & ~FLOAT_SIGN ? hash_mix(hash_mix(digest, place), bits) : digest;
+}
+
+/* Reads the bias, the derivatives and the level, which change nothing where there is one level. In
+ * open memory they move the sample by a few texels instead, so that a misplaced one shows. Leaves
+ * `first` at the coordinates. */
+static unsigned read_detail(const Image *image, unsigned lane, unsigned *first) {
+    const Step *step = image->step;
+    unsigned traits = step->info->traits, axes = image->given_axes;
+    bool halves = step->inst.mods.flags & INST_A16, open = image->wave->machine->open;
+    bool packed = traits & TRAIT_G16 || (halves && !image->wave->machine->is_rdna);
+    unsigned bias = !!(traits & TRAIT_OFFSET), direction = packed ? (axes + 1) / 2 : axes;
+    unsigned slopes = population(traits & (TRAIT_OFFSET | TRAIT_BIAS | TRAIT_COMPARE));
+    *first = slopes + (traits & TRAIT_GRADIENTS ? 2 * direction : 0);
+    if (!open)
+        return 0;
+    uint64_t digest =
+        traits & TRAIT_BIAS ? digest_unless_zero(0, 1, read_item(image, lane, bias, 0, halves)) : 0;
+    for (unsigned i = 0; traits & TRAIT_GRADIENTS && i < 2 * axes; i++)
+        digest = digest_unless_zero(
+            digest, 2 + i, read_item(image, lane, slopes + i / axes * direction, i % axes, packed));
+    uint32_t level =
+        traits & TRAIT_LEVEL ? read_coordinate(image, lane, *first, image->given_coordinates) : 0;
+    return digest_unless_zero(digest, 0, level & FLOAT_SIGN ? 0 : level) >> 32 & 7;
+}
+
+/* In texels. Those of a cube's face run from 1 to 2, and eight layers make one cube. */
+static double read_position(const Image *image, unsigned lane, unsigned first, unsigned axis) {
     bool normalized = !(image->sampler[0] >> 15 & 1 || image->step->inst.mods.flags & INST_UNORM);
-    uint32_t offsets = traits & TRAIT_OFFSET ? read_coordinate(image, lane, item++) : 0;
-    item += !!(traits & TRAIT_BIAS);
-    Footprint footprint = {.reference = traits & TRAIT_COMPARE
-                                            ? float_from_bits(read_coordinate(image, lane, item++))
-                                            : 0};
-    if (traits & TRAIT_GRADIENTS)
-        item += 2 * (traits & TRAIT_G16 ? (axes + 1) / 2 : axes);
+    if (axis >= image->given_coordinates)
+        return 0;
+    double at = float_from_bits(read_coordinate(image, lane, first, axis));
+    if (axis < image->filtered_axes)
+        return (at - image->is_cube) * (normalized ? (double)image->extents[axis] : 1);
+    return rint(at) - (image->is_cube ? (8 - CUBE_FACES) * floor(rint(at) / 8) : 0);
+}
+
+/* The address holds offsets, a bias, a reference and derivatives before the coordinates, where the
+ * instruction has them. */
+static Footprint find_footprint(const Image *image, unsigned lane, bool centred) {
+    unsigned traits = image->step->info->traits, first, nudge = read_detail(image, lane, &first);
+    uint32_t offsets = traits & TRAIT_OFFSET ? read_address(image, lane, 0, UINT32_MAX) : 0;
+    Footprint footprint = {0};
+    if (traits & TRAIT_COMPARE)
+        footprint.reference = float_from_bits(read_address(
+            image, lane, population(traits & (TRAIT_OFFSET | TRAIT_BIAS)), UINT32_MAX));
     for (unsigned axis = 0; axis < image->coordinates; axis++) {
-        double at = float_from_bits(read_coordinate(image, lane, item + axis));
-        if (axis >= axes)
-            at = rint(at);
-        else
-            at = at * (normalized ? (double)image->extents[axis] : 1) - (centred ? 0.5 : 0) +
-                 (double)sign_extend(offsets >> 8 * axis, 6);
+        double at = read_position(image, lane, first, axis);
+        if (axis < image->filtered_axes)
+            at += (double)sign_extend(offsets >> 8 * axis, 6) - (centred ? 0.5 : 0) +
+                  (axis ? 0 : nudge);
         footprint.first[axis] = number_to_integer(floor(at), 32, true);
         footprint.fractions[axis] =
             isfinite(at) ? floor((at - floor(at)) * FILTER_STEPS) / FILTER_STEPS : 0;
     }
     return footprint;
+}
+
+/* The level that is used, then the one that the longer side of the quad's footprint asks for. */
+static Data find_level(const Image *image, unsigned lane) {
+    double squares[2] = {0};
+    unsigned corner = lane & ~3U;
+    for (unsigned side = 0; side < 2; side++)
+        for (unsigned axis = 0; axis < image->filtered_axes; axis++) {
+            double distance = read_position(image, corner + 1 + side, 0, axis) -
+                              read_position(image, corner, 0, axis);
+            squares[side] += distance * distance;
+        }
+    uint32_t level = float_bits((float)(log2(fmax(squares[0], squares[1])) / 2));
+    return (Data){{{0, level}, {0, level}}};
 }
 
 /* A comparing sample sees 1 or 0 in place of each texel. */
@@ -222,17 +296,35 @@ static Data rearrange(const Data *from, unsigned mask, bool spreads) {
     return to;
 }
 
+/* One component of four samples. */
+static Data gather_samples(const Image *image, unsigned lane) {
+    unsigned component = trailing_zeros(image->step->inst.mods.image.dmask) % MAX_ACCESS_DWORDS;
+    Data result;
+    for (unsigned i = 0; i < MAX_ACCESS_DWORDS; i++) {
+        Place place;
+        Data texel = texel_load(image->wave, image->format,
+                                locate_lane(image, lane, i, &place) ? &place : NULL, lane);
+        for (Copy copy = VALUE; copy <= TWIN; copy++)
+            result.words[copy][i] = texel.words[copy][component];
+    }
+    return result;
+}
+
 static Data read_texel(const Image *image, unsigned lane) {
     Place place;
+    if (image->step->inst.op == IMAGE_GET_LOD)
+        return find_level(image, lane);
+    if (image->step->inst.op == IMAGE_MSAA_LOAD)
+        return gather_samples(image, lane);
     if (image->step->info->traits & TRAIT_GATHERS)
         return gather(image, lane);
     if (image->step->info->flags & ISA_SAMPLES)
         return sample(image, lane);
     if (image->step->access.loads)
         return texel_load(image->wave, image->format,
-                          locate_lane(image, lane, &place) ? &place : NULL, lane);
+                          locate_lane(image, lane, 0, &place) ? &place : NULL, lane);
     Data sizes = {{{1, 1, 1, 1}, {1, 1, 1, 1}}};
-    for (unsigned axis = 0; axis < image->coordinates; axis++)
+    for (unsigned axis = 0; axis < MIN(image->coordinates, 3); axis++)
         sizes.words[VALUE][axis] = sizes.words[TWIN][axis] = image->extents[axis];
     return sizes;
 }
@@ -247,19 +339,19 @@ static void image_lane(const Image *image, unsigned lane) {
     Data data;
     if (access.stores || access.atomic) {
         data = emu_access_read_registers(wave, *step_source(step, 1), lane);
-        if (!locate_lane(image, lane, &place)) {
+        if (!locate_lane(image, lane, 0, &place)) {
             data = (Data){0};
         } else if (access.atomic) {
             data = emu_access_atomic(wave, access, place, lane, &data);
         } else {
-            data = halves ? texel_unpack(image->format, &data) : data;
+            data = halves ? texel_unpack(wave, image->format, &data) : data;
             data = rearrange(&data, mask, true);
             texel_store(wave, image->format, place, lane, &data);
         }
     } else {
         data = read_texel(image, lane);
         data = rearrange(&data, step->info->traits & TRAIT_GATHERS ? 15 : mask, false);
-        data = halves ? texel_pack(image->format, &data) : data;
+        data = halves ? texel_pack(wave, image->format, &data) : data;
     }
     emu_access_deliver(wave, step, lane, &data);
 }
@@ -277,14 +369,7 @@ void emu_image_prepare(Step *step) {
     Access *access = &step->access;
     unsigned operands = access->atomic == ATOMIC_COMPARE_SWAP ? 2 : 1;
     access->size = population(step->inst.mods.image.dmask) > operands ? 8 : 4;
-    unsigned op = step->inst.op;
-    bool implemented = access->atomic || op == IMAGE_LOAD || op == IMAGE_LOAD_MIP ||
-                       op == IMAGE_STORE || op == IMAGE_STORE_MIP || op == IMAGE_GET_RESINFO;
-    /* 16-bit coordinates are not laid out here together with what comes before them. */
-    unsigned prefixed =
-        step->info->traits & (TRAIT_OFFSET | TRAIT_BIAS | TRAIT_COMPARE | TRAIT_GRADIENTS);
-    if (step->info->flags & ISA_SAMPLES)
-        implemented = op != IMAGE_GET_LOD && op != IMAGE_GATHER4H && op != IMAGE_MSAA_LOAD &&
-                      !(prefixed && step->inst.mods.flags & INST_A16);
-    step->execute = implemented ? execute : NULL;
+    const char *name = step->info->name;
+    if (!strstr(name, "_pck") && !strstr(name, "_bvh") && step->inst.op != IMAGE_GATHER4H)
+        step->execute = execute;
 }

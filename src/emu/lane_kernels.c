@@ -143,11 +143,15 @@ static uint32_t insert(uint32_t word, uint32_t bytes, unsigned first, unsigned c
 }
 
 static float widen_byte(const LaneInputs *in, uint8_t bits, FloatShape shape) {
+    if (in->settings.unsigned_bytes)
+        return number_from_unsigned_byte(bits);
     return in->settings.open_bytes ? (float)number_decode(bits, shape)
                                    : number_from_byte(bits, shape);
 }
 
 static uint32_t narrow_byte(const LaneInputs *in, double value, FloatShape shape) {
+    if (in->settings.unsigned_bytes)
+        return number_to_unsigned_byte((float)value);
     return in->settings.open_bytes ? number_encode(value, shape)
                                    : number_to_byte((float)value, shape);
 }
@@ -184,6 +188,26 @@ static uint32_t shift_and_pack(int64_t low, int64_t high, unsigned shift, bool i
            (uint8_t)number_saturate(high >> shift, 8, is_signed) << 8;
 }
 
+static uint32_t saturate_bytes(uint32_t bytes, bool is_signed) {
+    uint32_t nibbles = 0;
+    for (unsigned i = 0; i < 4; i++)
+        nibbles |= (number_saturate(field(bytes, 8 * i, 8, is_signed), 4, is_signed) & 15) << 4 * i;
+    return nibbles;
+}
+
+static uint64_t look_up_nibbles(uint64_t table, uint64_t indices) {
+    uint64_t result = 0;
+    for (unsigned shift = 0; shift < 64; shift += 4)
+        result |= (table >> 4 * (indices >> shift & 15) & 15) << shift;
+    return result;
+}
+
+/* The sum wraps unless it is clamped. */
+static int64_t narrow_sum(int64_t sum, unsigned width, bool is_signed, bool clamp) {
+    return clamp ? number_saturate(sum, width, is_signed)
+                 : field((uint32_t)sum, 0, width, is_signed);
+}
+
 #define A ((uint64_t)a)
 #define B ((uint64_t)b)
 #define C ((uint64_t)c)
@@ -213,6 +237,8 @@ static uint32_t shift_and_pack(int64_t low, int64_t high, unsigned shift, bool i
 #define BYTE (in->settings.byte)
 #define UNSIGNED_24 ((A & 0xffffff) * (B & 0xffffff))
 #define SIGNED_24 ((int64_t)((int32_t)(a << 8) >> 8) * ((int32_t)(b << 8) >> 8))
+#define UNSIGNED_SUM narrow_sum((int64_t)(A + B), WIDTH, false, clamp)
+#define SIGNED_SUM narrow_sum(SA + SB, WIDTH, true, clamp)
 #define ZERO_FACTOR (FA == 0 || FB == 0)
 #define HALF_FMA number_round_to_odd((double)FA *FB + FC)
 #define FLOAT_DOT ((double)FA * FB + (double)float_from_bits(HA) * float_from_bits(HB) + FC)

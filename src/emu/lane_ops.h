@@ -8,13 +8,14 @@ enum { LANE_SOURCES = 4 };
 
 /* What stays the same each time that an instruction runs. */
 typedef struct LaneSettings {
-    uint8_t predicate; /* the relations for which a comparison holds */
-    uint8_t width;     /* of the result, in bits */
-    uint8_t byte;      /* of the result, for a conversion that writes only some */
-    uint8_t table;     /* of v_bitop3 */
-    uint8_t negated;   /* a bit for each source with the modifier */
-    bool open_bytes;   /* 8-bit floats are the Open Compute Project's, not CDNA 3's */
-    bool saturates;    /* an integer result is clamped */
+    uint8_t predicate;   /* the relations for which a comparison holds */
+    uint8_t width;       /* of the result, in bits */
+    uint8_t byte;        /* of the result, for a conversion that writes only some */
+    uint8_t table;       /* of v_bitop3 */
+    uint8_t negated;     /* a bit for each source with the modifier */
+    bool open_bytes;     /* 8-bit floats are the Open Compute Project's, not CDNA 3's */
+    bool unsigned_bytes; /* and of the format E5M3 */
+    bool saturates;      /* an integer result is clamped */
 } LaneSettings;
 
 /* A source of 16 bits arrives widened to 32, and a lane mask as 0 or 1. */
@@ -41,6 +42,7 @@ enum {
     LANE_RAW = 1 << 3,     /* sources keep their denormals */
     LANE_NO_NEGATION = 1 << 4,
     LANE_SELECTS = 1 << 5, /* a minimum or maximum, which flushes no denormals before gfx9 */
+    LANE_PAIRS = 1 << 7,   /* takes both halves of a source at once, as dot products do */
     LANE_WIDE = 1 << 6     /* a FAST row whose result has two dwords */
 };
 
@@ -48,7 +50,8 @@ enum {
 #define LANE_JOIN(a, b) a##b
 #define LANE_NAME(prefix, op, ...) LANE_JOIN(prefix, op)
 #define REAL(traits, result, ...) LANE(LANE_REAL | (traits), REAL_BITS(result), __VA_ARGS__)
-#define FAST_REAL(traits, result, ...) FAST_LANE(LANE_REAL | (traits), REAL_BITS(result), __VA_ARGS__)
+#define FAST_REAL(traits, result, ...)                                                             \
+    FAST_LANE(LANE_REAL | (traits), REAL_BITS(result), __VA_ARGS__)
 #define FAST_LANE(...) LANE(__VA_ARGS__)
 
 typedef enum LaneRow {

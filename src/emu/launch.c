@@ -120,6 +120,7 @@ static void launch_wave(Wave *wave, const uint32_t size[3]) {
     wave->mode = kernel->mode;
     wave->scratch_ready = wave->flat_scratch[0] = wave->flat_scratch[1] = 0;
     wave->state = WAVE_RUNNING;
+    wave->vgpr_banks = 0;
     wave->has_signalled = wave->barrier_complete = false;
     emu_hazards_reset(wave);
     if (machine->shader) {
@@ -204,7 +205,7 @@ static void load(Machine *machine) {
                                                : load_kernel(machine->arena, machine->object,
                                                              str_of(run->dispatch->kernel));
     machine->target = machine->object->target;
-    if (!is_among(&machine->target, GCN | RDNA1_AND_2 | RDNA3 | RDNA4))
+    if (!is_among(&machine->target, GCN | RDNA1_AND_2 | SINCE_RDNA3))
         fail(machine->context, "the emulator does not run code for %s",
              machine->target.processor->name);
     /* An object does not say whether its code names the halves of registers. */

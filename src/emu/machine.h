@@ -35,6 +35,9 @@ enum { REGION_IMAGE = 1, REGION_KERNARGS, REGION_PACKET, REGION_QUEUE, REGION_AR
 #define SCRATCH_ADDRESS (UINT64_C(0x7000) << 32)
 #define SHARED_APERTURE (UINT64_C(0x10000) << 32)
 #define PRIVATE_APERTURE (UINT64_C(0x20000) << 32)
+/* On gfx1250 a flat address names private memory by this, a lane and an offset (CDNA 5, 10.2). */
+#define SCRATCH_BASE (UINT64_C(1) << 60 | 0x1000)
+enum { SCRATCH_APERTURE_SHIFT = 58, SCRATCH_LANE_SHIFT = 52 };
 
 typedef struct Region {
     const char *name;
@@ -61,7 +64,7 @@ Bytes emu_memory_bytes(Wave *wave, Place place, unsigned lane, unsigned size, bo
 void emu_races_check(const Wave *wave, Place place, unsigned lane, Bytes bytes,
                      const uint8_t *stored);
 /* The place that a flat address names. */
-Place emu_memory_flat_place(uint64_t address);
+Place emu_memory_flat_place(const Wave *wave, unsigned lane, uint64_t address);
 /* Where the wave's private memory lies in the global address space. */
 uint64_t emu_memory_scratch_address(const Wave *wave);
 void emu_memory_fill_undefined(uint8_t *value, uint8_t *twin, size_t size);
@@ -120,7 +123,8 @@ typedef enum AtomicOp {
     ATOMIC_OR,
     ATOMIC_XOR,
     ATOMIC_MASK_OR,
-    ATOMIC_WRAP
+    ATOMIC_WRAP,
+    ATOMIC_ARRIVE
 } AtomicOp;
 
 typedef enum Element {
@@ -165,6 +169,7 @@ struct Step {
     };
     uint8_t size, unit;
     uint8_t wait_states;
+    uint8_t vgpr_banks; /* under which it was decoded */
     /* The registers that it names, as words of a wave's `busy` set. */
     bool watches_all;
     uint8_t watched_count, watched_words[WATCHED_WORDS];
@@ -204,6 +209,14 @@ static inline bool is_vector_register(unsigned reg) {
     return reg >= REG_VGPR0 && reg < REG_COUNT;
 }
 
+static inline bool is_constant(unsigned reg) {
+    return reg == REG_LITERAL || reg == REG_LITERAL64 ||
+           (reg >= REG_INLINE_ZERO && reg < REG_SCRATCH_BASE) ||
+           (reg >= REG_INLINE_HALF && reg < REG_VCCZ);
+}
+
+uint64_t emu_step_constant(const Machine *machine, const Step *step, unsigned reg, IsaType type);
+
 /* Each sets `execute`, and what that needs, if it implements the instruction. */
 void emu_scalar_prepare(const Machine *machine, Step *step);
 void emu_control_prepare(Step *step);
@@ -212,6 +225,7 @@ void emu_cross_lane_prepare(Step *step);
 void emu_matrix_prepare(Machine *machine, Step *step);
 void emu_scaled_prepare(Step *step);
 void emu_scalar_float_prepare(Machine *machine, Step *step);
+void emu_stand_in_prepare(const Machine *machine, Step *step);
 void emu_access_prepare(Step *step);
 
 /* ---- Waves ---- */
@@ -231,7 +245,9 @@ typedef enum Queue {
     QUEUE_LDS,
     QUEUE_SCALAR,
     QUEUE_SAMPLES,
-    QUEUE_STORE_DATA,
+    QUEUE_SOURCES, /* an instruction leaves it once it has no more need of its sources */
+    QUEUE_ASYNC,
+    QUEUE_RAYS,
     QUEUE_COUNT
 } Queue;
 
@@ -254,7 +270,8 @@ struct Wave {
     uint32_t mode;
     uint32_t flat_scratch[2]; /* where it is a hardware register */
     bool scc[2];
-    Vgpr *vgprs; /* the allocated VGPRs, then the AGPRs */
+    uint8_t vgpr_banks; /* as s_set_vgpr_msb has them */
+    Vgpr *vgprs;        /* the allocated VGPRs, then the AGPRs */
     uint8_t *scratch[2];
     uint32_t scratch_ready; /* bytes of each lane that hold at least garbage */
     unsigned index;         /* in its workgroup */
@@ -285,7 +302,8 @@ struct Machine {
     VEC(LocalArgument) locals;
     OpenMemory *open; /* NULL unless memory is open */
     uint8_t *lds[2];
-    uint8_t *gds; /* NULL until it is used */
+    uint64_t streamout[16]; /* the registers of ds_add_gs_reg_rtn */
+    uint8_t *gds;           /* NULL until it is used */
     uint32_t lds_bytes, private_bytes;
     const LoadedSymbol *last_function; /* where the last instruction was decoded */
     Step **steps;                      /* by dword of the image */
@@ -411,6 +429,8 @@ void emu_waits_check_operand(const Wave *wave, IsaOperand operand);
 void emu_waits_issue(Wave *wave, unsigned queues);
 /* Records a scalar load, which reads its bytes only when it is waited for. */
 void emu_waits_issue_scalar(Wave *wave, IsaOperand result, Bytes bytes);
+/* Before each instruction on gfx1250, some of which wait for XCNT by themselves. */
+void emu_waits_translate(Wave *wave, const Step *step);
 /* Ends the wave. */
 void emu_waits_finish(Wave *wave);
 void emu_waits_execute(Wave *wave, const Step *step);

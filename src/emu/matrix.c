@@ -4,7 +4,7 @@
  * term by term, as a chain of FMAs. */
 #include "emu/matrix.h"
 
-enum { MAX_RESULT_DWORDS = 32, TILE_ROWS = 4, TILE_COLUMNS = 16, SCALED_BLOCK = 32 };
+enum { MAX_RESULT_DWORDS = 32, TILE_ROWS = 4, TILE_COLUMNS = 16 };
 
 typedef float Numbers[MAX_LANES];
 
@@ -114,10 +114,10 @@ static void read_sparse(Product *product) {
     if (product->plan->family != MATRIX_MFMA)
         key = !!(step_source(step, 0)->mods & MOD_HI) + 2 * !!(step_source(step, 1)->mods & MOD_HI);
     Words buffer;
-    const uint32_t *indices = read_dword(product, 2, 0, buffer);
     memset(product->factors[0], 0, factor.items * sizeof(Numbers));
     read_items(product, 0, stored, product->dots);
     for (unsigned item = 0; item < stored; item++) {
+        const uint32_t *indices = read_dword(product, 2, item / 16, buffer);
         unsigned shift = 2 * (key * stored + item) % 32;
         for_each_lane (lane, product->lanes)
             product->factors[0][item / 2 * 4 + (indices[lane] >> shift & 3)][lane] +=
@@ -163,15 +163,27 @@ static double read_double(const Product *product, unsigned source, unsigned item
                             (uint64_t)is_negated(product, source, 0) << 63);
 }
 
-/* A lane has a power of two for one block of its row or column (CDNA 4, 7.2). That of a constant
- * float is its exponent. */
-static double read_scale(const Product *product, unsigned side, unsigned row, unsigned k) {
+/* In MFMA a lane has the scale of one block of its row or column, and that of a constant float is
+ * its exponent (CDNA 4, 7.2). In WMMA it has those of all blocks (CDNA 5, 7.12.6.2). */
+static uint8_t scale_bits(const Product *product, unsigned side, unsigned row, unsigned block) {
     IsaOperand operand = *step_source(product->step, 3 + side);
-    unsigned shift = (operand.mods & MOD_HI ? 8 : 0) + (operand.mods & MOD_SEL_HI ? 16 : 0);
-    uint32_t word = read_lane(product, 3 + side, 0, k / SCALED_BLOCK * product->plan->size + row);
-    uint64_t exponent =
-        word >> (operand.reg >= REG_INLINE_HALF && operand.reg < REG_VCCZ ? 23 : shift) & 0xff;
-    return exponent == 0xff ? NAN : double_from_bits((exponent + 1023 - 127) << 52);
+    if (product->plan->family == MATRIX_MFMA) {
+        unsigned shift = (operand.mods & MOD_HI ? 8 : 0) + (operand.mods & MOD_SEL_HI ? 16 : 0);
+        return read_lane(product, 3 + side, 0, block * product->plan->size + row) >>
+               (operand.reg >= REG_INLINE_HALF && operand.reg < REG_VCCZ ? 23 : shift);
+    }
+    if (!is_vector_register(operand.reg))
+        return operand.reg == REG_INLINE_ZERO ? 127 : read_lane(product, 3 + side, 0, 0);
+    return read_lane(product, 3 + side, block / 4, row + (operand.mods & MOD_HI ? 16 : 0)) >>
+           block % 4 * 8;
+}
+
+static double read_scale(const Product *product, unsigned side, unsigned row, unsigned k) {
+    uint64_t bits = scale_bits(product, side, row, k / product->plan->scaled_block);
+    unsigned format = product->step->inst.mods.matrix.scale_formats >> 2 * side & 3;
+    if (format)
+        return format == 1 ? number_from_unsigned_byte(bits) : number_decode(bits, SHAPE_FP8);
+    return bits == 0xff ? NAN : double_from_bits((bits + 1023 - 127) << 52);
 }
 
 /* The bit of the registers at which an item of C or D starts. RDNA 3 keeps one of 16 bits in a half
@@ -282,7 +294,7 @@ static double add_terms(const Product *product, unsigned item, unsigned lane, do
                               ? read_double(product, side, 0, place)
                               : product->factors[side][place / MAX_LANES][place % MAX_LANES];
         }
-        if (product->step->info->traits & TRAIT_SCALED && k % SCALED_BLOCK == 0)
+        if (plan->scaled_block && k % plan->scaled_block == 0)
             scale = read_scale(product, 0, starts[0], k) * read_scale(product, 1, starts[1], k);
         sum = plan->factors[0].type == MATRIX_F32
                   ? fmaf((float)terms[0], (float)terms[1], (float)sum)
@@ -321,7 +333,7 @@ static uint64_t encode(const Product *product, double sum) {
 static void compute(Product *product, Words *results) {
     const MatrixPlan *plan = product->plan;
     bool tiled = plan->size >= TILE_COLUMNS && plan->factors[0].type != MATRIX_F32 &&
-                 plan->result != MATRIX_F64 && !(product->step->info->traits & TRAIT_SCALED);
+                 plan->result != MATRIX_F64 && !plan->scaled_block;
     if (plan->result != MATRIX_F64)
         read_factors(product);
     if (tiled)

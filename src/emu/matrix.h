@@ -40,7 +40,8 @@ struct MatrixPlan {
     uint8_t family;
     uint8_t size, depth, blocks; /* blocks of (size x depth) times (depth x size) */
     uint8_t result, result_bits, result_items;
-    bool sparse; /* A holds two of each four elements, and a register says which */
+    uint8_t scaled_block; /* elements that share a scale, or 0 */
+    bool sparse;          /* A holds two of each four elements, and a register says which */
     MatrixFactor factors[2];
     /* For each k, where row 0 of A and column 0 of B are, as item * MAX_LANES + lane. */
     uint16_t places[2][MATRIX_MAX_DEPTH];

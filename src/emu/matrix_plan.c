@@ -23,7 +23,9 @@ static bool read_name(const Step *step, MatrixPlan *plan) {
     Str name = str_of(step->info->name);
     str_split(&name, '_');
     str_split(&name, '_');
-    str_consume(&name, "scale_");
+    plan->scaled_block = str_consume(&name, "scale_")     ? 32
+                         : str_consume(&name, "scale16_") ? 16
+                                                          : 0;
     plan->result = find_type(str_split(&name, '_'));
     char *rest;
     plan->size = strtoul(name.at, &rest, 10);
@@ -53,8 +55,8 @@ static void lay_out(const Machine *machine, MatrixPlan *plan, unsigned side) {
     factor->groups = plan->family == MATRIX_WMMA_REPEATED ? 1 : MIN(machine->lanes / width, most);
     factor->items = plan->depth / factor->groups;
     factor->run = factor->items;
-    if (plan->family == MATRIX_MFMA && factor->bits >= 8 && thinning == 1)
-        factor->run = MIN(factor->items, 128 / factor->bits);
+    if (plan->family == MATRIX_MFMA ? thinning == 1 : !plan->sparse)
+        factor->run = MIN(factor->items, factor->bits >= 8 ? 128 / factor->bits : 32);
     for (unsigned group = 0; group < factor->groups; group++)
         for (unsigned item = 0; item < factor->items; item++) {
             unsigned k =

@@ -31,7 +31,14 @@ const LoadedSymbol *emu_memory_symbol(const Machine *machine, uint64_t offset) {
     return NULL;
 }
 
-Place emu_memory_flat_place(uint64_t address) {
+Place emu_memory_flat_place(const Wave *wave, unsigned lane, uint64_t address) {
+    if (address >> SCRATCH_APERTURE_SHIFT == SCRATCH_BASE >> SCRATCH_APERTURE_SHIFT &&
+        is_among(&wave->machine->target, CDNA5)) {
+        if ((address >> SCRATCH_LANE_SHIFT) % MAX_LANES != lane)
+            emu_wave_fault(wave, lane, "a flat address names the scratch of another lane");
+        return (Place){address - SCRATCH_BASE - ((uint64_t)lane << SCRATCH_LANE_SHIFT),
+                       SPACE_PRIVATE};
+    }
     uint64_t offset = (uint32_t)address, base = address - offset;
     if (base == SHARED_APERTURE || base == PRIVATE_APERTURE)
         return (Place){offset, base == SHARED_APERTURE ? SPACE_LDS : SPACE_PRIVATE};

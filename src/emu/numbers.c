@@ -78,6 +78,18 @@ uint8_t number_to_byte(float value, FloatShape shape) {
     return magnitude && signbit(value) ? magnitude | 0x80 : magnitude;
 }
 
+float number_from_unsigned_byte(uint8_t bits) {
+    int field = bits >> 3;
+    return bits == UINT8_MAX
+               ? NAN
+               : ldexpf((bits & 7) | !!field << 3, MAX(field, 1) - bias(SHAPE_E5M3) - 3);
+}
+
+uint8_t number_to_unsigned_byte(float value) {
+    uint32_t magnitude = round_magnitude(float_bits(value), 3, bias(SHAPE_E5M3), ROUND_NEAREST);
+    return MIN(magnitude, UINT8_MAX);
+}
+
 /* The exponent and mantissa fields of the largest finite number. */
 static uint32_t largest_finite(FloatShape shape) {
     if (shape.exponent_bits >= SHAPE_BF8.exponent_bits)

@@ -19,6 +19,7 @@ typedef struct FloatShape {
 #define SHAPE_FLOAT ((FloatShape){8, 23})
 #define SHAPE_DOUBLE ((FloatShape){11, 52})
 #define SHAPE_FP8 ((FloatShape){4, 3})
+#define SHAPE_E5M3 ((FloatShape){5, 3})
 #define SHAPE_BF8 ((FloatShape){5, 2})
 
 #define FLOAT_SIGN 0x80000000U
@@ -89,6 +90,9 @@ static inline float number_exp2(uint32_t bits) {
 /* CDNA 3's bytes: no infinity, and NaN in the place of minus zero. */
 float number_from_byte(uint8_t bits, FloatShape shape);
 uint8_t number_to_byte(float value, FloatShape shape);
+/* E5M3, which has no sign and no infinity. */
+float number_from_unsigned_byte(uint8_t bits);
+uint8_t number_to_unsigned_byte(float value);
 
 /* Any shape of at most 32 bits. Those of a byte or less are the Open Compute Project's: fp8 has no
  * infinity, and the smaller ones no NaN either, so they saturate. */

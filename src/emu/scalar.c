@@ -13,6 +13,10 @@ uint64_t emu_scalar_read_special(const Wave *wave, IsaOperand operand, IsaType t
     case REG_SHARED_LIMIT:
     case REG_PRIVATE_LIMIT:
         return operand.dwords == 2 ? aperture | UINT32_MAX : UINT32_MAX;
+    case REG_SCRATCH_BASE:
+    case REG_SCRATCH_BASE + 1:
+        return operand.dwords == 2 ? SCRATCH_BASE
+                                   : (uint32_t)(SCRATCH_BASE >> 32 * (operand.reg % 2));
     case REG_VCCZ:
     case REG_EXECZ:
         return !(wave_pair(wave, operand.reg == REG_VCCZ ? REG_VCC : REG_EXEC, copy) &
@@ -25,7 +29,7 @@ uint64_t emu_scalar_read_special(const Wave *wave, IsaOperand operand, IsaType t
     }
     if (type == ISA_MASK || type == ISA_TUPLE)
         type = operand.dwords == 2 ? ISA_B64 : ISA_B32;
-    return isa_constant_value(&wave->machine->target, operand.reg, wave->step->inst.literal, type);
+    return emu_step_constant(wave->machine, wave->step, operand.reg, type);
 }
 
 uint64_t emu_scalar_read_defined(const Wave *wave, IsaOperand operand, const char *what) {
@@ -93,18 +97,15 @@ static bool is_implemented(unsigned op) {
     return false;
 }
 
-static bool is_constant(unsigned reg) {
-    return reg == REG_LITERAL || reg == REG_NULL || (reg >= REG_INLINE_ZERO && reg < REG_SHARED_BASE) ||
-           (reg >= REG_INLINE_HALF && reg < REG_VCCZ);
-}
-
 static uint64_t constant_source(const Machine *machine, const Step *step, unsigned index) {
     unsigned op = step->inst.op, reg = step_source(step, index)->reg;
     /* The signed 64-bit instructions extend the sign of a literal. */
-    if (reg == REG_LITERAL && !index && (op == S_ASHR_I64 || op == S_BFE_I64 || op == S_CLS_I32_I64))
+    if (reg == REG_LITERAL && !index &&
+        (op == S_ASHR_I64 || op == S_BFE_I64 || op == S_CLS_I32_I64))
         return sign_extend(step->inst.literal, 32);
-    IsaType type = step->info->slots[step->inst.def_count + index].type == ISA_B64 ? ISA_B64 : ISA_B32;
-    return reg == REG_NULL ? 0 : isa_constant_value(&machine->target, reg, step->inst.literal, type);
+    IsaType type =
+        step->info->slots[step->inst.def_count + index].type == ISA_B64 ? ISA_B64 : ISA_B32;
+    return emu_step_constant(machine, step, reg, type);
 }
 
 static inline uint64_t read_source(const Wave *wave, const Step *step, unsigned index, Copy copy) {
@@ -165,7 +166,8 @@ void emu_scalar_prepare(const Machine *machine, Step *step) {
         else
             step->scalar.variables |= 1U << i;
     if (info->format == FMT_SOPK)
-        step->scalar.constants[1] = (uint32_t)(strstr(info->name, "_u32") ? (uint16_t)step->inst.mods.offset
-                                                            : (int16_t)step->inst.mods.offset);
+        step->scalar.constants[1] =
+            (uint32_t)(strstr(info->name, "_u32") ? (uint16_t)step->inst.mods.offset
+                                                  : (int16_t)step->inst.mods.offset);
     step->execute = info->flags & ISA_READS_M0 ? execute_relative : execute;
 }

@@ -1,5 +1,5 @@
 /* CDNA 4's conversions between ordinary floats and those of 8, 6 and 4 bits, with a power of two as
- * the scale. The name gives the rest: v_cvt_scalef32_[sr_][pk_, pk32_ or 2xpk16_]RESULT_SOURCE. */
+ * the scale. The name gives the rest: v_cvt_scalef32_[sr_][pk_, pkN_ or 2xpk16_]RESULT_SOURCE. */
 #include "emu/machine.h"
 
 enum { MAX_DWORDS = 32 };
@@ -87,6 +87,8 @@ void emu_scaled_prepare(Step *step) {
     ScaledConversion plan = {.stochastic = str_consume(&name, "sr_")};
     bool interleaves = str_consume(&name, "2xpk16_");
     plan.count = interleaves || str_consume(&name, "pk32_") ? 32
+                 : str_consume(&name, "pk16_")              ? 16
+                 : str_consume(&name, "pk8_")               ? 8
                  : str_consume(&name, "pk_")                ? 2
                                                             : 1;
     Str result = str_split(&name, '_');

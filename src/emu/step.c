@@ -19,6 +19,12 @@ const char *emu_step_describe(const Machine *machine, const Step *step) {
     return text.at;
 }
 
+uint64_t emu_step_constant(const Machine *machine, const Step *step, unsigned reg, IsaType type) {
+    return reg == REG_LITERAL64
+               ? isa_literal64(&step->inst)
+               : isa_constant_value(&machine->target, reg, step->inst.literal, type);
+}
+
 static void check_scalar_registers(const Wave *wave, IsaOperand operand) {
     Machine *machine = wave->machine;
     unsigned end = operand.reg + operand.dwords;
@@ -51,6 +57,34 @@ void emu_wave_check_registers(const Wave *wave, IsaOperand operand) {
                        accumulator ? "AGPRs" : "VGPRs", declared);
 }
 
+/* gfx1250 takes the two high bits of a register's number from a mode, by the operand's place in the
+ * encoding (CDNA 5, 3.3.2.3). Returns 0 to 2 for the sources' fields, 3 for the result's, or 4. */
+static unsigned bank_field(const Step *step, unsigned index) {
+    enum { RESULT = 3, NONE = 4 };
+    const IsaInst *inst = &step->inst;
+    if (index < inst->def_count)
+        return RESULT;
+    unsigned source = index - inst->def_count, format = step->info->format;
+    if (inst->mods.encoding == ENC_DUAL) {
+        bool second = index >= inst->mods.dual.first_source;
+        source = second ? index - inst->mods.dual.first_source : source;
+        const IsaInfo *half = isa_info(second ? inst->mods.dual.op : inst->op);
+        return half->flags & ISA_TIED && source == 2 ? RESULT : source;
+    }
+    if (step->info->flags & ISA_TIED && index + 1U == inst->operand_count)
+        return RESULT;
+    if (step->unit != UNIT_MEMORY || !source)
+        return source < RESULT ? source : NONE;
+    return format == FMT_BUFFER || step->info->traits & TRAIT_LDS ? RESULT : 1;
+}
+
+static void apply_banks(Step *step, unsigned banks) {
+    step->vgpr_banks = banks;
+    for (unsigned i = 0; banks && i < step->inst.operand_count; i++)
+        if (is_vector_register(step->inst.operands[i].reg))
+            step->inst.operands[i].reg += BANK_SIZE * (banks >> 2 * bank_field(step, i) & 3);
+}
+
 static Unit unit_of(IsaFormat format) {
     if (format <= FMT_SOPP)
         return UNIT_SCALAR;
@@ -80,6 +114,8 @@ static void prepare(Machine *machine, Step *step) {
         emu_vector_prepare(machine, step);
     else
         emu_access_prepare(step);
+    if (!step->execute)
+        emu_stand_in_prepare(machine, step);
 }
 
 /* Its size in bytes, or 0. */
@@ -133,6 +169,7 @@ Step *emu_step_decode(Wave *wave) {
     const char *problem = isa_check(&machine->target, &step->inst);
     if (problem)
         emu_wave_fault(wave, NO_LANE, "the instruction is illegal: %s", problem);
+    apply_banks(step, wave->vgpr_banks);
     for (unsigned i = 0; i < step->inst.operand_count; i++)
         emu_wave_check_registers(wave, step->inst.operands[i]);
     prepare(machine, step);
@@ -142,7 +179,7 @@ Step *emu_step_decode(Wave *wave) {
     emu_waits_prepare(machine, step);
     emu_hazards_classify(machine, step);
     machine->has_matrices |= step->info->format == FMT_MFMA;
-    machine->decoded++;
+    machine->decoded += !machine->steps[offset / sizeof(uint32_t)];
     return machine->steps[offset / sizeof(uint32_t)] = step;
 }
 

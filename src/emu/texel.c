@@ -144,24 +144,30 @@ void texel_store(Wave *wave, TexelFormat format, Place place, unsigned lane, con
     emu_access_store(wave, place, lane, &raw, 0, texel_bytes(format));
 }
 
-Data texel_pack(TexelFormat format, const Data *texel) {
+static unsigned halves_in_dword(const Wave *wave) {
+    return target_has(&wave->machine->target, FEATURE_UNPACKED_D16) ? 1 : 2;
+}
+
+Data texel_pack(const Wave *wave, TexelFormat format, const Data *texel) {
+    unsigned halves = halves_in_dword(wave);
     Data packed = {0};
     for (Copy copy = VALUE; copy <= TWIN; copy++)
         for (unsigned i = 0; i < MAX_ACCESS_DWORDS; i++) {
             uint32_t word = texel->words[copy][i];
             word =
                 texel_is_integer(format) ? word & 0xffff : number_narrow_half(word, ROUND_NEAREST);
-            packed.words[copy][i / 2] |= word << 16 * (i % 2);
+            packed.words[copy][i / halves] |= word << 16 * (i % halves);
         }
     return packed;
 }
 
-Data texel_unpack(TexelFormat format, const Data *packed) {
+Data texel_unpack(const Wave *wave, TexelFormat format, const Data *packed) {
+    unsigned halves = halves_in_dword(wave);
     NumberFormat kind = texel_is_integer(format) ? format.number : NUMBER_FLOAT;
     Data texel;
     for (Copy copy = VALUE; copy <= TWIN; copy++)
         for (unsigned i = 0; i < MAX_ACCESS_DWORDS; i++)
-            texel.words[copy][i] =
-                decode_channel(kind, 16, packed->words[copy][i / 2] >> 16 * (i % 2) & 0xffff);
+            texel.words[copy][i] = decode_channel(
+                kind, 16, packed->words[copy][i / halves] >> 16 * (i % halves) & 0xffff);
     return texel;
 }

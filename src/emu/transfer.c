@@ -101,6 +101,16 @@ static uint64_t combine_floats(Access access, uint64_t old, uint64_t operand, ui
     }
 }
 
+/* A barrier in LDS: a pending count, a phase above it, and the initial count (CDNA 5, 11.2.2). */
+static uint64_t arrive(uint64_t state, uint32_t count) {
+    enum { PENDING_BITS = 29 };
+    uint64_t pending = state & low_bits(PENDING_BITS), upper = state >> 32;
+    if (pending >= count)
+        return state - count;
+    return upper << 32 | (uint32_t)(state - pending - low_bits(PENDING_BITS) - 1) |
+           (upper & 0xffff);
+}
+
 uint64_t emu_access_combine(const Access *given, uint64_t old, uint64_t operand, uint64_t second) {
     Access access = *given;
     if (access.element == ELEMENT_FLOAT)
@@ -142,6 +152,8 @@ uint64_t emu_access_combine(const Access *given, uint64_t old, uint64_t operand,
         return old ^ operand;
     case ATOMIC_MASK_OR:
         return (old & ~operand) | second;
+    case ATOMIC_ARRIVE:
+        return arrive(old, operand);
     case ATOMIC_WRAP:
         return below ? old + second : old - operand;
     }

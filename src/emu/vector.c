@@ -34,7 +34,8 @@ static inline void broadcast(uint32_t *buffer, uint32_t word, uint64_t lanes) {
         buffer[lane] = word;
 }
 
-static inline void read_twins(uint32_t *restrict buffer, const Vgpr *restrict vgpr, uint64_t lanes) {
+static inline void read_twins(uint32_t *restrict buffer, const Vgpr *restrict vgpr,
+                              uint64_t lanes) {
     uint64_t undefined = vgpr->undefined;
     for_whole_groups (group, lane, lanes)
         buffer[lane] = blend(ones_in(undefined, group, lane), vgpr->lanes[TWIN][lane],
@@ -166,7 +167,7 @@ static inline void read_source(Evaluation *run, unsigned index, unsigned half, L
                                Words buffers[4]) {
     const Field *fields = run->plan->sources[index].fields;
     bool wide = fields[half].width == 64, flush = flushes(run, fields[half].type, false);
-    bool pairs = fields[half].is_half && run->step->info->flags & ISA_DOT && index < 2;
+    bool pairs = fields[half].is_half && run->plan->traits & LANE_PAIRS && index < 2;
     for (unsigned part = 0; part < (wide || pairs ? 2U : 1U); part++) {
         Field field = fields[pairs ? part : half];
         const uint32_t *words = read_words(run, index, wide ? part : field.dword,
@@ -190,12 +191,12 @@ static double scale_and_clamp(const Evaluation *run, double value, bool scales) 
     const IsaMods *mods = &run->step->inst.mods;
     if (scales)
         value = value == 0 ? 0 : value * factors[mods->omod & 3];
-    if (!(mods->flags & INST_CLAMP))
+    if (!run->plan->clamps)
         return value;
     if (!isnan(value))
         return value <= 0 ? 0 : MIN(value, 1);
-    bool keeps_nan = !(run->wave->mode & MODE_DX10_CLAMP) &&
-                     !is_among(&run->wave->machine->target, SINCE_RDNA4);
+    bool keeps_nan =
+        !(run->wave->mode & MODE_DX10_CLAMP) && !is_among(&run->wave->machine->target, SINCE_RDNA4);
     return keeps_nan ? value : 0;
 }
 
@@ -209,7 +210,7 @@ static inline void finish_reals(const Evaluation *run, Rounding rounding, uint32
     bool flush = flushes(run, type, true) ||
                  (mods->omod && is_among(&run->wave->machine->target, SINCE_RDNA4));
     bool scales = mods->omod && flush && !(run->wave->mode & MODE_IEEE);
-    for_each_lane (lane, scales || mods->flags & INST_CLAMP ? lanes : 0) {
+    for_each_lane (lane, scales || run->plan->clamps ? lanes : 0) {
         double value = type == ISA_F64 ? double_from_bits(words[lane] | (uint64_t)high[lane] << 32)
                                        : float_from_bits(words[lane]);
         value = scale_and_clamp(run, value, scales);
@@ -354,7 +355,7 @@ static void execute_displaced(Wave *wave, const Step *step, const uint32_t offse
         if (index >= step->inst.operand_count || !is_vector_register(operand->reg))
             continue;
         unsigned first = operand->reg >= REG_AGPR0 ? REG_AGPR0 : REG_VGPR0;
-        if (offsets[i] >= BANK_SIZE - (operand->reg - first))
+        if (offsets[i] >= MAX(wave->machine->kernel.vgprs, BANK_SIZE) - (operand->reg - first))
             emu_wave_fault(wave, NO_LANE, "the register index %u is out of range", offsets[i]);
         operand->reg += offsets[i];
         emu_wave_check_registers(wave, *operand);

@@ -44,7 +44,7 @@ struct LanePlan {
     uint8_t result_dwords; /* in vector registers */
     uint8_t mask_result;   /* its operand index, or NO_RESULT */
     uint8_t unused;        /* what becomes of the result's other bits, as in SDWA */
-    bool packed;
+    bool packed, clamps;
     Field result;
     Source sources[LANE_SOURCES];
     /* Under DPP: the lane that gives each its first source, the lanes that have one, and those that

@@ -32,18 +32,21 @@ static bool is_mixed(const Step *step) {
     return step->info->traits & TRAIT_MIXED;
 }
 
-static Field plan_source(const Step *step, LaneOp op, unsigned index, bool second) {
+static Field plan_source(const Machine *machine, const Step *step, LaneOp op, unsigned index,
+                         bool second) {
     const IsaMods *mods = &step->inst.mods;
     IsaType type = step->info->slots[step->inst.def_count + index].type;
     unsigned modifiers = step_source(step, index)->mods;
     if (is_mixed(step))
-        type = modifiers & MOD_SEL_HI ? ISA_F16 : ISA_F32;
+        type = !(modifiers & MOD_SEL_HI) ? ISA_F32 : type == ISA_BF16 ? ISA_BF16 : ISA_F16;
     Field field = field_of(type);
     bool upper = modifiers & MOD_HI, selects = step->info->format == FMT_VOP3P;
     if (second && step->inst.op != V_PK_MOV_B32)
         upper = !selects || modifiers & MOD_SEL_HI;
+    /* On gfx1250 a scalar gives both halves from one dword (CDNA 5, 7.7.1). */
     if (type == ISA_PK_F32)
-        field.dword = upper;
+        field.dword = upper && (isa_is_vector(step_source(step, index)->reg) ||
+                                !is_among(&machine->target, CDNA5));
     else if (field.width == 16 && upper)
         field.shift = 16;
     field.absolute = modifiers & MOD_ABS;
@@ -55,7 +58,8 @@ static Field plan_source(const Step *step, LaneOp op, unsigned index, bool secon
     }
     /* RDNA 4 selects the bytes of these with op_sel, in place of SDWA. */
     unsigned code = step->inst.op;
-    if (mods->encoding != ENC_SDWA && (code == V_CVT_F32_FP8 || code == V_CVT_F32_BF8))
+    if (mods->encoding != ENC_SDWA && (code == V_CVT_F32_FP8 || code == V_CVT_F32_BF8 ||
+                                       code == V_CVT_F16_FP8 || code == V_CVT_F16_BF8))
         select_sdwa(&field, (upper ? SDWA_BYTE2 : SDWA_BYTE0) + !!(modifiers & MOD_SEL_HI));
     if (mods->encoding != ENC_SDWA && (code == V_CVT_PK_F32_FP8 || code == V_CVT_PK_F32_BF8))
         select_sdwa(&field, upper ? SDWA_WORD1 : SDWA_WORD0);
@@ -91,7 +95,7 @@ static void plan_result(const Machine *machine, const Step *step, LanePlan *plan
     plan->result = field_of(type);
     if (plan->result.width == 16 && !plan->packed) {
         bool upper = inst->operands[0].mods & MOD_HI || inst->op == V_FMA_MIXHI_F16 ||
-                     inst->op == V_MAD_MIXHI_F16;
+                     inst->op == V_MAD_MIXHI_F16 || inst->op == V_FMA_MIXHI_BF16;
         plan->result.shift = upper ? 16 : 0;
         plan->unused = keeps_other_half(machine, step) ? SDWA_UNUSED_PRESERVE : SDWA_UNUSED_PAD;
     }
@@ -106,16 +110,14 @@ static void plan_origin(const Machine *machine, const Step *step, unsigned index
     source->type = is_mixed(step) ? source->fields[0].type
                                   : step->info->slots[step->inst.def_count + index].type;
     source->index = reg;
-    bool is_constant = reg == REG_LITERAL || (reg >= REG_INLINE_ZERO && reg < REG_SHARED_BASE) ||
-                       (reg >= REG_INLINE_HALF && reg < REG_VCCZ);
     source->kind = source->type == ISA_MASK ? SOURCE_MASK
                    : isa_is_vector(reg)     ? SOURCE_VGPR
                    : isa_is_scalar(reg)     ? SOURCE_SGPR
-                   : is_constant            ? SOURCE_CONSTANT
+                   : is_constant(reg)       ? SOURCE_CONSTANT
                                             : SOURCE_SPECIAL;
     if (source->kind != SOURCE_CONSTANT)
         return;
-    uint64_t value = isa_constant_value(&machine->target, reg, step->inst.literal, source->type);
+    uint64_t value = emu_step_constant(machine, step, reg, source->type);
     source->constant[0] = (uint32_t)value;
     source->constant[1] = value >> 32;
 }
@@ -169,25 +171,31 @@ LanePlan *emu_plan_create(const Machine *machine, const Step *step) {
         return NULL;
     LanePlan *plan = NEW(machine->arena, LanePlan);
     plan->kernel = op.kernel;
-    plan->traits = op.traits;
+    plan->traits = op.traits | (step->info->flags & ISA_DOT ? LANE_PAIRS : 0);
+    /* On gfx1250 the bit chooses another format for these (CDNA 5, 7.6.3). */
+    bool unsigned_bytes =
+        inst->mods.flags & INST_CLAMP && is_among(&machine->target, CDNA5) &&
+        (inst->op == V_CVT_F32_FP8 || inst->op == V_CVT_PK_FP8_F32 || inst->op == V_CVT_SR_FP8_F32);
+    plan->clamps = inst->mods.flags & INST_CLAMP && !unsigned_bytes;
     plan->source_count = MIN(step_source_count(step), is_mixed(step) ? 3 : LANE_SOURCES);
     for (unsigned i = 0; i < plan->source_count; i++) {
         for (unsigned half = 0; half < 2; half++)
-            plan->sources[i].fields[half] = plan_source(step, op, i, half);
+            plan->sources[i].fields[half] = plan_source(machine, step, op, i, half);
         plan_origin(machine, step, i, &plan->sources[i]);
     }
     plan_result(machine, step, plan);
     if (inst->mods.encoding >= ENC_DPP && inst->mods.encoding <= ENC_LONG_DPP8)
         plan_routes(machine, &inst->mods, plan);
-    plan->settings = (LaneSettings){
-        .predicate = op.predicate,
-        .width = field_of(plan->result.type).width,
-        .byte = (inst->operands[0].mods & MOD_HI ? 2 : 0) +
-                !!(inst->operands[inst->operand_count - 1].mods & MOD_HI),
-        .table = inst->mods.raw,
-        .negated = isa_gather_modifier(inst, plan->source_count, MOD_NEG),
-        .open_bytes = is_among(&machine->target, CDNA4 | SINCE_RDNA4),
-        .saturates = inst->mods.flags & INST_CLAMP && !(op.traits & LANE_REAL)};
+    plan->settings =
+        (LaneSettings){.predicate = op.predicate,
+                       .width = field_of(plan->result.type).width,
+                       .byte = (inst->operands[0].mods & MOD_HI ? 2 : 0) +
+                               !!(inst->operands[inst->operand_count - 1].mods & MOD_HI),
+                       .table = inst->mods.raw,
+                       .negated = isa_gather_modifier(inst, plan->source_count, MOD_NEG),
+                       .open_bytes = is_among(&machine->target, CDNA4 | SINCE_RDNA4),
+                       .unsigned_bytes = unsigned_bytes,
+                       .saturates = plan->clamps && !(op.traits & LANE_REAL)};
     plan_shortcut(step, plan);
     emu_plan_bind(machine, step, plan);
     return plan;

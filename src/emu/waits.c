@@ -1,8 +1,9 @@
 /* The wait counters ("Data Dependency Resolution" in each manual).
  *
  * Every memory instruction gets a number in its queue, and is taken to complete only when a wait
- * proves that it has. Until then nothing may touch its result. A flat instruction counts only in
- * the queues of the spaces that it reaches, since the other counter may drop at once.
+ * proves that it has. Until then nothing may touch its result. Before RDNA a flat instruction
+ * counts only in the queues of the spaces that it reaches, since the other counter may drop at
+ * once; from then on it keeps its place in both (RDNA 4, 5.7.1.3).
  *
  * A wave keeps the set of its busy registers, and each instruction the set of those that it names,
  * so that most instructions pass with one or two word operations.
@@ -13,7 +14,7 @@
 /* A wave stalls rather than let a counter overflow. */
 enum { COUNTER_LIMIT = 63, EXPORT_LIMIT = 7 };
 
-/* Registers that an instruction in flight has yet to write, or, on gfx6, to read. */
+/* Registers that an instruction in flight has yet to write, or, on gfx6 and gfx1250, to read. */
 typedef struct Claim {
     const Step *step;
     uint64_t numbers[QUEUE_COUNT]; /* 0 for a queue that it is not in */
@@ -31,6 +32,7 @@ typedef struct ScalarLoad {
 struct Scoreboard {
     VEC(Claim) claims;
     VEC(ScalarLoad) scalar_loads;
+    bool translates_scalars; /* XCNT now counts scalar loads, and not vector memory */
 };
 
 Scoreboard *emu_waits_create(Machine *machine) {
@@ -120,7 +122,7 @@ static void wait_for_fields(Wave *wave, unsigned field) {
     unsigned high = is_among(target, EARLY_GCN) ? 0 : field >> 14 << 4;
     unsigned lds = newer ? field >> 4 & 63 : field >> 8 & (is_among(target, RDNA1_AND_2) ? 63 : 15);
     wait_for(wave, QUEUE_MEMORY, newer ? field >> 10 : (field & 15) | high);
-    wait_for(wave, QUEUE_STORE_DATA, field >> (newer ? 0 : 4) & 7);
+    wait_for(wave, QUEUE_SOURCES, field >> (newer ? 0 : 4) & 7);
     wait_for(wave, QUEUE_LDS, lds);
     wait_for_scalars(wave, lds);
 }
@@ -160,6 +162,14 @@ void emu_waits_execute(Wave *wave, const Step *step) {
         break;
     case S_WAIT_SAMPLECNT:
         wait_for(wave, QUEUE_SAMPLES, count);
+        break;
+    case S_WAIT_ASYNCCNT:
+    case S_WAIT_BVHCNT:
+        wait_for(wave, op == S_WAIT_BVHCNT ? QUEUE_RAYS : QUEUE_ASYNC, count);
+        break;
+    case S_WAIT_XCNT:
+        if (!count || !wave->scoreboard->translates_scalars)
+            wait_for(wave, QUEUE_SOURCES, count);
         break;
     case S_WAITCNT_LGKMCNT:
     case S_WAIT_DSCNT:
@@ -276,24 +286,50 @@ static void claim_registers(Wave *wave, IsaOperand operand, unsigned queues, boo
     mark_busy(wave, &claim);
 }
 
+/* XCNT counts one kind at a time, and as LLVM has it, control flow waits for it too. */
+void emu_waits_translate(Wave *wave, const Step *step) {
+    Scoreboard *board = wave->scoreboard;
+    bool scalar = step->unit == UNIT_SCALAR_MEMORY, memory = scalar || step->unit == UNIT_MEMORY;
+    if (memory ? scalar != board->translates_scalars
+               : step->info->flags & (ISA_BRANCH | ISA_SIDE_EFFECT) &&
+                     step->execute != emu_waits_execute)
+        wait_for(wave, QUEUE_SOURCES, 0);
+    board->translates_scalars = memory ? scalar : board->translates_scalars;
+}
+
+/* A bit for each source that the instruction may read after it has issued. gfx6 reads the data of a
+ * store late, and counts that in EXPcnt (Southern Islands, 4.4). gfx1250 may replay an instruction
+ * until XCNT shows that its addresses are translated (CDNA 5, 5.7). */
+static unsigned late_sources(const Wave *wave, const Step *step) {
+    const Machine *machine = wave->machine;
+    if (is_among(&machine->target, GCN1))
+        return (step->unit == UNIT_MEMORY && step->info->flags & ISA_STORES)
+               << isa_data_source(step->info);
+    bool replays = is_among(&machine->target, CDNA5) && wave->mode & MODE_REPLAYS_GROUPS &&
+                   machine->checks & EMU_CHECK_REPLAY &&
+                   (step->unit == UNIT_MEMORY || step->unit == UNIT_SCALAR_MEMORY);
+    return replays ? low_bits(step_source_count(step)) : 0;
+}
+
 void emu_waits_issue(Wave *wave, unsigned queues) {
     const Step *step = wave->step;
-    /* gfx6 reads the data of a store late, and counts that in EXPcnt (Southern Islands, 4.4). */
-    bool reads_late = step->unit == UNIT_MEMORY && step->info->flags & ISA_STORES &&
-                      is_among(&wave->machine->target, GCN1);
-    unsigned all = queues | reads_late << QUEUE_STORE_DATA;
-    for_each_lane (queue, all) {
+    unsigned late = late_sources(wave, step), all = queues | !!late << QUEUE_SOURCES;
+    unsigned counted = all;
+    if (step->info->format == FMT_FLAT && wave->machine->is_rdna)
+        counted |= 1U << QUEUE_LDS | 1U << (step->inst.def_count ? QUEUE_MEMORY : QUEUE_STORES);
+    for_each_lane (queue, counted) {
+        bool exports = queue == QUEUE_SOURCES && !wave->machine->is_rdna;
         wave->counts.issued[queue]++;
         if (queue != QUEUE_SCALAR)
-            wait_for(wave, queue, queue == QUEUE_STORE_DATA ? EXPORT_LIMIT : COUNTER_LIMIT);
+            wait_for(wave, queue, exports ? EXPORT_LIMIT : COUNTER_LIMIT);
     }
     if (step->inst.def_count) {
         if (wave_touches_busy(wave, step))
             check_free(wave, step->inst.operands[0], USE_LOAD, queues);
         claim_registers(wave, step->inst.operands[0], queues, false);
     }
-    if (reads_late)
-        claim_registers(wave, *step_source(step, isa_data_source(step->info)), all, true);
+    for_each_lane (source, late)
+        claim_registers(wave, *step_source(step, source), all, true);
 }
 
 void emu_waits_issue_scalar(Wave *wave, IsaOperand result, Bytes bytes) {

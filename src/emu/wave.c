@@ -21,8 +21,9 @@ void emu_wave_fault(const Wave *wave, unsigned lane, const char *format, ...) {
     machine->run->faulted = true;
     Str lane_text = lane == NO_LANE ? STR("") : str_format(machine->arena, ", lane %u", lane);
     Str place = str_format(machine->arena, "  in %s\n  workgroup (%u, %u, %u), wave %u%.*s\n",
-         wave->step ? emu_step_describe(machine, wave->step) : "the launch", machine->group[0],
-         machine->group[1], machine->group[2], wave->index, STR_ARG(lane_text));
+                           wave->step ? emu_step_describe(machine, wave->step) : "the launch",
+                           machine->group[0], machine->group[1], machine->group[2], wave->index,
+                           STR_ARG(lane_text));
     note_error(machine->context, cause);
     context_log(machine->context, place.at, place.length);
     fail_silently(machine->context);
@@ -95,7 +96,7 @@ void emu_wave_take_turn(Wave *wave, uint64_t length) {
         uint64_t offset = wave->pc - code;
         const Step *step =
             offset < code_bytes && offset % 4 == 0 ? machine->steps[offset / 4] : NULL;
-        if (!step)
+        if (!step || step->vgpr_banks != wave->vgpr_banks)
             step = emu_step_decode(wave);
         wave->step = step;
         /* Long kernels do not fit the host's cache. */
@@ -104,6 +105,8 @@ void emu_wave_take_turn(Wave *wave, uint64_t length) {
             __builtin_prefetch(later + at);
         if (++machine->executed > machine->run->step_limit)
             fault_at_limit(wave);
+        if (wave->mode & MODE_REPLAYS_GROUPS && is_among(&machine->target, CDNA5))
+            emu_waits_translate(wave, step);
         if (wave_touches_busy(wave, step))
             emu_waits_check(wave, step);
         if (machine->shader)

@@ -75,6 +75,7 @@ enum {
     MODE_DENORMAL_OUT_WIDE = 1 << 7,
     MODE_DX10_CLAMP = 1 << 8,
     MODE_IEEE = 1 << 9,
+    MODE_REPLAYS_GROUPS = 1 << 25, /* gfx1250 */
     MODE_INDEXING = 1 << 27
 };
 

@@ -108,6 +108,10 @@ static Target read_target(const Loader *loader, const Elf64_Ehdr *header) {
     if (abi == OSABI_HSA) {
         target.xnack = header->e_flags >> FLAGS_XNACK_SHIFT & ID_ON;
         target.sramecc = header->e_flags >> FLAGS_SRAMECC_SHIFT & ID_ON;
+    } else {
+        /* The older flags have a bit for each, which is set unless the feature is off. */
+        target.xnack = header->e_flags >> FLAGS_XNACK_SHIFT & 1 ? target.xnack : ID_OFF;
+        target.sramecc = header->e_flags >> FLAGS_XNACK_SHIFT & 2 ? target.sramecc : ID_OFF;
     }
     return target;
 }
