@@ -85,7 +85,8 @@ static bool has_early_sgprs(const Target *target) {
 static unsigned extra_sgprs(const Target *target, const uint32_t *values) {
     if (target_has(target, FEATURE_WORKGROUP_PROCESSOR))
         return values[KD_RESERVE_VCC] ? 2 : 0;
-    if (values[KD_RESERVE_FLAT_SCRATCH] || !descriptor_has(target, KD_RESERVE_FLAT_SCRATCH))
+    if (target_has(target, FEATURE_ARCHITECTED_FLAT_SCRATCH) ||
+        (values[KD_RESERVE_FLAT_SCRATCH] && target_has(target, FEATURE_FLAT)))
         return has_early_sgprs(target) ? 4 : 6;
     return values[KD_RESERVE_XNACK_MASK] ? 4 : values[KD_RESERVE_VCC] ? 2 : 0;
 }
@@ -93,7 +94,8 @@ static unsigned extra_sgprs(const Target *target, const uint32_t *values) {
 unsigned descriptor_most_sgprs(const Target *target) {
     if (target_has(target, FEATURE_SGPR_INIT_BUG))
         return INIT_BUG_SGPRS - 6;
-    return target->processor->sgprs - (has_early_sgprs(target) ? 4U : 0);
+    unsigned pairs = target_has(target, FEATURE_FLAT) ? 2 : 1;
+    return target->processor->sgprs - (has_early_sgprs(target) ? 2 * pairs : 0);
 }
 
 unsigned descriptor_sgpr_count(const Target *target, const Descriptor *descriptor) {

@@ -194,6 +194,9 @@ static Inst *live_at_start(Quads *quads, Block *block) {
 /* Helpers that are no longer needed stay only as long as that is harmless, and saves a branch. */
 static bool ends_helpers(const Quads *quads, const Inst *inst) {
     const Block *block = inst->block;
+    if (inst->op == OP_RETURN && !inst->arg_count && function_is_entry(quads->function) &&
+        !quads->has_kills)
+        return false;
     return has_whole_wave(quads, block) || is_visible(inst) ||
            (inst->op == OP_JUMP && is_header(block->succs.at[0]));
 }

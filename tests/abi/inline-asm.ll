@@ -1,4 +1,5 @@
-; RUN: %on-each -- test --grid 2 --block 2 print:i32:20 i32:5 | FileCheck %s
+; The loop within one statement lacks the waits that gfx12 needs.
+; RUN: %on-each --but=gfx1201 -- test --grid 2 --block 2 print:i32:20 i32:5 | FileCheck %s
 ; CHECK: arg0: 5 35 -4 1069 0 5 77 5 3 0 4 35 -3 1069 0 5 77 5 3 1
 ; RUN: %same-object %s -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a
 
@@ -24,7 +25,7 @@ define amdgpu_kernel void @test(ptr addrspace(1) %all, i32 %five) {
   %tied = call i32 asm "s_mul_i32 $0, $0, $2", "=s,0,I"(i32 %five, i32 7)
   call void @put(ptr addrspace(1) %out, i32 1, i32 %tied)
 
-  %fixed = call i32 asm "v_mov_b32 v1, ${2:n}\0Av_add3_u32 v40, v9, v1, 0", "={v40},{v9},n,~{v1}"(i32 %id, i32 4)
+  %fixed = call i32 asm "v_mov_b32 v1, ${2:n}\0Av_sad_u32 v40, v9, 0, v1", "={v40},{v9},n,~{v1}"(i32 %id, i32 4)
   call void @put(ptr addrspace(1) %out, i32 2, i32 %fixed)
 
   %pair = call {i32, i64} asm "s_add_u32 $0, $2, $3\0As_mov_b64 $1, 64", "=&s,=s,s,B,~{scc}"(i32 %five, i32 1000)

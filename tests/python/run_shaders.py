@@ -10,11 +10,9 @@ shader_differences.txt gives its reason.
 
 import argparse
 import csv
-import hashlib
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,10 +20,12 @@ from wavetest import compare, harness, irtext, programs, shader_inputs, shaders
 from wavetest.irtext import Function, Module
 from wavetest.programs import Outcome
 from wavetest.shader_inputs import STAGE, Processor
+from wavetest.store import cached
 
 Verdict = tuple[str, str, str]  # the kind, the function and a detail
 FAILURES = ("differs", "wavec faults", "wavec fails")
 EXPLANATIONS = Path(__file__).with_name("shader_differences.txt")
+NOTHING = "it shows nothing"
 RUN_OPTIONS = ["--open-memory", "--steps=100000"]
 
 
@@ -35,16 +35,6 @@ class Subject:
     processor: Processor
     theirs: bytes
     ours: bytes
-
-
-def cached(folder: Path | None, key: bytes, make: Callable[[], bytes]) -> bytes:
-    if not folder:
-        return make()
-    path = folder / f"{hashlib.sha256(key).hexdigest()[:24]}.shader"
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(make())
-    return path.read_bytes()
 
 
 def observed(outcome: Outcome, results: shader_inputs.Results, with_lds: bool) -> compare.Words:
@@ -74,8 +64,10 @@ def judge_shader(subject: Subject, function: Function) -> tuple[str, str]:
     module = subject.module
     results = shader_inputs.Results(module.result(function), subject.processor)
     text, with_lds = module.reachable_text(function), compare.has_one_lds_layout(module.text)
-    verdict = "not run", "it shows nothing"
-    for run in range(shader_inputs.RUNS):
+    verdict = "not run", NOTHING
+    for run in range(len(shader_inputs.STYLES)):
+        if run >= shader_inputs.USUAL_RUNS and (verdict[0] == "equal" or verdict[1] == NOTHING):
+            break
         wave = shader_inputs.make_wave(module, function, subject.processor, run)
         wave.results = results.counts
         lenient = "--no-check=undefined-stores,waits,hazards,replay"

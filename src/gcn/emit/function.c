@@ -8,7 +8,7 @@
 
 /* A branch or a use of a symbol; `end` is the dword after the instruction. */
 typedef struct Fixup {
-    const CodeInst *inst;
+    CodeInst *inst;
     uint32_t end, index; /* the latter in its block */
     bool is_branch;
 } Fixup;
@@ -29,12 +29,16 @@ static _Noreturn void fail_to_encode(const MFunction *function, const CodeInst *
                (int)text.length, text.at, reason ? reason : "a field does not fit");
 }
 
-static void encode_special(const MFunction *function, const CodeInst *code, uint32_t index,
+static bool is_short_branch(const CodeInst *code) {
+    return code->kind == CODE_BRANCH && code->inst.op != S_ADD_U32;
+}
+
+static void encode_special(const MFunction *function, CodeInst *code, uint32_t index,
                            Encoded *encoded) {
     Arena *scratch = function->scratch;
     if (code->kind != CODE_ASM) {
         vec_push(scratch, &encoded->fixups,
-                 (Fixup){code, encoded->words.count, index, code->kind == CODE_BRANCH});
+                 (Fixup){code, encoded->words.count, index, is_short_branch(code)});
         return;
     }
     const Fragment *fragment = code->assembly->fragment;
@@ -50,7 +54,7 @@ static void encode_special(const MFunction *function, const CodeInst *code, uint
 static void encode_block(const MFunction *function, const CodeVec *block, bool with_lines,
                          Encoded *encoded) {
     U32Vec *words = &encoded->words;
-    for (const CodeInst *code = block->at, *end = code + block->count; code != end; code++) {
+    for (CodeInst *code = block->at, *end = code + block->count; code != end; code++) {
         if (with_lines) {
             vec_push(function->scratch, &encoded->lines, code->location);
             vec_push(function->scratch, &encoded->lines, words->count);
@@ -67,8 +71,8 @@ static void encode_block(const MFunction *function, const CodeVec *block, bool w
     }
 }
 
-/* Gives false if a branch does not reach. */
-static bool encode(const MFunction *function, bool with_lines, Encoded *encoded) {
+/* Gives the sum of the distances of the branches that do not reach. */
+static uint64_t encode(const MFunction *function, bool with_lines, Encoded *encoded) {
     Arena *scratch = function->scratch;
     uint32_t blocks = function->blocks.count;
     *encoded = (Encoded){.block_starts = NEW_RAW(scratch, uint32_t, blocks),
@@ -82,6 +86,7 @@ static bool encode(const MFunction *function, bool with_lines, Encoded *encoded)
         if (function->blocks.at[i]->code.count)
             encode_block(function, &function->blocks.at[i]->code, with_lines, encoded);
     }
+    uint64_t far_dwords = 0;
     for (uint32_t i = 0; i < encoded->fixups.count; i++) {
         Fixup fixup = encoded->fixups.at[i];
         uint32_t *last = &encoded->words.at[fixup.end - 1];
@@ -91,12 +96,17 @@ static bool encode(const MFunction *function, bool with_lines, Encoded *encoded)
         }
         uint32_t target = fixup.inst->target->index;
         int64_t distance = (int64_t)encoded->block_starts[target] - fixup.end;
+        if (!fixup.is_branch) {
+            /* It counts from the end of s_getpc, which starts the block, and only dwords follow. */
+            *last = fixup.inst->inst.literal = (uint32_t)(4 * (distance + fixup.index + 1));
+            continue;
+        }
         if (distance != (int16_t)distance)
-            return false;
+            far_dwords += (uint64_t)MAX(distance, -distance);
         *last = (*last & ~(uint32_t)UINT16_MAX) | (uint16_t)distance;
         encoded->is_target[target] = true;
     }
-    return true;
+    return far_dwords;
 }
 
 /* Some processors mispredict a branch by 0x3f dwords; a no-op after it makes it longer. Gives
@@ -124,10 +134,11 @@ static bool pad_branches(MFunction *function, const Encoded *encoded) {
 static void lay_out(MFunction *function, bool with_lines, Encoded *encoded) {
     bool has_islands = false;
     for (;;) {
-        if (!encode(function, with_lines, encoded)) {
+        uint64_t far_dwords = encode(function, with_lines, encoded);
+        if (far_dwords) {
             if (has_islands)
                 ir_fail(function->function, NULL, "a branch cannot reach its target");
-            emit_add_islands(function);
+            emit_add_islands(function, far_dwords);
             has_islands = true;
         } else if (!target_has(function->target, FEATURE_BRANCH_3F_BUG) ||
                    !pad_branches(function, encoded)) {
@@ -189,7 +200,7 @@ static void print_code(Output *output, const MFunction *function, const Encoded 
                 continue;
             }
             symbol.length = 0;
-            if (code->kind == CODE_BRANCH)
+            if (is_short_branch(code))
                 print_label(output, code->target->index, &symbol);
             else if (code->kind == CODE_SYMBOL)
                 print_symbol(output, code, &symbol);
@@ -243,7 +254,6 @@ void emit_function(MFunction *function) {
     enum { KERNEL_ALIGN = 256, TAGGED_ALIGN = 64, FUNCTION_ALIGN = 4 };
     const Global *global = function->function->global;
     Output *output = output_of(function->function->module);
-    abi_finish_function(function);
     CodeVec *last = &vec_last(&function->blocks)->code;
     if (abi_falls_through(function) && !abi_function(function->function)->chain.extras) {
         CHECK(function->context, last->count && vec_last(last).kind == CODE_RETURN);
@@ -252,6 +262,7 @@ void emit_function(MFunction *function) {
     Encoded encoded;
     bool with_lines = output->lines && output_ends_as_object(output);
     lay_out(function, with_lines, &encoded);
+    abi_finish_function(function);
     output_switch(output, code_section(output, global));
     Str name = output_name(output, global);
     unsigned block =

@@ -105,11 +105,15 @@ KernelFacts emit_kernel_facts(const MFunction *function, uint64_t code_bytes) {
     return kernel;
 }
 
+/* The largest LDS of each processor is 128 blocks, or 160 of 2 KB. */
+uint32_t emit_lds_granule(const Target *target) {
+    return MIN(target->processor->lds_bytes / 128, 2048);
+}
+
 /* Without HSA, nothing else fills in the LDS size. */
 static uint32_t complete_rsrc2(const KernelFacts *kernel) {
     enum { LDS_SHIFT = 15, TRAP_PRESENT = 1 << 6 };
-    /* The largest LDS of each processor is 128 blocks, or 160 of 2 KB. */
-    uint32_t granule = MIN(kernel->function->target->processor->lds_bytes / 128, 2048);
+    uint32_t granule = emit_lds_granule(kernel->function->target);
     uint32_t blocks = (kernel->info->lds_bytes + granule - 1) / granule;
     return descriptor_word(kernel, DESCRIPTOR_RSRC2) | blocks << LDS_SHIFT |
            (target_has(kernel->function->target, FEATURE_TRAP_HANDLER) ? TRAP_PRESENT : 0);

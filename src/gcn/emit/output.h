@@ -50,8 +50,9 @@ void output_address(Output *output, Str name, int64_t addend, unsigned size, boo
 void output_difference(Output *output, const DataAddress *address);
 
 /* islands.c */
-/* Leads the branches that cannot reach their targets through jumps on the way. */
-void emit_add_islands(MFunction *function);
+/* Leads the branches that cannot reach their targets through jumps on the way. `far_dwords` is the
+ * sum of their distances. */
+void emit_add_islands(MFunction *function, uint64_t far_dwords);
 
 /* kernel.c */
 typedef struct KernelFacts {
@@ -63,6 +64,7 @@ typedef struct KernelFacts {
 } KernelFacts;
 
 KernelFacts emit_kernel_facts(const MFunction *function, uint64_t code_bytes);
+uint32_t emit_lds_granule(const Target *target);
 /* What stands between a kernel's label and its code. Gives its size. */
 uint32_t emit_kernel_header(Output *output, const KernelFacts *kernel);
 /* Descriptor, configuration and metadata, as the system has them; `kernel` is NULL for a function.

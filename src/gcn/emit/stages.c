@@ -54,7 +54,7 @@ bool emit_is_graphics_stage(const Function *function) {
 }
 
 static unsigned pixel_lds_granule(const Target *target) {
-    return isa_has(target, S_SENDMSG_RTN_B32) ? 1024 : 512;
+    return emit_lds_granule(target) << isa_has(target, S_SENDMSG_RTN_B32);
 }
 
 /* A pixel shader's RSRC2 says how much LDS it needs beside its attributes. */

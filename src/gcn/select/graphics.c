@@ -218,7 +218,8 @@ void intrinsic_intersect_wide(Selector *s, unsigned op) {
         select_arg(s, DIRECTION).dwords != 3 || select_arg(s, DESCRIPTOR).dwords != 4 ||
         select_arg(s, OFFSETS).dwords != (op == IMAGE_BVH8_INTERSECT_RAY ? 1 : 2))
         select_unsupported(s);
-    MOperand instances = ALU(s, V_AND_B32, select_number(UINT8_MAX), select_arg(s, INSTANCES));
+    MOperand instances =
+        select_logic(s, OP_AND, true, select_arg(s, INSTANCES), select_number(UINT8_MAX));
     MOperand operands[10] = {new_vgprs(s, RESULT_DWORDS), new_vgprs(s, 3), new_vgprs(s, 3)};
     operands[3] = select_in(s, BANK_SGPR, select_arg(s, DESCRIPTOR));
     operands[4] = operand_none();

@@ -89,7 +89,7 @@ class Body:
 
 
 class Signature:
-    def __init__(self, rng, has_inreg):
+    def __init__(self, rng, has_inreg, has_variadic):
         self.params = []
         for _ in range(rng.choice([1, 3, 6, 14])):
             t, roll, attribute = random_type(rng), rng.random(), ""
@@ -101,7 +101,7 @@ class Signature:
                 attribute = "byval"
             self.params.append((t, attribute, rng.randrange(64) * 16))
         self.variadic = [(("scalar", rng.choice(["i32", "i64", "double"])), rng.randrange(64) * 16)
-                         for _ in range(rng.choice([0, 0, 0, 3]))]
+                         for _ in range(rng.choice([0, 0, 0, 3]) * has_variadic)]
         self.result = random_type(rng)
         if rng.random() < 0.15:
             self.result = ("array", [("vector", "i32", 8)] * 5)
@@ -159,10 +159,12 @@ def define(signatures, index):
     return f"define {signature.head(f'f{index}')} {{\n  {body.text()}\n}}\n", body.checks
 
 
-def generate(seed, has_inreg):
+def generate(seed, has_inreg, has_variadic):
     rng = random.Random(seed)
-    signatures = [Signature(rng, has_inreg) for _ in range(6)]
-    table = "".join(f"\\{rng.randrange(256):02x}" for _ in range(TABLE_BYTES))
+    signatures = [Signature(rng, has_inreg, has_variadic) for _ in range(6)]
+    # No half is a NaN, which would be quieted where halves travel as floats.
+    choices = [byte for byte in range(256) if byte & 0x7c != 0x7c]
+    table = "".join(f"\\{rng.choice(choices):02x}" for _ in range(TABLE_BYTES))
     common = f"""
 @table = internal addrspace(4) constant [{TABLE_BYTES} x i8] c"{table}", align 16
 define internal void @count(ptr addrspace(1) %out, i1 %wrong) alwaysinline {{
@@ -190,11 +192,14 @@ def main():
     folder, seed, flags = sys.argv[1], int(sys.argv[2]), sys.argv[3:]
     os.makedirs(folder, exist_ok=True)
     # With buffer scratch, llc's callers put inreg arguments over the scratch descriptor.
-    halves, checks = generate(seed, flags != ["-mcpu=gfx900"])
+    # Before gfx9, llc's variadic functions look for the aperture through a null pointer.
+    has_inreg = flags[-1][6:] not in ("gfx700", "gfx900", "gfx1030")
+    halves, checks = generate(seed, has_inreg, flags != ["-mcpu=gfx700"])
     # llc sizes a kernel by its own module alone, so it is told to make room for the other half.
-    vgprs = 192 if flags[0] == "-mcpu=gfx1100" else 64
+    vgprs = {"gfx1030": 128, "gfx1100": 192, "gfx1201": 192}.get(flags[0][6:], 64)
     agprs = ",~{a63}" if flags[0] in ("-mcpu=gfx90a", "-mcpu=gfx942") else ""
-    room = f'call void asm sideeffect "", "~{{v{vgprs - 1}}},~{{s101}},~{{vcc}}{agprs}"()'
+    sgpr = 99 if flags[0] == "-mcpu=gfx700" else 101
+    room = f'call void asm sideeffect "", "~{{v{vgprs - 1}}},~{{s{sgpr}}},~{{vcc}}{agprs}"()'
     for i, text in enumerate(halves):
         for compiler, extra in ((["wavec", "-verify-machineinstrs"], ""), (["llc"], room)):
             stem = f"{folder}/{compiler[0]}{i}"

@@ -58,10 +58,11 @@ def check(text, read, *flags):
 MODULE = "@lds = internal addrspace(3) global [700 x float] poison\n" + "".join(
     f"define amdgpu_{stage} void @{stage}{BODY}" for stage in STAGES
 )
-for cpu in ("-mcpu=gfx900", "-mcpu=gfx1100"):
+for cpu in (f"-mcpu=gfx{number}" for number in (600, 803, 900, 1030, 1100, 1201)):
     check(MODULE, config, "-mtriple=amdgcn-mesa-mesa3d", cpu)
     check(MODULE, pal, "-mtriple=amdgcn--amdpal", cpu)
-check(MODULE + VERSION_3, pal, "-mtriple=amdgcn--amdpal", "-mcpu=gfx1100")
+for cpu in ("-mcpu=gfx1100", "-mcpu=gfx1201"):
+    check(MODULE + VERSION_3, pal, "-mtriple=amdgcn--amdpal", cpu)
 for parameters, attribute in INPUTS:
     shader = f"define amdgpu_ps float @ps({parameters}) {attribute} {{ ret float %x }}"
     check(shader, config, "-mtriple=amdgcn", "-mcpu=gfx900")

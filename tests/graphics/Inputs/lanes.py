@@ -16,6 +16,9 @@ TARGETS = [
     (32, "-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx1100"),
     (64, "-mtriple=amdgcn--amdpal", "-mcpu=gfx1100", "-mattr=+wavefrontsize64"),
     (64, "-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx900", "-O0"),
+    (64, "-mtriple=amdgcn", "-mcpu=gfx803"),
+    (32, "-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx1030"),
+    (32, "-mtriple=amdgcn--amdpal", "-mcpu=gfx1201"),
 ]
 SLOTS = 16
 WORD = 0xFFFFFFFF

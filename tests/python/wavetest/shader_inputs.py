@@ -9,8 +9,14 @@ from wavetest import harness, inputs, numbers, programs, shaders
 from wavetest.irtext import Function, Leaf, Module, Type
 
 STAGE = re.compile(r"\bamdgpu_([cpvghel]s)\b")
-EXEC_MASKS = [(1 << 64) - 1, 0xF0FF_1248_0F73_F9FF]
-RUNS = len(EXEC_MASKS)
+SOME_LANES = 0xF0FF_1248_0F73_F9FF
+# The first two always run. The others suit shaders whose numbers are offsets or loop counts.
+STYLES = [
+    *inputs.CASE_STYLES[:2],
+    inputs.Style((0, 8, 16), 1, True, 1, 64),
+    inputs.Style((1, 2), 3, False, 1, 64),
+]
+USUAL_RUNS = 2
 IMAGE_SIZE = 40
 # The emulator has neither faces nor samples, so layers take their place.
 IMAGE_TYPES = {"1d": 8, "2d": 9, "3d": 10, "1darray": 12}
@@ -116,7 +122,7 @@ def image_resource(address: int, body: str, processor: Processor) -> int:
     is_atomic = ".image.atomic." in body
     if processor.is_rdna:
         number = 20 if is_atomic else 77 if processor.family == "gfx10" else 63
-        form, width = number << 20 | last % 4 << 30, last >> 2
+        form, width = number << (17 if processor.family == "gfx12" else 20) | last % 4 << 30, last >> 2
     else:
         form, width = (4 << 20 | 4 << 26 if is_atomic else 14 << 20 | 7 << 26), last
     words = (address >> 8 | form << 32, width | last << 14, 0o7654 | kind << 28, last)
@@ -136,14 +142,16 @@ def make_value(maker: inputs.Maker, function: Function, kind: Type, processor: P
 
 
 def make_wave(module: Module, function: Function, processor: Processor, run: int) -> shaders.Wave:
-    maker, stage = inputs.Maker(inputs.CASE_STYLES[run], function), STAGE.search(function.prefix)
+    maker, stage = inputs.Maker(STYLES[run], function), STAGE.search(function.prefix)
     if ".image." in function.body:
         maker.arguments[0] = programs.Buffer(inputs.pattern(maker.style, "f32", 0), extra=True)
     lanes = processor.lanes
     features = re.search(r"\+wavefrontsize(\d\d)", module.reachable_text(function))
     lanes = int(features[1]) if features and processor.is_rdna else lanes
     wave = shaders.Wave(function.name.strip('"'), stage[1] if stage else "", lanes, maker.arguments)
-    wave.attributes, wave.exec_mask = inputs.pattern(maker.style, "f32", 1), EXEC_MASKS[run]
+    wave.attributes = inputs.pattern(maker.style, "f32", 1)
+    if run % 2 and not re.search(r"\.(?:s?wmma|swmmac|s?mfma)", function.body):
+        wave.exec_mask = SOME_LANES
     for parameter in module.parameters(function):
         is_scalar = "inreg" in parameter.attributes
         values = [
