@@ -1,9 +1,6 @@
 /* Refuses R600 input until the passes exist. */
 #include "r600/r600.h"
 
-#include "emu/r600/r600.h"
-#include "object/r600.h"
-
 static _Noreturn void refuse(Context *context) {
     fail(context, "compiling for the r600 architecture is not supported yet");
 }
@@ -46,14 +43,4 @@ Str r600_emit_module(Module *module, const R600Code *const *codes, uint32_t coun
     (void)codes;
     (void)count;
     refuse(module->context);
-}
-
-void r600_emulate(Context *context, EmuRun *run) {
-    (void)run;
-    fail(context, "running r600 code is not supported yet");
-}
-
-Str r600_disassemble(Arena *arena, Str file) {
-    (void)file;
-    fail(arena->context, "disassembling r600 code is not supported yet");
 }
