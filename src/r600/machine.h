@@ -9,7 +9,7 @@
 #define WAVEC_R600_MACHINE_H
 
 #include "isa/r600/isa.h"
-#include "r600/r600.h"
+#include "r600/code.h"
 
 /* What abi-lower leaves among a function's attributes. */
 #define ATTRIBUTE_FRAME_BYTES "r600-frame-bytes"
@@ -133,18 +133,6 @@ struct R600Function {
     bool waits_for_writes;
 };
 
-typedef struct SymbolUse {
-    uint32_t offset, global;
-} SymbolUse;
-
-struct R600Code {
-    const Global *global;
-    Str bytes;
-    VEC(SymbolUse) symbols;
-    uint32_t registers, stack_entries, lds_bytes, instructions;
-    bool kills;
-};
-
 static inline Value *value_of(const R600Function *function, Operand operand) {
     return &function->values.at[operand.number];
 }
@@ -179,8 +167,5 @@ static inline bool operand_needs_literal(Operand operand) {
     return operand.kind == OPERAND_SYMBOL ||
            (operand.kind == OPERAND_LITERAL && literal_source(operand.number) == SOURCE_LITERAL);
 }
-
-/* What an alias stands for, and adds its offset. NULL for a cycle. */
-const Global *r600_resolve_alias(const Module *module, const Global *global, uint32_t *offset);
 
 #endif

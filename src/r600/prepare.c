@@ -1,6 +1,6 @@
 /* Makes every call of a defined function one that the inliner takes. Nothing is linked at run time,
  * so no definition can be replaced. */
-#include "r600/machine.h"
+#include "r600/code.h"
 
 const Global *r600_resolve_alias(const Module *module, const Global *global, uint32_t *offset) {
     for (uint32_t steps = 0; global->kind == GLOBAL_ALIAS; steps++) {
@@ -15,13 +15,15 @@ const Global *r600_resolve_alias(const Module *module, const Global *global, uin
 static void ask_for_inlining(Function *function, Inst *call) {
     const Inst *target = ir_arg(call, 0);
     uint32_t offset = 0;
-    const Global *callee =
-        target->op == OP_GLOBAL ? r600_resolve_alias(function->module, target->global, &offset) : NULL;
+    const Global *callee = target->op == OP_GLOBAL
+                               ? r600_resolve_alias(function->module, target->global, &offset)
+                               : NULL;
     if (!callee || !callee->function || offset)
         return;
     callee->function->global->is_odr = true;
     ir_set_arg(call, 0, ir_global(function, callee->function->global));
-    Attributes *attributes = arena_copy(function->arena, call->call->attributes, sizeof *attributes);
+    Attributes *attributes =
+        arena_copy(function->arena, call->call->attributes, sizeof *attributes);
     attributes->flags = (attributes->flags | ATTR_ALWAYS_INLINE) & ~(uint32_t)ATTR_NO_INLINE;
     call->call->attributes = attributes;
 }
