@@ -259,12 +259,14 @@ static Address buffer_scratch_address(Selector *s, const Inst *address) {
     return result;
 }
 
-/* Each register of a scratch address is unsigned, so only sums that cannot wrap come apart. */
+/* Before RDNA 4 each register of a scratch address is unsigned, so only sums that cannot wrap come
+ * apart. */
 static Address scratch_address(Selector *s, const Inst *address) {
     Address result = {UNIT_SCRATCH, 2, {operand_none(), operand_none()}, {0}};
     bool has_both = target_has(s->target, FEATURE_SCRATCH_BOTH_ADDRESSES);
+    bool is_signed = target_has(s->target, FEATURE_TEMPORAL_HINTS);
     MOperand base = split_unsigned(s, address, (uint32_t)select_offset_limit(s, UNIT_SCRATCH) - 1,
-                                   false, &result.mods.offset);
+                                   is_signed, &result.mods.offset);
     const Inst *sum = select_generic(s, base);
     if (!sum && !base.value && target_has(s->target, FEATURE_SCRATCH_NO_ADDRESS))
         return result;
@@ -272,7 +274,8 @@ static Address scratch_address(Selector *s, const Inst *address) {
         result.operands[1] = select_in(s, BANK_SGPR, base);
         return result;
     }
-    for (unsigned i = 0; i < 2 && has_both && is_sum(sum) && sum_never_wraps(sum); i++) {
+    for (unsigned i = 0; i < 2 && has_both && is_sum(sum) && (is_signed || sum_never_wraps(sum));
+         i++) {
         const Inst *scalar = ir_arg(sum, i);
         const Inst *vector = ir_arg(sum, 1 - i);
         bool is_safe = !target_has(s->target, FEATURE_SCRATCH_SWIZZLE_BUG) ||

@@ -9,7 +9,7 @@ enum { HANDLER_NONE, INTRINSIC_HANDLERS(HANDLER_NUMBER) };
 
 typedef struct Row {
     uint8_t handler, scalar_args;
-    uint16_t opcode, other_opcode;
+    uint16_t opcode, other_opcode, also_needed;
 } Row;
 
 typedef struct Member {
@@ -19,13 +19,15 @@ typedef struct Member {
 } Member;
 
 static const Row rows[OP_COUNT] = {
-#define ROW(op, handler, opcode) [OP_##op] = {HANDLER_##handler, 0, opcode, 0},
-#define ROW_OR(op, handler, opcode, other) [OP_##op] = {HANDLER_##handler, 0, opcode, other},
-#define SCALAR(op, handler, opcode, args) [OP_##op] = {HANDLER_##handler, args, opcode, 0},
+#define ROW(op, handler, opcode) [OP_##op] = {HANDLER_##handler, 0, opcode, 0, 0},
+#define ROW_OR(op, handler, opcode, other) [OP_##op] = {HANDLER_##handler, 0, opcode, other, 0},
+#define ROW_AND(op, handler, opcode, also) [OP_##op] = {HANDLER_##handler, 0, opcode, 0, also},
+#define SCALAR(op, handler, opcode, args) [OP_##op] = {HANDLER_##handler, args, opcode, 0, 0},
 #define MEMBER(op, name, handler, opcode)
 #include "gcn/select/intrinsics.def"
 #undef ROW
 #undef ROW_OR
+#undef ROW_AND
 #undef SCALAR
 #undef MEMBER
 };
@@ -33,6 +35,7 @@ static const Row rows[OP_COUNT] = {
 static const Member members[] = {
 #define ROW(op, handler, opcode)
 #define ROW_OR(op, handler, opcode, other)
+#define ROW_AND(op, handler, opcode, also)
 #define SCALAR(op, handler, opcode, args)
 #define MEMBER(op, name, handler, opcode) {OP_##op, opcode, HANDLER_##handler, name},
 #include "gcn/select/intrinsics.def"
@@ -55,6 +58,8 @@ uint32_t select_scalar_args(const Inst *inst) {
 
 /* ISA_INVALID if the processor has neither. */
 static unsigned opcode_on(const Target *target, const Row *row) {
+    if (row->also_needed && !isa_has(target, row->also_needed))
+        return ISA_INVALID;
     if (isa_has(target, row->opcode))
         return row->opcode;
     return row->other_opcode && isa_has(target, row->other_opcode) ? row->other_opcode
@@ -134,6 +139,7 @@ static void describe(const Target *targets, unsigned op, const char *member, Buf
     for (unsigned i = 0; i < DESCRIBED; i++) {
         Row row = member ? member_row(&targets[i], op, str_of(member)) : rows[op];
         has[i] = !row.handler || opcode_on(&targets[i], &row);
+        has[i] &= row.handler != HANDLER_unsigned_fp8 || target_has(&targets[i], FEATURE_FP8_E5M3);
         count += has[i];
     }
     const char *suffix = member ? member : op_is(op, OPF_FAMILY) ? "*" : "";

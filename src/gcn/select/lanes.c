@@ -152,8 +152,7 @@ static MOperand dpp8_dword(Selector *s, unsigned op, unsigned index) {
 }
 
 void intrinsic_dpp8(Selector *s, unsigned op) {
-    (void)op;
-    for_each_dword(s, V_MOV_B32, BANK_VGPR, dpp8_dword);
+    for_each_dword(s, op, BANK_VGPR, dpp8_dword);
 }
 
 /* ---- Permutations ---- */

@@ -44,13 +44,27 @@ static uint32_t streaming_policy(const BufferAccess *access, bool updates) {
     return flags & MEM_NONTEMPORAL ? HINT_NONTEMPORAL : 0;
 }
 
+/* The bits that make an atomic reach the cache that its whole scope shares. */
+static uint32_t scope_policy(const BufferAccess *access) {
+    enum { ENGINE = 1 << 3, DEVICE = 2 << 3, SYSTEM = 3 << 3, SC1 = 16 };
+    const Target *target = access->builder.function->target;
+    unsigned scope = access->mem->scope;
+    if (!target_has(target, FEATURE_TEMPORAL_HINTS))
+        return scope == SCOPE_SYSTEM && target_has(target, FEATURE_SCOPE_BITS) ? SC1 : 0;
+    if (scope < SCOPE_WORKGROUP ||
+        (scope == SCOPE_WORKGROUP && target_has(target, FEATURE_CU_MODE)))
+        return 0;
+    return scope == SCOPE_SYSTEM ? SYSTEM : scope == SCOPE_AGENT ? DEVICE : ENGINE;
+}
+
 /* `args` has `count` data operands, and room for the four that follow them. */
 static Inst *build_access(BufferAccess *access, Op op, const char *name, const Type *type,
                           uint32_t count, Inst **args, uint64_t at) {
     Builder *builder = &access->builder;
     bool updates = count && type != &type_void;
     bool is_coherent = !updates && !mem_is_simple(access->mem);
-    uint32_t policy = (is_coherent ? policy_volatile : 0) | streaming_policy(access, updates);
+    uint32_t policy = (is_coherent ? policy_volatile : 0) | streaming_policy(access, updates) |
+                      (updates ? scope_policy(access) : 0);
     Inst *sum[] = {access->offset, ir_const(builder->function, &type_i32, at)};
     args[count++] = access->resource;
     args[count++] =

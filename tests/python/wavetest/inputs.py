@@ -217,10 +217,17 @@ def kernel_dispatch(
     )
 
 
+@cache
+def records(style: Style, leaves: tuple[Leaf, ...], size: int) -> bytes:
+    """The arguments of each lane. Many functions have the same parameters."""
+    maker, record = Maker(style, Function("", "", "", "")), Type("", size, 1, list(leaves))
+    return b"".join(maker.value(record) for _ in range(style.lanes))
+
+
 def harness_dispatch(module: Module, function: Function, name: str, style: Style) -> Dispatch:
     maker = Maker(style, function)
     record = harness.record_type(module.parameters(function))
-    maker.arguments.append(Buffer(b"".join(maker.value(record) for _ in range(style.lanes))))
+    maker.arguments.append(Buffer(records(style, tuple(record.leaves), record.size)))
     maker.add_buffer("")
     maker.arguments.append(f"local:{2 * 64 * harness.LOCAL_BYTES}")
     return Dispatch(name, [style.lanes], [style.lanes], maker.arguments, ["--open-memory"])

@@ -14,7 +14,7 @@ def main() -> int:
     operations = "".join(path.read_text() for path in source.glob("ir/*.def"))
     names = dict(re.findall(r'OP\((\w+), "([^"]*)"', operations))
     rows = re.findall(
-        r'^(?:ROW|ROW_OR|SCALAR|MEMBER)\((\w+), (?:"(.*)")?',
+        r'^(?:ROW|ROW_OR|ROW_AND|SCALAR|MEMBER)\((\w+), (?:"(.*)")?',
         "".join((source / f"gcn/select/{n}.def").read_text() for n in TABLES),
         re.M,
     )
