@@ -10,7 +10,7 @@ export WAVEC_BUILD := $(abspath $(BUILD))
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: all example install package test-programs test lint corpus bench check-piglit check-corpus \
-        check-threads hardware-test soak fuzz clean
+        check-threads check-package hardware-test soak fuzz clean
 
 all: $(BUILD)/CMakeCache.txt
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -66,8 +66,10 @@ check-threads:
 	@cmake --build $(BUILD)-thread -j $(JOBS) --target compile-threads >/dev/null
 	find $(THREAD_INPUTS) -name '*.bc' | sort | xargs setarch -R $(BUILD)-thread/tests/compile-threads
 
+check-package: package
+	tests/consumers/Inputs/check-packages $(BUILD)
+
 hardware-test: all
-	@tools/require test
 	@python3 tests/python/run_hardware.py $(CORPUS)
 
 soak: test-programs

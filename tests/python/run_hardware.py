@@ -131,6 +131,7 @@ def main() -> int:
         print(f"hardware-test: skipped, as {reason}")
         return 0
     if not (options.corpus / cpu).is_dir():
+        subprocess.run([ROOT / "tools/require", "test"], check=True)
         subprocess.run([ROOT / "bench/make-corpus", options.corpus, "--mcpu", cpu], check=True)
     programs.run = hardware.run
     # The suites' workers have to share the one runtime.

@@ -25,7 +25,7 @@ static const char style[] =
     "pre{max-height:26em;overflow:auto;margin:.5em 0;border:1px solid var(--line);font-size:12px;"
     "content-visibility:auto;contain-intrinsic-size:auto 26em}"
     "pre>*{display:block;font:inherit;padding:0 .6em;scroll-margin:8em 0}"
-    "pre>i{margin-top:.4em;background:#8882}pre>b{font-weight:bold}"
+    "pre>i{margin-top:.4em;color:var(--vgpr)}pre>b{font-weight:bold}"
     "code[class]{background:color-mix(in srgb,var(--c) 22%,transparent)}"
     "#here{outline:2px solid var(--vgpr);outline-offset:-2px}";
 

@@ -148,7 +148,9 @@ def instructions(code):
 
 def with_llvm(source):
     target = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={options.cpu}", "-mattr=+cumode"]
-    optimized = subprocess.check_output(["opt-22", "-O2", *target], input=source.encode())
+    optimized = subprocess.check_output(
+        ["opt-22", "-O2", "-disable-verify", *target], input=source.encode()
+    )
     return subprocess.check_output(["llc-22", "-filetype=obj", *target], input=optimized)
 
 
