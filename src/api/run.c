@@ -109,9 +109,15 @@ wavec_result *wavec_run(const wavec_options *options, const char *name, const vo
                                 .attributes = NO_BUFFER,
                                 .exec = UINT64_MAX,
                                 .mode = DEFAULT_SHADER_MODE}}};
-    if (!context_try(&context, run_body, &call))
-        return result_finish(&context, call.run.faulted ? WAVEC_FAULT : WAVEC_ERROR, STR(""));
-    return result_finish(&context, WAVEC_OK, (Str){call.run.report.at, call.run.report.length});
+    bool succeeded = context_try(&context, run_body, &call);
+    const EmuRun *run = &call.run;
+    ResultParts parts = {.data = succeeded ? (Str){run->report.at, run->report.length} : STR(""),
+                         .texts[WAVEC_TEXT_PRINTF] = {run->printed.at, run->printed.length}};
+    return result_finish_parts(&context,
+                               succeeded      ? WAVEC_OK
+                               : run->faulted ? WAVEC_FAULT
+                                              : WAVEC_ERROR,
+                               &parts);
 }
 
 unsigned long long wavec_argument_address(size_t index) {

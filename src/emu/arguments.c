@@ -82,7 +82,7 @@ static void bind(Binder *binder, size_t index, uint64_t offset, uint64_t alignme
 }
 
 static uint64_t hidden_value(const Binder *binder, Str kind) {
-    const Machine *machine = binder->machine;
+    Machine *machine = binder->machine;
     unsigned axis = kind.length ? (unsigned)(kind.at[kind.length - 1] - 'x') % 3 : 0;
     if (str_starts_with(kind, "block_count_"))
         return machine->grid[axis] / machine->block[axis];
@@ -92,6 +92,10 @@ static uint64_t hidden_value(const Binder *binder, Str kind) {
         return machine->grid[axis] % machine->block[axis];
     if (str_starts_with(kind, "global_offset_"))
         return machine->run->dispatch->offset[axis];
+    if (str_is(kind, "printf_buffer") && !machine->run->open_memory)
+        return emu_printf_map_buffer(machine);
+    if (str_is(kind, "hostcall_buffer") && !machine->run->open_memory)
+        return emu_printf_map_hostcalls(machine);
     if (str_is(kind, "grid_dims"))
         return dimensions(machine);
     if (str_is(kind, "dynamic_lds_size"))
@@ -180,7 +184,8 @@ static void map_buffers(Machine *machine) {
     const wavec_dispatch *dispatch = machine->run->dispatch;
     if (dispatch->argument_count > MAX_ARGUMENTS)
         fail(machine->context, "there are more than %d arguments", MAX_ARGUMENTS);
-    machine->regions.count = REGION_ARGUMENTS + dispatch->argument_count;
+    machine->regions.count = machine->regions.capacity =
+        REGION_ARGUMENTS + dispatch->argument_count;
     machine->regions.at = NEW_ARRAY(machine->arena, Region, machine->regions.count);
     const LoadedObject *object = machine->object;
     map_region(machine, REGION_IMAGE, "the code object", object->image, object->size,

@@ -158,6 +158,11 @@ static void control_cache(Wave *wave, const Step *step) {
     emu_waits_issue(wave, 1U << (step->inst.op == GLOBAL_INV ? QUEUE_MEMORY : QUEUE_STORES));
 }
 
+static void sleep_briefly(Wave *wave, const Step *step) {
+    (void)step;
+    wave->ends_turn = true;
+}
+
 static void do_nothing(Wave *wave, const Step *step) {
     (void)wave;
     (void)step;
@@ -193,7 +198,8 @@ static Execute *find_handler(unsigned op) {
         /* Timing, tracing and caches: memory is coherent here. */
         HANDLE(do_nothing, S_NOP, V_NOP, DS_NOP, V_PIPEFLUSH, V_CLREXCP, S_VERSION);
         HANDLE(do_nothing, S_CLAUSE, S_DELAY_ALU, S_WAITCNT_DEPCTR, S_WAITCNT_EXPCNT, S_WAIT_EVENT);
-        HANDLE(do_nothing, S_SLEEP, S_WAKEUP, S_SETPRIO, S_SET_INST_PREFETCH_DISTANCE);
+        HANDLE(sleep_briefly, S_SLEEP);
+        HANDLE(do_nothing, S_WAKEUP, S_SETPRIO, S_SET_INST_PREFETCH_DISTANCE);
         HANDLE(do_nothing, S_INCPERFLEVEL, S_DECPERFLEVEL, S_TTRACEDATA, S_TTRACEDATA_IMM);
         HANDLE(do_nothing, S_ICACHE_INV, S_GL1_INV, S_DCACHE_INV, S_DCACHE_INV_VOL);
         HANDLE(do_nothing, S_DCACHE_WB, S_DCACHE_WB_VOL, BUFFER_GL0_INV, BUFFER_GL1_INV);

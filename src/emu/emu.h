@@ -33,7 +33,7 @@ typedef struct EmuRun {
     ShaderRun shader;
 
     bool faulted; /* the error was the kernel's */
-    Buffer report;
+    Buffer report, printed;
 } EmuRun;
 
 /* Fails on a bad object or dispatch, and on a fault of the kernel. */

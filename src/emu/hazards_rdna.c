@@ -64,6 +64,11 @@ void emu_hazards_classify_rdna(Machine *machine, Step *step) {
     step->rdna_roles = roles;
 }
 
+/* Exports and interpolation are not. */
+static bool is_vector_memory(const Step *step) {
+    return step->unit == UNIT_MEMORY && step->info->format <= FMT_IMAGE;
+}
+
 static bool is_wait(const Step *step, unsigned op, unsigned field) {
     return step->inst.op == op && !(step->inst.mods.offset & field);
 }
@@ -184,7 +189,7 @@ static void check_scalar_overwrites(const Wave *wave, RdnaHistory *history, cons
     const IsaInst *inst = &step->inst;
     const RdnaRoles *roles = step->rdna_roles;
     bool vector = step->unit == UNIT_VECTOR,
-         memory = step->unit == UNIT_LDS || step->unit == UNIT_MEMORY;
+         memory = step->unit == UNIT_LDS || is_vector_memory(step);
     if (meet(vector ? history->unread_by_scalar_loads : history->unread_by_memory, roles->writes))
         fault(wave, "a scalar register is overwritten too soon after",
               vector ? history->scalar_load : history->memory);
@@ -219,7 +224,7 @@ static void check_branch_between_spaces(const Wave *wave, RdnaHistory *history, 
         step->inst.op == S_SWAPPC_B64)
         history->access = NULL;
     history->branched |= !!(step->info->flags & ISA_BRANCH);
-    if (step->unit != UNIT_LDS && (step->unit != UNIT_MEMORY || step->info->format == FMT_FLAT))
+    if (step->unit != UNIT_LDS && (!is_vector_memory(step) || step->info->format == FMT_FLAT))
         return;
     if (history->access && history->branched && history->access->unit != step->unit)
         fault(wave, "s_waitcnt_vscnt must come with the branch after", history->access);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "emu/machine.h"
+#include "emu/r600/r600.h"
+#include "object/r600.h"
 
 enum {
     MAX_WORKGROUP_SIZE = 1024,
@@ -146,6 +148,7 @@ static void launch_workgroup(Machine *machine) {
     for (unsigned i = 0; i < machine->wave_count; i++)
         launch_wave(&machine->waves[i], size);
     emu_workgroup_run(machine);
+    emu_printf_drain(machine);
 }
 
 static unsigned read_shape(Machine *machine) {
@@ -236,11 +239,15 @@ static void report(const Machine *machine) {
 }
 
 void emu_run(Context *context, EmuRun *run) {
+    if (r600_is_object(run->object)) {
+        r600_emulate(context, run);
+        return;
+    }
     Arena *arena = arena_create(context);
     Machine *machine = NEW(arena, Machine);
     *machine = (Machine){
         context, arena, run, .checks = run->checks, .random = run->seed, .trace = {.arena = arena}};
-    run->report = (Buffer){.arena = arena};
+    run->report = run->printed = (Buffer){.arena = arena};
     load(machine);
     unsigned workgroup_size = read_shape(machine);
     emu_arguments_bind(machine);

@@ -24,6 +24,7 @@ typedef struct Machine Machine;
 typedef struct Wave Wave;
 typedef struct Step Step;
 typedef struct Shader Shader;
+typedef struct Printing Printing;
 
 /* ---- Memory ---- */
 
@@ -277,7 +278,7 @@ struct Wave {
     unsigned index;         /* in its workgroup */
     WaveState state;
     bool has_signalled, barrier_complete; /* the second until the wave has waited for it */
-    bool ends_turn;                       /* it has ended, or used a barrier */
+    bool ends_turn;                       /* it has ended, slept, or used a barrier */
     QueueCounts counts;
     uint64_t busy[BUSY_WORDS]; /* the scalar, then the vector registers that await memory */
     Scoreboard *scoreboard;
@@ -291,7 +292,8 @@ struct Machine {
     EmuRun *run;
     LoadedObject *object;
     LoadedKernel kernel;
-    Shader *shader; /* NULL for a kernel */
+    Printing *printing; /* NULL unless the kernel could print */
+    Shader *shader;     /* NULL for a kernel */
     Target target;
     bool is_rdna;
     unsigned lanes;
@@ -396,6 +398,16 @@ void emu_wave_check_registers(const Wave *wave, IsaOperand operand);
 
 /* The lane that `lane` reads under the DPP control of an instruction, or NO_LANE. */
 unsigned emu_cross_lane_source(const IsaMods *mods, unsigned lane);
+
+/* ---- printf ---- */
+
+/* Each gives the value of its hidden argument. */
+uint64_t emu_printf_map_buffer(Machine *machine);
+uint64_t emu_printf_map_hostcalls(Machine *machine);
+/* Prints and empties the buffer. */
+void emu_printf_drain(Machine *machine);
+/* Answers the hostcalls that are ready, after the wave's turn. */
+void emu_printf_serve(Wave *wave);
 
 /* ---- Shaders ---- */
 

@@ -233,6 +233,11 @@ static void wait_for_exports(Shader *shader, unsigned outstanding) {
 
 static void check_in_flight(const Wave *wave, const Step *step, InFlight earlier) {
     bool loads = earlier.kind == KIND_LOAD;
+    /* An export reads EXEC as late as its data (RDNA 4, 5.7.1.5). */
+    if (!loads && (step->info->flags & ISA_WRITES_EXEC ||
+                   (step->inst.def_count && step->inst.operands[0].reg / 2 == REG_EXEC / 2)))
+        emu_wave_fault(wave, NO_LANE, "EXEC is overwritten before the wait for %s",
+                       emu_step_describe(wave->machine, earlier.step));
     if (loads && step->info->format == FMT_LDS_DIRECT)
         return;
     for (unsigned i = 0; i < (loads ? step->inst.operand_count : step->inst.def_count); i++) {

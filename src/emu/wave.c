@@ -18,6 +18,7 @@ void emu_wave_fault(const Wave *wave, unsigned lane, const char *format, ...) {
     FORMAT_MESSAGE(cause, format);
     Machine *machine = wave->machine;
     flush_trace(machine);
+    emu_printf_drain(machine);
     machine->run->faulted = true;
     Str lane_text = lane == NO_LANE ? STR("") : str_format(machine->arena, ", lane %u", lane);
     Str place = str_format(machine->arena, "  in %s\n  workgroup (%u, %u, %u), wave %u%.*s\n",
@@ -120,6 +121,8 @@ void emu_wave_take_turn(Wave *wave, uint64_t length) {
         if (machine->run->trace)
             trace(wave, step);
     }
+    if (machine->printing)
+        emu_printf_serve(wave);
     if (wave->ends_turn)
         emu_barriers_update(machine);
 }

@@ -82,6 +82,7 @@ enum {
 typedef struct LoadedKernel {
     const LoadedSymbol *code;     /* NULL in a stripped object */
     const MetadataNode *metadata; /* its entry of amdhsa.kernels, or NULL */
+    const MetadataNode *note;     /* the metadata that holds it */
     uint64_t entry;
     uint32_t lds_bytes, private_bytes, kernarg_bytes;
     uint32_t vgprs, agprs, sgprs; /* as allocated; `sgprs` includes VCC where that takes some */

@@ -199,22 +199,24 @@ static void read_config(Context *context, const LoadedObject *object, LoadedKern
         kernel->user_inputs |= 1U << likeliest[i];
 }
 
-static const MetadataNode *find_metadata(const LoadedObject *object, Str descriptor) {
+static void find_metadata(const LoadedObject *object, Str descriptor, LoadedKernel *kernel) {
     for (uint32_t note = 0; note < object->notes.count; note++) {
         const MetadataNode *list = load_field(&object->notes.at[note], "amdhsa.kernels", NODE_LIST);
         for (uint32_t i = 0; list && i < list->count; i++)
-            if (str_equal(load_text(&list->items[i], ".symbol"), descriptor))
-                return &list->items[i];
+            if (str_equal(load_text(&list->items[i], ".symbol"), descriptor)) {
+                kernel->metadata = &list->items[i];
+                kernel->note = &object->notes.at[note];
+                return;
+            }
     }
-    return NULL;
 }
 
 LoadedKernel load_kernel(Arena *arena, const LoadedObject *object, Str name) {
     Context *context = arena->context;
     Str descriptor_name = str_format(arena, "%.*s.kd", STR_ARG(name));
     const LoadedSymbol *descriptor = load_symbol(object, descriptor_name);
-    LoadedKernel kernel = {load_symbol(object, name),
-                           .metadata = find_metadata(object, descriptor_name)};
+    LoadedKernel kernel = {.code = load_symbol(object, name)};
+    find_metadata(object, descriptor_name, &kernel);
     if (descriptor)
         read_descriptor(context, object, descriptor, &kernel);
     else if (kernel.code && kernel.code->kind == LOADED_HEADED_KERNEL)

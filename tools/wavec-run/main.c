@@ -118,6 +118,9 @@ static wavec_status run(const Command *command) {
     wavec_result *result =
         wavec_run(command->options, command->object, object, size, &command->dispatch);
     wavec_status status = wavec_result_status(result);
+    const char *printed = wavec_result_text(result, WAVEC_TEXT_PRINTF, &size);
+    if (fwrite(printed, 1, size, stdout) != size || fflush(stdout))
+        status = WAVEC_ERROR;
     fputs(wavec_result_messages(result), stderr);
     for (size_t i = 0; status == WAVEC_OK && i < command->dispatch.argument_count; i++)
         if (!argument_finish(i, &command->arguments[i], &command->outputs[i]))
