@@ -6,6 +6,10 @@
 static bool sorts_before(const Document *a, const Document *b) {
     if (!a->key.at || !b->key.at)
         return b->key.at || (!a->key.at && a->key_number < b->key_number);
+    /* Nearly all keys start with a dot, and differ after it. */
+    if (a->key.length > 1 && b->key.length > 1 && a->key.at[0] == b->key.at[0] &&
+        a->key.at[1] != b->key.at[1])
+        return (unsigned char)a->key.at[1] < (unsigned char)b->key.at[1];
     int order = memcmp(a->key.at, b->key.at, MIN(a->key.length, b->key.length));
     return order ? order < 0 : a->key.length < b->key.length;
 }
@@ -36,6 +40,11 @@ Document *document_add_numbered(Arena *arena, Document *parent, uint64_t key, Do
     Document *node = NEW_RAW(arena, Document, 1);
     *node = (Document){.kind = (uint8_t)kind, .key_number = key};
     return attach(parent, node);
+}
+
+void document_add_packed(Arena *arena, Document *array, Str bytes, uint32_t count) {
+    document_add(arena, array, STR(""), DOCUMENT_PACKED)->string = bytes;
+    array->count += count - 1;
 }
 
 Document *document_find(const Document *map, Str key) {
@@ -74,7 +83,7 @@ static unsigned size_class(uint64_t value) {
     return (value > UINT8_MAX) + (value > UINT16_MAX) + (value > UINT32_MAX);
 }
 
-static void pack_unsigned(Buffer *out, uint64_t value) {
+void document_pack_unsigned(Buffer *out, uint64_t value) {
     if (value < 128)
         buffer_char(out, (char)value);
     else
@@ -89,7 +98,7 @@ static void pack_negative(Buffer *out, uint64_t value) {
         pack_tagged(out, 0xd0 + size, value, 1U << size);
 }
 
-static void pack_string(Buffer *out, Str text) {
+void document_pack_string(Buffer *out, Str text) {
     if (text.length < 32)
         buffer_char(out, (char)(0xa0 | text.length));
     else
@@ -111,27 +120,30 @@ void document_write_msgpack(const Document *root, Buffer *out) {
     unsigned depth = 0;
     for (const Document *node = root; node; node = next_node(node, &depth)) {
         if (has_key(node) && node->key.at)
-            pack_string(out, node->key);
+            document_pack_string(out, node->key);
         else if (has_key(node))
-            pack_unsigned(out, node->key_number);
+            document_pack_unsigned(out, node->key_number);
         switch ((DocumentKind)node->kind) {
         case DOCUMENT_BOOL:
             buffer_char(out, (char)(node->number ? 0xc3 : 0xc2));
             break;
         case DOCUMENT_UNSIGNED:
-            pack_unsigned(out, node->number);
+            document_pack_unsigned(out, node->number);
             break;
         case DOCUMENT_SIGNED:
             pack_negative(out, node->number);
             break;
         case DOCUMENT_STRING:
-            pack_string(out, node->string);
+            document_pack_string(out, node->string);
             break;
         case DOCUMENT_ARRAY:
             pack_count(out, 0x90, 0xdc, node->count);
             break;
         case DOCUMENT_MAP:
             pack_count(out, 0x80, 0xde, node->count);
+            break;
+        case DOCUMENT_PACKED:
+            buffer_str(out, node->string);
             break;
         }
     }
@@ -200,7 +212,7 @@ static void print_value(Buffer *out, const Document *node) {
     case DOCUMENT_ARRAY:
         buffer_text(out, "[]");
         break;
-    case DOCUMENT_MAP:
+    default:
         buffer_text(out, "{}");
         break;
     }

@@ -10,7 +10,8 @@ typedef enum DocumentKind {
     DOCUMENT_SIGNED, /* a negative number */
     DOCUMENT_STRING,
     DOCUMENT_ARRAY,
-    DOCUMENT_MAP
+    DOCUMENT_MAP,
+    DOCUMENT_PACKED /* several items of an array, as MessagePack; never written as YAML */
 } DocumentKind;
 
 typedef struct Document Document;
@@ -30,8 +31,12 @@ struct Document {
 Document *document_add(Arena *arena, Document *parent, Str key, DocumentKind kind);
 /* Likewise, in a map whose keys are numbers. */
 Document *document_add_numbered(Arena *arena, Document *parent, uint64_t key, DocumentKind kind);
+/* Appends `count` items that are MessagePack already. */
+void document_add_packed(Arena *arena, Document *array, Str bytes, uint32_t count);
 Document *document_find(const Document *map, Str key);
 
+void document_pack_unsigned(Buffer *out, uint64_t value);
+void document_pack_string(Buffer *out, Str text);
 void document_write_msgpack(const Document *root, Buffer *out);
 /* From "---" to "...". The root is a map. */
 void document_write_yaml(const Document *root, Buffer *out);

@@ -1,5 +1,5 @@
 ; How the earlier generations start a kernel, and where they find the apertures.
-; DEFINE: %{hsa} = -mtriple=amdgcn-amd-amdhsa -mattr=-assembly-only
+; DEFINE: %{hsa} = -mtriple=amdgcn-amd-amdhsa
 ; RUN: wavec %{hsa} -mcpu=gfx700 -verify-machineinstrs %s -o - | FileCheck %s --check-prefixes=CHECK,HIDDEN
 ; RUN: wavec %{hsa} -mcpu=gfx802 -amdhsa-code-object-version=4 %s -o - \
 ; RUN:   | FileCheck %s --check-prefixes=CHECK,QUEUE
@@ -11,12 +11,14 @@
 ; QUEUE: .amdhsa_user_sgpr_queue_ptr 1
 ; QUEUE: .sgpr_count: 96
 
-; RUN: wavec -mtriple=amdgcn -mattr=-assembly-only -mcpu=tahiti %s -o - | FileCheck %s --check-prefix=BARE
+; RUN: wavec -mtriple=amdgcn -mcpu=tahiti %s -o - | FileCheck %s --check-prefix=BARE
 ; BARE: s_mov_b32 s3, 0xe8f000
 
 ; RUN: %same-object %s %{hsa} -mcpu=gfx700
 ; RUN: %same-object %s %{hsa} -mcpu=gfx802
 ; RUN: %same-object %s %{hsa} -mcpu=gfx1030
+; RUN: %same-object %s %{hsa} -mcpu=gfx1201
+; RUN: %same-object %s %{hsa} -mcpu=gfx1250
 
 define amdgpu_kernel void @test() {
   %local = alloca i32, addrspace(5)

@@ -3,6 +3,10 @@
 ; RUN: wavec -mtriple=amdgcn -mcpu=gfx900 -filetype=obj %s -o %t.o && %{run}
 ; RUN: wavec -mtriple=amdgcn -mcpu=gfx1100 -filetype=obj %s -o %t.o && %{run}
 ; RUN: wavec -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx906 -filetype=obj %s -o %t.o && %{run}
+; RUN: wavec -mtriple=amdgcn -mcpu=gfx600 -filetype=obj %s -o %t.o && %{run}
+; RUN: wavec -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx803 -filetype=obj %s -o %t.o && %{run}
+; RUN: wavec -mtriple=amdgcn -mcpu=gfx1030 -filetype=obj %s -o %t.o && %{run}
+; RUN: wavec -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx1201 -filetype=obj %s -o %t.o && %{run}
 ; CHECK: arg0: 10 11 12 13
 
 ; RUN: wavec -mtriple=amdgcn -mcpu=gfx900 %s -o - | FileCheck %s --check-prefix=BARE

@@ -41,8 +41,10 @@ void abi_read_waves(AbiFunction *info) {
 }
 
 static void add_range(RegSet *set, unsigned first, unsigned end) {
-    for (unsigned reg = first; reg < end; reg++)
-        bitset_add(set->words, reg);
+    for (unsigned count; first < end; first += count) {
+        count = MIN(end - first, 64 - first % 64);
+        set->words[first / 64] |= low_bits(count) << first % 64;
+    }
 }
 
 void abi_add_registers(RegSet *to, const RegSet *from) {
@@ -84,10 +86,9 @@ RegSet abi_clobbered(const Target *target, uint32_t convention) {
     RegSet set = {0};
     add_range(&set, 0, target->processor->sgprs);
     add_range(&set, REG_VCC, REG_VCC + 2);
-    for (unsigned i = 0; i < BANK_REGISTERS / 64; i++) {
-        set.words[REG_VGPR0 / 64 + i] = UINT64_MAX;
-        set.words[REG_AGPR0 / 64 + i] = target_has(target, FEATURE_AGPRS) ? UINT64_MAX : 0;
-    }
+    add_range(&set, REG_VGPR0, REG_VGPR0 + BANK_REGISTERS);
+    if (target_has(target, FEATURE_AGPRS))
+        add_range(&set, REG_AGPR0, REG_AGPR0 + BANK_REGISTERS);
     RegSet preserved = abi_preserved(target, convention),
            stack = stack_registers(target, REG_SCRATCH_DESCRIPTOR, true);
     for (unsigned i = 0; i < REG_SET_WORDS; i++)

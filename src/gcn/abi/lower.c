@@ -175,7 +175,7 @@ void abi_lower(Function *function) {
     Inst *exit = NULL;
     for_each_block (block, function) {
         for (Inst *inst = block == entry ? anchor->next : block->first; inst; inst = inst->next) {
-            if (inst->op != OP_ASM)
+            if (abi_may_name_global(inst) && inst->op != OP_ASM)
                 abi_lower_globals(&lowering, inst);
             lower_inst(&lowering, inst);
         }

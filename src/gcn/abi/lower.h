@@ -44,6 +44,16 @@ static inline bool abi_may_hide_global(const Inst *value) {
            (type_is_aggregate(value->type) || value->type->element->kind == KIND_POINTER);
 }
 
+/* A quick test: only values outside all blocks can be globals, or have one in them. */
+static inline bool abi_may_name_global(const Inst *inst) {
+    for (uint32_t i = 0; i < inst->arg_count; i++) {
+        unsigned op = inst->args[i]->op;
+        if (op <= OP_GLOBAL && op != OP_CONST)
+            return true;
+    }
+    return false;
+}
+
 /* lower.c */
 Inst *abi_build(Builder *builder, Op op, const Type *type, uint64_t imm, uint32_t count,
                 Inst *const *args);

@@ -233,7 +233,8 @@ static void scan_inst(Scan *scan, Inst *inst) {
         info->inputs |= abi_inputs_of_op(inst->op);
         break;
     }
-    scan_args(scan, inst, 0);
+    if (abi_may_name_global(inst))
+        scan_args(scan, inst, 0);
 }
 
 /* Code that is compiled apart has half of a unified file for AGPRs, unless an attribute says none.

@@ -97,6 +97,20 @@ static InputSet add_aperture_input(Function *function, InstVec *inputs, InputSet
     return used | input_bit(input);
 }
 
+/* A half that leaves as a float need not be rounded first, since whoever takes it rounds it. */
+static void skip_rounding_of_results(const Function *function) {
+    Inst *exit = vec_last(&function->blocks)->last;
+    if (exit->op != OP_RETURN || type_scalar(function->type->element) != &type_half ||
+        target_has(function->target, FEATURE_INSTS_16BIT) ||
+        abi_function(function)->tail_calls.count)
+        return;
+    for (uint32_t i = 1; i < exit->arg_count; i++) {
+        const Inst *half = ir_arg(exit, i)->op == OP_FPEXT ? ir_arg(ir_arg(exit, i), 0) : exit;
+        if (half->op == OP_FPTRUNC && !(half->flags & FLAG_STRICT) && !half->block->loop)
+            ir_set_arg(exit, i, ir_arg(half, 0));
+    }
+}
+
 void abi_begin_function(MFunction *function) {
     Function *source = function->function;
     function->is_entry = function_is_entry(source);
@@ -106,6 +120,7 @@ void abi_begin_function(MFunction *function) {
     if (function_is_shader(source) || function_is_chain(source))
         abi_lay_out_shader(function);
     abi_set_limits(function);
+    skip_rounding_of_results(source);
     InstVec inputs = {0};
     InputSet used = 0;
     for_each_inst (inst, source->blocks.at[0]) {

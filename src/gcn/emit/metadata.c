@@ -1,5 +1,6 @@
 /* The notes: HSA metadata (AMDGPUUsage, "Code Object V3 Metadata" and later), that of PAL, and the
- * name of the target. Keys are added in sorted order where that is easy, which is fastest.
+ * name of the target. Keys are added in sorted order where that is easy, which is fastest. For an
+ * object, each kernel's tree is packed at once, and its many hidden arguments never become a tree.
  */
 #include "gcn/emit/output.h"
 
@@ -12,7 +13,7 @@ typedef struct HiddenArgument {
     char attribute[29]; /* says that it is not needed */
 } HiddenArgument;
 
-enum { NOT_IN_V4 = 255 };
+enum { NOT_IN_V4 = 255, USUAL_KERNEL_BYTES = 4096 };
 enum { WHEN_ALLOWED, WHEN_PRINTF, WHEN_DYNAMIC_LDS, WHEN_NO_APERTURES };
 
 static const HiddenArgument hidden_arguments[] = {
@@ -41,11 +42,11 @@ static const HiddenArgument hidden_arguments[] = {
     {"hidden_queue_ptr", 8, 200, NOT_IN_V4, WHEN_ALLOWED, "amdgpu-no-queue-ptr"},
 };
 
-static Document *add(Output *output, Document *parent, const char *key, DocumentKind kind) {
-    return document_add(output->arena, parent, str_of(key), kind);
+static inline Document *add(Output *output, Document *parent, const char *key, DocumentKind kind) {
+    return document_add(output->nodes, parent, str_of(key), kind);
 }
 
-static void add_number(Output *output, Document *parent, const char *key, uint64_t number) {
+static inline void add_number(Output *output, Document *parent, const char *key, uint64_t number) {
     add(output, parent, key, DOCUMENT_UNSIGNED)->number = number;
 }
 
@@ -54,7 +55,7 @@ static void add_bool(Output *output, Document *parent, const char *key, bool val
 }
 
 /* Unless it is empty. */
-static void add_string(Output *output, Document *parent, const char *key, Str text) {
+static inline void add_string(Output *output, Document *parent, const char *key, Str text) {
     if (text.length)
         add(output, parent, key, DOCUMENT_STRING)->string = text;
 }
@@ -160,16 +161,33 @@ static bool is_needed(const AbiFunction *info, const HiddenArgument *argument) {
     }
 }
 
-static void add_hidden(Output *output, Document *list, uint32_t offset, uint32_t size,
-                       const char *kind) {
-    Document *map = add(output, list, "", DOCUMENT_MAP);
-    add_number(output, map, ".offset", offset);
-    add_number(output, map, ".size", size);
-    add_string(output, map, ".value_kind", str_of(kind));
+typedef struct HiddenList {
+    Output *output;
+    Document *list;
+    Buffer packed;
+    uint32_t count; /* of those that are packed */
+} HiddenList;
+
+static void add_hidden(HiddenList *hidden, uint32_t offset, uint32_t size, const char *kind) {
+    Output *output = hidden->output;
+    if (!output->object) {
+        Document *map = add(output, hidden->list, "", DOCUMENT_MAP);
+        add_number(output, map, ".offset", offset);
+        add_number(output, map, ".size", size);
+        add_string(output, map, ".value_kind", str_of(kind));
+        return;
+    }
+    hidden->count++;
+    buffer_str(&hidden->packed, STR("\x83\xa7.offset")); /* a map of three, and a key */
+    document_pack_unsigned(&hidden->packed, offset);
+    buffer_str(&hidden->packed, STR("\xa5.size"));
+    document_pack_unsigned(&hidden->packed, size);
+    buffer_str(&hidden->packed, STR("\xab.value_kind"));
+    document_pack_string(&hidden->packed, str_of(kind));
 }
 
 /* Code object 4 lists every slot of 8 bytes. */
-static void add_hidden_v4(Output *output, Document *list, const AbiFunction *info) {
+static void add_hidden_v4(HiddenList *hidden, const AbiFunction *info) {
     enum { SLOT = 8, LAST_OFFSET = 48 };
     for (uint32_t at = 0; at <= LAST_OFFSET && at + SLOT <= info->kernarg.hidden_bytes;
          at += SLOT) {
@@ -177,8 +195,27 @@ static void add_hidden_v4(Output *output, Document *list, const AbiFunction *inf
         for (size_t i = COUNT_OF(hidden_arguments); i--;)
             if (hidden_arguments[i].offset_v4 == at && is_needed(info, &hidden_arguments[i]))
                 kind = hidden_arguments[i].kind;
-        add_hidden(output, list, info->kernarg.hidden_offset + at, SLOT, kind);
+        add_hidden(hidden, info->kernarg.hidden_offset + at, SLOT, kind);
     }
+}
+
+static void add_hidden_arguments(Output *output, Document *list, const AbiFunction *info) {
+    enum { USUAL_BYTES = 1280 };
+    HiddenList hidden = {output, list, .packed.arena = output->nodes};
+    bool is_v4 = output->module->options.code_object_version < 5;
+    if (output->object)
+        buffer_grow(&hidden.packed, USUAL_BYTES);
+    if (is_v4)
+        add_hidden_v4(&hidden, info);
+    for (size_t i = 0; !is_v4 && i < COUNT_OF(hidden_arguments); i++) {
+        const HiddenArgument *argument = &hidden_arguments[i];
+        if (is_needed(info, argument))
+            add_hidden(&hidden, info->kernarg.hidden_offset + argument->offset, argument->size,
+                       argument->kind);
+    }
+    if (hidden.count)
+        document_add_packed(output->nodes, list, (Str){hidden.packed.at, hidden.packed.length},
+                            hidden.count);
 }
 
 static void add_arguments(Output *output, Document *kernel, const AbiFunction *info) {
@@ -193,16 +230,8 @@ static void add_arguments(Output *output, Document *kernel, const AbiFunction *i
     for (uint32_t i = 0; i < function->type->count; i++)
         if (!(function->param_info[i].flags & ATTR_HIDDEN_ARGUMENT))
             add_argument(output, list, info, &notes, i);
-    if (output->module->options.code_object_version < 5) {
-        add_hidden_v4(output, list, info);
-        return;
-    }
-    for (size_t i = 0; info->kernarg.hidden_bytes && i < COUNT_OF(hidden_arguments); i++) {
-        const HiddenArgument *argument = &hidden_arguments[i];
-        if (is_needed(info, argument))
-            add_hidden(output, list, info->kernarg.hidden_offset + argument->offset, argument->size,
-                       argument->kind);
-    }
+    if (info->kernarg.hidden_bytes)
+        add_hidden_arguments(output, list, info);
 }
 
 /* ---- Kernels ---- */
@@ -291,7 +320,9 @@ void emit_kernel_metadata(Output *output, const KernelFacts *kernel) {
     const uint32_t *fields = kernel->descriptor.fields;
     bool from_v5 = output->module->options.code_object_version >= 5;
     Str name = output_name(output, function->global);
-    Document *map = add(output, kernel_list(output), "", DOCUMENT_MAP);
+    Document *list = kernel_list(output);
+    output->nodes = output->object ? kernel->function->scratch : output->arena;
+    Document *map = add(output, output->object ? NULL : list, "", DOCUMENT_MAP);
     if (target_has(target, FEATURE_AGPRS))
         add_number(output, map, ".agpr_count", info->usage.registers[BANK_AGPR]);
     add_arguments(output, map, info);
@@ -303,7 +334,10 @@ void emit_kernel_metadata(Output *output, const KernelFacts *kernel) {
     add_number(output, map, ".private_segment_fixed_size", info->usage.stack_bytes);
     add_number(output, map, ".sgpr_count", kernel->sgprs);
     add_number(output, map, ".sgpr_spill_count", kernel->function->sgpr_spills);
-    add_string(output, map, ".symbol", str_format(output->arena, "%.*s.kd", STR_ARG(name)));
+    Buffer symbol = {.arena = output->nodes};
+    buffer_str(&symbol, name);
+    buffer_text(&symbol, ".kd");
+    add_string(output, map, ".symbol", (Str){symbol.at, symbol.length});
     if (from_v5)
         add_bool(output, map, ".uses_dynamic_stack", fields[KD_DYNAMIC_STACK]);
     add_number(output, map, ".vgpr_count", kernel->vgprs);
@@ -312,6 +346,15 @@ void emit_kernel_metadata(Output *output, const KernelFacts *kernel) {
     if (from_v5 && descriptor_has(target, KD_WORKGROUP_PROCESSOR_MODE))
         add_number(output, map, ".workgroup_processor_mode", fields[KD_WORKGROUP_PROCESSOR_MODE]);
     add_source_attributes(output, map, function);
+    output->nodes = output->arena;
+    if (!output->object)
+        return;
+    Buffer packed = {.arena = kernel->function->scratch};
+    buffer_grow(&packed, USUAL_KERNEL_BYTES);
+    document_write_msgpack(map, &packed);
+    document_add_packed(output->arena, list,
+                        (Str){arena_copy(output->arena, packed.at, packed.length), packed.length},
+                        1);
 }
 
 static void finish_hsa_metadata(Output *output) {

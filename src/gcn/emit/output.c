@@ -21,6 +21,7 @@ Output *output_of(Module *module) {
     Output *output = module->abi->output = NEW(arena, Output);
     *output = (Output){.module = module,
                        .arena = arena,
+                       .nodes = arena,
                        .text.arena = arena,
                        .names = NEW_ARRAY(arena, Str, module->globals.count),
                        .target_id = object_target_id(arena, module->triple, &module->target)};

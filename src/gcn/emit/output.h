@@ -22,6 +22,7 @@ typedef struct Output {
     Str target_id;
     uint32_t function_count;
     Document *metadata, *kernels;
+    Arena *nodes;            /* for what is added to those */
     uint32_t stages;         /* those that PAL's metadata describes, as bits */
     struct LineTable *lines; /* NULL without debug information */
 } Output;

@@ -146,12 +146,15 @@ def make_wave(module: Module, function: Function, processor: Processor, run: int
     if ".image." in function.body:
         maker.arguments[0] = programs.Buffer(inputs.pattern(maker.style, "f32", 0), extra=True)
     lanes = processor.lanes
-    features = re.search(r"\+wavefrontsize(\d\d)", module.reachable_text(function))
+    text = module.reachable_text(function)
+    features = re.search(r"\+wavefrontsize(\d\d)", text)
     lanes = int(features[1]) if features and processor.is_rdna else lanes
     wave = shaders.Wave(function.name.strip('"'), stage[1] if stage else "", lanes, maker.arguments)
     wave.attributes = inputs.pattern(maker.style, "f32", 1)
     if run % 2 and not re.search(r"\.(?:s?wmma|swmmac|s?mfma)", function.body):
         wave.exec_mask = SOME_LANES
+    if size := re.search(r'"amdgpu-flat-work-group-size"="\d+,(\d+)"', text):
+        wave.exec_mask &= (1 << int(size[1])) - 1
     for parameter in module.parameters(function):
         is_scalar = "inreg" in parameter.attributes
         values = [
