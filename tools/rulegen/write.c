@@ -32,24 +32,33 @@ static unsigned key_of(const SourceRule *rule) {
     return rule->pattern->op * RULE_CLASSES + rule->class;
 }
 
-static bool is_plain(const Tree *pattern) {
-    for (unsigned i = 0; i < pattern->count; i++)
-        if (pattern->children[i]->is_list && !pattern->children[i]->starred)
-            return false;
-    return true;
+static void require(RuleLook *look, uint32_t mask, uint32_t bits, unsigned shift) {
+    look->mask |= mask << shift;
+    look->bits |= bits << shift;
 }
 
-static uint16_t needed_op(const Tree *pattern, unsigned arg) {
-    const Tree *node = pattern->children[arg];
-    if (!node || node->is_list)
-        return node ? (uint16_t)node->op : 0;
-    return tree_is_number(node) || node->word[0] == '#' ? OP_CONST : 0;
+static RuleLook look_of(const SourceRule *rule, const Tree *pattern) {
+    RuleLook look = {0};
+    for (unsigned i = 0; i < 2 && i < pattern->count; i++) {
+        const Tree *arg = pattern->children[i];
+        if (arg->is_list || tree_is_number(arg) || arg->word[0] == '#')
+            require(&look, LOOK_OP, arg->is_list ? arg->op : OP_CONST, i * LOOK_ARG_BITS);
+        if (arg->is_list && !arg->starred)
+            require(&look, LOOK_FUSABLE, LOOK_FUSABLE, i * LOOK_ARG_BITS);
+        if (!i && arg->class)
+            require(&look, 3, rule_class(false, (unsigned)strtoul(arg->class, NULL, 10)),
+                    LOOK_CLASS_SHIFT);
+    }
+    if (pattern->suffix)
+        require(&look, UINT8_MAX, (uint32_t)rule_imm(rule, pattern), LOOK_IMM_SHIFT);
+    return look;
 }
 
 static void write_patterns(const RuleSet *rules, FILE *out) {
     enum { KEYS = OP_COUNT * RULE_CLASSES };
     unsigned *first = rulegen_alloc((KEYS + 1) * sizeof *first);
     RuleVariant *variants = rulegen_alloc(sizeof *variants * MAX_VARIANTS * rules->count);
+    RuleLook *looks = rulegen_alloc(sizeof *looks * MAX_VARIANTS * rules->count);
     unsigned count = 0;
     unsigned steps = 0;
     fputs("const RuleStep select_rule_steps[] = {\n", out);
@@ -59,22 +68,21 @@ static void write_patterns(const RuleSet *rules, FILE *out) {
             for (unsigned v = 0; key_of(rule) == key && v < rule->variant_count; v++) {
                 uint32_t bound = 1;
                 unsigned length = write_steps(rule, rule->variants[v], &bound, out);
-                variants[count++] = (RuleVariant){
-                    (uint16_t)r,
-                    (uint16_t)steps,
-                    {needed_op(rule->variants[v], 0), needed_op(rule->variants[v], 1)},
-                    (uint8_t)length,
-                    (uint8_t)rule->pattern->count,
-                    (uint8_t)rule_imm(rule, rule->pattern),
-                    is_plain(rule->pattern)};
+                looks[count] = look_of(rule, rule->variants[v]);
+                variants[count++] = (RuleVariant){(uint16_t)r, (uint16_t)steps, (uint8_t)length,
+                                                  (uint8_t)rule->pattern->count,
+                                                  (uint8_t)rule_imm(rule, rule->pattern)};
                 steps += length;
             }
         }
     }
     fputs("};\n\nconst RuleVariant select_rule_variants[] = {\n", out);
     for (const RuleVariant *v = variants; v < variants + count; v++)
-        fprintf(out, "    {%u, %u, {%u, %u}, %u, %u, %u, %u},\n", v->rule, v->first_step,
-                v->arg_ops[0], v->arg_ops[1], v->step_count, v->arg_count, v->imm, v->is_plain);
+        fprintf(out, "    {%u, %u, %u, %u, %u},\n", v->rule, v->first_step, v->step_count,
+                v->arg_count, v->imm);
+    fputs("};\n\nconst RuleLook select_rule_looks[] = {\n", out);
+    for (unsigned v = 0; v < count; v++)
+        fprintf(out, "    {0x%x, 0x%x},\n", looks[v].mask, looks[v].bits);
     fputs("};\n\nconst uint16_t select_rule_index[] = {", out);
     for (unsigned key = 0; key <= KEYS; key++)
         fprintf(out, "%s%u,", key % RULE_CLASSES ? " " : "\n    ", first[key]);
@@ -172,6 +180,13 @@ static unsigned write_actions(const SourceRule *rule, const Tree *tree, Cases *h
     return count;
 }
 
+/* Shifts a bit for each action into `set`, which ends with the first action lowest. */
+static void note_instructions(const Tree *tree, unsigned *set) {
+    *set = *set << 1 | tree_is_instruction(tree);
+    for (unsigned i = tree->count; i--;)
+        note_instructions(tree->children[i], set);
+}
+
 static void write_results(const RuleSet *rules, FILE *out) {
     Cases *guards = rulegen_alloc(sizeof *guards);
     Cases *helpers = rulegen_alloc(sizeof *helpers);
@@ -180,9 +195,12 @@ static void write_results(const RuleSet *rules, FILE *out) {
     for (unsigned r = 0; r < rules->count; r++)
         lengths[r] = write_actions(&rules->at[r], rules->at[r].result, helpers, out);
     fputs("};\n\nstatic const Rule rules[] = {\n", out);
-    for (unsigned r = 0, first = 0; r < rules->count; first += lengths[r++])
-        fprintf(out, "    {%u, %u, %u}, /* %s */\n", first, lengths[r],
+    for (unsigned r = 0, first = 0; r < rules->count; first += lengths[r++]) {
+        unsigned instructions = 0;
+        note_instructions(rules->at[r].result, &instructions);
+        fprintf(out, "    {%u, 0x%x, %u, %u}, /* %s */\n", first, instructions, lengths[r],
                 guard_number(&rules->at[r], guards), rules->at[r].text);
+    }
     fputs("};\n\n", out);
     write_switch("static bool guards_hold(const Selector *s, unsigned number, Inst *const *nodes)",
                  guards, "true", out);

@@ -86,7 +86,7 @@ static uint32_t args_that_want_scalar(const Inst *inst) {
     case OP_ADD:
         return inst->type->bits == 64 && ir_is_divergent(inst) ? 3 : 0;
     default:
-        return select_scalar_args(inst);
+        return op_is(inst->op, OPF_ELEMENTWISE) ? 0 : select_scalar_args(inst);
     }
 }
 

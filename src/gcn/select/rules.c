@@ -429,6 +429,11 @@ static MOperand make_mad_mix(Selector *s, MOperand a, MOperand b, MOperand c) {
 
 /* ---- Matching ---- */
 
+static bool is_fusable(const Inst *node, const Inst *root) {
+    return node->uses == 1 && node->block == root->block &&
+           select_is_vector(node) == select_is_vector(root);
+}
+
 static bool step_matches(const RuleStep *step, Inst **nodes) {
     Inst *node = ir_arg(nodes[step->parent], step->arg);
     switch (step->kind) {
@@ -446,8 +451,7 @@ static bool step_matches(const RuleStep *step, Inst **nodes) {
     case STEP_SHARED:
         if (node->op != step->op || (step->imm != RULE_ANY_IMM && node->imm != step->imm))
             return false;
-        if (step->kind == STEP_FUSED && (node->uses != 1 || node->block != nodes[0]->block ||
-                                         select_is_vector(node) != select_is_vector(nodes[0])))
+        if (step->kind == STEP_FUSED && !is_fusable(node, nodes[0]))
             return false;
         break;
     }
@@ -461,13 +465,10 @@ static unsigned opcode_of(const Selector *s, const RuleAction *action) {
 
 static bool rule_applies(const Selector *s, const Rule *rule, Inst *const *nodes) {
     const RuleAction *actions = &rule_actions[rule->first_action];
-    if (rule->guards && !guards_hold(s, rule->guards, nodes))
-        return false;
-    for (unsigned i = rule->action_count; i--;)
-        if (actions[i].kind == ACTION_INSTRUCTION &&
-            !select_available(s, opcode_of(s, &actions[i])))
+    for (uint32_t rest = rule->instructions; rest; rest &= rest - 1)
+        if (!select_available(s, opcode_of(s, &actions[trailing_zeros(rest)])))
             return false;
-    return true;
+    return !rule->guards || guards_hold(s, rule->guards, nodes);
 }
 
 static MOperand rule_result(Selector *s, const Rule *rule, Inst *const *nodes) {
@@ -488,8 +489,21 @@ static MOperand rule_result(Selector *s, const Rule *rule, Inst *const *nodes) {
     return stack[0];
 }
 
+static uint32_t look_of(const Inst *root, bool may_fuse) {
+    const Inst *first = ir_arg(root, 0);
+    const Inst *second = root->arg_count > 1 ? ir_arg(root, 1) : first;
+    uint32_t look = first->op | (uint32_t)second->op << LOOK_ARG_BITS |
+                    (rule_class(false, first->type->bits) & 3) << LOOK_CLASS_SHIFT |
+                    (uint32_t)root->imm << LOOK_IMM_SHIFT;
+    if (may_fuse && is_fusable(first, root))
+        look |= LOOK_FUSABLE;
+    if (may_fuse && is_fusable(second, root))
+        look |= LOOK_FUSABLE << LOOK_ARG_BITS;
+    return look;
+}
+
 /* The first rule of the class that applies, or -1. */
-static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool only_plain) {
+static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool may_fuse) {
     const Inst *root = nodes[0];
     unsigned bits = root->type->bits;
     if (bits != 32 && bits != 1 && bits != 64 && bits != 16)
@@ -498,16 +512,11 @@ static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool only_
         &select_rule_index[root->op * RULE_CLASSES + rule_class(is_vector, bits)];
     if (index[0] == index[1])
         return -1;
-    unsigned first = ir_arg(root, 0)->op;
-    unsigned second = ir_arg(root, root->arg_count > 1)->op;
-    for (unsigned v = index[0]; v < index[1]; v++) {
+    uint32_t look = look_of(root, may_fuse);
+    for (unsigned v = index[0], after = index[1]; v < after; v++) {
+        if ((look & select_rule_looks[v].mask) != select_rule_looks[v].bits)
+            continue;
         const RuleVariant *variant = &select_rule_variants[v];
-        if ((variant->arg_ops[0] && variant->arg_ops[0] != first) ||
-            (variant->arg_ops[1] && variant->arg_ops[1] != second))
-            continue;
-        if ((variant->imm != RULE_ANY_IMM && variant->imm != root->imm) ||
-            (only_plain && !variant->is_plain))
-            continue;
         const RuleStep *step = &select_rule_steps[variant->first_step];
         const RuleStep *end = step + variant->step_count;
         while (step < end && step_matches(step, nodes))
@@ -521,7 +530,7 @@ static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool only_
 bool select_has_scalar_rule(const Selector *s, const Inst *inst) {
     Inst *nodes[RULE_MAX_NODES];
     nodes[0] = (Inst *)inst;
-    return find_rule(s, nodes, false, true) >= 0;
+    return find_rule(s, nodes, false, false) >= 0;
 }
 
 /* A result of the instruction just made, as a value of type i1. */
@@ -539,7 +548,7 @@ static MOperand finish_boolean(Selector *s, const Inst *inst, MOperand result) {
 MOperand select_by_rules(Selector *s, const Inst *inst) {
     Inst *nodes[RULE_MAX_NODES];
     nodes[0] = (Inst *)inst;
-    int rule = find_rule(s, nodes, select_is_vector(inst), false);
+    int rule = find_rule(s, nodes, select_is_vector(inst), true);
     if (rule < 0)
         return operand_none();
     if (s->hits)

@@ -33,11 +33,24 @@ typedef struct RuleStep {
 /* One order of a pattern's commutative operands. */
 typedef struct RuleVariant {
     uint16_t rule, first_step;
-    uint16_t arg_ops[2]; /* what the first two arguments must be, or 0: a quick way to say no */
     uint8_t step_count;
     uint8_t arg_count, imm; /* of the root */
-    bool is_plain;          /* no STEP_FUSED: it matches whatever the banks are */
 } RuleVariant;
+
+/* What an instruction looks like from its root, in one word: a quick way to pass over variants.
+ * Each of the first two arguments has a field with its operation and whether it could be fused. */
+enum {
+    LOOK_OP = 0x3ff,
+    LOOK_FUSABLE = 0x400,
+    LOOK_ARG_BITS = 11,
+    LOOK_CLASS_SHIFT = 2 * LOOK_ARG_BITS, /* two bits, of the first argument */
+    LOOK_IMM_SHIFT = LOOK_CLASS_SHIFT + 2
+};
+_Static_assert((int)OP_COUNT <= (int)LOOK_OP, "an operation must fit its field");
+
+typedef struct RuleLook {
+    uint32_t mask, bits;
+} RuleLook;
 
 typedef enum ActionKind {
     ACTION_NODE,
@@ -55,11 +68,13 @@ typedef struct RuleAction {
 
 typedef struct Rule {
     uint16_t first_action;
+    uint16_t instructions; /* the set of its actions that are ACTION_INSTRUCTION */
     uint8_t action_count, guards;
 } Rule;
 
 extern const RuleStep select_rule_steps[];
 extern const RuleVariant select_rule_variants[];
+extern const RuleLook select_rule_looks[]; /* one for each variant */
 /* The first variant of each operation * RULE_CLASSES + class. */
 extern const uint16_t select_rule_index[];
 extern const unsigned select_rule_count;

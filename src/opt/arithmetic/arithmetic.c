@@ -64,6 +64,13 @@ static Expansion *expansion_for(const Function *function, const Inst *inst) {
     case OP_XOR:
     case OP_ICMP:
     case OP_PTRADD:
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_PHI:
+    case OP_ZEXT:
+    case OP_SEXT:
+    case OP_TRUNC:
+    case OP_SELECT:
         return NULL;
     case OP_UDIV:
     case OP_SDIV:

@@ -14,6 +14,7 @@ static const char usage[] =
     "Checks the kernels of a range of seeds, or the cases in the files. Exits with 1 if any "
     "fails.\n"
     "  --first N, --count N  the seeds (from 1, and 100 of them)\n"
+    "  --each N              N seeds for each generation; they take turns\n"
     "  --mcpu LIST, --mattr LIST, --wave N, --O N, --sgprs N, --vgprs N\n"
     "                        fix what otherwise varies with the seed; 0 registers is no stress\n"
     "  --without LIST        leave features out; an unknown name lists them\n"
@@ -35,10 +36,11 @@ typedef struct Session {
     int argc;
     char **argv;
     Harness harness;
-    unsigned first, count, shrinks, seconds;
+    unsigned first, count, each, shrinks, seconds;
     unsigned wave, level, sgprs, vgprs;
     const char *processor_names, *features, *without, *folder;
     VEC(const Processor *) processors;
+    VEC(const Processor *) generations; /* the first processor of each */
     unsigned features_left_out;
     bool prints;
     VEC(const char *) files;
@@ -55,6 +57,7 @@ static void read_arguments(Session *s) {
         bool *flag;
     } options[] = {{"--first", .number = &s->first},
                    {"--count", .number = &s->count},
+                   {"--each", .number = &s->each},
                    {"--shrink", .number = &s->shrinks},
                    {"--seconds", .number = &s->seconds},
                    {"--wave", .number = &s->wave},
@@ -126,20 +129,24 @@ static void list_processors(Session *s) {
     for (unsigned i = 0; takes_all && processor_at(i); i++)
         if (compiles_for(processor_at(i)->name))
             vec_push(s->arena, &s->processors, processor_at(i));
+    for (uint32_t i = 0; i < s->processors.count; i++) {
+        bool is_new = true;
+        for (uint32_t k = 0; k < s->generations.count; k++)
+            is_new &= s->generations.at[k]->generation != s->processors.at[i]->generation;
+        if (is_new)
+            vec_push(s->arena, &s->generations, s->processors.at[i]);
+    }
+    if (s->each)
+        s->count = s->each * s->generations.count;
 }
 
-/* Each generation is as likely as another, or twice as likely if it has two wave sizes. */
-static const Processor *choose_processor(const Session *s, uint64_t *state) {
-    for (;;) {
-        uint64_t generation = random_next(state) % GEN_COUNT;
-        const Processor *chosen = NULL;
-        for (uint32_t i = 0, seen = 0; i < s->processors.count; i++)
-            if (s->processors.at[i]->generation == generation && random_next(state) % ++seen == 0)
-                chosen = s->processors.at[i];
-        if (chosen && (bitset_has(chosen->features.words, FEATURE_WORKGROUP_PROCESSOR) ||
-                       random_next(state) % 2))
-            return chosen;
-    }
+/* The generations take turns. */
+static const Processor *choose_processor(const Session *s, uint64_t seed, uint64_t *state) {
+    const Processor *chosen = s->generations.at[seed % s->generations.count];
+    for (uint32_t i = 0, seen = 0; i < s->processors.count; i++)
+        if (s->processors.at[i]->generation == chosen->generation && !random_under(state, ++seen))
+            chosen = s->processors.at[i];
+    return chosen;
 }
 
 /* Modes that change the code, each where the processor has the feature beside it. */
@@ -153,6 +160,9 @@ static void choose_modes(const Target *target, uint64_t *state, Settings *settin
                  {FEATURE_UNIFIED_VGPRS, "+tgsplit"},
                  {FEATURE_GLOBAL_INSTS, "+enable-flat-scratch"},
                  {FEATURE_HALF_REGISTERS, "+real-true16"},
+                 {FEATURE_TRUE16, "-real-true16"},
+                 {FEATURE_FLAT, "+flat-for-global"},
+                 {FEATURE_FLAT_FOR_GLOBAL, "-flat-for-global"},
                  {FEATURE_UNALIGNED_ACCESS, "-unaligned-access-mode"}};
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         size_t used = strlen(settings->features);
@@ -165,7 +175,7 @@ static void choose_modes(const Target *target, uint64_t *state, Settings *settin
 static Str generate_case(const Session *s, uint64_t seed, Settings *settings) {
     uint64_t bits = random_next(&(uint64_t){hash_mix(seed, 3)});
     uint64_t state = hash_mix(seed, 4);
-    const char *processor = choose_processor(s, &state)->name;
+    const char *processor = choose_processor(s, seed, &state)->name;
     Target target = target_create(s->arena->context, STR("amdgcn-amd-amdhsa"), str_of(processor),
                                   STR(EVEN_IF_UNREADY));
     bool has_both = target_has(&target, FEATURE_WORKGROUP_PROCESSOR) &&
@@ -307,6 +317,13 @@ static void run_session(Context *context, void *argument) {
         run_file(s, s->files.at[i]);
     if (!s->files.count)
         run_seeds(s);
+    if (!s->prints && s->each) {
+        printf("at least %u programs for the generation of each of:",
+               s->done / s->generations.count);
+        for (uint32_t i = 0; i < s->generations.count; i++)
+            printf(" %s", s->generations.at[i]->name);
+        putchar('\n');
+    }
     if (!s->prints)
         printf("%u programs, %u failed\n", s->done, s->failures);
 }

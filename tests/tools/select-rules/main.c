@@ -309,8 +309,6 @@ static void run(Context *context, Test *test, Str object) {
     Str messages = str_copy(arena_create(context), str_of(wavec_result_messages(result)));
     bool ok = wavec_result_status(result) == WAVEC_OK;
     wavec_result_free(result);
-    if ((test->ran = strstr(messages.at, "does not run code for")))
-        return;
     if (!ok)
         fail(context, "%s", messages.at);
     for (unsigned item = 0; item < ITEMS; item++) {
