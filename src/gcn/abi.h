@@ -15,8 +15,10 @@ enum {
 typedef VEC(Function *) FunctionVec;
 
 /* Before unused globals are dropped: the runtime finds an OpenCL block's kernel and handle by name.
- * Calls within whole-wave expressions get their functions here too. */
+ */
 void abi_export_handles(Module *module);
+/* Likewise before: gives each whole-wave expression that holds a call a function of its own. */
+void abi_outline_whole_wave(Module *module);
 /* Call graph, LDS layout and implicit inputs. Gives the definitions to compile, callees first. */
 FunctionVec abi_prepare_module(Module *module);
 
@@ -45,6 +47,9 @@ void abi_lower(Function *function);
 void abi_begin_function(MFunction *function);
 /* Whether this result of an OPF_ABI operation comes in SGPRs. */
 bool abi_result_is_scalar(const Function *function, const Inst *inst, uint32_t result);
+/* The stack or frame pointer that stands for this private address throughout the function's body,
+ * or REG_NONE. */
+unsigned abi_stack_register(const MFunction *function, const Inst *address);
 /* Selects an OPF_ABI operation. `args` are constants, undefined, or temporaries of any bank; an i1
  * is a mask, and an OP_GLOBAL or OP_METADATA is OPERAND_NONE. It fills one result, or one for each
  * field of a struct; the caller moves them on if it wants another bank. */

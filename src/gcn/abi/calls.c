@@ -237,12 +237,14 @@ void abi_replace_return(Lowering *lowering, Inst *inst, const InstVec *args) {
 
 /* The lanes that a function leaves on if it has changed them; else NULL. lower_quads has put those
  * that are neither helpers nor killed before the return. */
-static Inst *take_final_lanes(Lowering *lowering, const Inst *exit) {
+static Inst *take_final_lanes(Lowering *lowering, Inst *exit) {
+    Inst *started = lowering->info->shader.first_lanes ? abi_started_lanes(lowering) : NULL;
     if (!exit->prev || exit->prev->op != OP_KEEP_LANES)
-        return lowering->info->shader.first_lanes ? abi_started_lanes(lowering) : NULL;
+        return started;
     Inst *lanes = ir_arg(exit->prev, 0);
     ir_remove(exit->prev);
-    return lanes;
+    Builder builder = builder_before(lowering->function, exit);
+    return started ? build_binary(&builder, OP_AND, lanes, started) : lanes;
 }
 
 /* The result's registers keep what they had in the lanes that the function has turned on itself. */
@@ -381,6 +383,11 @@ static void pass_implicit_inputs(Caller *caller, const Inst *inst) {
     InputSet wanted = abi_call_allowed_inputs(inst) & lowering->info->inputs;
     if (callee && abi_is_exact(callee->function->global))
         wanted &= callee->inputs;
+    if (lowering->function->convention == CONVENTION_GFX_WHOLE_WAVE && callee &&
+        (callee->inputs & ~input_bit(INPUT_FLAT_SCRATCH)))
+        ir_fail(lowering->function, inst,
+                "'%.*s' needs implicit inputs, which a call with all lanes on cannot pass",
+                STR_ARG(target->global->name));
     for (unsigned i = 0; i < INPUT_WORKITEM_X; i++)
         if ((wanted & input_bit(i)) && abi_input_table[i].in_function != REG_NONE &&
             !abi_is_architected(lowering->target, i))

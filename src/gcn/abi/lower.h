@@ -140,8 +140,6 @@ void abi_rewrite_chains(AbiFunction *info, const InstVec *calls);
 /* whole_calls.c: likewise. */
 /* Makes llvm.amdgcn.call.whole.wave an ordinary call, and gives that. */
 Inst *abi_rewrite_whole_wave_call(Function *function, Inst *inst);
-/* Gives each whole-wave expression that holds a call a function of its own. */
-void abi_outline_whole_wave(Module *module);
 
 /* frame.c */
 /* The address of new bytes in the frame. */

@@ -199,6 +199,13 @@ static MOperand select_input(MBuilder *builder, uint64_t input, unsigned dwords)
     return operand_undef(dwords);
 }
 
+unsigned abi_stack_register(const MFunction *function, const Inst *address) {
+    if (address->op == OP_INPUT && address->imm == INPUT_FRAME)
+        return function->frame.uses_frame_pointer ? REG_FRAME_POINTER : REG_STACK_POINTER;
+    return address->op == OP_GET_STACK && !function->frame.is_dynamic ? REG_STACK_POINTER
+                                                                      : REG_NONE;
+}
+
 /* The private address that the stack or frame pointer stands for. */
 static MOperand read_stack_register(MBuilder *builder, unsigned reg) {
     const Target *target = builder->function->target;
@@ -379,8 +386,7 @@ static MOperand select_value(MBuilder *builder, const Inst *inst) {
     if (is_register_input(inst))
         return select_input(builder, inst->imm, dwords_of(inst->type));
     if (inst->op == OP_INPUT)
-        return read_stack_register(builder, function->frame.uses_frame_pointer ? REG_FRAME_POINTER
-                                                                               : REG_STACK_POINTER);
+        return read_stack_register(builder, abi_stack_register(function, inst));
     if (inst->op == OP_APERTURE)
         return select_aperture(builder, inst);
     if (inst->op == OP_GET_STACK)

@@ -26,8 +26,9 @@ static bool is_computed_in_place(const Inst *value) {
 static bool is_recomputed(const Selector *s, const Inst *value) {
     if (value->op == OP_EXTRACT_VALUE)
         value = ir_arg(value, 0);
-    return value->block && (value->block == s->block || ir_is_divergent(value)) &&
-           value->op != OP_PHI && value->op != OP_LOOP_EXIT && !ends_expression(value) &&
+    bool may_differ = ir_is_divergent(value) || (value->mark & MARK_INACTIVE_LANES);
+    return value->block && (value->block == s->block || may_differ) && value->op != OP_PHI &&
+           value->op != OP_LOOP_EXIT && !ends_expression(value) &&
            !op_is(value->op, OPF_MEMORY | OPF_ABI) && !is_computed_in_place(value);
 }
 

@@ -151,7 +151,7 @@ def make_wave(module: Module, function: Function, processor: Processor, run: int
     lanes = int(features[1]) if features and processor.is_rdna else lanes
     wave = shaders.Wave(function.name.strip('"'), stage[1] if stage else "", lanes, maker.arguments)
     wave.attributes = inputs.pattern(maker.style, "f32", 1)
-    if run % 2 and not re.search(r"\.(?:s?wmma|swmmac|s?mfma)", function.body):
+    if run % 2 and not re.search(r"\.(?:wmma|swmmac|s?mfma|read\.tr|load\.tr)", function.body):
         wave.exec_mask = SOME_LANES
     if size := re.search(r'"amdgpu-flat-work-group-size"="\d+,(\d+)"', text):
         wave.exec_mask &= (1 << int(size[1])) - 1
