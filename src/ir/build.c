@@ -1,5 +1,7 @@
 #include "ir/build.h"
 
+#include "ir/text.h"
+
 Inst *build_raw(Builder *builder, const Recipe *recipe) {
     Inst *inst = ir_new(builder->function, recipe->op, recipe->type, recipe->count, recipe->args);
     inst->flags = (uint16_t)recipe->flags;
@@ -9,6 +11,27 @@ Inst *build_raw(Builder *builder, const Recipe *recipe) {
         inst->flags |= FLAG_DIVERGENT;
     ir_insert(builder->block, builder->before, inst);
     return inst;
+}
+
+Inst *ir_copy(Function *function, const Inst *inst) {
+    Inst *copy = ir_new(function, inst->op, inst->type, inst->arg_count, NULL);
+    copy->flags = inst->flags;
+    copy->high_zeros = inst->high_zeros;
+    copy->sign_bits = inst->sign_bits;
+    copy->low_zeros = inst->low_zeros;
+    copy->location = inst->location;
+    copy->imm = inst->imm;
+    Payload payload = op_payload(inst->op);
+    if (payload == PAYLOAD_CALL) {
+        copy->call = arena_copy(function->arena, inst->call, sizeof *inst->call);
+        copy->call->tail = copy->call->must_tail = false;
+    }
+    unsigned accesses = payload == PAYLOAD_TWO_ACCESSES ? 2 : payload == PAYLOAD_ACCESS;
+    if (accesses)
+        copy->mem = arena_copy(function->arena, inst->mem, accesses * sizeof *inst->mem);
+    for (unsigned i = 0; i < accesses; i++)
+        copy->mem[i].scopes = copy->mem[i].noalias = 0;
+    return copy;
 }
 
 #define BUILD(op, type, imm, ...)                                                                  \

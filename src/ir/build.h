@@ -34,6 +34,10 @@ static inline Builder builder_at_end(Function *function, Block *block) {
     return (Builder){.function = function, .block = block};
 }
 
+/* In no block, and with its arguments still to be set. It keeps no alias scopes, which hold within
+ * one run of one function, and is no tail call. */
+Inst *ir_copy(Function *function, const Inst *inst);
+
 /* Always a new instruction. Its divergence bit is derived, or set if the recipe's flags have it. */
 Inst *build_raw(Builder *builder, const Recipe *recipe);
 

@@ -1,16 +1,44 @@
-/* Inlines the calls that ask for it, callees first, and drops what is then out of reach.
+/* Inlines calls, callees first, optimizes the functions that need it, and drops what is then out of
+ * reach.
  *
- * One depth-first walk over the references between globals serves both. A call to a function that
- * is still on the walk's stack is recursive, and stays a call.
+ * One depth-first walk over the references between globals serves all three. A call to a function
+ * that is still on the walk's stack is recursive, and stays a call. Calls are inlined for their
+ * cost only where no optimizer has weighed them: in unoptimized IR, and into a library.
  */
 #include "ir/cfg.h"
+#include "opt/early/early.h"
 #include "opt/passes.h"
 
-/* Nested inlining can grow a function exponentially; calls stay calls beyond this size. */
-enum { MAX_VALUES = 1 << 22 };
+enum {
+    /* Nested inlining can grow a function exponentially; calls stay calls beyond these sizes. */
+    MAX_VALUES = 1 << 22,
+    MAX_VALUES_BY_COST = 1 << 19,
+    /* Instructions. A call costs registers and waits, and keeps on the stack what it points to. */
+    SMALL_CALLEE = 400,
+    SMALL_CALLEE_OF_STACK = 1500
+};
 
 typedef enum State { UNSEEN, OPEN, DONE } State;
 typedef VEC(Global *) GlobalVec;
+
+/* What the walk knows of a global. */
+typedef struct Summary {
+    uint8_t state;
+    bool is_raw;      /* looks as if it had been through no optimizer */
+    bool is_measured; /* the next three are known */
+    bool can_inline, must_inline;
+    uint32_t size;
+    uint32_t references;
+} Summary;
+
+typedef struct Walk {
+    Module *module;
+    Summary *summaries;             /* by global */
+    Arena *scratch;                 /* of the function that is being changed */
+    const Global *printf_allocator; /* which only the lowering of printf will call */
+    bool is_raw;                    /* some function is, beyond doubt */
+    bool has_imports, has_shaders, changed;
+} Walk;
 
 typedef struct Inlining {
     Function *caller;
@@ -60,33 +88,6 @@ static Inst *copy_of(Inlining *inlining, const Inst *value) {
     return inlining->values[value->id];
 }
 
-static uint32_t access_count(const Inst *inst) {
-    if (inst->op == OP_MEMCPY || inst->op == OP_MEMCPY_INLINE || inst->op == OP_MEMMOVE)
-        return 2;
-    return (inst->op >= OP_LOAD && inst->op <= OP_FENCE) ||
-           (inst->op >= OP_MEMSET && inst->op <= OP_MASKED_SCATTER);
-}
-
-static Inst *copy_instruction(Function *caller, const Inst *inst) {
-    Inst *copy = ir_new(caller, inst->op, inst->type, inst->arg_count, NULL);
-    copy->flags = inst->flags;
-    copy->high_zeros = inst->high_zeros;
-    copy->sign_bits = inst->sign_bits;
-    copy->low_zeros = inst->low_zeros;
-    copy->location = inst->location;
-    copy->imm = inst->imm;
-    if (inst->op == OP_CALL || inst->op == OP_ASM) {
-        copy->call = arena_copy(caller->arena, inst->call, sizeof *inst->call);
-        copy->call->tail = copy->call->must_tail = false;
-    }
-    if (access_count(inst))
-        copy->mem = arena_copy(caller->arena, inst->mem, access_count(inst) * sizeof *inst->mem);
-    /* Alias scopes are numbered within one function. */
-    for (uint32_t i = 0; i < access_count(inst); i++)
-        copy->mem[i].scopes = copy->mem[i].noalias = 0;
-    return copy;
-}
-
 static Inst *pass_argument(Function *caller, Inst *call, Inst *value, const ParamInfo *info) {
     if (!(info->flags & ATTR_BYVAL))
         return value;
@@ -121,7 +122,7 @@ static void copy_blocks(Inlining *inlining) {
         for_each_inst (inst, block) {
             if (inst->op == OP_RETURN)
                 continue;
-            Inst *value = inlining->values[inst->id] = copy_instruction(caller, inst);
+            Inst *value = inlining->values[inst->id] = ir_copy(caller, inst);
             ir_insert(is_static_alloca(inst) ? entry : copy,
                       is_static_alloca(inst) ? entry->first : NULL, value);
         }
@@ -157,35 +158,96 @@ static void inline_call(Function *caller, Inst *call, const Function *callee) {
         ir_remove(call);
 }
 
-/* A dynamic alloca would hold its stack until the caller returns. */
-static bool can_be_inlined(const Function *callee) {
+/* A dynamic alloca would hold its stack until the caller returns. What switches lanes of a pixel
+ * shader off works only in the shader itself. */
+static void measure(const Function *callee, Summary *summary) {
+    summary->is_measured = true;
+    summary->can_inline = callee->blocks.count && !callee->type->variadic &&
+                          !function_is_entry(callee) && !function_is_chain(callee) &&
+                          callee->convention != CONVENTION_GFX_WHOLE_WAVE &&
+                          !global_is_replaceable(callee->global);
     for (uint32_t i = 0; i < callee->type->count; i++)
         if ((callee->param_info[i].flags & ATTR_BYVAL) &&
             callee->params[i]->type->space != SPACE_PRIVATE)
-            return false;
-    for_each_block (block, callee)
-        for_each_inst (inst, block)
-            if (inst->op == OP_ALLOCA && !is_static_alloca(inst))
-                return false;
-    return callee->blocks.count && !callee->type->variadic && !function_is_entry(callee) &&
-           !function_is_chain(callee) && callee->convention != CONVENTION_GFX_WHOLE_WAVE;
+            summary->can_inline = false;
+    for_each_block (block, callee) {
+        for_each_inst (inst, block) {
+            summary->can_inline &= inst->op != OP_ALLOCA || is_static_alloca(inst);
+            summary->must_inline |= inst->op == OP_KILL || inst->op == OP_DEMOTE ||
+                                    inst->op == OP_LIVE_MASK || inst->op == OP_PS_LIVE;
+            summary->size++;
+        }
+    }
 }
 
-static const Function *callee_to_inline(const Inst *call, const uint8_t *states) {
-    const Inst *target = ir_arg(call, 0);
-    const Function *callee = target->op == OP_GLOBAL ? target->global->function : NULL;
-    if (!callee || states[target->global->index] != DONE || callee->type != call->call->type)
+static bool is_discardable(const Walk *walk, const Global *global) {
+    if (global == walk->printf_allocator)
+        return false;
+    bool is_copy =
+        global->linkage == LINKAGE_LINKONCE || global->linkage == LINKAGE_AVAILABLE_EXTERNALLY;
+    return (global_is_local(global) || (is_copy && walk->is_raw && global->function)) &&
+           !(global->function && function_is_entry(global->function));
+}
+
+static bool runs_alike(const Function *caller, const Function *callee) {
+    if (callee->global->is_imported)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(caller->target->features.words); i++)
+        if (callee->target->features.words[i] & ~caller->target->features.words[i])
+            return false;
+    FloatMode mode = callee->mode;
+    if (mode.dynamic_f32 && mode.field_f32 == mode.field_f16_f64) { /* it suits any caller */
+        mode = caller->mode;
+        mode.ieee = callee->mode.ieee;
+    }
+    return caller->target->processor == callee->target->processor &&
+           caller->target->wave_size == callee->target->wave_size &&
+           !memcmp(&caller->mode, &mode, sizeof mode) &&
+           !((caller->attributes->flags | callee->attributes->flags) &
+             (ATTR_STRICT_FP | ATTR_NAKED));
+}
+
+static bool is_worth_inlining(const Walk *walk, const Function *caller, const Inst *call,
+                              const Function *callee) {
+    const Summary *summary = &walk->summaries[callee->global->index];
+    uint32_t limit = SMALL_CALLEE;
+    for (uint32_t i = 1; i < call->arg_count; i++)
+        if (early_place(ir_arg(call, i)).object->op == OP_ALLOCA)
+            limit = SMALL_CALLEE_OF_STACK;
+    bool is_only_use = summary->references == 1 && ir_arg(call, 0)->global == callee->global &&
+                       is_discardable(walk, callee->global);
+    return caller->value_count < MAX_VALUES_BY_COST && (is_only_use || summary->size <= limit) &&
+           runs_alike(caller, callee);
+}
+
+static const Function *function_at(const Inst *address) {
+    const Global *global = address->op == OP_GLOBAL ? address->global : NULL;
+    if (global && global->kind == GLOBAL_ALIAS && !global_is_replaceable(global) &&
+        !global->addresses.at[0].addend)
+        global = global->addresses.at[0].target;
+    return global ? global->function : NULL;
+}
+
+static const Function *callee_to_inline(Walk *walk, const Function *caller, const Inst *call) {
+    const Function *callee = function_at(ir_arg(call, 0));
+    Summary *summary = callee ? &walk->summaries[callee->global->index] : NULL;
+    if (!callee || summary->state != DONE || callee->type != call->call->type ||
+        (call->call->attributes->flags & ATTR_NO_INLINE))
         return NULL;
     uint32_t flags = callee->attributes->flags | call->call->attributes->flags;
-    bool replaceable =
-        (callee->global->linkage == LINKAGE_WEAK || callee->global->linkage == LINKAGE_LINKONCE) &&
-        !callee->global->is_odr;
-    bool wanted = (flags & ATTR_ALWAYS_INLINE) && !(call->call->attributes->flags & ATTR_NO_INLINE);
-    return wanted && !replaceable && can_be_inlined(callee) ? callee : NULL;
+    bool is_weighed = walk->module->options.level && (walk->is_raw || callee->global->is_imported);
+    if (!(flags & ATTR_ALWAYS_INLINE) &&
+        ((flags & ATTR_NO_INLINE) || (!is_weighed && !walk->has_shaders)))
+        return NULL;
+    if (!summary->is_measured)
+        measure(callee, summary);
+    bool is_wanted = (flags & ATTR_ALWAYS_INLINE) || summary->must_inline ||
+                     (is_weighed && is_worth_inlining(walk, caller, call, callee));
+    return is_wanted && summary->can_inline ? callee : NULL;
 }
 
 /* Last call first, so that splitting a block moves each instruction once. */
-static bool inline_into(Function *caller, const uint8_t *states) {
+static bool inline_into(Walk *walk, Function *caller) {
     InstVec calls = {0};
     for_each_block (block, caller)
         for_each_inst (inst, block)
@@ -194,7 +256,7 @@ static bool inline_into(Function *caller, const uint8_t *states) {
     bool changed = false;
     while (calls.count && caller->value_count < MAX_VALUES) {
         Inst *call = vec_pop(&calls);
-        const Function *callee = callee_to_inline(call, states);
+        const Function *callee = callee_to_inline(walk, caller, call);
         if (callee)
             inline_call(caller, call, callee);
         changed |= callee != NULL;
@@ -202,6 +264,20 @@ static bool inline_into(Function *caller, const uint8_t *states) {
     if (changed)
         cfg_analyze(caller);
     return changed;
+}
+
+/* An unoptimized function is cleaned up before as well, which shows what its calls point to. */
+static void transform(Walk *walk, Function *function) {
+    bool is_raw = walk->is_raw || walk->summaries[function->global->index].is_raw;
+    function->scratch = walk->scratch;
+    if (is_raw)
+        early_optimize(function);
+    bool has_inlined = inline_into(walk, function);
+    if (has_inlined && function->module->options.level && (walk->is_raw || walk->has_imports))
+        early_optimize(function);
+    walk->changed |= has_inlined || is_raw;
+    arena_reset(walk->scratch);
+    function->scratch = walk->module->scratch;
 }
 
 static void push_references(Module *module, const Global *global, GlobalVec *stack) {
@@ -235,55 +311,80 @@ static void push_references(Module *module, const Global *global, GlobalVec *sta
     }
 }
 
-static bool is_root(const Global *global) {
-    bool is_local = global->linkage == LINKAGE_INTERNAL || global->linkage == LINKAGE_PRIVATE;
-    return !is_local || (global->function && function_is_entry(global->function));
-}
-
-/* Gives each global's State, and whether anything was inlined. NULL on the stack lies above a
- * global whose references are being visited. */
-static uint8_t *walk(Module *module, bool inlines, bool *changed) {
-    uint8_t *states = NEW_ARRAY(module->scratch, uint8_t, module->globals.count);
+/* Leaves each global that is in reach DONE, and counts the references to it. NULL on the stack lies
+ * above a global whose references are being visited. */
+static void visit_globals(Walk *walk, bool transforms) {
+    Module *module = walk->module;
     GlobalVec stack = {0};
-    for (uint32_t i = module->globals.count; i--;)
-        if (is_root(module->globals.at[i]))
+    for (uint32_t i = module->globals.count; i--;) {
+        walk->summaries[i].state = UNSEEN;
+        if (!is_discardable(walk, module->globals.at[i]))
             vec_push(module->scratch, &stack, module->globals.at[i]);
+    }
     while (stack.count) {
         Global *global = vec_pop(&stack);
         if (!global) {
             global = vec_pop(&stack);
-            if (inlines && global->function)
-                *changed |= inline_into(global->function, states);
-            states[global->index] = DONE;
-        } else if (states[global->index] == UNSEEN) {
-            states[global->index] = OPEN;
+            if (transforms && global->function && global->function->blocks.count)
+                transform(walk, global->function);
+            walk->summaries[global->index].state = DONE;
+            continue;
+        }
+        Summary *summary = &walk->summaries[global->index];
+        summary->references += !transforms;
+        if (summary->state == UNSEEN) {
+            summary->state = OPEN;
             vec_push(module->scratch, &stack, global);
             vec_push(module->scratch, &stack, NULL);
             push_references(module, global, &stack);
         }
     }
-    return states;
+}
+
+/* A library chooses among processors by constants, and the other branches may not compile; so they
+ * go even at -O0. */
+static void survey_function(Walk *walk, Function *function) {
+    Summary *summary = &walk->summaries[function->global->index];
+    function->scratch = walk->scratch;
+    walk->has_shaders |= function_is_shader(function);
+    walk->has_imports |= function->global->is_imported;
+    if (function->global->is_imported)
+        early_sweep(function);
+    if (function->module->options.level && !function->module->stage.length) {
+        bool has_variables = early_has_stack_variables(function);
+        summary->is_raw = has_variables || early_has_idle_blocks(function);
+        walk->is_raw |= has_variables && !function->global->is_imported;
+    }
+    arena_reset(walk->scratch);
+    function->scratch = walk->module->scratch;
 }
 
 void inline_calls(Module *module) {
-    bool has_callees = false;
+    Walk walk = {module, NEW_ARRAY(module->scratch, Summary, module->globals.count),
+                 .scratch = arena_create(module->context)};
+    if (str_map_get(&module->globals_by_name, STR("printf")))
+        walk.printf_allocator = str_map_get(&module->globals_by_name, STR("__printf_alloc"));
+    bool has_work = false;
     bool has_locals = false;
     for (uint32_t i = 0; i < module->globals.count; i++) {
-        const Global *global = module->globals.at[i];
-        const Function *function = global->function;
-        has_callees |= function && function->blocks.count && !function_is_entry(function);
-        has_locals |= !is_root(global);
+        Function *function = module->globals.at[i]->function;
+        has_locals |= global_is_local(module->globals.at[i]);
+        if (!function || !function->blocks.count)
+            continue;
+        survey_function(&walk, function);
+        has_work |= walk.summaries[i].is_raw || !function_is_entry(function);
     }
-    if (!has_callees && !has_locals)
+    if (!has_work && !has_locals)
         return;
-    bool changed = false;
-    const uint8_t *states = walk(module, has_callees, &changed);
-    if (changed)
-        states = walk(module, false, &changed);
+    if (has_work && (walk.is_raw || walk.has_imports))
+        visit_globals(&walk, false);
+    visit_globals(&walk, has_work);
+    if (walk.changed)
+        visit_globals(&walk, false);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < module->globals.count; i++) {
         Global *global = module->globals.at[i];
-        if (states[i] == UNSEEN)
+        if (walk.summaries[i].state == UNSEEN)
             continue;
         global->index = kept;
         module->globals.at[kept++] = global;

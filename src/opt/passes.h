@@ -4,8 +4,8 @@
 
 #include "ir/build.h"
 
-/* Inlines what must be, and drops the internal functions and variables that nothing uses: they
- * leave Module.globals, which is numbered again. */
+/* Inlines what must be, optimizes what has been through no optimizer, and drops the internal
+ * functions and variables that nothing uses: they leave Module.globals, which is numbered again. */
 void inline_calls(Module *module);
 
 /* All that adds source-level blocks or rewrites memory wholesale. Afterwards there is no switch,

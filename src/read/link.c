@@ -149,6 +149,12 @@ static void require(Entity *entity) {
     if (reader->is_library)
         import(entity);
     vec_push(reader->temporary, &reader->linker->needed, entity);
+    /* Calls of printf will become calls of this. */
+    Entity *allocator = entity->global.is_declaration && str_is(entity->global.name, "printf")
+                            ? str_map_get(&reader->linker->symbols, STR("__printf_alloc"))
+                            : NULL;
+    if (allocator)
+        link_need(&allocator->global);
 }
 
 Global *link_need(Global *global) {

@@ -25,8 +25,7 @@ const Type *expand_piece_type(Builder *builder, uint64_t size) {
     return size <= 4 ? type_int(types, size * 8) : type_vector(types, &type_i32, size / 4);
 }
 
-/* `multiple` divides the offset of the piece. */
-static MemAccess piece_access(const MemAccess *whole, uint64_t size, uint64_t multiple) {
+MemAccess expand_piece_access(const MemAccess *whole, uint64_t size, uint64_t multiple) {
     MemAccess mem = *whole;
     mem.size = (uint32_t)size;
     uint64_t common = MAX(whole->align, 1) | multiple;
@@ -38,7 +37,7 @@ static Inst *fetch_piece(Builder *builder, const Copy *copy, Inst *offset, uint6
                          uint64_t multiple) {
     const Type *type = expand_piece_type(builder, size);
     if (copy->from) {
-        MemAccess mem = piece_access(&copy->mem[1], size, multiple);
+        MemAccess mem = expand_piece_access(&copy->mem[1], size, multiple);
         return build_load(builder, type, expand_pointer_add(builder, copy->from, offset), &mem);
     }
     if (size <= 4)
@@ -49,7 +48,7 @@ static Inst *fetch_piece(Builder *builder, const Copy *copy, Inst *offset, uint6
 
 static void store_piece(Builder *builder, const Copy *copy, Inst *offset, Inst *piece,
                         uint64_t multiple) {
-    MemAccess mem = piece_access(copy->mem, piece->type->bits / 8, multiple);
+    MemAccess mem = expand_piece_access(copy->mem, piece->type->bits / 8, multiple);
     build_store(builder, expand_pointer_add(builder, copy->to, offset), piece, &mem);
 }
 
@@ -178,7 +177,7 @@ static Inst *access_element(Builder *builder, const Masked *masked, const MemAcc
     const Type *type = masked->data->type->element;
     uint64_t size = type_store_size(type);
     uint64_t offset = masked->scattered ? 0 : index * size;
-    MemAccess mem = piece_access(whole, size, offset);
+    MemAccess mem = expand_piece_access(whole, size, offset);
     Inst *pointer = masked->scattered
                         ? element_of(builder, masked->pointers, index)
                         : expand_pointer_add(builder, masked->pointers,

@@ -246,6 +246,6 @@ void expand_operations(Function *function) {
         expand_buffer_pointers(function);
     if (optimizes && survey.has_allocas) {
         cfg_analyze(function);
-        expand_promote_allocas(function);
+        expand_promote_allocas(function, true);
     }
 }

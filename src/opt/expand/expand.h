@@ -37,6 +37,8 @@ Inst *expand_operation(Builder *builder, Op op, const Type *type, uint32_t count
 /* The bytes of the next access of up to 16, where `left` remain; and the type to move them in. */
 uint64_t expand_piece_size(uint64_t left);
 const Type *expand_piece_type(Builder *builder, uint64_t size);
+/* `multiple` divides the offset of the piece. */
+MemAccess expand_piece_access(const MemAccess *whole, uint64_t size, uint64_t multiple);
 
 /* These replace the instruction, where it needs that. */
 void expand_switch(Function *function, Inst *inst);
@@ -46,7 +48,10 @@ void expand_atomic(Function *function, Inst *inst);
 
 /* These work on a whole function whose blocks are analyzed (ir/cfg.h), and leave dead code. */
 void expand_infer_spaces(Function *function);
-void expand_promote_allocas(Function *function);
+/* Says whether it promoted any. Those with computed offsets stay unless `takes_indexed`. */
+bool expand_promote_allocas(Function *function, bool takes_indexed);
+/* Whether it goes through a flat pointer that expand_infer_spaces could replace. */
+bool expand_may_infer_space(const Inst *inst);
 
 /* After the expansions above, which may leave accesses through such pointers. */
 void expand_buffer_pointers(Function *function);

@@ -1,9 +1,10 @@
 /* Allocas that are only loaded and stored become SSA values.
  *
  * One that is always accessed whole, as one type, is a variable of that type. One that is accessed
- * at constant offsets is a variable for each dword. One with a computed offset is a vector of
- * dwords; those compete for a share of the registers, the most used first. Phis go at the iterated
- * dominance frontiers of the stores, and one walk down the dominator tree rewrites the accesses.
+ * at constant offsets is a variable for each field, or for each dword where the accesses disagree
+ * on the fields. One with a computed offset is a vector of dwords; those compete for a share of the
+ * registers, the most used first. Phis go at the iterated dominance frontiers of the stores, and
+ * one walk down the dominator tree rewrites the accesses.
  */
 #include <stdlib.h>
 
@@ -12,7 +13,13 @@
 
 enum { MAX_SPLIT_DWORDS = 256, MAX_VECTOR_DWORDS = 32, REGISTER_SHARE = 4, CALLEE_VGPRS = 32 };
 
-typedef enum Layout { IN_MEMORY, AS_WHOLE, AS_DWORDS, AS_VECTOR } Layout;
+typedef enum Layout { IN_MEMORY, AS_WHOLE, AS_FIELDS, AS_DWORDS, AS_VECTOR } Layout;
+
+/* What a byte of an alloca belongs to. */
+typedef struct Field {
+    const Type *type; /* NULL if no access touches it */
+    uint32_t start, variable;
+} Field;
 
 typedef struct Slot {
     Inst *alloca;
@@ -21,7 +28,9 @@ typedef struct Slot {
     uint32_t accesses;
     uint32_t first_variable;
     const Type *whole_type; /* of every access so far */
-    bool is_partial, is_indexed, is_irregular;
+    bool is_partial, is_indexed, is_irregular, has_overlaps;
+    Field *fields; /* by byte */
+    uint32_t variable_count;
     Layout layout;
 } Slot;
 
@@ -141,15 +150,48 @@ static void add_variables(Promotion *promotion, Slot *slot, Layout layout, const
                           uint32_t count) {
     Function *function = promotion->function;
     slot->layout = layout;
-    slot->first_variable = promotion->variables.count;
+    slot->first_variable = promotion->variables.count - slot->variable_count;
+    slot->variable_count += count;
     while (count--)
         vec_push(function->scratch, &promotion->variables,
                  (Variable){.type = type, .value = ir_undef(function, type)});
 }
 
-static void choose_layouts(Promotion *promotion) {
+static const Pointer *pointer_of(const Promotion *promotion, const Inst *access) {
+    return &promotion->pointers[ir_arg(access, 0)->id];
+}
+
+static void note_field(Promotion *promotion, const Inst *access) {
+    const Pointer *pointer = pointer_of(promotion, access);
+    Slot *slot = pointer->slot;
+    if (is_marker(access) || !slot->is_partial || slot->is_indexed || slot->is_irregular ||
+        slot->has_overlaps || slot->unknown_uses || slot->dwords > MAX_SPLIT_DWORDS)
+        return;
+    if (!slot->fields)
+        slot->fields = NEW_ARRAY(promotion->function->scratch, Field, slot->dwords * 4);
+    const Type *type = accessed_type(access);
+    Field *field = &slot->fields[pointer->offset];
+    if (field->type == type && field->start == pointer->offset)
+        return;
+    for (uint64_t i = 0; i < type_store_size(type); i++) {
+        slot->has_overlaps |= field[i].type != NULL;
+        field[i] = (Field){type, pointer->offset, 0};
+    }
+}
+
+static void add_fields(Promotion *promotion, Slot *slot) {
+    for (uint32_t i = 0; i < slot->dwords * 4; i++) {
+        slot->fields[i].variable = promotion->variables.count;
+        if (slot->fields[i].type && slot->fields[i].start == i)
+            add_variables(promotion, slot, AS_FIELDS, slot->fields[i].type, 1);
+    }
+}
+
+static void choose_layouts(Promotion *promotion, bool takes_indexed) {
     Function *function = promotion->function;
-    uint32_t budget = register_budget(function);
+    uint32_t budget = takes_indexed ? register_budget(function) : 0;
+    for (uint32_t i = 0; i < promotion->accesses.count; i++)
+        note_field(promotion, promotion->accesses.at[i]);
     qsort(promotion->slots.at, promotion->slots.count, sizeof(Slot *), most_used_first);
     for (uint32_t i = 0; i < promotion->slots.count; i++) {
         Slot *slot = promotion->slots.at[i];
@@ -160,9 +202,11 @@ static void choose_layouts(Promotion *promotion) {
                           1);
         } else if (slot->is_irregular) {
             continue;
+        } else if (!slot->is_indexed && !slot->has_overlaps) {
+            add_fields(promotion, slot);
         } else if (!slot->is_indexed) {
             add_variables(promotion, slot, AS_DWORDS, &type_i32, slot->dwords);
-        } else if (slot->dwords <= MIN(budget, MAX_VECTOR_DWORDS)) {
+        } else if (takes_indexed && slot->dwords <= MIN(budget, MAX_VECTOR_DWORDS)) {
             budget -= slot->dwords;
             add_variables(promotion, slot, AS_VECTOR,
                           type_vector(&function->module->types, &type_i32, slot->dwords), 1);
@@ -176,10 +220,6 @@ typedef struct Span {
     uint32_t first, count;
 } Span;
 
-static const Pointer *pointer_of(const Promotion *promotion, const Inst *access) {
-    return &promotion->pointers[ir_arg(access, 0)->id];
-}
-
 static Span dwords_touched(const Pointer *pointer, const Inst *access) {
     uint32_t lead = pointer->is_indexed ? 0 : pointer->offset % 4;
     return (Span){pointer->offset / 4,
@@ -188,9 +228,11 @@ static Span dwords_touched(const Pointer *pointer, const Inst *access) {
 
 static Span variables_touched(const Pointer *pointer, const Inst *access) {
     const Slot *slot = pointer->slot;
-    if (slot->layout != AS_DWORDS)
-        return (Span){slot->first_variable, slot->layout != IN_MEMORY};
-    Span span = is_marker(access) ? (Span){0, slot->dwords} : dwords_touched(pointer, access);
+    if (is_marker(access) || (slot->layout != AS_DWORDS && slot->layout != AS_FIELDS))
+        return (Span){slot->first_variable, slot->variable_count};
+    if (slot->layout == AS_FIELDS)
+        return (Span){slot->fields[pointer->offset].variable, 1};
+    Span span = dwords_touched(pointer, access);
     return (Span){slot->first_variable + span.first, span.count};
 }
 
@@ -363,7 +405,7 @@ static void store_to(Window window, Inst *value) {
 static void rewrite(Promotion *promotion, Inst *access, const Pointer *pointer) {
     Span span = variables_touched(pointer, access);
     Variable *variables = &promotion->variables.at[span.first];
-    bool is_whole = pointer->slot->layout == AS_WHOLE;
+    bool is_whole = pointer->slot->layout == AS_WHOLE || pointer->slot->layout == AS_FIELDS;
     if (access->op == OP_LOAD) {
         ir_replace(access, is_whole
                                ? variables->value
@@ -373,7 +415,7 @@ static void rewrite(Promotion *promotion, Inst *access, const Pointer *pointer) 
     if (is_marker(access))
         for (uint32_t i = 0; i < span.count; i++)
             assign(promotion, access->block, &variables[i],
-                   ir_undef(promotion->function, variables->type));
+                   ir_undef(promotion->function, variables[i].type));
     else if (is_whole)
         assign(promotion, access->block, variables, ir_arg(access, 1));
     else
@@ -404,7 +446,7 @@ static void rewrite_block(Promotion *promotion, Block *block) {
     }
 }
 
-void expand_promote_allocas(Function *function) {
+bool expand_promote_allocas(Function *function, bool takes_indexed) {
     Promotion promotion = {.function = function,
                            .pointers =
                                NEW_ARRAY(function->scratch, Pointer, function->value_count)};
@@ -412,9 +454,9 @@ void expand_promote_allocas(Function *function) {
         for_each_inst (inst, block)
             survey(&promotion, inst);
     if (promotion.slots.count)
-        choose_layouts(&promotion);
+        choose_layouts(&promotion, takes_indexed);
     if (!promotion.variables.count)
-        return;
+        return false;
     place_phis(&promotion);
     for (uint32_t i = 0; i < promotion.accesses.count; i++) {
         Inst *access = promotion.accesses.at[i];
@@ -431,4 +473,5 @@ void expand_promote_allocas(Function *function) {
             ir_replace(alloca, ir_const(function, alloca->type, 0));
     }
     ir_remove_dead(function);
+    return true;
 }

@@ -48,6 +48,20 @@ static unsigned space_of(const Inference *inference, const Inst *value) {
     return from_host ? SPACE_GLOBAL + 1 : MIXED;
 }
 
+/* Whether the bits were loaded from constant memory, which only the host writes. A structure that
+ * is copied from there comes in dwords. */
+static bool is_from_constant_memory(const Inst *value) {
+    enum { DEEPEST = 6 };
+    for (unsigned depth = 0; depth < DEEPEST && value->op != OP_LOAD; depth++) {
+        bool is_pair = value->op == OP_AGGREGATE && value->arg_count == 2;
+        if (!is_pair && value->op != OP_INTTOPTR && value->op != OP_BITCAST &&
+            value->op != OP_EXTRACT_ELEMENT && value->op != OP_EXTRACT_VALUE)
+            return false;
+        value = ir_arg(value, is_pair); /* the upper half tells the space */
+    }
+    return value->op == OP_LOAD && value->mem->space == SPACE_CONSTANT;
+}
+
 static unsigned derive_space(const Inference *inference, const Inst *inst) {
     if (is_cast(inst)) {
         unsigned space = ir_arg(inst, 0)->type->space;
@@ -55,7 +69,7 @@ static unsigned derive_space(const Inference *inference, const Inst *inst) {
                          space == SPACE_PRIVATE;
         return is_usable ? space + 1 : MIXED;
     }
-    if (inst->op == OP_LOAD && inst->mem->space == SPACE_CONSTANT)
+    if (is_from_constant_memory(inst))
         return SPACE_GLOBAL + 1;
     if (first_pointer_arg(inst) == inst->arg_count ||
         (inst->op == OP_PTRADD && ir_arg(inst, 0)->op == OP_CONST))
@@ -125,6 +139,8 @@ static uint32_t pointer_arg_count(const Inst *inst) {
     case OP_CMPXCHG:
     case OP_MEMSET:
     case OP_MEMSET_INLINE:
+    case OP_LIFETIME_START:
+    case OP_LIFETIME_END:
         return 1;
     case OP_MEMCPY:
     case OP_MEMCPY_INLINE:
@@ -133,6 +149,13 @@ static uint32_t pointer_arg_count(const Inst *inst) {
     default:
         return 0;
     }
+}
+
+bool expand_may_infer_space(const Inst *inst) {
+    for (uint32_t i = 0; i < pointer_arg_count(inst); i++)
+        if (is_flat(ir_arg(inst, i)))
+            return true;
+    return false;
 }
 
 static void rewrite_access(Inference *inference, Inst *inst) {
@@ -144,7 +167,8 @@ static void rewrite_access(Inference *inference, Inst *inst) {
         if (type->space == SPACE_CONSTANT && !i && inst->op != OP_LOAD)
             continue;
         ir_set_arg(inst, i, twin_of(inference, pointer, type));
-        inst->mem[i].space = (uint8_t)type->space;
+        if (inst->op != OP_LIFETIME_START && inst->op != OP_LIFETIME_END)
+            inst->mem[i].space = (uint8_t)type->space;
     }
 }
 
