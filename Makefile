@@ -73,7 +73,8 @@ hardware-test: all
 	@python3 tests/python/run_hardware.py $(CORPUS)
 
 soak: test-programs
-	$(BUILD)/tests/random-kernels --count 100000 --shrink 3
+	$(BUILD)/tests/random-kernels --each 10000 --shrink 3
+	$(BUILD)/tests/arithmetic -
 
 fuzz: all
 	@tools/require test

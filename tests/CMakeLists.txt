@@ -24,7 +24,7 @@ foreach(main ${mains})
 endforeach()
 
 target_link_options(unit-out_of_memory PRIVATE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
 
 # build/tests/libmock-NAME.so stands in for a runtime of ROCm.
 find_path(WAVEC_HSA_INCLUDE hsa/hsa.h PATHS /opt/rocm/include)

@@ -102,6 +102,14 @@ static Str bytes_of(const wavec_input *input) {
     return input->data ? (Str){input->data, input->size} : STR("");
 }
 
+/* Of the first input that is no library, or NULL. */
+static const char *main_name(const Job *job) {
+    for (size_t i = 0; i < job->input_count; i++)
+        if (job->inputs[i].kind != WAVEC_INPUT_LIBRARY)
+            return name_of(&job->inputs[i]);
+    return NULL;
+}
+
 /* All IR becomes one object, and each assembly file another; objects are taken as they are. */
 static Str translate(Job *job) {
     Context *context = job->arena->context;
@@ -111,24 +119,34 @@ static Str translate(Job *job) {
     ReadInput *modules = NEW_RAW(job->arena, ReadInput, job->input_count);
     LinkInput *objects = NEW_RAW(job->arena, LinkInput, job->input_count);
     uint32_t module_count = 0, object_count = 0;
-    const char *main_module = NULL;
-    for (const wavec_input *input = job->inputs; input != job->inputs + job->input_count; input++) {
+    const wavec_input *end = job->inputs + job->input_count;
+    for (const wavec_input *input = job->inputs; input != end; input++) {
+        if (input->kind == WAVEC_INPUT_LIBRARY)
+            continue;
         const char *name = context->file = name_of(input);
         Str bytes = bytes_of(input);
-        bool is_library = input->kind == WAVEC_INPUT_LIBRARY;
-        if (links && !is_library && link_is_object(bytes))
+        if (links && link_is_object(bytes))
             objects[object_count++] = (LinkInput){name, bytes};
-        else if (choices->language == LANGUAGE_ASSEMBLER && !is_library)
+        else if (choices->language == LANGUAGE_ASSEMBLER)
             objects[object_count++] = (LinkInput){name, assemble(job->arena, choices, bytes)};
-        else {
-            modules[module_count++] = (ReadInput){name, bytes, is_library};
-            main_module = main_module || is_library ? main_module : name;
-        }
+        else
+            modules[module_count++] = (ReadInput){name, bytes, false};
     }
-    if (module_count && !main_module)
-        fail(context, "a library needs an IR input that uses it");
+    if (object_count && (choices->stats != STATS_NONE || choices->report)) {
+        context->file = objects->name;
+        warn(context, "statistics and reports cover only what is compiled from IR");
+    }
+    for (const wavec_input *input = job->inputs; input != end; input++) {
+        if (input->kind != WAVEC_INPUT_LIBRARY)
+            continue;
+        context->file = name_of(input);
+        if (!module_count)
+            fail(context, "a library needs an IR input that uses it");
+        modules[module_count++] = (ReadInput){context->file, bytes_of(input), true};
+    }
     if (module_count)
-        objects[object_count++] = (LinkInput){main_module, compile_ir(job, modules, module_count)};
+        objects[object_count++] =
+            (LinkInput){modules->name, compile_ir(job, modules, module_count)};
     if (!links && object_count > 1 && choices->output_type != OUTPUT_NULL)
         fail(context, "several assembly files need -filetype=hsaco");
     return links ? link_objects(job->arena, objects, object_count) : objects->bytes;
@@ -146,8 +164,8 @@ static Str disassemble(const Job *job) {
 
 static void compile(Context *context, void *argument) {
     Job *job = argument;
-    if (!job->inputs || !job->input_count)
-        fail(context, "there is no input");
+    if (!job->inputs || !main_name(job))
+        fail(context, "there is no input to compile");
     job->arena = arena_create(context);
     job->choices = options_read(job->arena, job->settings);
     const Choices *choices = &job->choices;
@@ -163,7 +181,7 @@ static void compile(Context *context, void *argument) {
         result.texts[WAVEC_TEXT_STATS] =
             choices->stats == STATS_JSON ? report_as_json(report) : report_as_text(report);
     if (choices->report)
-        result.texts[WAVEC_TEXT_REPORT] = report_as_html(report, name_of(job->inputs));
+        result.texts[WAVEC_TEXT_REPORT] = report_as_html(report, main_name(job));
     job->result = result;
 }
 

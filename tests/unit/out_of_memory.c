@@ -15,6 +15,8 @@ static long failing = -1;
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, size_t size);
+void *__real_aligned_alloc(size_t align, size_t size),
+    *__wrap_aligned_alloc(size_t align, size_t size);
 void __real_free(void *block), __wrap_free(void *block);
 
 static bool is_granted(const void *old) {
@@ -33,6 +35,10 @@ void *__wrap_calloc(size_t count, size_t size) {
 
 void *__wrap_realloc(void *block, size_t size) {
     return is_granted(block) ? __real_realloc(block, size) : NULL;
+}
+
+void *__wrap_aligned_alloc(size_t align, size_t size) {
+    return is_granted(NULL) ? __real_aligned_alloc(align, size) : NULL;
 }
 
 void __wrap_free(void *block) {

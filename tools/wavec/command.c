@@ -6,21 +6,23 @@
 
 #include "api/options.h"
 
-/* Those that the program handles itself. */
+/* Those that the program handles itself. -report could pass for a switch, so it must not take the
+ * next word, which may be the input, as the file to overwrite. */
 static const Option own_options[] = {
     {"o", "FILE", .help = "the output; - is stdout. Default: the input with .s, .o or .hsaco"},
     {"link-library", "FILE",
      .help = "IR to take only the needed definitions from, such as ocml.bc"},
     {"stats", NULL, .help = "print each kernel's registers and occupancy; or -stats=json"},
-    {"report", "FILE", .help = "write an HTML page of register pressure, spills and waits"},
+    {"report", "=FILE", .help = "write an HTML page of register pressure, spills and waits"},
     {"version", NULL, .help = "print the version"},
     {"help", NULL, .help = "print this text"},
 };
 
 static void print_option(const Option *option) {
     enum { COLUMN = 22 };
-    int width = printf("  -%s%s%s", option->name, option->value ? " " : "",
-                       option->value ? option->value : "");
+    int width =
+        printf("  -%s%s%s", option->name, option->value && option->value[0] != '=' ? " " : "",
+               option->value ? option->value : "");
     if (width >= COLUMN - 1)
         putchar('\n');
     printf("%*s%s\n", width >= COLUMN - 1 ? COLUMN : COLUMN - width, "", option->help);
@@ -120,6 +122,10 @@ static Outcome parse_option(Command *command, char ***words) {
     if (!option)
         return refuse(word, name);
     const char *value = start + name.length + (start[name.length] == '=');
+    if (!start[name.length] && option->value && option->value[0] == '=') {
+        fprintf(stderr, "wavec: error: '%s' needs its value after '='\n", word);
+        return FAILED;
+    }
     if (!start[name.length])
         value = option->value ? *++*words : "1";
     if (!value) {
