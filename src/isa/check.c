@@ -92,7 +92,7 @@ const char *isa_check_slots(const Target *target, const IsaInst *inst) {
                     "the exponent must be a plain integer");
         if (reg == REG_LDS_DIRECT)
             REQUIRE(i == info->def_count && slot->dwords == 1 && inst->mods.encoding <= ENC_LONG &&
-                        !strstr(info->name, "rev"),
+                        (!strstr(info->name, "rev") || inst->op == V_BFREV_B32),
                     "lds_direct can only be a plain first source");
         if (reg >= REG_EXEC && reg < REG_INLINE_ZERO && !i && info->flags & ISA_TRANSCENDENTAL)
             return "the result cannot be EXEC";
@@ -186,6 +186,8 @@ const char *isa_check(const Target *target, const IsaInst *inst) {
             !target_has(target, FEATURE_NEGATIVE_SCRATCH_OFFSET_BUG) &&
                 (offset % 4 == 0 || !target_has(target, FEATURE_UNALIGNED_NEGATIVE_SCRATCH_BUG)),
             "this negative scratch offset does not work on this processor");
+    if (isa_info(inst->op)->traits & TRAIT_MUST_RETURN && !target_has(target, FEATURE_TEMPORAL_HINTS))
+        REQUIRE(inst->def_count, "this atomic must return");
     if (format == FMT_FLAT && offset)
         REQUIRE(!target_has(target, FEATURE_FLAT_OFFSET_BUG),
                 "a flat offset does not work on this processor");

@@ -66,6 +66,9 @@ static const char *check_memory_operands(const Target *target, const IsaInst *in
         unsigned accepts = info->slots[slot].accepts;
         if (!target_has(target, FEATURE_UNIFIED_VGPRS))
             accepts &= ~(unsigned)ACCEPT_AGPR;
+        /* Transposed six-bit data need no alignment. */
+        if (!slot && dwords == 3 && info->flags & ISA_CROSS_LANE && isa_is_vector(operand.reg))
+            operand.reg &= (uint16_t)~1U;
         if (!dwords) {
             REQUIRE(operand.reg == REG_NONE, "an operand must be off");
             continue;
@@ -119,7 +122,9 @@ static const char *check_lds(const Target *target, const IsaInst *inst) {
     return NULL;
 }
 
-static bool can_load_to_lds(const IsaInfo *info) {
+static bool can_load_to_lds(const Target *target, const IsaInfo *info) {
+    if (info->slots[0].dwords > 2 && !isa_has(target, GLOBAL_LOAD_LDS_DWORDX4))
+        return false;
     return info->traits & TRAIT_LDS_FLAG ||
            (info->traits & TRAIT_LDS && info->format == FMT_BUFFER);
 }
@@ -128,7 +133,7 @@ static const char *check_flat(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     const IsaOperand *sources = inst->operands + inst->def_count;
     if (!inst->operand_count)
-        return inst->mods.offset || inst->mods.flags & (INST_TH | INST_SCALE_OFFSET) ? "a modifier is not allowed here"
+        return inst->mods.offset || inst->mods.flags & ((inst->op == TENSOR_STOP ? 0 : INST_TH) | INST_SCALE_OFFSET) ? "a modifier is not allowed here"
                                                                : NULL;
     REQUIRE(sources[1].reg == REG_NONE || sources[1].reg < REG_NULL,
             "the scalar address cannot be null or EXEC");
@@ -209,13 +214,14 @@ static const char *check_image(const Target *target, const IsaInst *inst) {
     return NULL;
 }
 
-static const char *check_hint(const IsaInst *inst) {
+static const char *check_hint(const Target *target, const IsaInst *inst) {
     uint32_t flags = isa_info(inst->op)->flags,
              hint = (inst->mods.flags & INST_TH) >> INST_TH_SHIFT;
     if (flags & ISA_OPTIONAL_RESULT)
         REQUIRE(!(hint & 1) && !(hint & 4 && inst->def_count), "no such hint for an atomic");
     /* LLVM mistakes this for a bypass. */
-    if (flags & ISA_OVERWRITES_DATA && inst->def_count && hint == 2)
+    if (flags & ISA_OPTIONAL_RESULT && inst->def_count && hint == 2 &&
+ (flags & ISA_OVERWRITES_DATA || target_has(target, FEATURE_FLAT_SCALAR_BASE)))
         REQUIRE((inst->mods.flags & INST_SCOPE) != INST_SCOPE,
                 "this hint does not go with system scope");
     REQUIRE(hint != 7 || isa_is_store(isa_info(inst->op)), "no such hint for a load");
@@ -233,17 +239,15 @@ static const char *check_export(const IsaInst *inst) {
 
 const char *isa_check_memory(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
-    REQUIRE(!(inst->mods.flags & INST_LDS) || can_load_to_lds(info), "lds is not allowed here");
+    REQUIRE(!(inst->mods.flags & INST_LDS) || can_load_to_lds(target, info), "lds is not allowed here");
     PASS(check_memory_operands(target, inst));
     if (inst->def_count && info->traits & TRAIT_FLOAT_ADD)
         REQUIRE(target_has(target, FEATURE_ATOMIC_FADD_RETURN), "this atomic cannot return here");
     if (inst->mods.flags & INST_TH)
-        PASS(check_hint(inst));
+        PASS(check_hint(target, inst));
     if (info->flags & ISA_OVERWRITES_DATA && info->format == FMT_BUFFER &&
         target_has(target, FEATURE_SDWA))
         REQUIRE(!(inst->mods.flags & INST_DLC), "dlc is not allowed here");
-    if (info->traits & TRAIT_MUST_RETURN && !target_has(target, FEATURE_TEMPORAL_HINTS))
-        REQUIRE(inst->def_count, "this atomic must return");
     switch (info->format) {
     case FMT_SMEM:
         return check_scalar_memory(target, inst);

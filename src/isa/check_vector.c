@@ -46,6 +46,8 @@ static bool can_select_half(const Target *target, const IsaInst *inst, unsigned 
         return slot == 1 && !target_has(target, FEATURE_SDWA);
     if (info->traits & TRAIT_OP_SEL && strstr(info->name, "_scalef32_"))
         return true;
+    if (info->traits & TRAIT_BYTE_SELECT && !slot)
+        return true;
     for (unsigned i = 0; i < info->operand_count; i++)
         has_halves |= isa_slot_is_half(info, i);
     if (!(info->traits & TRAIT_OP_SEL) || (has_halves && !isa_slot_is_half(info, slot)))
@@ -210,7 +212,7 @@ static const char *check_short_base(const Target *target, const IsaInst *inst) {
     plain.mods = (IsaMods){0};
     for (unsigned i = 0; i < plain.operand_count; i++) {
         IsaOperand *operand = &plain.operands[i];
-        operand->mods &= MOD_HI;
+        operand->mods &= MOD_HI | MOD_SEL_HI;
         if (inst->mods.encoding == ENC_SDWA &&
             isa_info(inst->op)->slots[MIN(i, 5)].type != ISA_MASK)
             operand->reg = REG_VGPR0;
@@ -349,7 +351,7 @@ const char *isa_check_vector_alu(const Target *target, const IsaInst *inst) {
     IsaEncoding encoding = isa_encoding(target, inst);
     bool is_short = encoding == ENC_SHORT && isa_form(target, inst->op)->format <= FMT_VOPC;
     PASS(isa_check_slots(target, inst));
-    REQUIRE(inst->mods.encoding != ENC_LONG || isa_form(target, inst->op)->format != FMT_INTERP ||
+    REQUIRE(encoding != ENC_LONG || isa_form(target, inst->op)->format != FMT_INTERP ||
                 isa_family(target)->long_interp,
             "the instruction has no long form");
     REQUIRE(is_short || !isa_is_short_only(target, inst->op), "the instruction has no long form");

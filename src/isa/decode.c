@@ -251,7 +251,9 @@ static void decode_short(Decoder *decoder, unsigned format) {
         return;
     for (unsigned slot = 0; slot < isa_named_end(decoder->info); slot++) {
         IsaOperand *operand = &inst->operands[slot];
-        if (isa_slot_is_half(decoder->info, slot) && operand->reg >= REG_VGPR0 + 128) {
+        if (isa_names_half(inst->op, slot) && operand->reg >= REG_VGPR0 + 128) {
+            if (!isa_slot_is_half(decoder->info, slot))
+                inst->mods.encoding = ENC_LONG; /* only that form has our text for it */
             operand->reg -= 128;
             operand->mods |= MOD_HI;
         }

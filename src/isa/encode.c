@@ -20,7 +20,7 @@ typedef struct Encoder {
     unsigned tail_count;
 } Encoder;
 
-static void put(Packer *packer, unsigned field, uint64_t value) {
+static inline void put(Packer *packer, unsigned field, uint64_t value) {
     packer->excess |= value >> packer->layout->fields[field].width;
     unsigned at = packer->layout->fields[field].at;
     packer->bits[at / 64] |= value << at % 64;
@@ -515,7 +515,7 @@ static bool begin(Encoder *encoder, const IsaForm *form, IsaEncoding encoding) {
     return true;
 }
 
-unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[ISA_MAX_DWORDS]) {
+static unsigned encode_any(const Target *target, const IsaInst *inst, uint32_t words[ISA_MAX_DWORDS]) {
     const IsaInfo *info = isa_info(inst->op);
     const IsaForm *form = isa_form(target, inst->op);
     unsigned format = form->format;
@@ -576,4 +576,53 @@ unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[IS
     if (is_wide)
         words[count++] = inst->mods.literal_high;
     return count;
+}
+
+static uint64_t placed(const Layout *layout, Field field, unsigned value) {
+    return (uint64_t)value << layout->fields[field].at;
+}
+
+/* Most instructions have one result, and sources that are whole registers or constants without a
+ * modifier. Their codes always fit their fields. Returns 0 for any other. */
+static unsigned encode_plain(const Target *target, const IsaInst *inst, uint32_t *words) {
+    enum { OWN_FIELDS = TRAIT_OP_SEL | TRAIT_ATTRIBUTE | TRAIT_TRUTH_TABLE | TRAIT_SCALE_SELECT };
+    const IsaInfo *info = isa_info(inst->op);
+    const IsaForm *form = isa_form(target, inst->op);
+    const Family *family = isa_family(target);
+    unsigned format = form->format, opcode = form->opcode, count = isa_named_end(info);
+    bool is_scalar = format <= FMT_SOP2;
+    if (!form->exists || info->def_count != 1 || info->traits & OWN_FIELDS || info->needs == FEATURE_FP8_CONVERSION ||
+        info->flags & (ISA_SHORT_ONLY | ISA_CROSS_LANE | ISA_SIDE_EFFECT) || inst->mods.flags ||
+        inst->mods.encoding || inst->mods.omod || (is_scalar && count > 3))
+        return 0;
+    unsigned codes[4] = {0};
+    bool has_literal = false;
+    for (unsigned i = 0; i < count; i++) {
+        IsaOperand operand = inst->operands[i];
+        if (operand.mods || operand.reg >= (is_scalar ? REG_VGPR0 : REG_VGPR0 + 256) || operand.reg == REG_LITERAL64)
+            return 0;
+        codes[i] = operand.reg < REG_VGPR0 ? isa_swap_code(family, operand.reg) : operand.reg;
+        has_literal |= operand.reg == REG_LITERAL;
+    }
+    if (format == FMT_VOP2 && (codes[2] < REG_VGPR0 || (count > 3 && codes[3] != REG_VCC))) {
+        format = FMT_VOP3;
+        opcode += LONG_VOP2;
+    }
+    const Layout *layout = family->layouts[format];
+    uint64_t bits = layout->pattern | placed(layout, FIELD_OP, opcode) |
+                    placed(layout, FIELD_DST, codes[0] % 256) | placed(layout, FIELD_SRC0, codes[1]);
+    if (format == FMT_VOP3)
+        bits |= placed(layout, FIELD_SRC1, codes[2]) | placed(layout, FIELD_SRC2, codes[3]);
+    else
+        bits |= placed(layout, FIELD_SRC1, codes[2] % 256);
+    words[0] = (uint32_t)bits;
+    words[1] = (uint32_t)(bits >> 32);
+    words[layout->dwords] = inst->literal;
+    return layout->dwords + (has_literal ? 1U : 0U);
+}
+
+unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[ISA_MAX_DWORDS]) {
+    enum { PLAIN_FORMATS = 1 << FMT_SOP1 | 1 << FMT_SOP2 | 1 << FMT_VOP1 | 1 << FMT_VOP2 | 1 << FMT_VOP3 };
+    unsigned count = PLAIN_FORMATS >> isa_form(target, inst->op)->format & 1 ? encode_plain(target, inst, words) : 0;
+    return count ? count : encode_any(target, inst, words);
 }

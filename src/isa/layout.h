@@ -161,6 +161,11 @@ enum {
     DEPCTR_VECTOR_RESULTS = 0xf000,
     DEPCTR_NONE = 0xff9f
 };
+/* RDNA 1 lacks the field hold_cnt. */
+static inline unsigned isa_depctr_none(const Target *target) {
+    return target->generation == GEN_GFX10 ? DEPCTR_NONE & ~0x80U : DEPCTR_NONE;
+}
+
 enum { DIM_2D_MSAA = 6 };
 /* A scaled matrix instruction is one that loads the scales, then the plain one. The table has it
  * under the plain one's opcode plus SCALED_OPCODE, or twice that if the scales have 64 bits. */
@@ -190,6 +195,12 @@ static inline bool isa_is_half(unsigned type) {
 static inline bool isa_slot_is_half(const IsaInfo *info, unsigned slot) {
     return slot < info->operand_count && isa_is_half(info->slots[slot].type) &&
            info->format != FMT_VOP3P;
+}
+
+/* Whether a short encoding names a half with this operand, where registers have halves. */
+static inline bool isa_names_half(unsigned op, unsigned slot) {
+    return isa_is_half(isa_info(op)->slots[slot].type) ||
+           (slot == 1 && (op == V_CVT_PK_F32_FP8 || op == V_CVT_PK_F32_BF8));
 }
 
 /* Whether the slot takes neg and abs rather than sext. */

@@ -256,7 +256,9 @@ static bool put_symbolic_immediate(Printer *printer, Immediate kind, unsigned fi
 static void put_immediate(Printer *printer) {
     Immediate kind = isa_immediate_kind(printer->inst->op);
     int32_t value = printer->inst->mods.offset;
-    if (kind == IMMEDIATE_BRANCH && printer->symbol.length)
+    if (printer->inst->op == S_BARRIER_WAIT)
+        put_decimal(printer, "", (int16_t)value);
+    else if (kind == IMMEDIATE_BRANCH && printer->symbol.length)
         put_str(printer, printer->symbol);
     else if (kind == IMMEDIATE_BRANCH || (kind == IMMEDIATE_NUMBER && value >= 0 && value < 64))
         put_decimal(printer, "", value);
@@ -389,7 +391,7 @@ static void put_op_sel(Printer *printer) {
         hidden &= ~((unsigned)isa_is_vgpr(inst->operands[inst->def_count + i].reg) << i);
     if (inst->operands[0].mods & MOD_HI) {
         bits |= 1U << count;
-        hidden |= !printer->names_halves;
+        hidden |= (unsigned)!printer->names_halves << count;
     }
     if (isa_reads_byte(inst->op) && bits >> 1 && !printer->names_halves)
         put(printer, " op_sel:[0,1]");
@@ -528,7 +530,7 @@ static void put_hints(Printer *printer) {
     if (kind & ISA_OPTIONAL_RESULT && (hint || flags & INST_GLC)) {
         put_name(printer, " th:TH_ATOMIC_", isa_atomic_hints, hint | (flags & INST_GLC ? 1 : 0));
     } else if (hint) {
-        bool stores = isa_is_store(printer->info) || printer->inst->op == TENSOR_SAVE;
+        bool stores = isa_is_store(printer->info) || printer->inst->op == TENSOR_SAVE || printer->inst->op == TENSOR_STOP;
         put(printer, stores ? " th:TH_STORE_" : " th:TH_LOAD_");
         if (hint == 3 && (scope == 3 || stores))
             put(printer, scope == 3 ? "BYPASS" : "WB");

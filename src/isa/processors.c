@@ -2,9 +2,6 @@
 #include "isa/target.h"
 
 /* clang-format off */
-#ifndef WAITING
-#define WAITING(F) F(ASSEMBLY_ONLY)
-#endif
 #define GCN(F)                                                                                     \
     F(WAVE64) F(CU_MODE) F(IEEE_MODE) F(IMAGES) F(GDS) F(GWS) F(MOVREL) F(MAD_MAC_F32) F(EXPORTS)  \
     F(NULL_EXPORT) F(LDS_NEEDS_M0) F(SCRATCH_RANGE_CHECK) F(MIN_MAX_KEEP_DENORMALS)                \
@@ -82,10 +79,11 @@
     SINCE_GFX11(F) SINCE_GFX12(F) F(WAVE32_ONLY) F(CU_MODE) F(XNACK) F(SRAMECC) F(ALIGNED_VGPRS)   \
     F(PACKED_FP32) F(PACKED_FP32_ONE_SGPR) F(KERNARG_PRELOAD) F(LITERAL64) F(LONG_VOPD)            \
     F(EXTENDED_VGPRS) F(TRANSLATION_COUNTER) F(FLAT_SCALAR_BASE) F(GLOBAL_SCRATCH) F(CLUSTERS)     \
-    F(LONG_BUFFER_RECORDS) F(FP8_E5M3) F(WIDE_BF16_CONSTANTS) WAITING(F)
+    F(LONG_BUFFER_RECORDS) F(FP8_E5M3) F(WIDE_BF16_CONSTANTS)
 #define GFX1251(F) GFX1250(F) F(DPP_DOUBLE)
 
 #define VLIW(F) F(VLIW)
+#define VLIW_FMA(F) VLIW(F) F(FAST_FMA32)
 
 #define IN_WORD(name, word) ((uint64_t)(FEATURE_##name / 64 == (word)) << FEATURE_##name % 64)
 #define IN_WORD0(name) | IN_WORD(name, 0)
@@ -156,13 +154,13 @@ static const Processor processors[] = {
     {"rv730",           GEN_R600,   0x06, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
     {"rv770",           GEN_R600,   0x07, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
     {"cedar",           GEN_R600,   0x08, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
-    {"cypress",         GEN_R600,   0x09, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"cypress",         GEN_R600,   0x09, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW_FMA)},
     {"juniper",         GEN_R600,   0x0a, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
     {"redwood",         GEN_R600,   0x0b, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
     {"sumo",            GEN_R600,   0x0c, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
     {"barts",           GEN_R600,   0x0d, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
     {"caicos",          GEN_R600,   0x0e, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
-    {"cayman",          GEN_R600,   0x0f, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
+    {"cayman",          GEN_R600,   0x0f, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW_FMA)},
     {"turks",           GEN_R600,   0x10, 0, 0, 0,  0, 0,   10, 256, 4,  32768, SET(VLIW)},
 };
 /* clang-format on */

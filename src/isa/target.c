@@ -66,9 +66,9 @@ static Triple read_triple(Context *context, Str text) {
     }
     while (rest.length && triple.os == OS_NONE) {
         Str part = str_split(&rest, '-');
-        triple.os = str_is(part, "amdhsa")   ? OS_HSA
-                    : str_is(part, "mesa3d") ? OS_MESA
-                    : str_is(part, "amdpal") ? OS_PAL
+        triple.os = str_starts_with(part, "amdhsa")   ? OS_HSA
+                    : str_starts_with(part, "mesa3d") ? OS_MESA
+                    : str_starts_with(part, "amdpal") ? OS_PAL
                                              : OS_NONE;
     }
     return triple;
@@ -138,8 +138,6 @@ static void apply_feature(Context *context, Target *target, Str name, bool on) {
         feature++;
     if (feature == FEATURE_WAVE32 && on && !processor_has(target, FEATURE_WAVE32))
         fail(context, "%s has no wavefronts of 32 lanes", target->processor->name);
-    if (feature == FEATURE_WAVE64 && on && processor_has(target, FEATURE_WAVE32_ONLY))
-        fail(context, "%s has no wavefronts of 64 lanes", target->processor->name);
     if (feature == FEATURE_COUNT || !can_switch(target, (Feature)feature))
         return;
     set_feature(target, (Feature)feature, on);
@@ -189,10 +187,6 @@ Target target_create(Context *context, Str triple, Str cpu, Str features) {
         str_consume(&name, "+");
         apply_feature(context, &target, name, !off);
     }
-
-    if (target_has(&target, FEATURE_ASSEMBLY_ONLY))
-        fail(context, "compiling for %s is not supported yet (-mcpu=help lists the processors)",
-             target.processor->name);
 
     bool wide = target_has(&target, FEATURE_WAVE64) || !processor_has(&target, FEATURE_WAVE32);
     target.wave_size = wide ? 64 : 32;

@@ -78,10 +78,9 @@ const Processor *processor_by_name(Str name);
 const Processor *processor_by_elf_machine(unsigned machine);
 
 /* The triple's architecture is amdgcn, r600, or amdgpu with an optional version, as in amdgpu9.42,
- * that stands in for an empty `cpu`.
- * `cpu` may be a target id; `features` is "+a,-b" as in -mattr, where later entries win. Fails on
- * an unknown triple or processor. Features that we do not know are skipped. A processor that is
- * only FEATURE_ASSEMBLY_ONLY is refused unless the features say "-assembly-only". */
+ * that stands in for an empty `cpu`. That may be a target id; `features` is "+a,-b" as in -mattr,
+ * where later entries win. Fails on an unknown triple or processor. Features that we do not know
+ * are skipped. */
 Target target_create(Context *context, Str triple, Str cpu, Str features);
 
 /* Waves per SIMD that this many vector registers allow; with a unified file, of both banks. */

@@ -41,6 +41,8 @@ unsigned isa_inline_constant(const Target *target, uint64_t bits, IsaType type) 
     if (integer >= -16 && integer <= 64)
         return (unsigned)(REG_INLINE_ZERO + (integer < 0 ? 64 - integer : integer));
     bits &= low_bits(constants[type].width);
+    if (bits & 0x7f && bits != constants[type].floats[FLOAT_CONSTANTS - 1])
+        return REG_LITERAL;
     for (unsigned i = 0; i < FLOAT_CONSTANTS - 1U + target_has(target, FEATURE_INLINE_INVERSE_TAU);
          i++)
         if (constants[type].floats[i] == bits)

@@ -52,7 +52,7 @@ static void assemble_file(Context *context, void *argument) {
 
 static void try_dwords(Context *context, Trial *trial, const char *cpu) {
     unsigned valid = 0;
-    trial->target = target_create(context, STR("amdgcn"), str_of(cpu), STR("-assembly-only"));
+    trial->target = target_create(context, STR("amdgcn"), str_of(cpu), STR(""));
     for (unsigned round = 0; round < 10 * trial->rounds; round++) {
         uint32_t words[ISA_MAX_DWORDS];
         for (unsigned i = 0; i < ISA_MAX_DWORDS; i++)

@@ -6,7 +6,7 @@
  * until that no longer grows. A cure only makes distances longer, so it never harms. */
 #include "gcn/abi.h"
 #include "gcn/late/clauses.h"
-#include "gcn/late/delays.h"
+#include "gcn/late/hints.h"
 #include "gcn/late/errata.h"
 #include "gcn/late/motion.h"
 #include "gcn/late/scalar_reads.h"
@@ -61,7 +61,8 @@ static void insert_nops(Pass *pass, const CodeVec *code, uint32_t before, unsign
 }
 
 static void insert_depctr(Pass *pass, uint32_t before, unsigned fields) {
-    insert(pass, (Insertion){before, S_WAITCNT_DEPCTR, 0, (int32_t)(DEPCTR_NONE & ~fields)});
+    unsigned none = isa_depctr_none(pass->function->target);
+    insert(pass, (Insertion){before, S_WAITCNT_DEPCTR, 0, (int32_t)(none & ~fields)});
 }
 
 static Conflict check(const Pass *pass, const IsaInst *inst) {
@@ -113,9 +114,11 @@ static const IsaInst *widen(Pass *pass, const IsaInst *inst, IsaInst *wide) {
     return wide;
 }
 
-/* The threats that both sides of a call or return take for granted. */
+/* The threats that both sides of a call or return take for granted. Of the accesses, only
+ * vector stores can still be running. */
 static bool is_expected(unsigned kind) {
-    return kind == THREAT_VALU_VECTOR || kind == THREAT_ACCESS_VECTOR || kind == THREAT_EXEC_READ;
+    return kind == THREAT_VALU_VECTOR || kind == THREAT_ACCESS_VECTOR || kind == THREAT_EXEC_READ ||
+ kind == THREAT_ACCESS_SCALAR || (kind >= THREAT_LDS_ACCESS && kind <= THREAT_VMEM_AND_BRANCH);
 }
 
 static void arrive(Pass *pass) {
@@ -126,10 +129,10 @@ static void arrive(Pass *pass) {
         threat.age = 1;
         hazards_add(hazards, &pass->threats, threat);
     }
-    hazards_add(hazards, &pass->threats,
-                hazards_threat(hazards, THREAT_ACCESS_VECTOR, code_reg(REG_NONE, 0), 0));
-    hazards_add(hazards, &pass->threats,
-                hazards_threat(hazards, THREAT_EXEC_READ, code_reg(REG_EXEC, 2), 0));
+    static const uint8_t kinds[] = {THREAT_ACCESS_VECTOR, THREAT_ACCESS_SCALAR, THREAT_VMEM_AND_BRANCH};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        hazards_add(hazards, &pass->threats, hazards_threat(hazards, (ThreatKind)kinds[i], code_reg(0, REG_INLINE_ZERO), 0));
+    hazards_add(hazards, &pass->threats, hazards_threat(hazards, THREAT_EXEC_READ, code_reg(REG_EXEC, 2), 0));
 }
 
 /* The other side knows nothing of our other threats. VCC and the jump's own registers are dead
@@ -137,12 +140,12 @@ static void arrive(Pass *pass) {
 static Conflict check_jump(const Pass *pass, const CodeInst *code) {
     Conflict conflict = {0};
     const IsaInst *inst = &code->inst;
-    unsigned wait_states = code->kind == CODE_CALL ? 2 : inst->op == S_SETPC_B64;
+    unsigned wait_states = code->kind == CODE_CALL ? 2 : 1;
     for (uint32_t i = 0; i < pass->threats.count; i++) {
         const Threat *threat = &pass->threats.at[i];
         IsaOperand registers = threat->registers;
         unsigned passed = pass->hazards.kinds[threat->kind].aged_by & IS_ANY ? wait_states : 0;
-        bool is_dead = wait_states && threat->kind == THREAT_VALU_SCALAR &&
+        bool is_dead = threat->kind == THREAT_VALU_SCALAR &&
                        (isa_overlap(registers, code_reg(REG_VCC, 2)) ||
                         isa_overlap(registers, inst->operands[inst->def_count]) ||
                         isa_overlap(registers, code_reg(REG_RETURN_ADDRESS, 2)));
@@ -180,15 +183,26 @@ static bool is_helpful(const void *argument, const IsaInst *inst) {
            !check(vacancy->pass, inst).cures;
 }
 
+/* On most of RDNA, plain vector arithmetic leaves no threat, so it matters only if there is one. */
+static bool is_harmless(const Pass *pass, const IsaInst *inst) {
+    const IsaInfo *info = isa_info(inst->op);
+    return !pass->threats.count && !pass->hazards.kinds[THREAT_VALU_VECTOR].rules &&
+           late_is_vector_alu(info) &&
+           !(info->flags & (ISA_TRANSCENDENTAL | ISA_MATRIX | ISA_WRITES_EXEC));
+}
+
 static void visit(Pass *pass, CodeVec *code, uint32_t index) {
     const CodeInst *next = &code->at[index];
     if (next->kind == CODE_ASM) {
         visit_assembly(pass, code, index);
         return;
     }
+    if (is_harmless(pass, &next->inst))
+        return;
     IsaInst wide;
     const IsaInst *inst = widen(pass, &next->inst, &wide);
-    bool jumps = next->kind == CODE_CALL || (next->kind == CODE_RETURN && inst->op != S_ENDPGM);
+    /* A driver's epilog that a shader falls into expects any threat, as after llc's code. */
+    bool jumps = next->kind == CODE_CALL || (next->kind == CODE_RETURN && inst->op == S_SETPC_B64);
     Conflict conflict = jumps ? check_jump(pass, next) : check(pass, inst);
     bool waits_after = conflict.cures & CURE_AFTERWARDS;
     /* A later instruction that is useful can stand where the cure would. */
@@ -277,6 +291,6 @@ void resolve_hazards(MFunction *function) {
     if (generation == GEN_GFX12 || pass.hazards.kinds[THREAT_MASK_READ].rules)
         for (uint32_t b = 0; b < blocks->count; b++)
             correct_addresses(&blocks->at[b]->code);
-    if (function->options->level > 0 && isa_has(function->target, S_DELAY_ALU))
-        delays_insert(function);
+    if (function->options->level > 0)
+        hints_insert(function);
 }

@@ -15,25 +15,44 @@ IsaInst late_instruction(Insertion insertion) {
     return inst;
 }
 
-void late_apply(MFunction *function, MBlock *block, const Insertions *insertions) {
-    if (!insertions->count)
-        return;
-    const CodeVec old = block->code;
-    uint32_t capacity = old.count + insertions->count, copied = 0;
-    CodeVec code = {NEW_RAW(function->arena, CodeInst, capacity), 0, capacity};
+/* Closes the gaps of the removals, and returns how many insertions are left. */
+static uint32_t remove_marked(CodeVec *code, Insertions *insertions) {
+    uint32_t kept = 0, removed = 0, moved = 0;
     for (uint32_t i = 0; i <= insertions->count; i++) {
-        uint32_t end = i < insertions->count ? insertions->at[i].before : old.count;
-        if (end > copied) {
-            memcpy(code.at + code.count, old.at + copied, (end - copied) * sizeof(CodeInst));
-            code.count += end - copied;
-            copied = end;
+        Insertion insertion = i < insertions->count ? insertions->at[i] : (Insertion){.before = code->count};
+        if (insertion.op != ISA_INVALID) {
+            insertion.before -= removed;
+            insertions->at[kept++] = insertion;
+            continue;
         }
-        if (i < insertions->count && insertions->at[i].op == ISA_INVALID)
-            copied++;
-        else if (i < insertions->count)
-            code.at[code.count++] =
-                (CodeInst){.inst = late_instruction(insertions->at[i]),
-                           .location = end < old.count ? old.at[end].location : 0};
+        if (removed)
+            memmove(code->at + moved - removed, code->at + moved, (insertion.before - moved) * sizeof(CodeInst));
+        moved = insertion.before + 1;
+        removed += i < insertions->count;
     }
-    block->code = code;
+    code->count -= removed;
+    return kept;
+}
+
+/* It works from the end, in place if there is room, and else leaves room for the later passes. */
+void late_apply(MFunction *function, MBlock *block, Insertions *insertions) {
+    CodeVec *code = &block->code;
+    uint32_t count = insertions->count ? remove_marked(code, insertions) : 0, end = code->count;
+    const CodeInst *old = code->at;
+    if (end + count > code->capacity) {
+        code->capacity = end + count + end / 8 + 2;
+        code->at = NEW_RAW(function->arena, CodeInst, code->capacity);
+    }
+    code->count += count;
+    for (uint32_t location = 0; count; count--) {
+        Insertion insertion = insertions->at[count - 1];
+        if (insertion.before < end) {
+            location = old[insertion.before].location;
+            memmove(code->at + insertion.before + count, old + insertion.before, (end - insertion.before) * sizeof(CodeInst));
+        }
+        end = insertion.before;
+        code->at[end + count - 1] = (CodeInst){.inst = late_instruction(insertion), .location = location};
+    }
+    if (old != code->at && end)
+        memcpy(code->at, old, end * sizeof(CodeInst));
 }

@@ -70,6 +70,8 @@ static unsigned run(State *state, const IsaInst *inst) {
         info->flags & ISA_READS_VCC ? read_operand(state, code_reg(REG_VCC, 2), false) : 0;
     for (unsigned i = inst->def_count; i < inst->operand_count; i++)
         waited |= read_operand(state, inst->operands[i], is_vector);
+    /* A scalar result is never far off, so any wait takes those along. */
+    waited |= waited ? in_flight(state) & DEPCTR_SCALAR_RESULTS : 0;
     complete(state, waited);
     for (unsigned i = 0; i < inst->def_count; i++) {
         for_each_sgpr (reg, inst->operands[i]) {

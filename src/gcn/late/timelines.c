@@ -87,6 +87,15 @@ void timelines_retire(Timelines *timelines, Wait wait) {
         retire_sources(timelines, wait);
 }
 
+void timelines_weaken_translation(Timelines *timelines, Wait *wait) {
+    uint8_t count = wait->counts[COUNTER_TRANSLATION];
+    wait->counts[COUNTER_TRANSLATION] = NO_WAIT;
+    timelines_retire(timelines, *wait);
+    for_each_time (time, timelines->busy)
+        if (timelines->counter_of[time] == COUNTER_TRANSLATION && (!count || timelines->issued[time] - timelines->done[time] > count))
+            wait->counts[COUNTER_TRANSLATION] = count;
+}
+
 /* Starts each timeline anew above all earlier events. Only the registers' ages matter beyond
  * "something is outstanding", which keeps loops from counting up one sweep at a time. */
 void timelines_enter(Timelines *timelines, const Border *border) {

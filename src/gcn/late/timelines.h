@@ -80,6 +80,8 @@ void timelines_require_counts(const Timelines *timelines, Wait *wait, Wait asked
 void timelines_retire(Timelines *timelines, Wait wait);
 /* At most `count` events of the timeline are still outstanding. */
 void timelines_retire_one(Timelines *timelines, Timeline time, unsigned count);
+/* Retires the wait's other counts, and drops that of translations if they imply it. */
+void timelines_weaken_translation(Timelines *timelines, Wait *wait);
 
 void timelines_enter(Timelines *timelines, const Border *border);
 /* Once at the end of a block, before it is merged into its successors. */

@@ -228,6 +228,8 @@ static void close_wait(Pass *pass) {
 static void add_wait(Pass *pass, uint32_t before, Wait wait) {
     if (wait_is_none(wait))
         return;
+    if (wait.counts[COUNTER_TRANSLATION] != NO_WAIT)
+        timelines_weaken_translation(pass->timelines, &wait);
     if (pass->is_open && before - pass->open_at > MERGE_REACH)
         close_wait(pass);
     if (!pass->is_open) {
@@ -424,6 +426,22 @@ static void fold_wait(Pass *pass, IsaInst *inst, Wait *wait) {
     timelines_retire(pass->timelines, own);
 }
 
+/* Plain vector arithmetic on registers that nothing is pending for, as most instructions are. */
+static bool is_unconcerned(const Pass *pass, const CodeVec *block, uint32_t index) {
+    const CodeInst *code = &block->at[index];
+    const IsaInfo *info = isa_info(code->inst.op);
+    if (!late_is_vector_alu(info) || (index + 1 < block->count && code[1].flags & CODE_GLUED) ||
+        info->flags & (ISA_SIDE_EFFECT | ISA_MATRIX | ISA_WRITES_EXEC | ISA_READS_M0) ||
+        late_has_own_wait(&code->inst) || code->inst.def_count != 1 ||
+        code->inst.operands[0].reg < REG_VGPR0)
+        return false;
+    for (unsigned i = 0; pass->timelines->busy && i < code->inst.operand_count; i++)
+        for_each_late_register (slot, code->inst.operands[i])
+            if (bitset_has(pass->timelines->marked, slot))
+                return false;
+    return true;
+}
+
 static void visit(Pass *pass, const CodeVec *block, uint32_t index) {
     const CodeInst *code = &block->at[index];
     const IsaInst *inst = &code->inst;
@@ -564,7 +582,8 @@ static void visit_block(Pass *pass, const MBlock *block) {
     while (end && code->at[end - 1].kind == CODE_BRANCH)
         end--;
     for (uint32_t i = 0; i < end; i++)
-        visit(pass, code, i);
+        if (!is_unconcerned(pass, code, i))
+            visit(pass, code, i);
     wait_before_loops(pass, block, end);
     wait_before_branch(pass, block, end);
     for (uint32_t i = end; i < code->count; i++)

@@ -239,7 +239,6 @@ static void print_section(Listing *listing, Elf64_Shdr section) {
 Str asm_disassemble(Arena *arena, Str elf, Str features) {
     Listing listing = {.arena = arena, .file = elf, .out.arena = arena};
     listing.object = load_object(arena, elf, (LoadAddresses){0});
-    features = str_format(arena, "%.*s,-assembly-only", STR_ARG(features));
     listing.target = target_create(arena->context, STR("amdgcn"),
                                    str_of(listing.object->target.processor->name), features);
     memcpy(&listing.header, part(&listing, elf, 0, sizeof listing.header).at,

@@ -37,11 +37,20 @@ static bool is_older_name(const Target *target, unsigned op, unsigned mnemonic) 
     return false;
 }
 
+/* Spellings that no generation prints. */
+static const struct {
+    char name[26];
+    uint16_t op;
+} aliases[] = {{"v_accvgpr_read", V_ACCVGPR_READ_B32}, {"v_accvgpr_write", V_ACCVGPR_WRITE_B32},
+               {"v_add3_nc_u32", V_ADD3_U32}, {"v_xor_add_u32", V_XAD_U32},
+               {"ds_subrev_u32", DS_RSUB_U32}, {"ds_subrev_rtn_u32", DS_RSUB_RTN_U32},
+               {"ds_subrev_u64", DS_RSUB_U64}, {"ds_subrev_rtn_u64", DS_RSUB_RTN_U64},
+               {"v_dot4_i32_i8", V_DOT4_I32_IU8}, {"v_dot8_i32_i4", V_DOT8_I32_IU4},
+               {"image_atomic_min_num_flt", IMAGE_ATOMIC_FMIN}, {"image_atomic_max_num_flt", IMAGE_ATOMIC_FMAX}};
+
 /* A processor also takes the older name of an instruction, unless its operands changed order. */
 static unsigned find_op(Assembler *assembler, Str name) {
     const Target *target = assembler->target;
-    if (str_is(name, "v_accvgpr_read") || str_is(name, "v_accvgpr_write"))
-        name = str_format(assembler->arena, "%.*s_b32", STR_ARG(name));
     unsigned first = isa_mnemonic_search(name), found = ISA_INVALID, index = first;
     for (; index < isa_mnemonic_count && str_equal(isa_mnemonic(index), name); index++) {
         unsigned op = isa_mnemonics[index].op;
@@ -52,6 +61,9 @@ static unsigned find_op(Assembler *assembler, Str name) {
         if (is_older_name(target, op, index) && !(isa_info(op)->traits & TRAIT_COMPARE_STORE))
             found = op;
     }
+    for (size_t i = 0; i < COUNT_OF(aliases) && found == ISA_INVALID; i++)
+        if (str_is(name, aliases[i].name) && isa_has(target, aliases[i].op))
+            found = aliases[i].op;
     if (found != ISA_INVALID)
         return found;
     if (index == first)
@@ -556,13 +568,23 @@ static void read_dual(Parser *parser, Str mnemonic) {
                        isa_check_encoding(assembler->target, &parser->inst));
 }
 
+static Str in_lower_case(Arena *arena, Str word) {
+    if (word.at[0] >= 'a')
+        return word;
+    char *copy = NEW_RAW(arena, char, word.length);
+    for (size_t i = 0; i < word.length; i++)
+        copy[i] = (char)(word.at[i] >= 'A' && word.at[i] <= 'Z' ? word.at[i] | 32 : word.at[i]);
+    return (Str){copy, word.length};
+}
+
 static void read_single(Parser *parser, Str mnemonic) {
     Assembler *assembler = parser->assembler;
     IsaInst *inst = &parser->inst;
     const char *operands = assembler->at;
-    inst->mods.encoding = (uint8_t)read_suffix(&mnemonic);
+    Str name = in_lower_case(assembler->arena, mnemonic);
+    inst->mods.encoding = (uint8_t)read_suffix(&name);
     assembler->at = mnemonic.at;
-    unsigned op = find_op(assembler, mnemonic);
+    unsigned op = find_op(assembler, name);
     assembler->at = operands;
     read_operands(parser, begin(parser, op), TEXT_MAX_OPERANDS);
     asm_modifiers(assembler, inst);

@@ -7,6 +7,11 @@ static unsigned read_field(Assembler *assembler, unsigned most) {
 
 unsigned asm_named_value(Assembler *assembler, const Name *names) {
     const Name *name = isa_named(assembler->target, names, asm_peek_word(assembler));
+    if (!name && asm_is_digit(asm_peek(assembler)) && names != isa_dimensions) {
+        name = isa_name_of(assembler->target, names, read_field(assembler, UINT8_MAX));
+        if (name)
+            return name->value;
+    }
     if (!name)
         asm_fail(assembler, "unknown name, or one that %s lacks",
                  assembler->target->processor->name);
@@ -64,7 +69,7 @@ static int32_t read_waits(Assembler *assembler) {
 }
 
 static int32_t read_depctr(Assembler *assembler) {
-    unsigned field = DEPCTR_NONE;
+    unsigned field = isa_depctr_none(assembler->target);
     while (asm_peek(assembler)) {
         unsigned mask = asm_named_value(assembler, isa_depctr_fields), shift = trailing_zeros(mask);
         asm_expect(assembler, '(');
@@ -437,6 +442,11 @@ static void read_modifier(Assembler *assembler, IsaInst *inst, Modifiers *modifi
         asm_word(assembler);
         return;
     }
+    Str negated = word;
+    if (str_consume(&negated, "no") && isa_named(assembler->target, isa_flag_names, negated)) {
+        asm_word(assembler);
+        return;
+    }
     int which = accept_one_of(assembler, modifier_names);
     if (which < 0 && !isa_named(assembler->target, isa_dpp_controls, word))
         asm_fail(assembler, "expected a modifier that %s has", assembler->target->processor->name);
@@ -568,6 +578,9 @@ static void apply_memory(const Target *target, IsaInst *inst, Modifiers *modifie
     IsaMods *mods = &inst->mods;
     unsigned hint = take(modifiers, TH, 0) & (info->flags & ISA_OPTIONAL_RESULT ? 6 : 7);
     mods->flags |= hint << INST_TH_SHIFT | take(modifiers, SCOPE, 0) << INST_SCOPE_SHIFT;
+    bool is_flat = info->format >= FMT_FLAT && info->format <= FMT_SCRATCH && inst->operand_count;
+    if (is_flat && inst->operands[inst->def_count + 1].reg == REG_NULL)
+        inst->operands[inst->def_count + 1] = (IsaOperand){REG_NONE, 0, 0};
     if (info->format == FMT_EXPORT) {
         for (unsigned i = 0; i < 4; i++)
             if (inst->operands[i].reg != REG_NONE)

@@ -31,7 +31,7 @@ for sample, (_, encoding) in zip(samples.splitlines(), theirs, strict=True):
 
 # LLVM cannot read all that it prints, so take what is left after a second round.
 text = "".join(f"{line}\n" for line, _ in through_llvm("\n".join(line for line, _ in theirs)))
-command = ["wavec", *flags, "-mattr=-assembly-only", "-x", "assembler", "-", "-o", "-"]
+command = ["wavec", *flags, "-x", "assembler", "-", "-o", "-"]
 elf = subprocess.check_output(command, input=text.encode())
 dump = ["llvm-objcopy", "--dump-section=.text=-", "-", "/dev/null"]
 code = subprocess.check_output(dump, input=elf)

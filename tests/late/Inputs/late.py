@@ -13,7 +13,7 @@ import sys
 def run(target, passes, lines):
     cpu, _, features = target.partition(",")
     text = "\n".join(lines if lines[0].startswith("function") else ["kernel:", *lines])
-    command = ["late-passes", cpu, f"-assembly-only,{features}", passes, "-"]
+    command = ["late-passes", cpu, features, passes, "-"]
     return subprocess.check_output(command, input=text, text=True).splitlines()
 
 

@@ -100,7 +100,7 @@ def sequences(compiler, level, features, text):
 
 
 bodies = list(operations())
-ours = sequences("wavec", "-O3", f"-assembly-only,{features}", module(bodies))
+ours = sequences("wavec", "-O3", features, module(bodies))
 theirs = sequences("llc", "-O0", features, module(bodies))
 wrong = [i for i in range(len(bodies)) if ours[i] != theirs[i]]
 for i in wrong:

@@ -29,7 +29,7 @@ static void run(Context *context, void *argument) {
     Buffer symbols = {.arena = arena_create(context)};
     job->arena = arena_create(context);
     job->target = target_create(context, STR("amdgcn"), str_of(job->arguments[1]),
-                                str_format(symbols.arena, "%s,-assembly-only", job->arguments[2]));
+                                str_of(job->arguments[2]));
     char line[4096];
     while (fgets(line, sizeof line, stdin)) {
         if (line[0] == '=') {

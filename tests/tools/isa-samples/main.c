@@ -347,7 +347,7 @@ static void run(Context *context, void *argument) {
     sampler->arena = arena_create(context);
     sampler->target =
         target_create(context, STR("amdgcn"), str_of(sampler->arguments[1]),
-                      str_format(sampler->arena, "%s,-assembly-only", sampler->arguments[2]));
+                      str_of(sampler->arguments[2]));
     for (unsigned op = 1; op < ISA_OP_COUNT; op++) {
         if (!isa_has(&sampler->target, op))
             continue;
