@@ -406,7 +406,15 @@ void r600_select_atomic(Selector *s, Operand *out) {
 void r600_select_barrier(Selector *s, Operand *out) {
     (void)out;
     wait_for_writes(s);
-    Node *node = r600_new_alu(s, s->inst->op == OP_R600_BARRIER ? R600_GROUP_BARRIER : R600_NOP, NULL, 0);
+    bool is_barrier = s->inst->op == OP_R600_BARRIER || s->inst->op == OP_BARRIER;
+    Node *node = r600_new_alu(s, is_barrier ? R600_GROUP_BARRIER : R600_NOP, NULL, 0);
     keep_order(node, ORDER_GLOBAL, true);
     keep_order(node, ORDER_LDS, true);
+}
+
+/* There is no assembler, but the empty statement is a common fence for the compiler. */
+void r600_select_assembly(Selector *s, Operand *out) {
+    if (s->inst->call->text.length || s->inst->type != &type_void)
+        ir_fail(s->function, s->inst, "inline assembly is not supported on %s", s->chip->name);
+    r600_select_barrier(s, out);
 }
