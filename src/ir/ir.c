@@ -210,7 +210,23 @@ void ir_replace(Inst *old, Inst *value) {
     old->forward = value;
 }
 
+/* Without an edge that leads back in the order, a value that is dead has no uses left when a walk
+ * backwards reaches it. False, with nothing done, if there is such an edge. */
+static bool remove_unused(Function *function) {
+    for_each_block (block, function)
+        for (uint32_t i = 0; i < block->succs.count; i++)
+            if (block->succs.at[i]->index <= block->index)
+                return false;
+    for (uint32_t b = function->blocks.count; b--;)
+        for_each_inst_reverse (inst, function->blocks.at[b])
+            if (!inst->uses && !ir_has_effect(inst))
+                ir_remove(inst);
+    return true;
+}
+
 void ir_remove_dead(Function *function) {
+    if (remove_unused(function))
+        return;
     InstVec work = {0};
     for (uint32_t b = function->blocks.count; b--;) {
         for_each_inst_reverse (root, function->blocks.at[b]) {

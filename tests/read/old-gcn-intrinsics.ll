@@ -1,11 +1,13 @@
 ; LLVM 3.5's intrinsics for what only GCN has.
-; DEFINE: %{shader} = --grid 64 --block 64 --exec 1 --shader
+; DEFINE: %{shader} = --grid 64 --block 64 --wave-size 64 --exec 1 --shader
 ; DEFINE: %{check} = -mtriple=amdgcn -verify-machineinstrs -filetype=obj %s -o %t.o && ( \
 ; DEFINE:   wavec-run %t.o divide --grid 1 --block 1 print:f64:3 f64:1 f64:8 && \
 ; DEFINE:   wavec-run %t.o typed_store --grid 1 --block 1 print:i32:12 i32:4 && \
 ; DEFINE:   wavec-run %t.o vertex %{shader} vs f32:1.5 u32:0x40003c00 && \
 ; DEFINE:   wavec-run %t.o geometry %{shader} gs u32:77 ) | FileCheck %s
 ; RUN: wavec -mcpu=gfx900 %{check}
+; RUN: wavec -mcpu=gfx600 %{check}
+; RUN: wavec -mcpu=gfx1030 -mattr=+wavefrontsize64 %{check}
 
 ; The quotient, then 8 * 2 + 1, then the first 53 bits of 2/pi.
 ; CHECK: arg0: 0.125 17 0.636619772367581

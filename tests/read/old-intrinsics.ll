@@ -7,9 +7,12 @@
 ; DEFINE:   %{run} bytes %{one} print:f32:4 u32:0xff030201 u32:0 u32:0 && \
 ; DEFINE:   %{run} floats %{one} print:f32:12 f32:-1.25 f32:4 f32:2.5 && \
 ; DEFINE:   %{run} dot %{one} print:f32:1 array:f32:1,2,3,0,5,6,7,inf && \
-; DEFINE:   %{run} ids --grid 4,6,8 --block 2,3,4 print:i32:6 ) | FileCheck %s
-; RUN: wavec -mcpu=gfx900 %{check}
-; RUN: wavec -mcpu=gfx1100 -O0 %{check}
+; DEFINE:   %{run} ids --grid 4,6,8 --block 2,3,4 print:i32:15 ) | FileCheck %s
+; RUN: wavec -march=amdgcn -mcpu=gfx900 %{check}
+; RUN: wavec -march=amdgcn -mcpu=gfx1100 -O0 %{check}
+; RUN: wavec -march=amdgcn -mcpu=tahiti %{check}
+; RUN: wavec -march=r600 -mcpu=cypress %{check}
+; RUN: wavec -march=r600 -mcpu=cayman %{check}
 
 ; CHECK: arg0: 7 7 -7 16777219 16777219 -7 -21 50331627 79 50331727
 define void @integers(i32 addrspace(1)* %out, i32 %a, i32 %b, i32 %c) {
@@ -136,7 +139,7 @@ define void @dot(float addrspace(1)* %out, <4 x float> addrspace(1)* %in) {
 }
 
 ; Each is the sum over all 192 work-items.
-; CHECK: arg0: 96 192 288 96 96 96
+; CHECK: arg0: 96 192 288 96 96 96 384 384 384 768 1152 1536 384 576 768
 define void @ids(i32 addrspace(1)* %out) {
   %v0 = call i32 @llvm.r600.read.tidig.x()
   %p0 = getelementptr i32 addrspace(1)* %out, i32 0
@@ -156,5 +159,32 @@ define void @ids(i32 addrspace(1)* %out) {
   %v5 = call i32 @llvm.r600.read.tgid.z()
   %p5 = getelementptr i32 addrspace(1)* %out, i32 5
   atomicrmw add i32 addrspace(1)* %p5, i32 %v5 monotonic
+  %v6 = call i32 @llvm.r600.read.ngroups.x()
+  %p6 = getelementptr i32 addrspace(1)* %out, i32 6
+  atomicrmw add i32 addrspace(1)* %p6, i32 %v6 monotonic
+  %v7 = call i32 @llvm.r600.read.ngroups.y()
+  %p7 = getelementptr i32 addrspace(1)* %out, i32 7
+  atomicrmw add i32 addrspace(1)* %p7, i32 %v7 monotonic
+  %v8 = call i32 @llvm.r600.read.ngroups.z()
+  %p8 = getelementptr i32 addrspace(1)* %out, i32 8
+  atomicrmw add i32 addrspace(1)* %p8, i32 %v8 monotonic
+  %v9 = call i32 @llvm.r600.read.global.size.x()
+  %p9 = getelementptr i32 addrspace(1)* %out, i32 9
+  atomicrmw add i32 addrspace(1)* %p9, i32 %v9 monotonic
+  %v10 = call i32 @llvm.r600.read.global.size.y()
+  %p10 = getelementptr i32 addrspace(1)* %out, i32 10
+  atomicrmw add i32 addrspace(1)* %p10, i32 %v10 monotonic
+  %v11 = call i32 @llvm.r600.read.global.size.z()
+  %p11 = getelementptr i32 addrspace(1)* %out, i32 11
+  atomicrmw add i32 addrspace(1)* %p11, i32 %v11 monotonic
+  %v12 = call i32 @llvm.r600.read.local.size.x()
+  %p12 = getelementptr i32 addrspace(1)* %out, i32 12
+  atomicrmw add i32 addrspace(1)* %p12, i32 %v12 monotonic
+  %v13 = call i32 @llvm.r600.read.local.size.y()
+  %p13 = getelementptr i32 addrspace(1)* %out, i32 13
+  atomicrmw add i32 addrspace(1)* %p13, i32 %v13 monotonic
+  %v14 = call i32 @llvm.r600.read.local.size.z()
+  %p14 = getelementptr i32 addrspace(1)* %out, i32 14
+  atomicrmw add i32 addrspace(1)* %p14, i32 %v14 monotonic
   ret void
 }

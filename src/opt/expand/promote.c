@@ -3,8 +3,9 @@
  * One that is always accessed whole, as one type, is a variable of that type. One that is accessed
  * at constant offsets is a variable for each field, or for each dword where the accesses disagree
  * on the fields. One with a computed offset is a vector of dwords; those compete for a share of the
- * registers, the most used first. Phis go at the iterated dominance frontiers of the stores, and
- * one walk down the dominator tree rewrites the accesses.
+ * registers, the most used first. Phis go at the iterated dominance frontiers of the stores, but
+ * not where no load can follow, and one walk down the dominator tree rewrites the accesses. Where
+ * the phis would be out of all proportion to the function, the allocas stay.
  */
 #include <stdlib.h>
 
@@ -12,6 +13,8 @@
 #include "opt/expand/expand.h"
 
 enum { MAX_SPLIT_DWORDS = 256, MAX_VECTOR_DWORDS = 32, REGISTER_SHARE = 4, CALLEE_VGPRS = 32 };
+
+enum { LEAST_STEPS = 1 << 21, STEPS_PER_VALUE = 16 };
 
 typedef enum Layout { IN_MEMORY, AS_WHOLE, AS_FIELDS, AS_DWORDS, AS_VECTOR } Layout;
 
@@ -44,6 +47,9 @@ typedef struct Variable {
     const Type *type;
     Inst *value; /* where the walk is */
     BlockVec stores;
+    bool is_accessed;
+    uint32_t loads_end;  /* the index after the last block that reads it */
+    const Block *origin; /* where it is written whole before all else, if there is such a block */
 } Variable;
 
 typedef struct Assignment {
@@ -53,6 +59,13 @@ typedef struct Assignment {
 } Assignment;
 typedef VEC(Assignment) AssignmentVec;
 
+/* An edge into a block with new phis. */
+typedef struct Edge {
+    const Block *to;
+    uint32_t pred;
+} Edge;
+typedef VEC(Edge) EdgeVec;
+
 typedef struct Promotion {
     Function *function;
     VEC(Slot *) slots;
@@ -60,6 +73,8 @@ typedef struct Promotion {
     InstVec accesses;
     VEC(Variable) variables;
     AssignmentVec *phis; /* by block */
+    EdgeVec *edges;      /* by the block that they leave */
+    int64_t allowance;   /* of steps in finding the phis */
     AssignmentVec undo;
 } Promotion;
 
@@ -236,48 +251,109 @@ static Span variables_touched(const Pointer *pointer, const Inst *access) {
     return (Span){slot->first_variable + span.first, span.count};
 }
 
-static BlockVec *find_frontiers(Function *function) {
+/* The accesses come in block order, so one that dominates all others is the first. */
+static void note_use(Promotion *promotion, const Inst *access) {
+    const Pointer *pointer = pointer_of(promotion, access);
+    Span span = variables_touched(pointer, access);
+    Layout layout = pointer->slot->layout;
+    bool reads = access->op == OP_LOAD ||
+                 (access->op == OP_STORE &&
+                  (layout == AS_VECTOR ||
+                   (layout == AS_DWORDS &&
+                    (pointer->offset % 4 || type_store_size(accessed_type(access)) % 4))));
+    for (uint32_t i = 0; i < span.count; i++) {
+        Variable *variable = &promotion->variables.at[span.first + i];
+        if (!variable->is_accessed && !reads)
+            variable->origin = access->block;
+        else if (variable->origin && !block_dominates(variable->origin, access->block))
+            variable->origin = NULL;
+        variable->is_accessed = true;
+        variable->loads_end = reads ? access->block->index + 1 : variable->loads_end;
+        if (access->op != OP_LOAD &&
+            (!variable->stores.count || vec_last(&variable->stores) != access->block))
+            vec_push(promotion->function->scratch, &variable->stores, access->block);
+    }
+}
+
+static BlockVec *find_frontiers(Promotion *promotion) {
+    Function *function = promotion->function;
     BlockVec *frontiers = NEW_ARRAY(function->scratch, BlockVec, function->blocks.count);
     for_each_block (block, function) {
-        for (uint32_t i = 0; i < block->preds.count; i++) {
+        for (uint32_t i = 0; i < block->preds.count && promotion->allowance > 0; i++) {
             for (Block *at = block->preds.at[i]; at != block->dominator; at = at->dominator) {
                 BlockVec *frontier = &frontiers[at->index];
                 if (frontier->count && vec_last(frontier) == block)
                     break;
                 vec_push(function->scratch, frontier, block);
+                promotion->allowance--;
             }
         }
     }
     return frontiers;
 }
 
-static void place_phis(Promotion *promotion) {
-    Function *function = promotion->function;
-    for (uint32_t i = 0; i < promotion->accesses.count; i++) {
-        const Inst *access = promotion->accesses.at[i];
-        Span span = variables_touched(pointer_of(promotion, access), access);
-        for (uint32_t at = 0; access->op != OP_LOAD && at < span.count; at++)
-            vec_push(function->scratch, &promotion->variables.at[span.first + at].stores,
-                     access->block);
+/* For each block, an index that no block which control can reach from it is below. */
+static uint32_t *find_earliest_reached(const Function *function) {
+    uint32_t count = function->blocks.count;
+    uint32_t *earliest = NEW_RAW(function->scratch, uint32_t, count);
+    for (uint32_t b = count, lowest = count; b--;) {
+        const BlockVec *succs = &function->blocks.at[b]->succs;
+        for (uint32_t i = 0; i < succs->count; i++)
+            lowest = MIN(lowest, succs->at[i]->index);
+        earliest[b] = MIN(lowest, b);
     }
-    BlockVec *frontiers = find_frontiers(function);
+    for (uint32_t b = 0; b < count; b++)
+        earliest[b] = earliest[earliest[b]];
+    return earliest;
+}
+
+static bool may_be_live(const Variable *variable, const Block *join, const uint32_t *earliest) {
+    return earliest[join->index] < variable->loads_end &&
+           (!variable->origin ||
+            (variable->origin != join && block_dominates(variable->origin, join)));
+}
+
+/* Lists them, without their instructions. False if there are too many. */
+static bool plan_phis(Promotion *promotion) {
+    Function *function = promotion->function;
+    for (uint32_t i = 0; i < promotion->accesses.count; i++)
+        note_use(promotion, promotion->accesses.at[i]);
+    BlockVec *frontiers = find_frontiers(promotion);
+    const uint32_t *earliest = find_earliest_reached(function);
     promotion->phis = NEW_ARRAY(function->scratch, AssignmentVec, function->blocks.count);
     uint32_t *visitor = NEW_ARRAY(function->scratch, uint32_t, function->blocks.count);
-    for (uint32_t i = 0; i < promotion->variables.count; i++) {
+    for (uint32_t i = 0; i < promotion->variables.count && promotion->allowance > 0; i++) {
         Variable *variable = &promotion->variables.at[i];
-        while (variable->stores.count) {
+        while (variable->stores.count && variable->loads_end) {
             uint32_t index = vec_pop(&variable->stores)->index;
             for (uint32_t at = 0; visitor[index] != i + 1 && at < frontiers[index].count; at++) {
                 Block *join = frontiers[index].at[at];
                 AssignmentVec *phis = &promotion->phis[join->index];
-                if (phis->count && vec_last(phis).variable == variable)
+                promotion->allowance--;
+                if ((phis->count && vec_last(phis).variable == variable) ||
+                    !may_be_live(variable, join, earliest))
                     continue;
-                Inst *phi = build_phi(function, join, variable->type, join->preds.count);
-                vec_push(function->scratch, phis, (Assignment){variable, phi, join});
+                promotion->allowance -= join->preds.count;
+                vec_push(function->scratch, phis, (Assignment){variable, NULL, join});
                 vec_push(function->scratch, &variable->stores, join);
             }
             visitor[index] = i + 1;
         }
+    }
+    return promotion->allowance > 0;
+}
+
+static void place_phis(Promotion *promotion) {
+    Function *function = promotion->function;
+    promotion->edges = NEW_ARRAY(function->scratch, EdgeVec, function->blocks.count);
+    for_each_block (block, function) {
+        const AssignmentVec *phis = &promotion->phis[block->index];
+        for (uint32_t i = 0; i < phis->count; i++)
+            phis->at[i].value =
+                build_phi(function, block, phis->at[i].variable->type, block->preds.count);
+        for (uint32_t i = 0; phis->count && i < block->preds.count; i++)
+            vec_push(function->scratch, &promotion->edges[block->preds.at[i]->index],
+                     (Edge){block, i});
     }
 }
 
@@ -437,25 +513,25 @@ static void rewrite_block(Promotion *promotion, Block *block) {
         inst->mark = 0;
         rewrite(promotion, inst, pointer_of(promotion, inst));
     }
-    for (uint32_t i = 0; i < block->succs.count; i++) {
-        const Block *succ = block->succs.at[i];
-        phis = &promotion->phis[succ->index];
-        for (uint32_t pred = 0; phis->count && pred < succ->preds.count; pred++)
-            for (uint32_t at = 0; succ->preds.at[pred] == block && at < phis->count; at++)
-                ir_set_arg(phis->at[at].value, pred, phis->at[at].variable->value);
+    const EdgeVec *edges = &promotion->edges[block->index];
+    for (uint32_t i = 0; i < edges->count; i++) {
+        phis = &promotion->phis[edges->at[i].to->index];
+        for (uint32_t at = 0; at < phis->count; at++)
+            ir_set_arg(phis->at[at].value, edges->at[i].pred, phis->at[at].variable->value);
     }
 }
 
 bool expand_promote_allocas(Function *function, bool takes_indexed) {
     Promotion promotion = {.function = function,
-                           .pointers =
-                               NEW_ARRAY(function->scratch, Pointer, function->value_count)};
+                           .pointers = NEW_ARRAY(function->scratch, Pointer, function->value_count),
+                           .allowance =
+                               LEAST_STEPS + (int64_t)function->value_count * STEPS_PER_VALUE};
     for_each_block (block, function)
         for_each_inst (inst, block)
             survey(&promotion, inst);
     if (promotion.slots.count)
         choose_layouts(&promotion, takes_indexed);
-    if (!promotion.variables.count)
+    if (!promotion.variables.count || !plan_phis(&promotion))
         return false;
     place_phis(&promotion);
     for (uint32_t i = 0; i < promotion.accesses.count; i++) {

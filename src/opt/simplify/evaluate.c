@@ -66,6 +66,7 @@ static bool evaluate_arithmetic(const Node *node, const uint64_t *in, uint64_t *
     case OP_SUB:
         return *out = a - b, true;
     case OP_MUL:
+    case OP_MUL_WIDE:
         return *out = a * b, true;
     case OP_UMULH:
         return *out = a * b >> 32, from == 32;

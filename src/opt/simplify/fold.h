@@ -60,6 +60,8 @@ static inline KnownBits known_of(const Simplifier *simplifier, const Inst *value
         return (KnownBits){~value->imm & ones, value->imm};
     uint32_t index = value->id - simplifier->first_id;
     KnownBits known = index < simplifier->capacity ? simplifier->known[index] : (KnownBits){0, 0};
+    if (!(value->low_zeros | value->high_zeros))
+        return known;
     known.zeros |= low_bits(value->low_zeros) & ones;
     known.zeros |= value->high_zeros >= width ? ones : ones & ~(ones >> value->high_zeros);
     return known;

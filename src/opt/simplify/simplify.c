@@ -15,9 +15,7 @@ enum {
     PERMISSIONS = FLAG_STRICT - 1
 };
 
-static void reserve_value(Simplifier *simplifier, Arena *arena, uint32_t index) {
-    if (index < simplifier->capacity)
-        return;
+static void grow_values(Simplifier *simplifier, Arena *arena, uint32_t index) {
     uint32_t old = simplifier->capacity;
     uint32_t capacity = MAX(index + index / 2, old * 2) + FIRST_CAPACITY;
     KnownBits *known = NEW_RAW(arena, KnownBits, capacity);
@@ -36,7 +34,8 @@ static void reserve_value(Simplifier *simplifier, Arena *arena, uint32_t index) 
 static void record(const Node *node, Inst *inst) {
     Simplifier *simplifier = node->builder->simplifier;
     uint32_t index = inst->id - simplifier->first_id;
-    reserve_value(simplifier, node->builder->function->scratch, index);
+    if (index >= simplifier->capacity)
+        grow_values(simplifier, node->builder->function->scratch, index);
     simplifier->values[index] = inst;
     if (node->width - 1 >= 64)
         return;
@@ -225,9 +224,9 @@ static Inst *apply_folds(Node *node) {
 }
 
 static void name_args(Node *node) {
-    node->a = node->count > 0 ? node->args[0] : NULL;
-    node->b = node->count > 1 ? node->args[1] : NULL;
-    node->c = node->count > 2 ? node->args[2] : NULL;
+    node->a = node->args[0];
+    node->b = node->args[1];
+    node->c = node->args[2];
 }
 
 static void move_constant_right(Node *node) {
@@ -258,10 +257,10 @@ static Inst *define_arguments(const Node *node) {
                  &(Recipe){node->op, node->flags, node->type, node->imm, node->count, args});
 }
 
-static Inst *fold(Node *node) {
+static Inst *fold(Node *node, bool has_literals) {
     uint32_t constants = 0;
     bool undefined = false;
-    for (uint32_t i = 0; i < node->count; i++) {
+    for (uint32_t i = 0; has_literals && i < node->count; i++) {
         constants += node->args[i]->op == OP_CONST && node->args[i]->type->bits <= 64;
         undefined |= node->args[i]->op == OP_UNDEF;
     }
@@ -317,12 +316,19 @@ static Inst *simplify(Builder *builder, const Recipe *recipe, Inst *existing) {
     node.ones = low_bits(node.width);
     node.known = (KnownBits){0, 0};
     node.sign_bits = 1;
-    for (uint32_t i = 0; i < node.count; i++)
-        node.args[i] = existing ? ir_arg(existing, i) : ir_resolve(recipe->args[i]);
+    node.args[0] = node.args[1] = node.args[2] = NULL;
+    bool has_literals = false;
+    for (uint32_t i = 0; i < recipe->count; i++) {
+        Inst *arg = recipe->args[i];
+        if (arg->op == OP_FORWARD)
+            arg = existing ? ir_arg(existing, i) : ir_resolve(arg);
+        has_literals |= arg->op <= OP_UNDEF;
+        node.args[i] = arg;
+    }
     name_args(&node);
     Inst *value = NULL;
     if (node.count && !(properties & (OPF_OPAQUE | OPF_ABI)))
-        value = fold(&node);
+        value = fold(&node, has_literals);
     return value ? value : number(&node, existing);
 }
 
@@ -342,7 +348,7 @@ static void attach(Builder *builder, uint32_t first_id) {
     simplifier->first_id = first_id;
     simplifier->table_mask = (uint32_t)low_bits(64 - leading_zeros(function->value_count | 63));
     simplifier->table = NEW_ARRAY(function->scratch, Numbered, (size_t)simplifier->table_mask + 1);
-    reserve_value(simplifier, function->scratch, function->value_count * 3 / 4);
+    grow_values(simplifier, function->scratch, function->value_count * 3 / 4);
     builder->simplifier = simplifier;
     builder->simplify = simplify_recipe;
 }
