@@ -65,9 +65,8 @@ static Str assemble(Arena *arena, const Choices *choices, Str text) {
     /* The file's target id may say more than the name of the same processor. */
     if (choices->cpu.length && !str_equal(choices->cpu, str_split(&(Str){cpu.at, cpu.length}, ':')))
         cpu = choices->cpu;
-    Str features = str_format(arena, "%.*s,-assembly-only", STR_ARG(choices->features));
-    Target target =
-        target_create(arena->context, chosen_triple(arena, choices, triple), cpu, features);
+    Target target = target_create(arena->context, chosen_triple(arena, choices, triple), cpu,
+                                  choices->features);
     unsigned version = choices->options.code_object_version;
     return asm_object(arena, &target, version ? version : NEWEST_CODE_OBJECT, text);
 }
@@ -199,9 +198,6 @@ wavec_result *wavec_compile(const wavec_options *options, const char *name, cons
 }
 
 const char *wavec_processor_name(size_t index) {
-    const Processor *processor;
-    for (unsigned at = 0; (processor = processor_at(at)); at++)
-        if (!bitset_has(processor->features.words, FEATURE_ASSEMBLY_ONLY) && !index--)
-            return processor->name;
-    return NULL;
+    const Processor *processor = index <= UINT16_MAX ? processor_at((unsigned)index) : NULL;
+    return processor ? processor->name : NULL;
 }
