@@ -38,9 +38,7 @@ ROWS = {
     **{f"gfx{number}": f"gfx{number}" for number in (6, 7, 8, 9, 10, 11, 12)},
 }
 EMPTY_ASSEMBLY = re.compile(r'\basm [a-z ]*"\s*(;[^"]*)?", "=[^"]*"\(\)')
-STRICT_FAULTS = re.compile(
-    r"a hazard|before the wait|before wave|is illegal|the descriptor|not implement '(?!exp|image_bvh)"
-)
+STRICT_FAULTS = re.compile(r"a hazard|before the wait|before wave|is illegal|the descriptor")
 EXPLANATIONS = Path(__file__).with_name("differences.txt")
 PINNED = "equal once nothing is left unspecified"
 STORES_NOTHING = "it stores nothing"

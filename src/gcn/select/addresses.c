@@ -1,6 +1,8 @@
 /* The addressing modes of each space. The ranges of the offset fields are asked of the encoder. */
 #include "gcn/select/memory.h"
 
+#include "gcn/abi.h"
+
 static bool is_sum(const Inst *value) {
     return value->op == OP_ADD || (value->op == OP_OR && (value->flags & FLAG_EXACT));
 }
@@ -244,12 +246,26 @@ MOperand select_buffer_offset(Selector *s, const Inst *address, bool may_wrap, i
     return select_constant(s, base, &bits) && !bits ? operand_none() : base;
 }
 
+/* The stack or frame pointer that a private address is, or OPERAND_NONE. */
+static MOperand stack_register(const Selector *s, const Inst *address) {
+    unsigned reg = address ? abi_stack_register(s->machine, address) : REG_NONE;
+    return reg == REG_NONE ? operand_none() : operand_reg(reg, 1);
+}
+
+/* Those two registers count the bytes of the whole wave, as the scalar offset does. */
 static Address buffer_scratch_address(Selector *s, const Inst *address) {
     Address result = {UNIT_BUFFER,
                       3,
                       {operand_none(), operand_reg(s->machine->scratch_descriptor, 4),
                        operand_const(s->target, 0, 1)},
                       {0}};
+    int64_t offset;
+    MOperand stack = stack_register(s, split_offset(address, &offset));
+    if (stack.kind != OPERAND_NONE && offset >= 0 && offset <= BUFFER_OFFSET_MAX) {
+        result.operands[2] = stack;
+        result.mods.offset = (int32_t)offset;
+        return result;
+    }
     MOperand base = select_buffer_offset(
         s, address, !target_has(s->target, FEATURE_SCRATCH_RANGE_CHECK), &result.mods.offset);
     if (base.kind != OPERAND_NONE) {
@@ -257,6 +273,11 @@ static Address buffer_scratch_address(Selector *s, const Inst *address) {
         result.mods.flags = INST_OFFEN;
     }
     return result;
+}
+
+static MOperand scalar_scratch_address(Selector *s, MOperand address) {
+    MOperand stack = stack_register(s, select_generic(s, address));
+    return stack.kind == OPERAND_NONE ? select_in(s, BANK_SGPR, address) : stack;
 }
 
 /* Before RDNA 4 each register of a scratch address is unsigned, so only sums that cannot wrap come
@@ -271,7 +292,7 @@ static Address scratch_address(Selector *s, const Inst *address) {
     if (!sum && !base.value && target_has(s->target, FEATURE_SCRATCH_NO_ADDRESS))
         return result;
     if (!sum || !select_is_vector(sum)) {
-        result.operands[1] = select_in(s, BANK_SGPR, base);
+        result.operands[1] = scalar_scratch_address(s, base);
         return result;
     }
     for (unsigned i = 0; i < 2 && has_both && is_sum(sum) && (is_signed || sum_never_wraps(sum));
@@ -282,7 +303,7 @@ static Address scratch_address(Selector *s, const Inst *address) {
                        vector->low_zeros >= 2 ||
                        (scalar->low_zeros >= 2 && !(result.mods.offset & 3));
         if (is_safe && !select_is_vector(scalar) && scalar->op != OP_CONST) {
-            result.operands[1] = select_in(s, BANK_SGPR, select_value(s, scalar));
+            result.operands[1] = scalar_scratch_address(s, select_value(s, scalar));
             base = select_value(s, vector);
             break;
         }

@@ -386,8 +386,9 @@ static MOperand scalar_buffer_index(Selector *s, int32_t *offset) {
 void intrinsic_scalar_buffer_load(Selector *s, unsigned op) {
     const Type *type = declared_type(s, true);
     unsigned size = (unsigned)type_store_size(type);
+    size = size > 2 ? (size + 3) & ~3U : size;
     Access access = {.operands[DESCRIPTOR] = descriptor(s, 0)};
-    if ((size > 2 && size % 4) || size > 64 || s->inst->type->kind == KIND_STRUCT)
+    if (size > 64 || s->inst->type->kind == KIND_STRUCT)
         select_unsupported(s);
     op = select_scalar_load(s, true, size, false);
     if (select_is_vector(s->inst) || !op) {

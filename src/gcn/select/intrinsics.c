@@ -175,8 +175,8 @@ static bool is_described(unsigned op) {
 void select_describe_intrinsics(Context *context, Buffer *out) {
     Target targets[DESCRIBED];
     for (unsigned i = 0; i < DESCRIBED; i++)
-        targets[i] = target_create(context, STR("amdgcn-amd-amdhsa"), str_of(described[i]),
-                                   STR("-assembly-only"));
+        targets[i] =
+            target_create(context, STR("amdgcn-amd-amdhsa"), str_of(described[i]), STR(""));
     buffer_text(out, "| Intrinsic | Processors |\n|---|---|\n");
     for (unsigned op = 0; op < OP_COUNT; op++) {
         for (const Member *member = members; member < members + COUNT_OF(members); member++)

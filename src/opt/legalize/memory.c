@@ -15,7 +15,7 @@ static uint32_t align_at(const Access *access, uint64_t offset) {
 }
 
 static Inst *address_at(Legalizer *l, const Access *access, uint64_t offset) {
-    if (!offset)
+    if (!offset || access->address->op == OP_UNDEF)
         return access->address;
     Inst *args[] = {access->address, ir_const(l->function, access->address->type, offset)};
     return legal_emit(l, OP_ADD, access->address->type, FLAG_NUW, 2, args);

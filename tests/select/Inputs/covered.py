@@ -21,6 +21,7 @@ def main() -> int:
     cases = [case for path in tests.glob("*.test") for case in read_cases(path)]
     text = "\n".join(line for case in cases for line in case.body)
     text += "".join(p.read_text() for p in tests.glob("../graphics/**/*") if p.is_file())
+    text = re.sub(r"(image\.sample)[\w.]*?\.nortn", r"\1.nortn", text)  # as its row names it
     wanted = [names[op] + ("." + member if member else "") for op, member in rows]
     wanted = [name for name in wanted if name.startswith("llvm.")]
     wanted.remove("llvm.amdgcn.wave.id")  # needs a feature that no case can ask for
