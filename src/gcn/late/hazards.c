@@ -6,8 +6,8 @@
  * until that no longer grows. A cure only makes distances longer, so it never harms. */
 #include "gcn/abi.h"
 #include "gcn/late/clauses.h"
-#include "gcn/late/hints.h"
 #include "gcn/late/errata.h"
+#include "gcn/late/hints.h"
 #include "gcn/late/motion.h"
 #include "gcn/late/scalar_reads.h"
 #include "gcn/late/threats.h"
@@ -118,7 +118,8 @@ static const IsaInst *widen(Pass *pass, const IsaInst *inst, IsaInst *wide) {
  * vector stores can still be running. */
 static bool is_expected(unsigned kind) {
     return kind == THREAT_VALU_VECTOR || kind == THREAT_ACCESS_VECTOR || kind == THREAT_EXEC_READ ||
- kind == THREAT_ACCESS_SCALAR || (kind >= THREAT_LDS_ACCESS && kind <= THREAT_VMEM_AND_BRANCH);
+           kind == THREAT_ACCESS_SCALAR ||
+           (kind >= THREAT_LDS_ACCESS && kind <= THREAT_VMEM_AND_BRANCH);
 }
 
 static void arrive(Pass *pass) {
@@ -129,10 +130,13 @@ static void arrive(Pass *pass) {
         threat.age = 1;
         hazards_add(hazards, &pass->threats, threat);
     }
-    static const uint8_t kinds[] = {THREAT_ACCESS_VECTOR, THREAT_ACCESS_SCALAR, THREAT_VMEM_AND_BRANCH};
+    static const uint8_t kinds[] = {THREAT_ACCESS_VECTOR, THREAT_ACCESS_SCALAR,
+                                    THREAT_VMEM_AND_BRANCH};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        hazards_add(hazards, &pass->threats, hazards_threat(hazards, (ThreatKind)kinds[i], code_reg(0, REG_INLINE_ZERO), 0));
-    hazards_add(hazards, &pass->threats, hazards_threat(hazards, THREAT_EXEC_READ, code_reg(REG_EXEC, 2), 0));
+        hazards_add(hazards, &pass->threats,
+                    hazards_threat(hazards, (ThreatKind)kinds[i], code_reg(0, REG_INLINE_ZERO), 0));
+    hazards_add(hazards, &pass->threats,
+                hazards_threat(hazards, THREAT_EXEC_READ, code_reg(REG_EXEC, 2), 0));
 }
 
 /* The other side knows nothing of our other threats. VCC and the jump's own registers are dead
@@ -149,6 +153,8 @@ static Conflict check_jump(const Pass *pass, const CodeInst *code) {
                        (isa_overlap(registers, code_reg(REG_VCC, 2)) ||
                         isa_overlap(registers, inst->operands[inst->def_count]) ||
                         isa_overlap(registers, code_reg(REG_RETURN_ADDRESS, 2)));
+        /* A jump outlasts a transcendental instruction. */
+        is_dead |= threat->kind == THREAT_SLOW_RESULT || threat->kind == THREAT_SLOW_SOURCE;
         if (!is_dead && !is_expected(threat->kind) && threat->age + passed < threat->life)
             hazards_note(&pass->hazards, &conflict, threat, threat->life - threat->age - passed);
     }

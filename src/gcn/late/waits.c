@@ -18,8 +18,9 @@ enum {
 
 enum {
     ALL_COUNTERS = (1 << COUNTERS) - 1,
-    /* What a function waits for when it starts, and before it returns. */
-    CALL_COUNTERS = ALL_COUNTERS & ~(1 << COUNTER_STORE)
+    /* What a function waits for when it starts, and before it returns. A jump itself waits for
+     * translations, as LLVM's convention assumes. */
+    CALL_COUNTERS = ALL_COUNTERS & ~(1 << COUNTER_STORE | 1 << COUNTER_TRANSLATION)
 };
 
 /* What sets a generation apart. */
@@ -299,7 +300,8 @@ static void issue_assembly(Pass *pass, const Fragment *fragment) {
 
 /* Only stores can be outstanding on the other side of a call or return. */
 static void cross_call(Pass *pass) {
-    timelines_retire(pass->timelines, counters_drain(pass->counters, CALL_COUNTERS));
+    timelines_retire(pass->timelines,
+                     counters_drain(pass->counters, CALL_COUNTERS | 1U << COUNTER_TRANSLATION));
     if (pass->counters->limits[COUNTER_STORE])
         timelines_issue(pass->timelines, TIME_STORE);
 }
