@@ -152,7 +152,6 @@ static bool saves_move(const Selector *s, const Inst *inst) {
     case OP_CEIL:
     case OP_FTRUNC:
     case OP_ROUNDEVEN:
-    case OP_FPEXT:
     case OP_FPTRUNC:
     case OP_FPTOUI:
     case OP_FPTOSI:
@@ -169,6 +168,8 @@ static bool saves_move(const Selector *s, const Inst *inst) {
     case OP_FFBL:
     case OP_SFFBH:
         return true;
+    case OP_FPEXT: /* only the scalar unit takes an upper half as it is */
+        return ir_arg(inst, 0)->op != OP_SLICE || ir_arg(inst, 0)->imm % 32 == 0;
     default:
         return false;
     }

@@ -190,7 +190,7 @@ bool select_compound(Selector *s) {
         select_index(s);
         return true;
     case OP_CONCAT:
-        select_define(s, select_pack_halves(s));
+        select_define(s, select_pack_halves(s, ir_arg(s->inst, 0), ir_arg(s->inst, 1)));
         return true;
     case OP_SLICE:
         select_define(s, select_upper_half(s));

@@ -4,15 +4,16 @@
 
 /* An i16 as one half of a dword. */
 typedef struct Half {
+    const Inst *value;
     MOperand dword;
     bool is_high;
 } Half;
 
 static Half find_half(Selector *s, const Inst *value) {
     if (value->op != OP_SLICE)
-        return (Half){select_resolve(s, select_value(s, value)), false};
+        return (Half){value, select_resolve(s, select_value(s, value)), false};
     MOperand whole = select_value(s, ir_arg(value, 0));
-    return (Half){select_part(s, whole, (unsigned)value->imm / 32, 1), value->imm % 32 != 0};
+    return (Half){value, select_part(s, whole, (unsigned)value->imm / 32, 1), value->imm % 32 != 0};
 }
 
 /* Whether the register of an i16 is known to hold zeros above it. */
@@ -24,7 +25,8 @@ static bool has_clear_top(const Selector *s, const Inst *value) {
         return !(value->mem->flags & MEM_SIGN_EXTEND);
     MOperand operand = s->values[value->id].operand;
     const MInst *def = operand.kind == OPERAND_TEMP ? mir_temp(s->machine, operand)->def : NULL;
-    if (!def || mir_is_pseudo(def->op) || !target_has(s->target, FEATURE_ZEROES_HIGH_16))
+    if (!def || mir_is_pseudo(def->op) || !target_has(s->target, FEATURE_ZEROES_HIGH_16) ||
+        (def->operands[def->operand_count - 1].flags & OPERAND_TIED))
         return false;
     switch (def->op) {
     case V_ADD_NC_U16:
@@ -75,7 +77,7 @@ static MOperand pack_scalar(Selector *s, Half low, Half high) {
     if (!isa_has(s->target, S_PACK_LL_B32_B16))
         return pack_by_mask(s, low, high);
     if (!isa_has(s->target, opcodes[low.is_high][high.is_high]))
-        low = (Half){ALU(s, S_LSHR_B32, low.dword, select_number(16)), false};
+        low = (Half){low.value, ALU(s, S_LSHR_B32, low.dword, select_number(16)), false};
     return ALU(s, opcodes[low.is_high][high.is_high], low.dword, high.dword);
 }
 
@@ -83,10 +85,10 @@ static MOperand pack_scalar(Selector *s, Half low, Half high) {
 static MOperand pack_by_load(Selector *s, Half low, Half high) {
     bool fills_high = high.dword.value > low.dword.value;
     Half other = fills_high ? low : high;
-    MInst *load = select_lone_half_load(s, ir_arg(s->inst, fills_high));
-    MInst *first = load && !fills_high ? select_lone_half_load(s, ir_arg(s->inst, 1)) : NULL;
+    MInst *load = select_lone_half_load(s, (fills_high ? high : low).value);
+    MInst *first = load && !fills_high ? select_lone_half_load(s, high.value) : NULL;
     if (first && first != load)
-        other = (Half){select_load_into_half(first, true, operand_none()), true};
+        other = (Half){high.value, select_load_into_half(first, true, operand_none()), true};
     if (!load || !select_is_in(s, other.dword, BANK_VGPR) || other.is_high == fills_high ||
         mir_temp(s->machine, other.dword)->dwords > 1)
         return operand_none();
@@ -115,6 +117,7 @@ static const MInst *lone_computation(const Selector *s, const Inst *value) {
 static bool aim_at_half(const Selector *s, Draft *draft, bool is_high) {
     unsigned type = draft->info->slots[0].type;
     if ((type == ISA_B16 || type == ISA_F16) && draft->mods.encoding != ENC_SDWA &&
+        target_has(s->target, FEATURE_OP_SEL) &&
         (is_high || !target_has(s->target, FEATURE_ZEROES_HIGH_16))) {
         draft->operands[0].mods = is_high ? MOD_HI : 0;
         if (draft_fits(s, draft))
@@ -130,8 +133,8 @@ static bool aim_at_half(const Selector *s, Draft *draft, bool is_high) {
 }
 
 /* Computes one half again, into the register that has the other in its place already. */
-static MOperand pack_by_result(Selector *s, bool is_high, Half other) {
-    const MInst *def = lone_computation(s, ir_arg(s->inst, is_high));
+static MOperand pack_by_result(Selector *s, const Inst *value, bool is_high, Half other) {
+    const MInst *def = lone_computation(s, value);
     if (!def || other.is_high == is_high || !select_is_in(s, other.dword, BANK_VGPR))
         return operand_none();
     Draft draft = {
@@ -149,9 +152,9 @@ static MOperand pack_by_result(Selector *s, bool is_high, Half other) {
 static MOperand pack_vector(Selector *s, Half low, Half high) {
     MOperand packed = pack_by_load(s, low, high);
     if (packed.kind == OPERAND_NONE)
-        packed = pack_by_result(s, true, low);
+        packed = pack_by_result(s, high.value, true, low);
     if (packed.kind == OPERAND_NONE)
-        packed = pack_by_result(s, false, high);
+        packed = pack_by_result(s, low.value, false, high);
     if (packed.kind != OPERAND_NONE)
         return packed;
     MOperand sixteen = select_number(16);
@@ -161,7 +164,7 @@ static MOperand pack_vector(Selector *s, Half low, Half high) {
                             : ALU(s, V_LSHLREV_B32, sixteen, high.dword);
     if (low.is_high && !high.is_high)
         return ALU(s, V_ALIGNBIT_B32, high.dword, low.dword, sixteen);
-    if (!low.is_high && !high.is_high && has_clear_top(s, ir_arg(s->inst, 0)) &&
+    if (!low.is_high && !high.is_high && has_clear_top(s, low.value) &&
         isa_has(s->target, V_LSHL_OR_B32))
         return ALU(s, V_LSHL_OR_B32, high.dword, sixteen, low.dword);
     if (!isa_has(s->target, V_PERM_B32))
@@ -170,13 +173,16 @@ static MOperand pack_vector(Selector *s, Half low, Half high) {
     return ALU(s, V_PERM_B32, high.dword, low.dword, select_number(bytes));
 }
 
-MOperand select_pack_halves(Selector *s) {
-    Half low = find_half(s, ir_arg(s->inst, 0));
-    Half high = find_half(s, ir_arg(s->inst, 1));
+MOperand select_pack_halves(Selector *s, const Inst *first, const Inst *second) {
+    Half low = find_half(s, first);
+    Half high = find_half(s, second);
     if (high.dword.kind == OPERAND_UNDEF)
-        return select_arg(s, 0);
+        return select_value(s, first);
+    if (!low.is_high && high.is_high && low.dword.kind == OPERAND_TEMP &&
+        memcmp(&low.dword, &high.dword, sizeof low.dword) == 0)
+        return low.dword;
     if (select_is_number(s, high.dword, 0))
-        return select_zero_extend(s, select_arg(s, 0));
+        return select_zero_extend(s, select_value(s, first));
     return select_is_vector(s->inst) ? pack_vector(s, low, high) : pack_scalar(s, low, high);
 }
 

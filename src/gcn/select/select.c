@@ -157,6 +157,14 @@ static void select_operation(Selector *s) {
         select_unsupported(s);
 }
 
+static bool is_high_product(const Inst *slice) {
+    const Inst *whole = ir_arg(slice, 0);
+    return slice->imm == 32 && slice->type == &type_i32 && whole->uses == 1 &&
+           (whole->op == OP_MAD_U64 || whole->op == OP_MAD_I64) &&
+           ir_is_const(ir_arg(whole, 2), 0) && whole->block == slice->block &&
+           select_is_vector(whole) && select_is_vector(slice);
+}
+
 void select_one(Selector *s, const Inst *inst) {
     s->inst = inst;
     s->position++;
@@ -184,7 +192,7 @@ void select_one(Selector *s, const Inst *inst) {
                           s->fields.at[s->values[ir_arg(inst, 0)->id].operand.value + inst->imm]);
         break;
     case OP_SLICE:
-        if (inst->imm % 32)
+        if (inst->imm % 32 || is_high_product(inst))
             select_operation(s);
         else
             select_define(s, select_part(s, select_arg(s, 0), (unsigned)inst->imm / 32,

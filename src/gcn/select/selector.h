@@ -218,8 +218,9 @@ void select_fix_last_source(Selector *s, MOperand result, unsigned reg);
 
 /* A generic i16 as an i32. */
 MOperand select_zero_extend(Selector *s, MOperand half);
-/* The current instruction: a concat of two i16, and the slice of an upper half. */
-MOperand select_pack_halves(Selector *s);
+/* Two generic i16 that the current instruction uses, as one dword, made by that one's unit. */
+MOperand select_pack_halves(Selector *s, const Inst *first, const Inst *second);
+/* The current instruction, which is the slice of an upper half. */
 MOperand select_upper_half(Selector *s);
 
 /* ---- memory.c and addresses.c ---- */

@@ -51,8 +51,7 @@ static bool has_shortcut(const Inst *division) {
            !(is_extended_dword(x) && is_extended_dword(y));
 }
 
-static Expansion *expansion_for(const Function *function, const Inst *inst) {
-    const Target *target = function->target;
+static Expansion *expansion_for(const Target *target, const Inst *inst) {
     switch (inst->op) {
     case OP_ADD:
     case OP_SUB:
@@ -78,8 +77,7 @@ static Expansion *expansion_for(const Function *function, const Inst *inst) {
     case OP_SREM:
         if (type_scalar(inst->type)->bits > 64)
             return arith_long_division;
-        return function->module->options.level && has_shortcut(inst) ? arith_division_shortcut
-                                                                     : NULL;
+        return has_shortcut(inst) ? arith_division_shortcut : NULL;
     case OP_FREM:
         return needs_integers(target, inst) ? arith_in_integers : arith_float_remainder;
     case OP_WAVE_REDUCE:
@@ -143,15 +141,56 @@ static Inst *expand(Builder *b, Expansion *expansion, const Inst *inst) {
     return has_two ? arith_two(b, type, results[0], results[1]) : results[0];
 }
 
+/* A value that inactive lanes compute too cannot pass through the shortcut's phi. */
+static bool allows_shortcuts(const Function *function) {
+    for_each_block (block, function)
+        for_each_inst (inst, block)
+            if (inst->op == OP_WHOLE_WAVE || inst->op == OP_OLD_WHOLE_WAVE ||
+                inst->op == OP_STRICT_WHOLE_QUAD)
+                return false;
+    return function->module->options.level != 0;
+}
+
+/* A chain of scalar operations, which are then expanded in their turn. */
+static Inst *unroll_reduction(Builder *b, const Inst *inst) {
+    static const uint16_t ops[] = {OP_FADD, OP_FMUL, OP_MINNUM, OP_MAXNUM, OP_MINIMUM, OP_MAXIMUM};
+    Inst *vector = ir_arg(inst, inst->arg_count - 1);
+    Inst *result = inst->arg_count == 2 ? ir_arg(inst, 0) : NULL;
+    for (uint32_t lane = 0; lane < vector->type->count; lane++) {
+        Inst *args[] = {vector, ir_const(b->function, &type_i32, lane)};
+        Inst *element = build(b, &(Recipe){OP_EXTRACT_ELEMENT, 0, inst->type, 0, 2, args});
+        result =
+            result ? build_binary(b, ops[inst->op - OP_REDUCE_FADD], result, element) : element;
+    }
+    return result;
+}
+
+static bool reduces_soft_floats(const Target *target, const Inst *inst) {
+    if (inst->op < OP_REDUCE_FADD || inst->op > OP_REDUCE_FMAXIMUM)
+        return false;
+    const Type *vector = ir_arg(inst, inst->arg_count - 1)->type;
+    return vector->kind == KIND_VECTOR && vector->element == inst->type &&
+           lacks_format(target, vector);
+}
+
 void expand_arithmetic(Function *function) {
+    enum { UNKNOWN, ALLOWED, BARRED } shortcuts = UNKNOWN;
     InstVec frozen = {0};
     for (uint32_t index = function->blocks.count; index--;) {
         for (Inst *inst = function->blocks.at[index]->last, *before; inst; inst = before) {
             before = inst->prev;
             if (inst->op == OP_FREEZE)
                 vec_push(function->scratch, &frozen, inst);
-            Expansion *expansion = expansion_for(function, inst);
-            if (!expansion)
+            if (reduces_soft_floats(function->target, inst)) {
+                Builder builder = builder_before(function, inst);
+                before = unroll_reduction(&builder, inst);
+                ir_replace(inst, before);
+                continue;
+            }
+            Expansion *expansion = expansion_for(function->target, inst);
+            if (expansion == arith_division_shortcut && shortcuts == UNKNOWN)
+                shortcuts = allows_shortcuts(function) ? ALLOWED : BARRED;
+            if (!expansion || (expansion == arith_division_shortcut && shortcuts == BARRED))
                 continue;
             Builder builder = builder_before(function, inst);
             ir_replace(inst, expand(&builder, expansion, inst));

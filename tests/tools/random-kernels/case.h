@@ -34,12 +34,17 @@ typedef struct Memory {
     uint8_t scalars[MOST_SCALARS][SCALAR_BYTES];
 } Memory;
 
-/* Lets a processor be tried before the compiler offers it. */
-#define EVEN_IF_UNREADY "-assembly-only"
+static inline bool is_vliw(Str processor) {
+    const Processor *found = processor_by_name(processor);
+    return found && found->generation == GEN_R600;
+}
+
+static inline Str triple_of(Str processor) {
+    return is_vliw(processor) ? STR("r600") : STR("amdgcn-amd-amdhsa");
+}
 
 static inline Str settings_features(Arena *arena, const Settings *settings) {
-    return str_format(arena, EVEN_IF_UNREADY ",+wavefrontsize%u%s", settings->wave,
-                      settings->features);
+    return str_format(arena, "+wavefrontsize%u%s", settings->wave, settings->features);
 }
 
 /* ---- generate.c ---- */

@@ -113,7 +113,7 @@ static void set_number(wavec_options *options, const char *name, unsigned long l
 static Str compile(const Check *check) {
     const Settings *settings = check->settings;
     wavec_options *options = wavec_options_new();
-    wavec_options_set(options, "mtriple", "amdgcn-amd-amdhsa");
+    wavec_options_set(options, "mtriple", triple_of(str_of(settings->processor)).at);
     wavec_options_set(options, "mcpu", settings->processor);
     wavec_options_set(options, "mattr", settings_features(check->arena, settings).at);
     wavec_options_set(options, "filetype", "obj");
@@ -139,10 +139,11 @@ static Str compile_outside(const Check *check) {
     char path[] = "/tmp/random-kernels-XXXXXX";
     int file = mkstemp(path);
     Str command = str_format(check->arena,
-                             "%s -mtriple=amdgcn-amd-amdhsa -mcpu=%s -mattr=%s -O%u -filetype=obj "
+                             "%s -mtriple=%s -mcpu=%s -mattr=%s -O%u -filetype=obj "
                              "-o %s 2>/dev/null",
-                             check->harness->compiler, settings->processor,
-                             settings_features(check->arena, settings).at, settings->level, path);
+                             check->harness->compiler, triple_of(str_of(settings->processor)).at,
+                             settings->processor, settings_features(check->arena, settings).at,
+                             settings->level, path);
     FILE *pipe = file < 0 ? NULL : popen(command.at, "w"); /* NOLINT(bugprone-command-processor) */
     char *data = NULL;
     size_t size = 0;
@@ -228,7 +229,9 @@ static void run_check(Context *context, void *argument) {
     check->arena = arena_create(context);
     Module *module = read_module(context, check->kernel);
     const Function *kernel = find_kernel(module);
-    module_configure(module, STR(""), str_of(check->settings->processor), STR(EVEN_IF_UNREADY));
+    /* The interpreter needs pointers of 64 bits, and takes only the float mode from the target. */
+    Str processor = str_of(check->settings->processor);
+    module_configure(module, STR(""), is_vliw(processor) ? STR("gfx900") : processor, STR(""));
     Memory expected = initial_memory(check->arena, check->settings);
     Memory actual = initial_memory(check->arena, check->settings);
     interpret(kernel, check->settings, &expected);

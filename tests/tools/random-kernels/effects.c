@@ -273,7 +273,7 @@ static const char *synchronization(Generator *g) {
 static void update_counter(Generator *g) {
     static const char *const ops[] = {"add", "sub", "and",  "or",  "xor",
                                       "max", "min", "umax", "umin"};
-    const Type *type = has(g, USE_WIDE) && one_in(g, 3) ? &type_i64 : &type_i32;
+    const Type *type = has(g, USE_WIDE) && one_in(g, 3) && !for_vliw(g) ? &type_i64 : &type_i32;
     unsigned kind = below(g, COUNT_OF(ops));
     Value pointer = offset_by(g, (Value){pointer_in(g, SPACE_GLOBAL), "%counters", true},
                               kind * 24 + (type == &type_i64 ? 8 : 0));
@@ -285,7 +285,7 @@ static void update_counter(Generator *g) {
 }
 
 static void draw_ticket(Generator *g) {
-    const Type *type = one_in(g, 2) ? &type_i64 : &type_i32;
+    const Type *type = one_in(g, 2) && !for_vliw(g) ? &type_i64 : &type_i32;
     Value counters = {pointer_in(g, SPACE_GLOBAL), "%counters", true};
     Value step = one_in(g, 2) ? number(g, type, 1 + below(g, 9))
                               : convert(g, (Value){&type_i32, "%choices", true}, type);
@@ -307,7 +307,8 @@ static void update_own_memory(Generator *g) {
     const Type *type = type_scalar(any_type(g));
     if (!found || !found->takes_atomics)
         return;
-    if (type->bits < 8 || type->bits > 64 || !is_power_of_two(type->bits) || type == &type_bfloat)
+    if (type->bits < 8 || type->bits > (for_vliw(g) ? 32U : 64U) || !is_power_of_two(type->bits) ||
+        type == &type_bfloat)
         type = &type_i32;
     Area area = vary(g, found, true);
     if (area.base.type->space == SPACE_BUFFER_POINTER && type->bits < 32)
@@ -392,7 +393,7 @@ void add_private_area(Generator *g) {
         area.size = (uint32_t)type->size;
         area.element = element;
     }
-    unsigned padding = one_in(g, 24) ? 16 * below(g, 400) : 0;
+    unsigned padding = one_in(g, 24) ? 16 * below(g, for_vliw(g) ? 32 : 400) : 0;
     if (padding)
         type = type_array(&g->types, &type_i8, padding + area.size);
     area.base = emit(g, pointer_in(g, SPACE_PRIVATE), "alloca $t, align 16, addrspace(5)", type);

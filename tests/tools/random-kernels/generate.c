@@ -356,8 +356,12 @@ static void body(Generator *g, unsigned variables, int fuel) {
     g->uniform_variables &= one_in(g, 4) ? UINT64_MAX : random_next(&g->random);
     for (unsigned count = has(g, USE_PRIVATE) ? below(g, 3) : 0; count--;)
         add_private_area(g);
-    while (g->variable_count < variables) {
+    for (uint64_t bytes = 0; g->variable_count < variables;) {
+        enum { VLIW_BYTES = 320 }; /* there nothing is spilled */
         const Type *type = any_type(g);
+        bytes += type->kind == KIND_VECTOR ? type->count * MAX(type->element->size, 4) : type->size;
+        if (for_vliw(g) && bytes > VLIW_BYTES)
+            type = &type_i32;
         g->wants_uniform = g->uniform_variables >> g->variable_count & 1;
         Value value = g->result || one_in(g, 4) ? expression(g, type, 1) : load_input(g, type);
         g->variables[g->variable_count++] = value;
@@ -424,7 +428,7 @@ static void add_callee(Generator *g) {
     Callee callee = {.type = type_function(&g->types, result, fields, count, false),
                      .copies = copies};
     callee.name = helper_function(g, callee.type, ANY_OF(g, attributes));
-    if (one_in(g, 3))
+    if (one_in(g, 3) && !for_vliw(g))
         callee.twin =
             copies || one_in(g, 2) ? helper_function(g, callee.type, "") : forwarder(g, &callee);
     vec_push(g->arena, &g->callees, callee);
@@ -489,7 +493,7 @@ static const Type *random_type(Generator *g) {
     const Type *type = &type_i32;
     unsigned kind = below(g, 8);
     if (kind < 3 && has(g, USE_FLOATS))
-        type = ANY_OF(g, floats);
+        type = floats[below(g, COUNT_OF(floats) - for_vliw(g))];
     else if (kind >= 2 && kind < 5 && has(g, USE_NARROW))
         type = ANY_OF(g, narrow);
     else if (kind >= 4 && kind < 7 && has(g, USE_WIDE))
@@ -513,9 +517,11 @@ Str generate_kernel(Arena *arena, Settings *settings, unsigned without) {
         unsigned odds = feature <= USE_LOOPS ? 6 : feature >= USE_CALLS ? 2 : 4;
         g->features |= (unsigned)(below(g, 8) < odds) << feature;
     }
-    g->target = target_create(arena->context, STR("amdgcn-amd-amdhsa"), str_of(settings->processor),
-                              settings_features(arena, settings));
+    g->target = target_create(arena->context, triple_of(str_of(settings->processor)),
+                              str_of(settings->processor), settings_features(arena, settings));
     g->features &= ~without;
+    if (for_vliw(g))
+        g->features &= ~(1U << USE_BUFFERS | 1U << USE_LANES);
     if (!target_has(&g->target, FEATURE_FLAT))
         g->features &= ~(1U << USE_FLAT);
     if (target_has(&g->target, FEATURE_TG_SPLIT)) /* a group that may be split has no LDS */
@@ -525,7 +531,7 @@ Str generate_kernel(Arena *arena, Settings *settings, unsigned without) {
     settings->groups = one_in(g, 6) ? 2 : 1;
     settings->stride = 0;
     g->palette_count = 1 + below(g, 5);
-    g->flushes = one_in(g, 4);
+    g->flushes = one_in(g, 4) || for_vliw(g);
     for (unsigned i = 0; i < g->palette_count; i++) {
         g->palette[i] = random_type(g);
         g->flushes &= type_scalar(g->palette[i]) != &type_bfloat;

@@ -130,6 +130,12 @@ static inline bool has(const Generator *g, Use feature) {
     return g->features >> feature & 1;
 }
 
+/* It has no flat, buffer or cross-lane operations, no 64-bit atomics, no indirect calls and no
+ * denormal floats, and its private memory is in registers. */
+static inline bool for_vliw(const Generator *g) {
+    return target_has(&g->target, FEATURE_VLIW);
+}
+
 #define ANY_OF(g, array) ((array)[below(g, COUNT_OF(array))])
 
 /* ---- expressions.c ---- */

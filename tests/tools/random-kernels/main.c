@@ -7,7 +7,6 @@
 
 #include "case.h"
 #include "cli/files.h"
-#include "wavec.h"
 
 static const char usage[] =
     "usage: random-kernels [OPTION]... [FILE]...\n"
@@ -108,26 +107,16 @@ static void override(const Session *s, Settings *settings) {
     settings->vgprs = s->vgprs == VARIES ? settings->vgprs : s->vgprs;
 }
 
-static bool compiles_for(const char *processor) {
-    wavec_options *options = wavec_options_new();
-    wavec_options_set(options, "mcpu", processor);
-    wavec_result *result = wavec_compile(options, NULL, "", 0);
-    bool compiles = wavec_result_status(result) == WAVEC_OK;
-    wavec_result_free(result);
-    wavec_options_free(options);
-    return compiles;
-}
-
-/* Those that are named, or else all that the compiler has. */
+/* Those that are named, or else all of amdgcn. */
 static void list_processors(Session *s) {
     for (Str rest = str_of(s->processor_names ? s->processor_names : ""); rest.length;) {
-        Target target = target_create(s->arena->context, STR("amdgcn"), str_split(&rest, ','),
-                                      STR(EVEN_IF_UNREADY));
+        Str name = str_split(&rest, ',');
+        Target target = target_create(s->arena->context, triple_of(name), name, STR(""));
         vec_push(s->arena, &s->processors, target.processor);
     }
     bool takes_all = !s->processors.count;
     for (unsigned i = 0; takes_all && processor_at(i); i++)
-        if (compiles_for(processor_at(i)->name))
+        if (processor_at(i)->generation != GEN_R600)
             vec_push(s->arena, &s->processors, processor_at(i));
     for (uint32_t i = 0; i < s->processors.count; i++) {
         bool is_new = true;
@@ -176,8 +165,8 @@ static Str generate_case(const Session *s, uint64_t seed, Settings *settings) {
     uint64_t bits = random_next(&(uint64_t){hash_mix(seed, 3)});
     uint64_t state = hash_mix(seed, 4);
     const char *processor = choose_processor(s, seed, &state)->name;
-    Target target = target_create(s->arena->context, STR("amdgcn-amd-amdhsa"), str_of(processor),
-                                  STR(EVEN_IF_UNREADY));
+    Target target =
+        target_create(s->arena->context, triple_of(str_of(processor)), str_of(processor), STR(""));
     bool has_both = target_has(&target, FEATURE_WORKGROUP_PROCESSOR) &&
                     !target_has(&target, FEATURE_WAVE32_ONLY);
     *settings = (Settings){.seed = seed,

@@ -230,9 +230,8 @@ static Function *legal_kernel(Context *context, const Test *test) {
     Module *module =
         read_module(context, str_format(arena_create(context), kernel_text, attributes, LANES));
     module->options = (Options){.level = 2, .file_type = FILE_OBJECT, .code_object_version = 5};
-    module_configure(
-        module, STR("amdgcn-amd-amdhsa"), str_of(targets[test->target].cpu),
-        str_format(arena_create(context), "-assembly-only,%s", targets[test->target].features));
+    module_configure(module, STR("amdgcn-amd-amdhsa"), str_of(targets[test->target].cpu),
+                     str_of(targets[test->target].features));
     Function *function = abi_prepare_module(module).at[0];
     shape_cfg(function);
     abi_lower(function);
