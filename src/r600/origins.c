@@ -1,6 +1,6 @@
 /* Follows pointers forward from variables and parameters, until nothing changes. A set has three
- * members, so that takes a few sweeps for each level of loops. A pointer that is loaded from
- * private memory or LDS may be any that was stored. */
+ * members, so that takes a few sweeps for each level of loops. A pointer that is loaded may be
+ * any that was stored. */
 #include "r600/origins.h"
 
 typedef struct Search {
@@ -16,7 +16,7 @@ static unsigned origin_of(const Search *search, const Inst *value) {
         return search->origins[value->id];
     unsigned origin = 0;
     for (uint32_t i = 0; i < value->arg_count; i++)
-        origin |= ir_arg(value, i)->op == OP_GLOBAL ? ORIGIN_CODE : 0;
+        origin |= ir_arg(value, i)->op == OP_GLOBAL || ir_arg(value, i)->op == OP_AGGREGATE ? ORIGIN_CODE : 0;
     return origin;
 }
 
@@ -30,13 +30,19 @@ static uint8_t *stored_like(Search *search, const Type *type) {
     return &search->stored[type->kind != KIND_POINTER || type->space == SPACE_CONSTANT];
 }
 
+static bool may_hold_pointer(const Type *type) {
+    return type_scalar(type)->kind == KIND_POINTER || type_is_aggregate(type);
+}
+
 static unsigned loaded_origin(Search *search, const Inst *load) {
     const Inst *address = ir_arg(load, 0);
-    if (type_scalar(load->type)->kind != KIND_POINTER && !type_is_aggregate(load->type))
+    if (!may_hold_pointer(load->type))
         return 0;
     if (address->type->space == SPACE_PRIVATE || address->type->space == SPACE_LOCAL)
         return *stored_like(search, load->type);
-    return origin_of(search, address) == ORIGIN_CODE ? ORIGIN_CODE : ORIGIN_GLOBAL;
+    if (origin_of(search, address) == ORIGIN_CODE)
+        return ORIGIN_CODE;
+    return ORIGIN_GLOBAL | *stored_like(search, load->type);
 }
 
 static void visit(Search *search, const Inst *inst) {
@@ -49,6 +55,8 @@ static void visit(Search *search, const Inst *inst) {
     } else if (inst->op != OP_ICMP && !op_is(inst->op, OPF_IMPURE)) {
         for (uint32_t i = 0; i < (inst->op == OP_PTRADD ? 1 : inst->arg_count); i++)
             origin |= origin_of(search, ir_arg(inst, i));
+        if (inst->op == OP_INTTOPTR && !origin)
+            origin = ORIGIN_GLOBAL;
     }
     add(search, &search->origins[inst->id], origin);
 }
@@ -59,7 +67,7 @@ uint8_t *r600_find_origins(Function *function) {
         const Inst *param = function->params[i];
         if (function->param_info[i].flags & ATTR_BYREF)
             search.origins[param->id] = ORIGIN_ARGUMENTS;
-        else if (param->type->kind == KIND_POINTER && param->type->space != SPACE_LOCAL)
+        else if (may_hold_pointer(param->type))
             search.origins[param->id] = ORIGIN_GLOBAL;
     }
     while (search.changed) {

@@ -73,10 +73,35 @@ void r600_select_float_comparison(Selector *s, Operand *out) {
     *out = inverts ? OP1(NOT_INT, *out) : *out;
 }
 
-/* Finds the number of the class, and takes that bit of the mask. */
+/* The classes are ranges of the bits. If those asked for are one range of the bits or of the
+ * magnitude, or all but that, it takes one comparison. Else this gives OPERAND_NONE. */
+static Operand test_range(Selector *s, Operand x, uint32_t classes) {
+    enum { HALF = 6 };
+    static const uint32_t starts[HALF + 1] = {0, 1, HIDDEN_BIT, INFINITE_BITS, INFINITE_BITS + 1,
+                                              INFINITE_BITS + HIDDEN_BIT / 2, SIGN_BIT};
+    static const uint8_t in_order[2 * HALF] = {6, 7, 8, 9, 0, 1, 5, 4, 3, 2, 0, 1};
+    uint32_t ranges = 0;
+    for (unsigned i = 0; i < COUNT_OF(in_order); i++)
+        ranges |= (classes >> in_order[i] & 1) << i;
+    unsigned count = ranges >> HALF == (ranges & low_bits(HALF)) ? HALF : 2 * HALF;
+    bool inverts = ranges & 1;
+    ranges = (inverts ? ~ranges : ranges) & (uint32_t)low_bits(count);
+    if (!ranges || !is_power_of_two((ranges >> trailing_zeros(ranges)) + 1))
+        return NO_OPERAND;
+    unsigned first = trailing_zeros(ranges), end = first + population(ranges);
+    uint32_t low = starts[first % HALF] + first / HALF * SIGN_BIT, high = starts[end % HALF] + end / HALF * SIGN_BIT;
+    x = count == HALF ? r600_plain(s, magnitude(x)) : x;
+    Operand inside = end == count ? OP2_CONST(SETGE_UINT, x, low)
+                                  : OP2(SETGT_UINT, literal(high - low), OP2_CONST(SUB_INT, x, low));
+    return inverts ? OP1(NOT_INT, inside) : inside;
+}
+
+/* In general, finds the number of the class, and takes that bit of the mask. */
 void r600_select_class(Selector *s, Operand *out) {
     enum { POSITIVE_ZERO = 6, MIRROR = 11 };
     Operand x = r600_plain(s, real_arg(s, 0)), size = OP2_CONST(AND_INT, x, ~SIGN_BIT);
+    if (arg_word(s, 1).kind == OPERAND_LITERAL && (*out = test_range(s, x, arg_word(s, 1).number)).kind)
+        return;
     Operand class = choose(s, size, literal(POSITIVE_ZERO + 1), literal(POSITIVE_ZERO));
     class = OP2(SUB_INT, class, OP2_CONST(SETGE_UINT, size, HIDDEN_BIT));
     class = OP2(SUB_INT, class, OP2_CONST(SETGE_UINT, size, INFINITE_BITS));

@@ -107,6 +107,17 @@ static Operand fold_and(Selector *s, Operand a, Operand b) {
     return NO_OPERAND;
 }
 
+/* The multiplication reads 24 bits, and a shift by 8 or more needs no others. */
+static Operand fuse_shifted_sum(Selector *s, Operand a, Operand b) {
+    const Node *shift = r600_made_by(s, a, R600_LSHL_INT);
+    if (!shift || shift->sources[1].kind != OPERAND_LITERAL || !r600_has(s->chip, R600_MULADD_UINT24))
+        return NO_OPERAND;
+    uint32_t count = shift->sources[1].number;
+    if (count >= 24 || MAX(count, r600_high_zeros(s, shift->sources[0])) < 8)
+        return NO_OPERAND;
+    return OP3(MULADD_UINT24, shift->sources[0], literal(1U << count), b);
+}
+
 /* (m & x) | (~m & y) */
 static Operand fuse_masks(Selector *s, Operand a, Operand b) {
     const Node *first = r600_made_by(s, a, R600_AND_INT), *second = r600_made_by(s, b, R600_AND_INT);
@@ -133,6 +144,14 @@ static Operand either_way(Selector *s, Operand (*fuse)(Selector *, Operand, Oper
     return result.kind ? result : fuse(s, b, a);
 }
 
+/* A field that is shifted above all bits of the other operand. */
+static Operand fuse_fields(Selector *s, Operand a, Operand b) {
+    const Node *shift = r600_made_by(s, a, R600_LSHL_INT);
+    bool is_above = shift && shift->sources[1].kind == OPERAND_LITERAL &&
+                    shift->sources[1].number % 32 + r600_high_zeros(s, b) >= 32;
+    return is_above ? fuse_shifted_sum(s, a, b) : fuse_masks(s, a, b);
+}
+
 static Operand fold_or(Selector *s, unsigned op, Operand a, Operand b) {
     if (is_literal(b, 0))
         return a;
@@ -140,7 +159,7 @@ static Operand fold_or(Selector *s, unsigned op, Operand a, Operand b) {
         return op == R600_OR_INT ? b : OP1(NOT_INT, a);
     if (!r600_has(s->chip, R600_BFI_INT))
         return NO_OPERAND;
-    return either_way(s, op == R600_OR_INT ? fuse_masks : fuse_difference, a, b);
+    return either_way(s, op == R600_OR_INT ? fuse_fields : fuse_difference, a, b);
 }
 
 static Operand fold_not(Selector *s, Operand a) {
@@ -170,11 +189,7 @@ static Operand fuse_sum(Selector *s, Operand a, Operand b) {
     product = r600_made_by(s, a, R600_MUL_INT24);
     if (product)
         return OP3(MULADD_INT24, product->sources[0], product->sources[1], b);
-    product = r600_made_by(s, a, R600_LSHL_INT);
-    if (product && product->sources[1].kind == OPERAND_LITERAL && product->sources[1].number < 24 &&
-        r600_high_zeros(s, product->sources[0]) >= 8 && r600_has(s->chip, R600_MULADD_UINT24))
-        return OP3(MULADD_UINT24, product->sources[0], literal(1U << product->sources[1].number), b);
-    return NO_OPERAND;
+    return fuse_shifted_sum(s, a, b);
 }
 
 /* MULADD_IEEE rounds its product, so this changes no result. */

@@ -195,7 +195,7 @@ Operand r600_in_channel(Selector *s, Operand operand, unsigned channel) {
     uint8_t modifiers = operand.modifiers;
     operand.modifiers = 0;
     if (!can_take_channel(s, operand, channel))
-        operand = r600_copy(s, operand);
+        operand = channel == NO_CHANNEL ? r600_emit(s, R600_MOV, (Operand[3]){operand}) : r600_copy(s, operand);
     if (channel != NO_CHANNEL)
         value_of(s->machine, operand)->channel = (uint8_t)channel;
     operand.modifiers = modifiers;
