@@ -128,6 +128,37 @@ static void open_flags(Walk *walk, const Block *first) {
         walk->places[block->index].flag = new_flag(walk->s);
 }
 
+/* Whether no branch writes its phis together with those of another block. */
+static bool has_own_copies(const Block *block) {
+    for (uint32_t i = 0; i < block->preds.count; i++) {
+        const BlockVec *succs = &block->preds.at[i]->succs;
+        for (uint32_t j = 0; j < succs->count; j++)
+            if (succs->at[j] != block && succs->at[j]->first->op == OP_PHI)
+                return false;
+    }
+    return true;
+}
+
+/* A phi that only its block's edge hands on to another is that one's variable, so nested ifs need
+ * no more variables than one. */
+static void share_variables(Selector *s) {
+    for (uint32_t index = s->function->blocks.count; index--;) {
+        const Block *block = s->function->blocks.at[index];
+        if (is_header(block) || block->first->op != OP_PHI)
+            continue;
+        for (uint32_t i = 0; i < block->preds.count; i++) {
+            const Block *from = block->preds.at[i];
+            if (is_header(from) || from->first->op != OP_PHI || !has_own_copies(from))
+                continue;
+            for_each_phi (phi, block) {
+                const Inst *arg = ir_arg(phi, i);
+                if (arg->op == OP_PHI && arg->block == from && arg->uses == 1)
+                    s->parts[arg->id] = r600_parts(s, phi);
+            }
+        }
+    }
+}
+
 /* On a back edge, the old value of one phi may be the new one of another. */
 static void copy_phis(Selector *s, const Block *from, uint32_t successor) {
     const Block *to = from->succs.at[successor];
@@ -270,6 +301,7 @@ void r600_select_structure(Selector *s) {
     Walk walk = {s, NEW_ARRAY(function->scratch, Place, function->blocks.count),
                  .levels = NEW_ARRAY(function->scratch, Level, function->loops.count + 1)};
     find_followers(&walk);
+    share_variables(s);
     push_task(&walk, TASK_BLOCK, function->blocks.at[0], 0);
     while (walk.tasks.count) {
         Task task = vec_pop(&walk.tasks);
