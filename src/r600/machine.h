@@ -55,6 +55,7 @@ typedef struct Value {
     uint8_t channel, number;
     uint8_t high_zeros, sign_bits; /* at least so many */
     bool is_variable;
+    bool is_of_loop; /* the variable of a phi in a loop's header */
     bool leaves_block;
     bool is_carried; /* the copy to `hint` ends an iteration of that variable's loop */
 } Value;
