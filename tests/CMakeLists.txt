@@ -23,6 +23,9 @@ foreach(main ${mains})
   add_test_program(${name} ${tool_sources})
 endforeach()
 
+# In any build, its arenas take each allocation from the heap.
+target_sources(unit-out_of_memory PRIVATE ../src/support/arena.c)
+target_compile_definitions(unit-out_of_memory PRIVATE WAVEC_SANITIZE)
 target_link_options(unit-out_of_memory PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
 

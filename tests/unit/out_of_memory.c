@@ -1,6 +1,6 @@
 /* Fails each allocation of a library call in turn. The call must then say so, or else give its
- * usual result, and leave no block behind. The linker sends the heap's functions here. In a build
- * with AddressSanitizer, every allocation from an arena is one from the heap. */
+ * usual result, and leave no block behind. The linker sends the heap's functions here, and this
+ * program's arenas take every allocation from the heap. */
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
