@@ -86,6 +86,10 @@ GUARD(is_disjoint, const Inst *either) {
     return (either->flags & FLAG_EXACT) != 0;
 }
 
+GUARD(has_no_nans, const Inst *operation) {
+    return (operation->flags & FLAG_NNAN) != 0;
+}
+
 GUARD(is_literal, const Inst *constant) {
     return isa_inline_constant(s->target, constant->imm, ISA_F32) == REG_LITERAL;
 }

@@ -4,6 +4,7 @@
  * and folds what it gets into a checksum. The host does the same with its own division. The
  * checksum's factor is odd, so one wrong result always changes it.
  */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -65,7 +66,7 @@ static uint16_t rounded_quotient(Scalar type, double a, double b) {
         double real;
         uint64_t bits;
     } quotient = {a / b}, sum;
-    if (quotient.real != quotient.real)
+    if (isnan(quotient.real))
         return 1;
     unsigned places = type.precision - 1, sign = (unsigned)(quotient.bits >> 63) << 15;
     uint64_t least = 1025 - (1U << (14 - places)), infinity = 0x7fffU >> places << places;

@@ -103,8 +103,8 @@ static Inst *constant(Test *test, unsigned bits, uint64_t value) {
 static Inst *node(Test *test, unsigned op, unsigned bits, uint64_t imm, uint32_t count,
                   Inst *const *args) {
     CHECK(test->builder.function->context, test->node_count < MAX_NODES);
-    Recipe recipe = {
-        op, op == OP_FMUL && test->has_loose_mode ? FLAG_NSZ : 0, type_of(bits), imm, count, args};
+    uint32_t flags = op == OP_FMUL ? FLAG_NSZ : op == OP_FLOOR ? FLAG_NNAN : 0;
+    Recipe recipe = {op, test->has_loose_mode ? flags : 0, type_of(bits), imm, count, args};
     return test->nodes[test->node_count++] = build_raw(&test->builder, &recipe);
 }
 
