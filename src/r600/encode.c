@@ -252,9 +252,12 @@ static void encode_step(Encoder *e, const Step *step) {
     case STEP_END_LOOP:
         end_loop(e);
         break;
-    default:
+    case STEP_BREAK:
         vec_push(e->scratch, &e->breaks, e->controls.count);
         append(e, (R600Control){.op = CF_LOOP_BREAK});
+ break;
+ default:
+ break;
     }
 }
 

@@ -45,6 +45,9 @@ typedef struct Bundle {
     bool is_input; /* the hardware has filled it, and its members have their register */
 } Bundle;
 
+/* All but the first are variables: a flag, a phi in a loop's header, or another phi. */
+typedef enum Role { ROLE_VALUE, ROLE_FLAG, ROLE_LOOP, ROLE_MERGE } Role;
+
 typedef struct Value {
     Node *definition; /* the last; the others follow by Node.earlier */
     Bundle *bundle;
@@ -54,8 +57,7 @@ typedef struct Value {
     uint32_t hint;    /* a variable that it is copied to */
     uint8_t channel, number;
     uint8_t high_zeros, sign_bits; /* at least so many */
-    bool is_variable;
-    bool is_of_loop; /* the variable of a phi in a loop's header */
+    uint8_t role;
     bool leaves_block;
     bool is_carried; /* the copy to `hint` ends an iteration of that variable's loop */
 } Value;
@@ -99,7 +101,7 @@ typedef struct Slot {
 } Slot;
 
 typedef enum StepKind {
-    STEP_BLOCK, /* a range of nodes; after scheduling, the next three, which are ranges of slots */
+    STEP_BLOCK, /* a range of nodes; scheduling empties it, and adds ranges of slots after it: */
     STEP_ALU,
     STEP_FETCH,
     STEP_CONTROL,
@@ -114,6 +116,7 @@ typedef enum StepKind {
 typedef struct Step {
     uint8_t kind;
     uint32_t first, count;
+    uint32_t arrivals; /* of a block: how many there are up to its end */
     R600Lock locks[2];
 } Step;
 
@@ -127,6 +130,7 @@ struct R600Function {
     NodeVec nodes;
     VEC(Slot) slots;
     StepVec steps;
+    U32Vec arrivals; /* the variables of ROLE_MERGE, in the order in which their phis come */
     uint32_t input_registers;
     /* The frame follows the inputs, in the last `frame_width` channels. */
     uint32_t frame_rows, frame_width;

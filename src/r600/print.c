@@ -6,7 +6,7 @@ static void print_value(const R600Function *machine, uint32_t id, Buffer *text) 
     if (machine->registers)
         buffer_printf(text, "T%u", value->number);
     else
-        buffer_printf(text, "%c%u", value->is_variable ? '$' : '%', value->home);
+        buffer_printf(text, "%c%u", value->role != ROLE_VALUE ? '$' : '%', value->home);
     if (value->channel != NO_CHANNEL)
         buffer_printf(text, ".%c", "XYZW"[value->channel]);
 }

@@ -73,7 +73,7 @@ static void add_values(Graph *graph, uint32_t index) {
             depend(graph, history->writer - 1, index, false);
             graph->vertices[history->writer - 1].feeds_fetch |= node->kind == NODE_FETCH;
         }
-        if (value_of(graph->machine, node->sources[i])->is_variable)
+        if (value_of(graph->machine, node->sources[i])->role != ROLE_VALUE)
             link_to(graph, &history->readers, index, false);
     }
     for (unsigned i = 0; i < R600_CHANNELS; i++) {

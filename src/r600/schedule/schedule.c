@@ -122,12 +122,27 @@ static unsigned channels_of(const Value *value) {
     return value->channel == NO_CHANNEL ? VECTOR_UNITS : 1U << value->channel;
 }
 
+static unsigned load_of(const Scheduler *s, unsigned channel) {
+    bool in_frame = channel >= R600_CHANNELS - s->machine->frame_width;
+    return s->live[channel] + (in_frame ? s->machine->frame_rows : 0);
+}
+
+/* Once registers get scarce, a free unit is no reason to fill the fuller channels. */
+static unsigned roomy_channels(const Scheduler *s, unsigned channels) {
+    enum { SCARCE = 72, SLACK = 4 };
+    unsigned least = UINT32_MAX, roomy = 0;
+    for (unsigned i = 0; i < R600_CHANNELS; i++)
+        least = channels >> i & 1 ? MIN(least, load_of(s, i)) : least;
+    for (unsigned i = 0; i < R600_CHANNELS; i++)
+        roomy |= (unsigned)(load_of(s, i) <= MAX(least + SLACK, SCARCE)) << i;
+    return channels & roomy;
+}
+
 /* Many instructions need x, so it comes last. */
 static unsigned emptiest_channel(const Scheduler *s, unsigned channels) {
     unsigned best = trailing_zeros(channels), least = UINT32_MAX;
     for (unsigned i = R600_CHANNELS; i--;) {
-        bool in_frame = i >= R600_CHANNELS - s->machine->frame_width;
-        unsigned load = s->live[i] + (in_frame ? s->machine->frame_rows : 0) + (i ? 0 : 4);
+        unsigned load = load_of(s, i) + (i ? 0 : 4);
         if ((channels >> i & 1) && load < least) {
             best = i;
             least = load;
@@ -246,7 +261,9 @@ static bool add_instruction(Scheduler *s, const Node *node, bool may_wait) {
         return false;
     unsigned channels = id ? channels_of(&values[id]) & channels_of(&values[home]) : VECTOR_UNITS;
     if (node->cell.kind)
-        channels = 1U << node->cell.channel;
+ channels = 1U << node->cell.channel;
+ else if (id)
+ channels = roomy_channels(s, channels);
     bool is_wide;
     unsigned units = r600_group_units_for(s->machine->chip, node->op, &is_wide);
     Slot slot = {node, node->sources, home, .op = node->op};
@@ -435,9 +452,8 @@ void r600_schedule(R600Function *machine) {
     vec_reserve(machine->arena, &machine->slots, machine->nodes.count + machine->nodes.count / 2);
     for (uint32_t i = 0; i < machine->steps.count; i++) {
         const Step *step = &machine->steps.at[i];
-        if (step->kind != STEP_BLOCK)
-            vec_push(machine->arena, &s.steps, *step);
-        else if (step->count)
+        vec_push(machine->arena, &s.steps, (Step){step->kind, .arrivals = step->arrivals});
+        if (step->count)
             schedule_block(&s, step);
     }
     machine->steps = s.steps;

@@ -193,6 +193,8 @@ void r600_select_split(Selector *s, Operand *out) {
 
 void r600_select_circular(Selector *s, Operand *out) {
     Operand turns = real_arg(s, 0), angle = OP2(ADD, turns, negated(OP1(RNDNE, turns)));
+    /* A zero keeps its sign. */
+    angle = OP3(CNDE, turns, turns, angle);
     if (s->chip->family == FAMILY_R600)
         angle = OP2(MUL_IEEE, angle, real_literal(6.2831853F));
     *out = s->inst->op == OP_HW_SIN ? OP1(SIN, angle) : OP1(COS, angle);

@@ -163,7 +163,7 @@ Operand r600_emit(Selector *s, unsigned op, const Operand sources[3]) {
 }
 
 const Node *r600_made_by(const Selector *s, Operand operand, unsigned op) {
-    if (operand.kind != OPERAND_VALUE || value_of(s->machine, operand)->is_variable)
+    if (operand.kind != OPERAND_VALUE || value_of(s->machine, operand)->role != ROLE_VALUE)
         return NULL;
     const Node *node = value_of(s->machine, operand)->definition;
     return node && node->kind == NODE_ALU && node->op == op ? node : NULL;
@@ -176,7 +176,7 @@ static bool is_local(const Selector *s, Operand operand) {
     if (operand.kind != OPERAND_VALUE || operand.modifiers)
         return false;
     const Value *value = value_of(s->machine, operand);
-    return !value->is_variable && value->definition && value->block == open_block(s);
+    return value->role == ROLE_VALUE && value->definition && value->block == open_block(s);
 }
 
 static bool can_take_channel(const Selector *s, Operand operand, unsigned channel) {

@@ -52,8 +52,8 @@ const Operand *r600_parts(Selector *s, const Inst *value) {
         parts[i] = literal(value->type == &type_i1 ? -bits : bits);
         if (value->op == OP_PHI && i < dword_count(value->type)) {
             parts[i] = value_operand(r600_new_value(s));
-            value_of(s->machine, parts[i])->is_variable = true;
-            value_of(s->machine, parts[i])->is_of_loop = value->block->loop && value->block->loop->header == value->block;
+            bool in_header = value->block->loop && value->block->loop->header == value->block;
+            value_of(s->machine, parts[i])->role = in_header ? ROLE_LOOP : ROLE_MERGE;
             value_of(s->machine, parts[i])->sign_bits = value->type == &type_i1 ? 32 : 1;
         }
     }

@@ -80,7 +80,7 @@ static void append_step(Selector *s, Step step) {
 }
 
 static void close_block(Selector *s) {
-    append_step(s, (Step){STEP_BLOCK, s->block_start, .count = s->machine->nodes.count - s->block_start});
+    append_step(s, (Step){STEP_BLOCK, s->block_start, s->machine->nodes.count - s->block_start, .arrivals = s->machine->arrivals.count});
     s->block_start = s->machine->nodes.count;
 }
 
@@ -99,7 +99,7 @@ static void assign(Selector *s, uint32_t variable, Operand source) {
 
 static uint32_t new_flag(Selector *s) {
     uint32_t flag = r600_new_value(s);
-    s->machine->values.at[flag].is_variable = true;
+    s->machine->values.at[flag].role = ROLE_FLAG;
     assign(s, flag, literal(0));
     return flag;
 }
@@ -107,7 +107,7 @@ static uint32_t new_flag(Selector *s) {
 /* Suggests that the source be computed in the variable. `loop` is that of a back edge, or NULL. */
 static void suggest(Selector *s, uint32_t variable, Operand source, const Loop *loop) {
     Value *value = source.kind == OPERAND_VALUE ? value_of(s->machine, source) : NULL;
-    if (!value || value->is_variable || !value->definition || value->is_carried)
+    if (!value || value->role != ROLE_VALUE || !value->definition || value->is_carried)
         return;
     bool is_here = value->block == s->machine->steps.count;
     if (is_here || (loop && s->block_loops.at[value->block] == loop_number(loop))) {
@@ -172,7 +172,7 @@ static void copy_phis(Selector *s, const Block *from, uint32_t successor) {
             Operand variable = r600_parts(s, phi)[i], source = r600_plain(s, r600_parts(s, ir_arg(phi, edge))[i]);
             if (operands_equal(variable, source))
                 continue;
-            if (loop && source.kind == OPERAND_VALUE && value_of(s->machine, source)->is_variable)
+            if (loop && source.kind == OPERAND_VALUE && value_of(s->machine, source)->role != ROLE_VALUE)
                 source = r600_copy(s, source);
             vec_push(s->function->scratch, &copies, variable);
             vec_push(s->function->scratch, &copies, source);
@@ -267,6 +267,10 @@ static void visit_block(Walk *walk, const Block *block) {
         push_task(walk, TASK_END_LOOP, block, 0);
         add_step(s, STEP_LOOP);
         s->loop = block->loop;
+    } else {
+        for_each_phi (phi, block)
+            for (uint32_t i = 0; i < dword_count(phi->type); i++)
+                vec_push(s->machine->arena, &s->machine->arrivals, r600_parts(s, phi)[i].number);
     }
     r600_select_block(s, block);
     s->inst = block->last;
