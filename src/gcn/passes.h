@@ -13,7 +13,8 @@ void select_instructions(MFunction *function);
 
 void build_wave_cfg(MFunction *function);
 
-/* Splits tuples whose parts die apart, drops dead code, and sets MFunction.liveness. */
+/* Splits tuples whose parts die apart, drops dead code, and sets MFunction.liveness. At -O0 it
+ * rather chooses all registers at once where it can, which leaves nothing to spill. */
 void analyze_liveness(MFunction *function);
 /* Reorders within blocks only. It leaves OPERAND_KILL stale. */
 void schedule(MFunction *function);

@@ -301,7 +301,8 @@ void lower_to_code(MFunction *function) {
         bitset_add(lowering.taken.words, allocation->lane_vgprs.at[i]);
     for (unsigned word = 0; word < REG_SET_WORDS; word++)
         lowering.taken.words[word] |= allocation->regions[CLASS_WHOLE].allowed.words[word];
-    hoist_moves(function);
+    if (allocation->hoisted)
+        hoist_moves(function);
     frame_place_slots(&lowering);
     for (uint32_t i = 0; i < function->blocks.count; i++)
         lower_block(&lowering, function->blocks.at[i]);

@@ -58,6 +58,8 @@ typedef struct Allocation {
     uint32_t most_lane_vgprs;
     uint32_t vgpr_share; /* the VGPRs below this one may be used, if only as spares */
 
+    const uint16_t *quick_regs; /* by temporary, if quick_choose succeeded */
+
     /* From measure_usage. */
     RegSet pinned;    /* fixed or clobbered by some instruction */
     RegSet clobbered; /* by some call or assembly statement */
@@ -232,6 +234,10 @@ static inline MOperand cursor_next(const Target *target, DwordCursor *cursor) {
 
 /* prepare.c: forwards copies, drops dead code and makes the constraints of operands consistent. */
 void prepare_code(MFunction *function);
+
+/* quick.c: needs prepared code. If it succeeds, quick_assign does the rest of the allocation. */
+bool quick_choose(MFunction *function);
+void quick_assign(MFunction *function);
 
 /* tuples.c */
 void absorb_tuple_parts(MFunction *function);
