@@ -186,7 +186,8 @@ static void compile(Context *context, void *argument) {
 
 wavec_result *wavec_compile_inputs(const wavec_options *options, const wavec_input *inputs,
                                    size_t count) {
-    Context context = {0};
+    enum { SMALL_INPUT = 8 << 10 };
+    Context context = {.expects_much = inputs && count && inputs[0].size > SMALL_INPUT};
     Job job = {.settings = options, .inputs = inputs, .input_count = count};
     bool ok = context_try(&context, compile, &job);
     return result_finish_parts(&context, ok ? WAVEC_OK : WAVEC_ERROR, &job.result);

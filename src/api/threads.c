@@ -135,6 +135,7 @@ static void open_office(Office *office, unsigned threads) {
     for (uint32_t i = office->desk_count; i--;) {
         Desk *desk = &office->desks[i];
         desk->context.file = module->context->file;
+        desk->context.expects_much = i < threads && module->context->expects_much;
         desk->view = *module;
         desk->view.context = &desk->context;
         desk->work = office->work;

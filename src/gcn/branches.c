@@ -138,6 +138,7 @@ void simplify_branches(MFunction *function) {
     bool has_masks = false;
     for (uint32_t b = 0; b < count; b++)
         has_masks |= function->blocks.at[b]->wave_only;
+    has_masks &= function->options->level > 0;
     if (has_masks)
         masks_remove_dead(function);
     for (uint32_t b = 0; b < count; b++) {

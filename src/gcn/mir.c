@@ -1,21 +1,20 @@
 /* Creating machine functions, blocks, temporaries and instructions. */
 #include "gcn/mir.h"
 
-static const struct {
-    const char *name;
-    uint32_t flags;
-} pseudos[] = {
-#define PSEUDO(name, text, flags) {text, flags},
+const uint32_t mir_pseudo_flags[] = {
+#define PSEUDO(name, text, flags) flags,
 #include "gcn/pseudos.def"
 #undef PSEUDO
 };
 
-uint32_t mir_op_flags(unsigned op) {
-    return mir_is_pseudo(op) ? pseudos[op - ISA_OP_COUNT].flags : isa_info(op)->flags;
-}
+static const char *const pseudo_names[] = {
+#define PSEUDO(name, text, flags) text,
+#include "gcn/pseudos.def"
+#undef PSEUDO
+};
 
 const char *mir_op_name(unsigned op) {
-    return mir_is_pseudo(op) ? pseudos[op - ISA_OP_COUNT].name : isa_info(op)->name;
+    return mir_is_pseudo(op) ? pseudo_names[op - ISA_OP_COUNT] : isa_info(op)->name;
 }
 
 MOperand operand_const(const Target *target, int32_t value, unsigned dwords) {

@@ -170,12 +170,17 @@ typedef struct MFunction {
     uint32_t sgpr_spills, vgpr_spills;
 } MFunction;
 
-/* The ISA_* flags of any operation. */
-uint32_t mir_op_flags(unsigned op);
+extern const uint32_t mir_pseudo_flags[M_OP_END - ISA_OP_COUNT];
+
 const char *mir_op_name(unsigned op);
 
 static inline bool mir_is_pseudo(unsigned op) {
     return op >= ISA_OP_COUNT;
+}
+
+/* The ISA_* flags of any operation. */
+static inline uint32_t mir_op_flags(unsigned op) {
+    return mir_is_pseudo(op) ? mir_pseudo_flags[op - ISA_OP_COUNT] : isa_info(op)->flags;
 }
 
 static inline Temp *mir_temp(const MFunction *function, MOperand operand) {

@@ -1,6 +1,6 @@
-/* Arenas take chunks from the context's blocks, and give them back as spares. Once a call has grown
- * past its first few blocks, each block is made of huge pages where the system has them: one costs
- * as much as some forty faults of small pages. */
+/* Arenas take chunks from the context's blocks, and give them back as spares. A small call lives in
+ * one block, which the heap can give to the next call as it is. Other blocks are made of huge pages
+ * where the system has them: one costs as much as some forty faults of small pages. */
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise */
 
 #include "support/arena.h"
@@ -13,8 +13,7 @@
 enum {
     FIRST_CHUNK = 8 << 10,
     LARGEST_CHUNK = 256 << 10,
-    SMALL_BLOCK = 64 << 10,
-    SMALL_BLOCKS = 2,
+    SMALL_BLOCK = 384 << 10,
     HUGE_PAGE = 2 << 20
 };
 
@@ -72,7 +71,7 @@ void arena_reset(Arena *arena) {
 #else
 
 static ArenaChunk *allocate_block(Context *context, size_t size) {
-    bool is_small = size <= SMALL_BLOCK && context->block_count < SMALL_BLOCKS;
+    bool is_small = size <= SMALL_BLOCK && !context->blocks && !context->expects_much;
     size = is_small ? SMALL_BLOCK : align_up(size, HUGE_PAGE);
     ArenaChunk *block = is_small ? malloc(size) : aligned_alloc(HUGE_PAGE, size);
     if (!block)
@@ -82,7 +81,6 @@ static ArenaChunk *allocate_block(Context *context, size_t size) {
         madvise(block, size, MADV_HUGEPAGE);
 #endif
     block->size = size;
-    context->block_count++;
     push_chunk(&context->blocks, block);
     return block;
 }
@@ -181,7 +179,7 @@ void *vec_grow(Arena *arena, void *at, uint32_t count, uint32_t *capacity, uint6
                size_t element_size) {
     if (wanted > UINT32_MAX)
         fail_out_of_memory(arena->context);
-    uint64_t size = MIN(MAX(MAX(wanted, 2), (uint64_t)*capacity * 2), UINT32_MAX);
+    uint64_t size = MIN(MAX(MAX(wanted, element_size <= 16 ? 4 : 2), (uint64_t)*capacity * 2), UINT32_MAX);
     void *grown = arena_alloc(arena, size * element_size);
     if (count)
         memcpy(grown, at, count * element_size);

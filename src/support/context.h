@@ -29,7 +29,7 @@ typedef struct Context {
     ArenaChunk *blocks, *spare_chunks;
     char *uncarved; /* the rest of the newest block */
     size_t uncarved_size;
-    uint32_t block_count;
+    bool expects_much; /* a hint: it will need megabytes */
     bool out_of_memory;
 } Context;
 

@@ -71,19 +71,26 @@ static void collect_needs(Solver *solver, const MBlock *block, const MInst *inst
     }
 }
 
-static void add_live_in(Solver *solver, uint32_t unit, uint32_t block) {
+static inline void add_unit(Solver *solver, U32Vec *set, uint32_t unit) {
+    enum { FIRST_CAPACITY = 16 };
+    if (set->count == set->capacity)
+        vec_reserve(solver->function->arena, set, MAX(set->count + 1, FIRST_CAPACITY));
+    set->at[set->count++] = unit;
+}
+
+static inline void add_live_in(Solver *solver, uint32_t unit, uint32_t block) {
     if (solver->last_in[block] == unit)
         return;
     solver->last_in[block] = unit;
-    vec_push(solver->function->arena, &solver->liveness->blocks[block].in, unit);
+    add_unit(solver, &solver->liveness->blocks[block].in, unit);
     solver->work.at[solver->work.count++] = block;
 }
 
-static void add_live_out(Solver *solver, uint32_t unit, uint32_t block) {
+static inline void add_live_out(Solver *solver, uint32_t unit, uint32_t block) {
     if (solver->last_out[block] == unit)
         return;
     solver->last_out[block] = unit;
-    vec_push(solver->function->arena, &solver->liveness->blocks[block].out, unit);
+    add_unit(solver, &solver->liveness->blocks[block].out, unit);
     if (solver->defined_in[unit] != block + 1)
         add_live_in(solver, unit, block);
 }

@@ -59,19 +59,19 @@ bool lower_scc_is_live(const Lowering *lowering) {
     return false;
 }
 
-static void note_register(MFunction *function, unsigned reg, unsigned dwords) {
+static inline void note_register(MFunction *function, unsigned reg, unsigned dwords) {
     unsigned end = reg + dwords;
-    if (reg == REG_VCC || reg == REG_VCC + 1)
+    if (reg_is_vgpr(reg))
+        function->used[BANK_VGPR] = (uint16_t)MAX(function->used[BANK_VGPR], end - REG_VGPR0);
+    else if (reg == REG_VCC || reg == REG_VCC + 1)
         function->uses_vcc = true;
     else if (reg < function->target->processor->sgprs)
         function->used[BANK_SGPR] = (uint16_t)MAX(function->used[BANK_SGPR], end);
-    else if (reg_is_vgpr(reg))
-        function->used[BANK_VGPR] = (uint16_t)MAX(function->used[BANK_VGPR], end - REG_VGPR0);
     else if (reg_is_agpr(reg))
         function->used[BANK_AGPR] = (uint16_t)MAX(function->used[BANK_AGPR], end - REG_AGPR0);
 }
 
-static void note_operand(MFunction *function, unsigned reg, unsigned dwords, bool is_result) {
+static inline void note_operand(MFunction *function, unsigned reg, unsigned dwords, bool is_result) {
     note_register(function, reg, dwords);
     for (unsigned i = 0; is_result && reg < REG_COUNT && i < dwords; i++)
         bitset_add(function->written.words, reg + i);

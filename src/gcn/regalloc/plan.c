@@ -152,7 +152,8 @@ static void place(Placer *placer, Bundle *bundle, uint32_t base) {
     for (uint32_t i = 0; i < placer->spans.count; i++) {
         Span span = placer->spans.at[i];
         book(&placer->plan->calendars[bundle->class], base + span.column, span.start, span.end);
-        if (base < REG_COUNT)
+        /* An argument that only stays in its register does not make that one need saving. */
+        if (base < REG_COUNT && base != bundle->hint)
             bitset_remove(placer->costly.words, base + span.column);
     }
 }

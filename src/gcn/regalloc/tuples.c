@@ -19,7 +19,7 @@ typedef struct Absorber {
     bool has_moved;
 } Absorber;
 
-static void redirect(Absorber *absorber, MOperand *source, uint32_t block, bool at_end) {
+static void redirect_part(Absorber *absorber, MOperand *source, uint32_t block, bool at_end) {
     while (source->kind == OPERAND_TEMP && absorber->parts[source->value].place.temp) {
         const Part *part = &absorber->parts[source->value];
         if (part->absorbed_in == block && !at_end)
@@ -34,6 +34,11 @@ static void redirect(Absorber *absorber, MOperand *source, uint32_t block, bool 
         source->value = part->place.temp;
         source->offset = (uint8_t)(source->offset + part->place.offset);
     }
+}
+
+static inline void redirect(Absorber *absorber, MOperand *source, uint32_t block, bool at_end) {
+    if (source->kind == OPERAND_TEMP && absorber->parts[source->value].place.temp)
+        redirect_part(absorber, source, block, at_end);
 }
 
 static bool can_absorb(const Absorber *absorber, MOperand tuple, MOperand source) {
