@@ -21,11 +21,20 @@ void ir_add_edge(Function *function, Block *from, Block *to) {
 }
 
 /* Parallel edges carry the same phi arguments, so any pairing of them is right. */
+/* A search among many predecessors leaves a guess with each, so that the next takes no time. */
 uint32_t ir_pred_index(const Block *from, uint32_t succ) {
+    enum { CROWD = 16 };
     const Block *to = from->succs.at[succ];
+    uint32_t guess = from->pred_guesses[succ % 2];
+    if (to->preds.count > CROWD && guess < to->preds.count && to->preds.at[guess] == from)
+        return guess;
     uint32_t index = 0;
-    while (to->preds.at[index] != from)
-        index++;
+    for (uint32_t i = to->preds.count; i--;) {
+        Block *pred = to->preds.at[i];
+        index = pred == from ? i : index;
+        for (uint32_t k = 0; to->preds.count > CROWD && k < MIN(pred->succs.count, 2); k++)
+            pred->pred_guesses[k] = pred->succs.at[k] == to ? i : pred->pred_guesses[k];
+    }
     return index;
 }
 

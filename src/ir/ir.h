@@ -247,6 +247,7 @@ struct Block {
     uint32_t index; /* in Function.blocks */
     Inst *first, *last;
     BlockVec preds, succs;
+    uint32_t pred_guesses[2]; /* ir_pred_index's own */
     /* From ir/cfg.h */
     Block *dominator;
     uint32_t dominator_depth;

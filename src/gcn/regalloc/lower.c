@@ -71,7 +71,8 @@ static inline void note_register(MFunction *function, unsigned reg, unsigned dwo
         function->used[BANK_AGPR] = (uint16_t)MAX(function->used[BANK_AGPR], end - REG_AGPR0);
 }
 
-static inline void note_operand(MFunction *function, unsigned reg, unsigned dwords, bool is_result) {
+static inline void note_operand(MFunction *function, unsigned reg, unsigned dwords,
+                                bool is_result) {
     note_register(function, reg, dwords);
     for (unsigned i = 0; is_result && reg < REG_COUNT && i < dwords; i++)
         bitset_add(function->written.words, reg + i);
@@ -192,7 +193,6 @@ static void lower_call(Lowering *lowering, const MInst *inst) {
 
 static void lower_return(Lowering *lowering, const MInst *inst) {
     if (abi_falls_through(lowering->function)) {
-        append(lowering, S_WAITCNT, CODE_PLAIN)->flags = CODE_SOFT_WAIT;
         append(lowering, S_NOP, CODE_RETURN);
         return;
     }
@@ -262,7 +262,7 @@ static void lower_pseudo(Lowering *lowering, const MInst *inst) {
 static void lower_block(Lowering *lowering, MBlock *block) {
     CodeVec *code = lowering->code = &block->code;
     lowering->block = block;
-    vec_reserve(lowering->function->arena, code, block->insts.count + 1);
+    vec_reserve(lowering->function->arena, code, block->insts.count + block->insts.count / 8 + 1);
     for (lowering->index = 0; lowering->index < block->insts.count; lowering->index++) {
         const MInst *inst = block->insts.at[lowering->index];
         uint32_t first = code->count;
