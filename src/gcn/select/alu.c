@@ -268,23 +268,37 @@ static void limit_bus(Selector *s, Draft *draft) {
     }
 }
 
-/* Most sources are one register, in a bank that the slot accepts, with nothing to fold. */
-static void add_source(Selector *s, Draft *draft, uint32_t index, MOperand source) {
+/* Most sources are an inline constant, or one register in a bank that the slot accepts, with
+ * nothing to fold. */
+static bool add_plain_source(Selector *s, Draft *draft, uint32_t index, const Value *value) {
     static const uint8_t accepted[BANK_COUNT] = {ACCEPT_SGPR, ACCEPT_VGPR, 0};
+    const IsaSlot *slot = &draft->info->slots[index];
+    const Inst *inst = value->inst;
+    if (inst->op == OP_CONST) {
+        if (inst->imm > 31 || inst->type != &type_i32 || slot->type != ISA_B32 ||
+            !(slot->accepts & ACCEPT_INLINE))
+            return false;
+        draft->operands[index] = select_number((uint32_t)inst->imm);
+        draft->operands[index].reg = (uint16_t)(REG_INLINE_ZERO + inst->imm);
+        return true;
+    }
+    if (draft_may_fold(inst) || value->operand.kind != OPERAND_TEMP)
+        return false;
+    unsigned bank = mir_temp(s->machine, value->operand)->bank;
+    if (!(slot->accepts & accepted[bank]))
+        return false;
+    draft->operands[index] = value->operand;
+    draft->bus_reads += bank == BANK_SGPR;
+    return true;
+}
+
+static void add_source(Selector *s, Draft *draft, uint32_t index, MOperand source) {
     draft->values[index] = NULL;
     draft->bits[index] = 0;
     if (source.kind == OPERAND_VALUE && source.dwords == 1 && !source.mods &&
-        draft->info->format != FMT_VOP3P) {
-        const Value *value = &s->values[source.value];
-        if (!draft_may_fold(value->inst) && value->operand.kind == OPERAND_TEMP) {
-            unsigned bank = mir_temp(s->machine, value->operand)->bank;
-            if (draft->info->slots[index].accepts & accepted[bank]) {
-                draft->operands[index] = value->operand;
-                draft->bus_reads += bank == BANK_SGPR;
-                return;
-            }
-        }
-    }
+        draft->info->format != FMT_VOP3P &&
+        add_plain_source(s, draft, index, &s->values[source.value]))
+        return;
     draft->operands[index] = place_source(s, draft, index, source);
     draft->bus_reads += uses_bus(s, draft->operands[index]);
     draft->literals += is_literal(draft->operands[index]);

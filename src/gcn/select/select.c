@@ -149,7 +149,9 @@ static void select_tuple(Selector *s) {
 static void select_operation(Selector *s) {
     const Inst *inst = s->inst;
     MOperand result = select_by_rules(s, inst);
-    if (result.kind != OPERAND_NONE)
+    if (result.kind == OPERAND_TEMP)
+        s->values[inst->id].operand = result;
+    else if (result.kind != OPERAND_NONE)
         select_define(s, result);
     else if (op_is(inst->op, OPF_ABI))
         select_abi(s);

@@ -25,14 +25,17 @@ Inst *legal_permute(Legalizer *l, Inst *word, uint32_t selector) {
 
 /* A sum with 2^52 has no places left for a fraction. The other roundings step from that one. */
 Inst *legal_round_double(Legalizer *l, Op op, Inst *x) {
-    Inst *magnitude = real_op1(l, OP_FABS, x);
-    Inst *whole = real_op_const(l, OP_FADD, real_op_const(l, OP_FADD, magnitude, 0x1p52), -0x1p52);
-    whole = legal_select(l, real_compare_const(l, FCMP_OLT, magnitude, 0x1p52), whole, magnitude);
-    if (op == OP_FLOOR || op == OP_CEIL)
-        whole = legal_copy_sign(l, (Number){whole, 64}, (Number){x, 64});
+    Inst *magnitude = real_op1(l, OP_FABS, x), *shifter = real_const(l, x->type, 0x1p52);
+    Inst *is_small = legal_compare(l, FCMP_OLT, magnitude, shifter), *start = magnitude;
+    if (op == OP_FLOOR || op == OP_CEIL) {
+        shifter = legal_copy_sign(l, (Number){shifter, 64}, (Number){x, 64});
+        start = x;
+    }
+    Inst *zero = legal_i32(l, 0);
+    shifter = legal_pair(l, zero, legal_select(l, is_small, legal_word(l, shifter, 1), zero));
+    Inst *whole = real_op2(l, OP_FSUB, real_op2(l, OP_FADD, start, shifter), shifter);
     if (op != OP_ROUNDEVEN) {
-        Inst *missed = legal_compare(l, op == OP_CEIL ? FCMP_OLT : FCMP_OGT, whole,
-                                     op == OP_FTRUNC ? magnitude : x);
+        Inst *missed = legal_compare(l, op == OP_CEIL ? FCMP_OLT : FCMP_OGT, whole, start);
         Inst *step = real_const(l, x->type, op == OP_CEIL ? 1 : -1);
         whole =
             real_op2(l, OP_FADD, whole, legal_select(l, missed, step, real_const(l, x->type, 0)));
