@@ -27,19 +27,20 @@ static void put(Printer *printer, const char *text) {
 }
 
 static void put_digits(Printer *printer, uint32_t value, unsigned base) {
-    char digits[10];
+    char digits[10], *at = printer->at;
     unsigned count = 0;
-    do {
+    for (; value >= base; value = base == 16 ? value / 16 : value / 10)
         digits[count++] = "0123456789abcdef"[base == 16 ? value % 16 : value % 10];
-        value = base == 16 ? value / 16 : value / 10;
-    } while (value);
+    *at++ = "0123456789abcdef"[value];
     while (count)
-        *printer->at++ = digits[--count];
+        *at++ = digits[--count];
+    printer->at = at;
 }
 
 static void put_decimal(Printer *printer, const char *before, int32_t value) {
     put(printer, before);
-    put(printer, value < 0 ? "-" : "");
+    if (value < 0)
+        *printer->at++ = '-';
     put_digits(printer, value < 0 ? 0U - (uint32_t)value : (uint32_t)value, 10);
 }
 
@@ -154,6 +155,10 @@ static void put_value(Printer *printer, IsaOperand operand, const IsaSlot *slot)
 static void put_operand(Printer *printer, unsigned index) {
     const IsaInfo *info = printer->info;
     IsaOperand operand = printer->inst->operands[index];
+    if (isa_is_vgpr(operand.reg) && !operand.mods && !printer->names_halves) {
+        put_range(printer, "v", operand.reg - REG_VGPR0, operand.dwords);
+        return;
+    }
     unsigned slot = index + info->def_count - printer->inst->def_count;
     bool is_packed = info->format == FMT_VOP3P && !(info->traits & TRAIT_MIXED);
     unsigned mods = is_packed ? 0 : operand.mods;
@@ -530,7 +535,8 @@ static void put_hints(Printer *printer) {
     if (kind & ISA_OPTIONAL_RESULT && (hint || flags & INST_GLC)) {
         put_name(printer, " th:TH_ATOMIC_", isa_atomic_hints, hint | (flags & INST_GLC ? 1 : 0));
     } else if (hint) {
-        bool stores = isa_is_store(printer->info) || printer->inst->op == TENSOR_SAVE || printer->inst->op == TENSOR_STOP;
+        bool stores = isa_is_store(printer->info) || printer->inst->op == TENSOR_SAVE ||
+                      printer->inst->op == TENSOR_STOP;
         put(printer, stores ? " th:TH_STORE_" : " th:TH_LOAD_");
         if (hint == 3 && (scope == 3 || stores))
             put(printer, scope == 3 ? "BYPASS" : "WB");

@@ -167,7 +167,7 @@ static const Processor processors[] = {
 
 _Static_assert(FEATURE_COUNT <= sizeof(FeatureSet) * 8, "FeatureSet needs another word");
 
-static const char old_names[][2][10] = {
+static const char old_names[][2][sizeof processors->name] = {
     {"tahiti", "gfx600"},    {"pitcairn", "gfx601"}, {"verde", "gfx601"},
     {"hainan", "gfx602"},    {"oland", "gfx602"},    {"kaveri", "gfx700"},
     {"hawaii", "gfx701"},    {"kabini", "gfx703"},   {"mullins", "gfx703"},
@@ -180,11 +180,15 @@ const Processor *processor_at(unsigned index) {
 }
 
 const Processor *processor_by_name(Str name) {
+    char padded[sizeof processors->name] = {0};
+    if (!name.length || name.length >= sizeof padded || memchr(name.at, 0, name.length))
+        return NULL;
+    memcpy(padded, name.at, name.length);
     for (size_t i = 0; i < COUNT_OF(old_names); i++)
-        if (str_is(name, old_names[i][0]))
-            name = str_of(old_names[i][1]);
+        if (!memcmp(padded, old_names[i][0], sizeof padded))
+            memcpy(padded, old_names[i][1], sizeof padded);
     for (size_t i = 0; i < COUNT_OF(processors); i++)
-        if (str_is(name, processors[i].name))
+        if (!memcmp(padded, processors[i].name, sizeof padded))
             return &processors[i];
     return NULL;
 }

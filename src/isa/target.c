@@ -9,6 +9,23 @@ static const char feature_spellings[FEATURE_COUNT][48] = {
 #undef FEATURE
 };
 
+static const uint8_t spelling_lengths[FEATURE_COUNT] = {
+#define FEATURE(name, spelling) sizeof(spelling) - 1,
+#include "isa/features.def"
+#undef FEATURE
+};
+
+/* FEATURE_COUNT if there is none. A function's attributes list dozens, so this must be quick. */
+static unsigned find_feature(Str name) {
+    if (!name.length || name.length >= sizeof feature_spellings[0])
+        return FEATURE_COUNT;
+    const uint8_t *at = spelling_lengths, *end = at + FEATURE_COUNT;
+    for (; (at = memchr(at, (int)name.length, (size_t)(end - at))) != NULL; at++)
+        if (!memcmp(feature_spellings[at - spelling_lengths], name.at, name.length))
+            return (unsigned)(at - spelling_lengths);
+    return FEATURE_COUNT;
+}
+
 static void set_feature(Target *target, Feature feature, bool on) {
     if (on)
         bitset_add(target->features.words, feature);
@@ -69,7 +86,7 @@ static Triple read_triple(Context *context, Str text) {
         triple.os = str_starts_with(part, "amdhsa")   ? OS_HSA
                     : str_starts_with(part, "mesa3d") ? OS_MESA
                     : str_starts_with(part, "amdpal") ? OS_PAL
-                                             : OS_NONE;
+                                                      : OS_NONE;
     }
     return triple;
 }
@@ -80,7 +97,9 @@ static const Processor *find_processor(Context *context, Str name, Triple triple
     if (!name.length || is_hsa || str_is(name, "generic")) {
         if (triple.processor)
             return triple.processor;
-        name = str_of(triple.is_r600 ? "r600" : is_hsa || triple.os == OS_HSA ? "gfx700" : "gfx600");
+        name = str_of(triple.is_r600                  ? "r600"
+                      : is_hsa || triple.os == OS_HSA ? "gfx700"
+                                                      : "gfx600");
     }
     const Processor *processor = processor_by_name(name);
     if (!processor)
@@ -103,10 +122,7 @@ static bool can_switch(const Target *target, Feature feature) {
     case FEATURE_WAVE64:
     case FEATURE_FAST_FMA32:
     case FEATURE_UNALIGNED_SCRATCH:
-    case FEATURE_PRT_STRICT_NULL:
-    case FEATURE_LDS_128:
         return true;
-    case FEATURE_SCALAR_PREFETCH:
     case FEATURE_DYNAMIC_VGPRS:
         return processor_has(target, FEATURE_SPLIT_COUNTERS);
     case FEATURE_ARCHITECTED_SGPRS:
@@ -132,10 +148,7 @@ static bool can_switch(const Target *target, Feature feature) {
 }
 
 static void apply_feature(Context *context, Target *target, Str name, bool on) {
-    unsigned feature = 0;
-    while (feature < FEATURE_COUNT &&
-           !(name.length && str_is(name, feature_spellings[feature])))
-        feature++;
+    unsigned feature = find_feature(name);
     if (feature == FEATURE_WAVE32 && on && !processor_has(target, FEATURE_WAVE32))
         fail(context, "%s has no wavefronts of 32 lanes", target->processor->name);
     if (feature == FEATURE_COUNT || !can_switch(target, (Feature)feature))
@@ -176,8 +189,6 @@ Target target_create(Context *context, Str triple, Str cpu, Str features) {
     target.sramecc = target_has(&target, FEATURE_SRAMECC) ? ID_ANY : ID_UNSUPPORTED;
     set_feature(&target, FEATURE_UNALIGNED_ACCESS, target.os == OS_HSA);
     set_feature(&target, FEATURE_TRAP_HANDLER, target.os == OS_HSA);
-    set_feature(&target, FEATURE_PRT_STRICT_NULL, true);
-    set_feature(&target, FEATURE_LDS_128, true);
     if (target.os == OS_HSA && !target_has(&target, FEATURE_GLOBAL_INSTS))
         set_feature(&target, FEATURE_FLAT_FOR_GLOBAL, target_has(&target, FEATURE_FLAT));
     apply_id(context, &target, cpu);
@@ -192,7 +203,8 @@ Target target_create(Context *context, Str triple, Str cpu, Str features) {
     target.wave_size = wide ? 64 : 32;
     set_feature(&target, FEATURE_WAVE32, !wide);
     set_feature(&target, FEATURE_WAVE64, wide);
-    if (!processor_has(&target, FEATURE_WORKGROUP_PROCESSOR) || processor_has(&target, FEATURE_CU_MODE))
+    if (!processor_has(&target, FEATURE_WORKGROUP_PROCESSOR) ||
+        processor_has(&target, FEATURE_CU_MODE))
         set_feature(&target, FEATURE_CU_MODE, true);
     if (processor_has(&target, FEATURE_ARCHITECTED_FLAT_SCRATCH))
         set_feature(&target, FEATURE_FLAT_SCRATCH, true);
@@ -255,8 +267,7 @@ unsigned target_sgprs_for_waves(const Target *target, unsigned waves) {
 
 /* The SIMDs among which a workgroup's waves are spread. */
 static unsigned simd_count(const Target *target) {
-    bool half =
-        target_has(target, FEATURE_CU_MODE) && !processor_has(target, FEATURE_CU_MODE);
+    bool half = target_has(target, FEATURE_CU_MODE) && !processor_has(target, FEATURE_CU_MODE);
     return half ? 2 : 4;
 }
 

@@ -65,7 +65,11 @@ static uint32_t random_literal(Sampler *sampler, const IsaInfo *info) {
     for (unsigned i = info->def_count; i < info->operand_count; i++)
         has_half |= isa_is_half(info->slots[i].type);
     bool is_move = info == isa_info(S_MOV_B32) || info == isa_info(V_MOV_B32);
-    return values[below(sampler, has_half ? 3U + isa_is_half(info->slots[info->operand_count - 1].type) : is_move ? 8 : 6)];
+    return values[below(sampler, has_half
+                                     ? 3U + (info->slots[1].type == ISA_B16 &&
+                                             isa_is_half(info->slots[info->operand_count - 1].type))
+                                 : is_move ? 8
+                                           : 6)];
 }
 
 static void vary_wide_matrix(Sampler *sampler, IsaInst *inst) {
@@ -228,7 +232,8 @@ static IsaInst plain_inst(Sampler *sampler, unsigned op) {
         inst.operands[0].reg =
             target_has(&sampler->target, FEATURE_CMPX_EXEC_ONLY) ? REG_EXEC : REG_VCC;
     for (unsigned i = 0; i < info->operand_count; i++) {
-        if (inst.operands[i].reg != REG_LITERAL || info->slots[i].dwords != 2 || !target_has(&sampler->target, FEATURE_LITERAL64))
+        if (inst.operands[i].reg != REG_LITERAL || info->slots[i].dwords != 2 ||
+            !target_has(&sampler->target, FEATURE_LITERAL64))
             continue;
         inst.literal &= INT32_MAX; /* the text cannot ask for 32 bits of another */
         if (one_in(sampler, 2)) {
@@ -345,13 +350,13 @@ static void run(Context *context, void *argument) {
     Sampler *sampler = argument;
     unsigned samples = (unsigned)strtoul(sampler->arguments[3], NULL, 10);
     sampler->arena = arena_create(context);
-    sampler->target =
-        target_create(context, STR("amdgcn"), str_of(sampler->arguments[1]),
-                      str_of(sampler->arguments[2]));
+    sampler->target = target_create(context, STR("amdgcn"), str_of(sampler->arguments[1]),
+                                    str_of(sampler->arguments[2]));
     for (unsigned op = 1; op < ISA_OP_COUNT; op++) {
         if (!isa_has(&sampler->target, op))
             continue;
-        unsigned wanted = isa_any_dual_opcode(op) == ISA_NOT_DUAL ? samples : samples * 20, shown = 0;
+        unsigned wanted = isa_any_dual_opcode(op) == ISA_NOT_DUAL ? samples : samples * 20,
+                 shown = 0;
         for (unsigned attempt = 0; shown < wanted && attempt < wanted * ATTEMPTS; attempt++) {
             IsaInst inst = random_inst(sampler, op);
             const char *problem = isa_check_encoding(&sampler->target, &inst);
