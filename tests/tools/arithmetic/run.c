@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "arithmetic.h"
+#include "isa/target.h"
 
 enum { BATCH = 4096, MOST_LANES = 8 };
 
@@ -220,12 +221,25 @@ bool is_chosen(const Session *session, const Case *test) {
     return strcmp(session->only, name.at) == 0;
 }
 
+static bool is_vliw(const Session *session) {
+    const Processor *processor = processor_by_name(str_of(session->cpu));
+    return processor && processor->generation == GEN_R600;
+}
+
+/* Approximate functions and directed rounding, which have no expansion in integers. */
+static bool is_function_of_doubles(const Case *test) {
+    static const char prefixes[][4] = {"exp", "log", "sin", "cos", "pow", "upw", "dow", "tow"};
+    for (unsigned i = 0; test->types[0].bits == 64 && i < COUNT_OF(prefixes); i++)
+        if (strncmp(test->name, prefixes[i], 3) == 0)
+            return true;
+    return false;
+}
+
 wavec_result *compile_kernel(Session *session, const Text *kernel) {
-    const char *const settings[][2] = {{"mcpu", session->cpu},
-                                       {"mattr", session->features},
-                                       {"O", session->level},
-                                       {"filetype", "obj"},
-                                       {"verify-machineinstrs", "1"}};
+    const char *const settings[][2] = {
+        {"mcpu", session->cpu},       {"mtriple", is_vliw(session) ? "r600" : "amdgcn-amd-amdhsa"},
+        {"mattr", session->features}, {"O", session->level},
+        {"filetype", "obj"},          {"verify-machineinstrs", "1"}};
     wavec_options *options = wavec_options_new();
     for (unsigned i = 0; i < COUNT_OF(settings); i++)
         wavec_options_set(options, settings[i][0], settings[i][1]);
@@ -236,8 +250,12 @@ wavec_result *compile_kernel(Session *session, const Text *kernel) {
 }
 
 double run_samples(Session *session, const Case *test, Sampler *sampler, uint64_t count) {
-    if (!is_chosen(session, test))
+    if (!is_chosen(session, test) || (is_vliw(session) && is_function_of_doubles(test)))
         return 0;
+    /* There denormals are always flushed. */
+    Case flushing = *test;
+    flushing.denormals = "preserve-sign";
+    test = is_vliw(session) ? &flushing : test;
     Run run = {.session = session, .test = test};
     write_kernel(&run.kernel, test);
     run.object = compile_kernel(session, &run.kernel);

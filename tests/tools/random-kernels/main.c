@@ -38,6 +38,7 @@ typedef struct Session {
     unsigned first, count, each, shrinks, seconds;
     unsigned wave, level, sgprs, vgprs;
     const char *processor_names, *features, *without, *folder;
+    unsigned too_large;
     VEC(const Processor *) processors;
     VEC(const Processor *) generations; /* the first processor of each */
     unsigned features_left_out;
@@ -254,6 +255,13 @@ static void run_until_failure(Session *s) {
     waitpid(child, NULL, 0);
 }
 
+/* Nothing is spilled on VLIW. Up to one program in a hundred may be too large for the registers,
+ * and another seed takes its place. */
+static bool is_too_large(const Session *s, const Settings *settings, const Outcome *outcome) {
+    return outcome->verdict == VERDICT_COMPILE_ERROR && is_vliw(str_of(settings->processor)) &&
+           strstr(outcome->message, " registers") && s->too_large <= s->count / 100;
+}
+
 static void run_seeds(Session *s) {
     for (; s->done < s->count; s->done++) {
         if (!s->prints)
@@ -270,7 +278,12 @@ static void run_seeds(Session *s) {
         check_case_apart(&s->harness, &settings, kernel, &outcome);
         if (outcome.verdict == VERDICT_PASS)
             outcome = (Outcome){VERDICT_CRASH, "it failed after other seeds, but not alone"};
-        report(s, &settings, kernel, &outcome);
+        if (is_too_large(s, &settings, &outcome)) {
+            s->too_large++;
+            s->count++;
+        } else {
+            report(s, &settings, kernel, &outcome);
+        }
     }
 }
 
@@ -313,8 +326,10 @@ static void run_session(Context *context, void *argument) {
             printf(" %s", s->generations.at[i]->name);
         putchar('\n');
     }
+    if (s->too_large)
+        printf("%u more were refused, as too large for the registers\n", s->too_large);
     if (!s->prints)
-        printf("%u programs, %u failed\n", s->done, s->failures);
+        printf("%u programs, %u failed\n", s->done - s->too_large, s->failures);
 }
 
 int main(int argc, char **argv) {
