@@ -101,7 +101,10 @@ static const char *check_scalar_memory(const Target *target, const IsaInst *inst
     if (inst->operand_count == inst->def_count)
         return NULL;
     if (inst->mods.flags & INST_SCALE_OFFSET)
-        REQUIRE(info->slots[info->def_count].dwords == 2 && inst->operands[inst->def_count + 1].reg != REG_NONE && inst->operands[inst->def_count + 1].reg != REG_NULL, "there is no offset to scale");
+        REQUIRE(info->slots[info->def_count].dwords == 2 &&
+                    inst->operands[inst->def_count + 1].reg != REG_NONE &&
+                    inst->operands[inst->def_count + 1].reg != REG_NULL,
+                "there is no offset to scale");
     REQUIRE(inst->operands[inst->def_count].reg != REG_NULL, "the address cannot be null");
     REQUIRE(inst->mods.offset >= 0 || info->slots[info->def_count].dwords <= 2 ||
                 target->generation == GEN_GFX7,
@@ -133,8 +136,10 @@ static const char *check_flat(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
     const IsaOperand *sources = inst->operands + inst->def_count;
     if (!inst->operand_count)
-        return inst->mods.offset || inst->mods.flags & ((inst->op == TENSOR_STOP ? 0 : INST_TH) | INST_SCALE_OFFSET) ? "a modifier is not allowed here"
-                                                               : NULL;
+        return inst->mods.offset || inst->mods.flags & ((inst->op == TENSOR_STOP ? 0 : INST_TH) |
+                                                        INST_SCALE_OFFSET)
+                   ? "a modifier is not allowed here"
+                   : NULL;
     REQUIRE(sources[1].reg == REG_NONE || sources[1].reg < REG_NULL,
             "the scalar address cannot be null or EXEC");
     REQUIRE(inst->mods.offset >= 0 || info->format != FMT_FLAT ||
@@ -189,7 +194,9 @@ static const char *check_image(const Target *target, const IsaInst *inst) {
     REQUIRE(!rest, "too few addresses");
     REQUIRE(inst->def_count < 3 || !(inst->mods.flags & INST_A16), "a16 is not allowed here");
     if (!inst->def_count && info->flags & ISA_SAMPLES)
-        REQUIRE(target_has(target, FEATURE_RAYS) && !(inst->mods.flags & (INST_TFE | INST_LWE | INST_D16)), "the sample needs a result");
+        REQUIRE(target_has(target, FEATURE_RAYS) &&
+                    !(inst->mods.flags & (INST_TFE | INST_LWE | INST_D16)),
+                "the sample needs a result");
     if (isa_is_ray(inst->op))
         REQUIRE(dmask == 15 && !inst->mods.image.dim &&
                     (inst->mods.flags & ~(uint32_t)INST_A16) == isa_ray_flags(target),
@@ -199,7 +206,8 @@ static const char *check_image(const Target *target, const IsaInst *inst) {
                     !(info->flags & ISA_SAMPLES || info->traits & TRAIT_LEVEL),
                 "a multisample image has no levels and no sampler");
     else
-        REQUIRE(inst->op != IMAGE_MSAA_LOAD && inst->op != IMAGE_MSAA_LOAD_X, "the image must be a multisample one");
+        REQUIRE(inst->op != IMAGE_MSAA_LOAD && inst->op != IMAGE_MSAA_LOAD_X,
+                "the image must be a multisample one");
     REQUIRE(!(info->traits & TRAIT_GATHERS) || inst->op == IMAGE_MSAA_LOAD ||
                 ~inst->mods.flags & (INST_D16 | INST_TFE),
             "a gather cannot have both d16 and tfe");
@@ -214,16 +222,11 @@ static const char *check_image(const Target *target, const IsaInst *inst) {
     return NULL;
 }
 
-static const char *check_hint(const Target *target, const IsaInst *inst) {
+static const char *check_hint(const IsaInst *inst) {
     uint32_t flags = isa_info(inst->op)->flags,
              hint = (inst->mods.flags & INST_TH) >> INST_TH_SHIFT;
     if (flags & ISA_OPTIONAL_RESULT)
         REQUIRE(!(hint & 1) && !(hint & 4 && inst->def_count), "no such hint for an atomic");
-    /* LLVM mistakes this for a bypass. */
-    if (flags & ISA_OPTIONAL_RESULT && inst->def_count && hint == 2 &&
- (flags & ISA_OVERWRITES_DATA || target_has(target, FEATURE_FLAT_SCALAR_BASE)))
-        REQUIRE((inst->mods.flags & INST_SCOPE) != INST_SCOPE,
-                "this hint does not go with system scope");
     REQUIRE(hint != 7 || isa_is_store(isa_info(inst->op)), "no such hint for a load");
     return NULL;
 }
@@ -239,12 +242,13 @@ static const char *check_export(const IsaInst *inst) {
 
 const char *isa_check_memory(const Target *target, const IsaInst *inst) {
     const IsaInfo *info = isa_info(inst->op);
-    REQUIRE(!(inst->mods.flags & INST_LDS) || can_load_to_lds(target, info), "lds is not allowed here");
+    REQUIRE(!(inst->mods.flags & INST_LDS) || can_load_to_lds(target, info),
+            "lds is not allowed here");
     PASS(check_memory_operands(target, inst));
     if (inst->def_count && info->traits & TRAIT_FLOAT_ADD)
         REQUIRE(target_has(target, FEATURE_ATOMIC_FADD_RETURN), "this atomic cannot return here");
     if (inst->mods.flags & INST_TH)
-        PASS(check_hint(target, inst));
+        PASS(check_hint(inst));
     if (info->flags & ISA_OVERWRITES_DATA && info->format == FMT_BUFFER &&
         target_has(target, FEATURE_SDWA))
         REQUIRE(!(inst->mods.flags & INST_DLC), "dlc is not allowed here");
@@ -269,4 +273,3 @@ const char *isa_check_memory(const Target *target, const IsaInst *inst) {
         return check_flat(target, inst);
     }
 }
-

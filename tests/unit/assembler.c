@@ -50,6 +50,15 @@ static void assemble_file(Context *context, void *argument) {
                     STR(""));
 }
 
+/* On gfx1250 the text of a 64-bit operand cannot ask for a negative literal of 32 bits. */
+static bool has_exact_text(const Target *target, const IsaInst *inst) {
+    for (unsigned i = 0; i < inst->operand_count; i++)
+        if (inst->operands[i].reg == REG_LITERAL && inst->operands[i].dwords == 2 &&
+            inst->literal >> 31)
+            return !target_has(target, FEATURE_LITERAL64);
+    return true;
+}
+
 static void try_dwords(Context *context, Trial *trial, const char *cpu) {
     unsigned valid = 0;
     trial->target = target_create(context, STR("amdgcn"), str_of(cpu), STR(""));
@@ -63,7 +72,7 @@ static void try_dwords(Context *context, Trial *trial, const char *cpu) {
         Buffer text = {.arena = trial->arena};
         isa_print(&trial->target, &inst, STR(""), &text);
         trial->text = (Str){text.at, text.length};
-        if (!isa_check(&trial->target, &inst)) {
+        if (!isa_check(&trial->target, &inst) && has_exact_text(&trial->target, &inst)) {
             size_t size = isa_encode(&trial->target, &inst, words) * sizeof *words;
             bool is_same = context_try(context, assemble_statement, trial) &&
                            trial->fragment->size == size &&
@@ -107,6 +116,7 @@ static void run(Context *context, void *argument) {
     try_dwords(context, trial, "gfx950");
     try_dwords(context, trial, "gfx1030");
     try_dwords(context, trial, "gfx1200");
+    try_dwords(context, trial, "gfx1250");
     try_dwords(context, trial, "gfx942");
     try_dwords(context, trial, "gfx1100");
     try_text(context, trial);

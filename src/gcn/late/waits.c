@@ -133,8 +133,7 @@ static void require_assembly(Pass *pass, Wait *wait, const CodeAsm *assembly) {
 /* The timelines whose events must be done before the instruction overwrites their registers. Plain
  * vector loads write in order, and so do those from LDS. */
 static unsigned times_before_writing(const Pass *pass, const CodeInst *code) {
-    if (isa_info(code->inst.op)->format == FMT_DS && !(code->inst.mods.flags & INST_GDS) &&
-        !(pass->quirks & WRITES_IN_ANY_ORDER))
+    if (isa_info(code->inst.op)->format == FMT_DS && !(code->inst.mods.flags & INST_GDS))
         return TIMES_ALL & ~(1U << TIME_LDS);
     if (!late_is_vector_memory(isa_info(code->inst.op)))
         return TIMES_ALL;

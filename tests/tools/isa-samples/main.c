@@ -178,6 +178,10 @@ static void vary_memory(Sampler *sampler, IsaInst *inst) {
             inst->mods.flags |= 1U << flag;
     if (info->flags & ISA_OPTIONAL_RESULT && inst->mods.flags >> INST_TH_SHIFT & 1)
         inst->mods.flags ^= INST_GLC | 1U << INST_TH_SHIFT;
+    /* LLVM mistakes the hint of such an atomic for a bypass. */
+    if (info->flags & ISA_OPTIONAL_RESULT && inst->mods.flags & INST_GLC &&
+        (inst->mods.flags & INST_SCOPE) == INST_SCOPE)
+        inst->mods.flags &= ~(uint32_t)INST_TH;
     /* The text of gfx90a's write-back cannot show a cache bit. */
     if (inst->op == BUFFER_WBL2 && !target_has(&sampler->target, FEATURE_SCOPE_BITS))
         inst->mods.flags = 0;
