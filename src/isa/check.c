@@ -8,7 +8,7 @@ static const char *check_scalar_register(const Target *target, IsaOperand operan
         return target_has(target, FEATURE_NULL_REGISTER) ? NULL
                                                          : "the processor has no null register";
     if (reg >= isa_family(target)->first_ttmp && reg < REG_M0)
-        REQUIRE(end <= REG_M0, "no such register");
+        REQUIRE(end <= REG_M0 && operand.dwords != 3, "no such register");
     else if (reg >= target->processor->sgprs)
         REQUIRE(end <= (reg == REG_M0 ? REG_M0 : reg | 1) + 1 &&
                     isa_name_of(target, isa_register_names, reg),
@@ -32,7 +32,7 @@ static const char *check_vector_register(const Target *target, IsaOperand operan
 }
 
 const char *isa_check_operand(const Target *target, IsaOperand operand, unsigned accepts,
-                                 unsigned dwords) {
+                              unsigned dwords) {
     unsigned reg = operand.reg;
     REQUIRE(reg != REG_NONE, "an operand is missing");
     if (reg == REG_LITERAL)
@@ -78,10 +78,12 @@ const char *isa_check_slots(const Target *target, const IsaInst *inst) {
                         (info->format != FMT_VOP3P || !(info->flags & ISA_MATRIX)),
                     "this constant is not allowed here");
         if (reg == REG_LITERAL64)
-            REQUIRE(isa_encoding(target, inst) == ENC_SHORT && isa_form(target, inst->op)->format <= FMT_VOPC && !isa_has_literal(inst),
+            REQUIRE(isa_encoding(target, inst) == ENC_SHORT &&
+                        isa_form(target, inst->op)->format <= FMT_VOPC && !isa_has_literal(inst),
                     "a literal of 64 bits needs the short form, and no other literal");
         if (reg == REG_LITERAL)
-            REQUIRE(slot->accepts != ACCEPT_LITERAL || slot->dwords == 1, "the literal has 64 bits");
+            REQUIRE(slot->accepts != ACCEPT_LITERAL || slot->dwords == 1,
+                    "the literal has 64 bits");
         if (reg == REG_LITERAL && isa_is_half(slot->type))
             REQUIRE(inst->literal <= UINT16_MAX ||
                         (slot->type == ISA_B16 && inst->literal >= 0xffff8000 &&
@@ -99,7 +101,7 @@ const char *isa_check_slots(const Target *target, const IsaInst *inst) {
         if (reg == REG_M0 && i < info->def_count)
             REQUIRE(info->format <= FMT_SOPP || slot->type == ISA_MASK, "the result cannot be M0");
         PASS(isa_check_operand(target, inst->operands[i], slot->accepts,
-                           isa_operand_dwords(target, inst, i)));
+                               isa_operand_dwords(target, inst, i)));
     }
     return NULL;
 }
@@ -138,7 +140,8 @@ static const char *check_scalar_alu(const Target *target, const IsaInst *inst) {
     REQUIRE(kind != IMMEDIATE_INDEX_MODE || (uint32_t)inst->mods.offset < 16,
             "no such indexing mode");
     if (inst->op == S_BARRIER_SIGNAL || inst->op == S_BARRIER_SIGNAL_ISFIRST ||
-        inst->op == S_GET_BARRIER_STATE || inst->op == S_BARRIER_INIT || inst->op == S_BARRIER_JOIN || inst->op == S_WAKEUP_BARRIER) {
+        inst->op == S_GET_BARRIER_STATE || inst->op == S_BARRIER_INIT ||
+        inst->op == S_BARRIER_JOIN || inst->op == S_WAKEUP_BARRIER) {
         unsigned barrier = inst->operands[inst->def_count].reg;
         REQUIRE(barrier == REG_M0 || (barrier >= REG_INLINE_ZERO && barrier <= REG_LAST_INTEGER),
                 "a barrier is a constant or M0");
@@ -166,7 +169,8 @@ const char *isa_check_encoding(const Target *target, const IsaInst *inst) {
     REQUIRE(inst->op < ISA_OP_COUNT &&
                 (inst->mods.encoding == ENC_DUAL || isa_has(target, inst->op)),
             "the processor lacks this instruction");
-    PASS(inst->mods.encoding == ENC_DUAL ? isa_check_dual(target, inst) : check_single(target, inst));
+    PASS(inst->mods.encoding == ENC_DUAL ? isa_check_dual(target, inst)
+                                         : check_single(target, inst));
     uint32_t words[ISA_MAX_DWORDS];
     if (isa_encode(target, inst, words))
         return NULL;
@@ -186,7 +190,8 @@ const char *isa_check(const Target *target, const IsaInst *inst) {
             !target_has(target, FEATURE_NEGATIVE_SCRATCH_OFFSET_BUG) &&
                 (offset % 4 == 0 || !target_has(target, FEATURE_UNALIGNED_NEGATIVE_SCRATCH_BUG)),
             "this negative scratch offset does not work on this processor");
-    if (isa_info(inst->op)->traits & TRAIT_MUST_RETURN && !target_has(target, FEATURE_TEMPORAL_HINTS))
+    if (isa_info(inst->op)->traits & TRAIT_MUST_RETURN &&
+        !target_has(target, FEATURE_TEMPORAL_HINTS))
         REQUIRE(inst->def_count, "this atomic must return");
     if (format == FMT_FLAT && offset)
         REQUIRE(!target_has(target, FEATURE_FLAT_OFFSET_BUG),

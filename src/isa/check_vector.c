@@ -72,7 +72,7 @@ static unsigned wide_matrix_modifiers(const IsaInfo *info, unsigned slot) {
     if (info->traits & TRAIT_SCALED && slot + 2 >= info->operand_count)
         return MOD_SEL_HI | MOD_HI;
     unsigned mods = MOD_SEL_HI | (info->flags & ISA_TIED && slot == 1 ? MOD_HI : 0);
-    if (info->slots[0].type == ISA_B32)
+    if (info->slots[0].type == ISA_B32 || (slot < 3 && info->slots[slot].type == ISA_F32))
         return mods | (slot < 3 ? MOD_NEG : 0);
     return mods | (isa_slot_is_float(info, slot) ? MOD_NEG | MOD_NEG_HI : 0);
 }
@@ -164,7 +164,8 @@ static const char *check_modifiers(const Target *target, const IsaInst *inst,
                     "an infinite literal takes no modifier");
     }
     bool is_sdwa = encoding == ENC_SDWA,
-         is_long = isa_is_long(encoding) || isa_form(target, inst->op)->format >= FMT_VOP3P;
+         is_long = isa_is_long(encoding) || (isa_form(target, inst->op)->format >= FMT_VOP3P &&
+                                             !(info->traits & TRAIT_ATTRIBUTE));
     if (inst->mods.flags & INST_CLAMP && !target_has(target, FEATURE_INTEGER_CLAMP))
         REQUIRE(inst->def_count == 1 && info->slots[0].type != ISA_MASK &&
                     isa_slot_is_float(info, 0),
@@ -251,6 +252,8 @@ static const char *check_dpp(const Target *target, const IsaInst *inst, IsaEncod
                  (isa_is_long(encoding) && info->format != FMT_VOP3P &&
                   target_has(target, FEATURE_DPP_SCALAR_SOURCE))),
             "the first two sources of DPP must be VGPRs, and none a literal");
+    if (info->flags & ISA_DOT && info->slots[1].type == ISA_B32 && info->format == FMT_VOP3P)
+        REQUIRE(isa_is_vgpr(sources[2].reg), "the sum must be in a VGPR");
     REQUIRE(!is_wide || !target_has(target, FEATURE_DPP_VOP3) || has_double_dpp(inst, encoding),
             "the instruction has no such DPP form");
     if (isa_is_dpp8(encoding))
@@ -303,8 +306,9 @@ static const char *check_particular(const Target *target, const IsaInst *inst) {
     if (inst->op == V_PK_FMAC_F16 && target_has(target, FEATURE_HALF_REGISTERS))
         REQUIRE(!isa_is_inline(operands[1].reg), "an inline constant is not allowed here");
     if ((inst->op == V_ALIGNBIT_B32 || inst->op == V_ALIGNBYTE_B32) &&
-        operands[3].reg == REG_LITERAL)
-        REQUIRE(inst->literal <= UINT16_MAX, "the shift count has 16 bits");
+        (operands[3].reg == REG_LITERAL || operands[3].reg == REG_INLINE_HALF + 8))
+        REQUIRE(operands[3].reg == REG_LITERAL && inst->literal <= UINT16_MAX,
+                "the shift count has 16 bits");
     if (info->needs == FEATURE_FP8_CONVERSION && operands[0].dwords == 2 && isa_has_literal(inst))
         REQUIRE(inst->literal <= UINT16_MAX || target_has(target, FEATURE_SDWA),
                 "the source has 16 bits");

@@ -103,7 +103,7 @@ static void put_literal(Printer *printer, const IsaSlot *slot, unsigned mods) {
     uint32_t literal = printer->inst->literal;
     IsaType type = (IsaType)slot->type;
     uint64_t value = isa_constant_value(printer->target, REG_LITERAL, literal, type);
-    bool is_forced = slot->accepts != ACCEPT_LITERAL &&
+    bool is_forced = slot->accepts & ACCEPT_INLINE &&
                      (isa_inline_constant(printer->target, value, type) != REG_LITERAL ||
                       isa_inline_constant(printer->target, literal, type) != REG_LITERAL);
     /* LLVM extends it to a literal of 64 bits, so it must say how. */
@@ -171,7 +171,8 @@ static void put_operand(Printer *printer, unsigned index) {
     put_value(printer, operand, &info->slots[slot]);
     if (printer->names_halves && isa_is_vgpr(operand.reg) &&
         (isa_slot_is_half(info, slot) ||
-         (mods & MOD_HI && !(info->flags & ISA_CROSS_LANE) && !(info->traits & TRAIT_BYTE_SELECT))))
+         (mods & MOD_HI && !(info->flags & ISA_CROSS_LANE) &&
+          !isa_selects_byte(printer->inst->op) && !isa_reads_byte(printer->inst->op))))
         put(printer, mods & MOD_HI ? ".h" : ".l");
     if (mods & MOD_ABS)
         *printer->at++ = '|';
@@ -411,6 +412,8 @@ static void put_op_sel(Printer *printer) {
         put_nonzero(printer, " byte_sel:", (int32_t)(bits >> 2));
     else if (printer->info->flags & ISA_CROSS_LANE && bits)
         put_list(printer, " op_sel", bits, 2, 1);
+    else if (hidden && inst->op == V_FMAC_F16) /* LLVM lists its sum too */
+        put_list(printer, " op_sel", bits | (bits & 4) << 1, 4, 1);
     else if (hidden)
         put_list(printer, " op_sel", bits, count + 1, 1);
 }

@@ -41,12 +41,18 @@ static bool is_older_name(const Target *target, unsigned op, unsigned mnemonic) 
 static const struct {
     char name[26];
     uint16_t op;
-} aliases[] = {{"v_accvgpr_read", V_ACCVGPR_READ_B32}, {"v_accvgpr_write", V_ACCVGPR_WRITE_B32},
-               {"v_add3_nc_u32", V_ADD3_U32}, {"v_xor_add_u32", V_XAD_U32},
-               {"ds_subrev_u32", DS_RSUB_U32}, {"ds_subrev_rtn_u32", DS_RSUB_RTN_U32},
-               {"ds_subrev_u64", DS_RSUB_U64}, {"ds_subrev_rtn_u64", DS_RSUB_RTN_U64},
-               {"v_dot4_i32_i8", V_DOT4_I32_IU8}, {"v_dot8_i32_i4", V_DOT8_I32_IU4},
-               {"image_atomic_min_num_flt", IMAGE_ATOMIC_FMIN}, {"image_atomic_max_num_flt", IMAGE_ATOMIC_FMAX}};
+} aliases[] = {{"v_accvgpr_read", V_ACCVGPR_READ_B32},
+               {"v_accvgpr_write", V_ACCVGPR_WRITE_B32},
+               {"v_add3_nc_u32", V_ADD3_U32},
+               {"v_xor_add_u32", V_XAD_U32},
+               {"ds_subrev_u32", DS_RSUB_U32},
+               {"ds_subrev_rtn_u32", DS_RSUB_RTN_U32},
+               {"ds_subrev_u64", DS_RSUB_U64},
+               {"ds_subrev_rtn_u64", DS_RSUB_RTN_U64},
+               {"v_dot4_i32_i8", V_DOT4_I32_IU8},
+               {"v_dot8_i32_i4", V_DOT8_I32_IU4},
+               {"image_atomic_min_num_flt", IMAGE_ATOMIC_FMIN},
+               {"image_atomic_max_num_flt", IMAGE_ATOMIC_FMAX}};
 
 /* A processor also takes the older name of an instruction, unless its operands changed order. */
 static unsigned find_op(Assembler *assembler, Str name) {
@@ -174,7 +180,8 @@ static void set_literal(Parser *parser, uint32_t literal) {
 }
 
 static bool takes_literal64(const Parser *parser, IsaType type) {
-    return (type == ISA_F64 || type == ISA_B64) && target_has(parser->assembler->target, FEATURE_LITERAL64);
+    return (type == ISA_F64 || type == ISA_B64) &&
+           target_has(parser->assembler->target, FEATURE_LITERAL64);
 }
 
 /* It keeps all its bits until fit_literal64 knows the encoding. */
@@ -188,7 +195,8 @@ static unsigned set_literal64(Parser *parser, uint64_t bits) {
 
 static void warn_of_lost_half(const Assembler *assembler) {
     if (!assembler->fragment)
-        warn(assembler->context, "line %u: the low half of a double literal is lost", assembler->line);
+        warn(assembler->context, "line %u: the low half of a double literal is lost",
+             assembler->line);
 }
 
 /* Makes it a literal of 32 bits where that has the same value, or where only that fits. */
@@ -205,7 +213,8 @@ static void fit_literal64(Parser *parser) {
     }
     uint64_t bits = isa_literal64(inst);
     bool fits = type == ISA_F64 ? !(uint32_t)bits : bits <= INT32_MAX;
-    bool is_short = isa_encoding(target, inst) == ENC_SHORT && isa_form(target, inst->op)->format <= FMT_VOPC;
+    bool is_short =
+        isa_encoding(target, inst) == ENC_SHORT && isa_form(target, inst->op)->format <= FMT_VOPC;
     if (is_short && (!fits || parser->is_literal64 || parser->deferred.count))
         return;
     if (type == ISA_B64 && !asm_fits((int64_t)bits, 32))
@@ -280,7 +289,8 @@ static unsigned read_constant(Parser *parser, const IsaSlot *slot, bool in_bars)
     bool is_marked64 = accept_call(assembler, "lit64");
     bool is_marked = is_marked64 || accept_call(assembler, "lit");
     parser->is_literal64 |= is_marked64;
-    bool is_forced = is_marked || slot->accepts == ACCEPT_LITERAL;
+    bool is_forced =
+        is_marked || (slot->accepts & (ACCEPT_LITERAL | ACCEPT_INLINE)) == ACCEPT_LITERAL;
     IsaType type = (IsaType)slot->type;
     const char *start = assembler->at;
     double sign = asm_accept(assembler, '-') ? -1 : 1, real;
@@ -398,7 +408,8 @@ static int32_t read_export_target(Assembler *assembler) {
     for (const Name *group = isa_export_groups; group->text[0]; group++) {
         Str word = asm_peek_word(assembler);
         uint64_t number = 0;
-        if (group->generations >> assembler->target->generation & 1 && str_consume(&word, group->text) &&
+        if (group->generations >> assembler->target->generation & 1 &&
+            str_consume(&word, group->text) &&
             (group->value / 256 ? str_to_u64(word, &number) && number < group->value / 256U
                                 : !word.length)) {
             asm_word(assembler);
@@ -408,7 +419,8 @@ static int32_t read_export_target(Assembler *assembler) {
     Str word = asm_word(assembler);
     uint64_t number;
     if (!str_consume(&word, "invalid_target_") || !str_to_u64(word, &number) || number >= 64)
-        asm_fail(assembler, "expected an export target that %s has", assembler->target->processor->name);
+        asm_fail(assembler, "expected an export target that %s has",
+                 assembler->target->processor->name);
     return (int32_t)number;
 }
 
@@ -526,7 +538,8 @@ static unsigned find_dual_op(Assembler *assembler, Str name) {
     bool is_dual = str_consume(&name, "v_dual");
     for (unsigned i = 0; is_dual && i < 2 * DUAL_OPCODES; i++) {
         unsigned op = isa_dual_op(i % DUAL_OPCODES, i >= DUAL_OPCODES);
-        if (op && (str_equal(name, isa_dual_name(assembler->target, op)) || str_is(name, isa_info(op)->name + 1)))
+        if (op && (str_equal(name, isa_dual_name(assembler->target, op)) ||
+                   str_is(name, isa_info(op)->name + 1)))
             return op;
     }
     asm_fail(assembler, "expected a v_dual instruction");

@@ -255,7 +255,8 @@ static IsaInst random_dual(Sampler *sampler, IsaInst half) {
     IsaInst halves[2] = {half, plain_inst(sampler, op ? op : V_MOV_B32)}, dual;
     bool has_long = target_has(&sampler->target, FEATURE_LONG_VOPD);
     for (unsigned i = 0; has_long && i < 2; i++) {
-        halves[i].operands[1 + below(sampler, 2)].mods = one_in(sampler, 4) ? MOD_NEG : 0;
+        IsaOperand *source = &halves[i].operands[1 + below(sampler, 2)];
+        source->mods = isa_is_vgpr(source->reg) && one_in(sampler, 4) ? MOD_NEG : 0;
         if (halves[i].op == V_BITOP3_B32) {
             halves[i].operands[3] = (IsaOperand){REG_INLINE_ZERO, 1, 0};
             halves[i].mods.raw = below(sampler, 256);
