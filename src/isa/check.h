@@ -29,7 +29,8 @@ static inline bool isa_is_scalar_source(unsigned reg) {
 }
 
 /* check.c */
-const char *isa_check_operand(const Target *target, IsaOperand operand, unsigned accepts, unsigned dwords);
+const char *isa_check_operand(const Target *target, IsaOperand operand, unsigned accepts,
+                              unsigned dwords);
 /* The operands of an ALU instruction, whose sizes the table fixes. */
 const char *isa_check_slots(const Target *target, const IsaInst *inst);
 

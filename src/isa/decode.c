@@ -392,7 +392,8 @@ static void decode_scales(Decoder *decoder, const Fields *scales) {
     unsigned low = get(scales, FIELD_OP_SEL), high = get_high_selections(scales);
     if (decoder->info->format != FMT_MFMA) {
         inst->mods.matrix.reuse = (low / 4 | high / 4 << 1) & 3;
-        inst->mods.matrix.scale_formats = (get(scales, FIELD_NEG) % 4 | get(scales, FIELD_ABS) << 2) & 15;
+        inst->mods.matrix.scale_formats =
+            (get(scales, FIELD_NEG) % 4 | get(scales, FIELD_ABS) << 2) & 15;
         low = low % 2 | high << 1;
         high = 3;
     }
@@ -407,7 +408,8 @@ static void decode_packed(Decoder *decoder) {
     const Fields *main = &decoder->main;
     const IsaInfo *info = decoder->info;
     IsaMods *mods = &decoder->inst->mods;
-    unsigned end = isa_named_end(info), low = get(main, FIELD_OP_SEL), high = get_high_selections(main);
+    unsigned end = isa_named_end(info), low = get(main, FIELD_OP_SEL),
+             high = get_high_selections(main);
     if (isa_has_factor_formats(info)) {
         mods->matrix.cbsz = (uint8_t)low;
         mods->matrix.blgp = (uint8_t)high;
@@ -474,8 +476,8 @@ static void decode_flat(Decoder *decoder, unsigned format) {
     unsigned address = info->def_count, base = get(main, FIELD_BASE);
     if (!info->operand_count)
         return;
-    bool has_base =
-        (format != FMT_FLAT || target_has(decoder->target, FEATURE_FLAT_SCALAR_BASE)) && base != decoder->family->no_address && base != CODE_NO_ADDRESS;
+    bool has_base = (format != FMT_FLAT || target_has(decoder->target, FEATURE_FLAT_SCALAR_BASE)) &&
+                    base != decoder->family->no_address && base != CODE_NO_ADDRESS;
     bool has_address = !(info->traits & TRAIT_NO_ADDRESS);
     if (format == FMT_SCRATCH)
         has_address = has_field(main, FIELD_HAS_ADDRESS) ? get(main, FIELD_HAS_ADDRESS)
@@ -485,7 +487,8 @@ static void decode_flat(Decoder *decoder, unsigned format) {
         set_sized(decoder, address, REG_VGPR0 + get(main, FIELD_ADDRESS),
                   format == FMT_SCRATCH || has_base ? 1 : 2);
     if (has_base)
-        set_sized(decoder, address + 1, isa_swap_code(decoder->family, base), format == FMT_SCRATCH ? 1 : 2);
+        set_sized(decoder, address + 1, isa_swap_code(decoder->family, base),
+                  format == FMT_SCRATCH ? 1 : 2);
     if (info->def_count)
         set_data(decoder, 0, FIELD_DST);
     if (isa_named_end(info) > address + 2)
@@ -578,9 +581,11 @@ static IsaOp find_scaled_op(Decoder *decoder, IsaOp loader, unsigned *format) {
     Decoder ahead = *decoder;
     ahead.prefix = decoder->main;
     read_fields(&ahead, decoder->family->layouts[next]);
-    unsigned opcode = get(&ahead.main, FIELD_OP) + SCALED_OPCODE * isa_info(loader)->slots[0].dwords;
+    unsigned opcode =
+        get(&ahead.main, FIELD_OP) + SCALED_OPCODE * isa_info(loader)->slots[0].dwords;
     IsaOp op = isa_by_opcode(decoder->target, (IsaFormat)next, opcode);
-    if (ahead.invalid || !op || (ahead.main.bits[0] & ahead.main.layout->mask) != ahead.main.layout->pattern)
+    if (ahead.invalid || !op ||
+        (ahead.main.bits[0] & ahead.main.layout->mask) != ahead.main.layout->pattern)
         return loader;
     *decoder = ahead;
     *format = next;
@@ -654,11 +659,8 @@ unsigned isa_decode(const Target *target, const uint32_t *words, size_t count, I
     unsigned layout = count ? find_layout(family, words[0]) : LAYOUT_COUNT;
     if (layout == LAYOUT_COUNT)
         return 0;
-    Decoder decoder = {.target = target,
-                       .family = family,
-                       .words = words,
-                       .available = count,
-                       .inst = inst};
+    Decoder decoder = {
+        .target = target, .family = family, .words = words, .available = count, .inst = inst};
     read_fields(&decoder, family->layouts[layout]);
     if (layout >= LAYOUT_DUAL)
         decode_dual(&decoder, layout == LAYOUT_LONG_DUAL);

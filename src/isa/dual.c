@@ -2,23 +2,50 @@
  * the "Dual Issue VALU" sections of the manuals. */
 #include "isa/check.h"
 
-/* v_dual_dot2acc_f32_bf16 has no VOP2 twin: it is v_dot2_f32_bf16 that adds to its own result. */
-#define RDNA3_HALVES(X) \
-    X(0, V_FMAC_F32) X(1, V_FMAAK_F32) X(2, V_FMAMK_F32) X(3, V_MUL_F32) X(4, V_ADD_F32) \
-    X(5, V_SUB_F32) X(6, V_SUBREV_F32) X(7, V_MUL_DX9_ZERO_F32) X(8, V_MOV_B32) X(9, V_CNDMASK_B32) \
-    X(10, V_MAX_F32) X(11, V_MIN_F32) X(12, V_DOT2ACC_F32_F16) X(13, V_DOT2_F32_BF16) \
-    X(16, V_ADD_NC_U32) X(17, V_LSHLREV_B32) X(18, V_AND_B32)
-#define LATER_HALVES(X) \
-    X(19, V_FMA_F32) X(20, V_SUB_NC_U32) X(21, V_LSHRREV_B32) X(22, V_ASHRREV_I32) X(23, V_MAX_I32) \
-    X(24, V_MIN_I32) X(32, V_FMA_F64) X(33, V_ADD_F64) X(34, V_MUL_F64) X(35, V_MAX_F64) \
-    X(36, V_MIN_F64)
-#define BY_OPCODE(opcode, op) [opcode] = (op),
-#define BY_OP(opcode, op) [op] = (opcode) + 1,
+/* HALF(opcode, operation, then the halves that it can be: in the VOPD of RDNA 3 and 4, in that of
+ * gfx1250, and in VOPD3). v_dual_dot2acc_f32_bf16 has no VOP2 twin: it is v_dot2_f32_bf16 that adds
+ * to its own result. In VOPD3, v_dual_bitop2 takes the place of v_dual_and. */
+/* clang-format off */
+#define HALVES(HALF)                                                                               \
+    HALF(0,  V_FMAC_F32,         XY, XY, XY)                                                       \
+    HALF(1,  V_FMAAK_F32,        XY, XY, NO)                                                       \
+    HALF(2,  V_FMAMK_F32,        XY, XY, NO)                                                       \
+    HALF(3,  V_MUL_F32,          XY, XY, XY)                                                       \
+    HALF(4,  V_ADD_F32,          XY, XY, XY)                                                       \
+    HALF(5,  V_SUB_F32,          XY, XY, XY)                                                       \
+    HALF(6,  V_SUBREV_F32,       XY, XY, XY)                                                       \
+    HALF(7,  V_MUL_DX9_ZERO_F32, XY, XY, XY)                                                       \
+    HALF(8,  V_MOV_B32,          XY, XY, XY)                                                       \
+    HALF(9,  V_CNDMASK_B32,      XY, XY, XY)                                                       \
+    HALF(10, V_MAX_F32,          XY, XY, XY)                                                       \
+    HALF(11, V_MIN_F32,          XY, XY, XY)                                                       \
+    HALF(12, V_DOT2ACC_F32_F16,  XY, NO, NO)                                                       \
+    HALF(13, V_DOT2_F32_BF16,    XY, NO, NO)                                                       \
+    HALF(16, V_ADD_NC_U32,       Y,  Y,  XY)                                                       \
+    HALF(17, V_LSHLREV_B32,      Y,  Y,  XY)                                                       \
+    HALF(18, V_AND_B32,          Y,  NO, Y)                                                        \
+    HALF(19, V_FMA_F32,          NO, NO, XY)                                                       \
+    HALF(20, V_SUB_NC_U32,       NO, Y,  XY)                                                       \
+    HALF(21, V_LSHRREV_B32,      NO, Y,  XY)                                                       \
+    HALF(22, V_ASHRREV_I32,      NO, Y,  XY)                                                       \
+    HALF(23, V_MAX_I32,          NO, Y,  Y)                                                        \
+    HALF(24, V_MIN_I32,          NO, Y,  Y)                                                        \
+    HALF(32, V_FMA_F64,          NO, NO, X)                                                        \
+    HALF(33, V_ADD_F64,          NO, NO, X)                                                        \
+    HALF(34, V_MUL_F64,          NO, NO, X)                                                        \
+    HALF(35, V_MAX_F64,          NO, NO, X)                                                        \
+    HALF(36, V_MIN_F64,          NO, NO, X)
+/* clang-format on */
+#define OP_BY_OPCODE(opcode, op, ...) [opcode] = (op),
+#define HALVES_BY_OPCODE(opcode, op, ...) [opcode] = {__VA_ARGS__},
+#define OPCODE_BY_OP(opcode, op, ...) [op] = (opcode) + 1,
 
+enum { NO, X, Y, XY };
 enum { BITOP2_OPCODE = 18 };
 
-static const uint16_t ops[DUAL_OPCODES] = {RDNA3_HALVES(BY_OPCODE) LATER_HALVES(BY_OPCODE)};
-static const uint8_t opcodes[ISA_OP_COUNT] = {RDNA3_HALVES(BY_OP) LATER_HALVES(BY_OP)};
+static const uint16_t ops[DUAL_OPCODES] = {HALVES(OP_BY_OPCODE)};
+static const uint8_t allowed_halves[DUAL_OPCODES][3] = {HALVES(HALVES_BY_OPCODE)};
+static const uint8_t opcodes[ISA_OP_COUNT] = {HALVES(OPCODE_BY_OP)};
 
 unsigned isa_dual_op(unsigned opcode, bool is_long) {
     if (is_long && opcode == BITOP2_OPCODE)
@@ -68,14 +95,11 @@ void isa_join_dual(const IsaInst *x, const IsaInst *y, IsaInst *dual) {
     *dual = both;
 }
 
-/* Whether the encoding has the operation as its X half (0) or its Y half (1). */
+/* `half` is X or Y. */
 static bool can_be_half(const Target *target, bool is_long, unsigned half, unsigned op) {
-    static const uint64_t allowed[3][2] = {{0x3fff, 0x73fff},          /* RDNA 3 and 4 */
-                                           {0xfff, 0x1f30fff},         /* gfx1250 */
-                                           {0x1f007b0ff9, 0x1ff0ff9}}; /* VOPD3 */
-    unsigned opcode = isa_any_dual_opcode(op), kind = is_long ? 1 : 0;
-    kind += target_has(target, FEATURE_LONG_VOPD);
-    return isa_dual_op(opcode, is_long) == op && op && allowed[kind][half] >> opcode & 1;
+    unsigned opcode = isa_any_dual_opcode(op);
+    unsigned kind = is_long ? 2 : target_has(target, FEATURE_LONG_VOPD);
+    return op && isa_dual_op(opcode, is_long) == op && allowed_halves[opcode][kind] & half;
 }
 
 static const char *check_half(const Target *target, IsaInst half, bool is_long) {
@@ -126,8 +150,8 @@ const char *isa_check_dual(const Target *target, const IsaInst *inst) {
     REQUIRE(target_has(target, FEATURE_VOPD) && target->wave_size == 32,
             "VOPD needs wave32 on RDNA 3");
     REQUIRE(!is_long || target_has(target, FEATURE_LONG_VOPD), "the processor lacks VOPD3");
-    REQUIRE(inst->mods.dual.op < ISA_OP_COUNT && can_be_half(target, is_long, 0, inst->op) &&
-                can_be_half(target, is_long, 1, inst->mods.dual.op),
+    REQUIRE(inst->mods.dual.op < ISA_OP_COUNT && can_be_half(target, is_long, X, inst->op) &&
+                can_be_half(target, is_long, Y, inst->mods.dual.op),
             "these operations cannot be paired");
     unsigned middle = 1U + isa_info(inst->op)->operand_count;
     REQUIRE(inst->def_count == 2 && inst->mods.dual.first_source == middle &&

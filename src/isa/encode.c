@@ -300,7 +300,8 @@ static void put_scales(const Encoder *encoder, Packer *packer) {
         return;
     }
     put(packer, FIELD_SRC2, REG_VGPR0);
-    put_selections(packer, low % 2 | mods->matrix.reuse % 2U << 2, low / 2 | mods->matrix.reuse / 2U << 2);
+    put_selections(packer, low % 2 | mods->matrix.reuse % 2U << 2,
+                   low / 2 | mods->matrix.reuse / 2U << 2);
     put(packer, FIELD_NEG, mods->matrix.scale_formats % 4U);
     put(packer, FIELD_ABS, mods->matrix.scale_formats / 4U);
 }
@@ -320,7 +321,8 @@ static void encode_packed(Encoder *encoder, IsaEncoding encoding) {
     if (isa_has_factor_formats(encoder->info))
         put_selections(main, inst->mods.matrix.cbsz, inst->mods.matrix.blgp);
     else if (encoder->info->traits & TRAIT_REUSE)
-        put_selections(main, low | inst->mods.matrix.reuse % 2U << 2, 3 | inst->mods.matrix.reuse / 2U << 2);
+        put_selections(main, low | inst->mods.matrix.reuse % 2U << 2,
+                       3 | inst->mods.matrix.reuse / 2U << 2);
     else
         put_selections(main, low, isa_lacks_op_sel_hi(inst->op) ? 7 : high);
 }
@@ -358,7 +360,9 @@ static void encode_dual(Encoder *encoder) {
         put(main, i ? FIELD_Y_DST : FIELD_DST, vector_code(half->operands[0]) >> (i && !is_long));
         put(main, i ? FIELD_Y_NEG : FIELD_NEG, isa_gather_modifier(half, sources, MOD_NEG));
         if (is_long && sources == 3)
-            put(main, i ? FIELD_Y_SRC2 : FIELD_SRC2, half->op == V_BITOP3_B32 ? half->mods.raw : register_code(encoder, half->operands[3]));
+            put(main, i ? FIELD_Y_SRC2 : FIELD_SRC2,
+                half->op == V_BITOP3_B32 ? half->mods.raw
+                                         : register_code(encoder, half->operands[3]));
         put(main, i ? FIELD_Y_SRC0 : FIELD_SRC0, source_code(encoder, half->operands[1]));
         if (half->op != V_MOV_B32)
             put(main, i ? FIELD_Y_SRC1 : FIELD_SRC1, vector_code(second_source(half)));
@@ -515,7 +519,8 @@ static bool begin(Encoder *encoder, const IsaForm *form, IsaEncoding encoding) {
     return true;
 }
 
-static unsigned encode_any(const Target *target, const IsaInst *inst, uint32_t words[ISA_MAX_DWORDS]) {
+static unsigned encode_any(const Target *target, const IsaInst *inst,
+                           uint32_t words[ISA_MAX_DWORDS]) {
     const IsaInfo *info = isa_info(inst->op);
     const IsaForm *form = isa_form(target, inst->op);
     unsigned format = form->format;
@@ -591,7 +596,8 @@ static unsigned encode_plain(const Target *target, const IsaInst *inst, uint32_t
     const Family *family = isa_family(target);
     unsigned format = form->format, opcode = form->opcode, count = isa_named_end(info);
     bool is_scalar = format <= FMT_SOP2;
-    if (!form->exists || info->def_count != 1 || info->traits & OWN_FIELDS || info->needs == FEATURE_FP8_CONVERSION ||
+    if (!form->exists || info->def_count != 1 || info->traits & OWN_FIELDS ||
+        info->needs == FEATURE_FP8_CONVERSION ||
         info->flags & (ISA_SHORT_ONLY | ISA_CROSS_LANE | ISA_SIDE_EFFECT) || inst->mods.flags ||
         inst->mods.encoding || inst->mods.omod || (is_scalar && count > 3))
         return 0;
@@ -599,7 +605,8 @@ static unsigned encode_plain(const Target *target, const IsaInst *inst, uint32_t
     bool has_literal = false;
     for (unsigned i = 0; i < count; i++) {
         IsaOperand operand = inst->operands[i];
-        if (operand.mods || operand.reg >= (is_scalar ? REG_VGPR0 : REG_VGPR0 + 256) || operand.reg == REG_LITERAL64)
+        if (operand.mods || operand.reg >= (is_scalar ? REG_VGPR0 : REG_VGPR0 + 256) ||
+            operand.reg == REG_LITERAL64)
             return 0;
         codes[i] = operand.reg < REG_VGPR0 ? isa_swap_code(family, operand.reg) : operand.reg;
         has_literal |= operand.reg == REG_LITERAL;
@@ -610,7 +617,8 @@ static unsigned encode_plain(const Target *target, const IsaInst *inst, uint32_t
     }
     const Layout *layout = family->layouts[format];
     uint64_t bits = layout->pattern | placed(layout, FIELD_OP, opcode) |
-                    placed(layout, FIELD_DST, codes[0] % 256) | placed(layout, FIELD_SRC0, codes[1]);
+                    placed(layout, FIELD_DST, codes[0] % 256) |
+                    placed(layout, FIELD_SRC0, codes[1]);
     if (format == FMT_VOP3)
         bits |= placed(layout, FIELD_SRC1, codes[2]) | placed(layout, FIELD_SRC2, codes[3]);
     else
@@ -622,7 +630,12 @@ static unsigned encode_plain(const Target *target, const IsaInst *inst, uint32_t
 }
 
 unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[ISA_MAX_DWORDS]) {
-    enum { PLAIN_FORMATS = 1 << FMT_SOP1 | 1 << FMT_SOP2 | 1 << FMT_VOP1 | 1 << FMT_VOP2 | 1 << FMT_VOP3 };
-    unsigned count = PLAIN_FORMATS >> isa_form(target, inst->op)->format & 1 ? encode_plain(target, inst, words) : 0;
+    enum {
+        PLAIN_FORMATS =
+            1 << FMT_SOP1 | 1 << FMT_SOP2 | 1 << FMT_VOP1 | 1 << FMT_VOP2 | 1 << FMT_VOP3
+    };
+    unsigned count = PLAIN_FORMATS >> isa_form(target, inst->op)->format & 1
+                         ? encode_plain(target, inst, words)
+                         : 0;
     return count ? count : encode_any(target, inst, words);
 }

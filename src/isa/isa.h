@@ -48,7 +48,7 @@ enum {
     REG_M0 = 124,
     REG_NULL = 125,
     REG_EXEC = 126,
-    REG_INLINE_ZERO = 128, /* 128..192 are 0..64, 193..208 are -1..-16 */
+    REG_INLINE_ZERO = 128,  /* 128..192 are 0..64, 193..208 are -1..-16 */
     REG_SCRATCH_BASE = 230, /* and 231 */
     REG_LITERAL64 = 232,    /* see isa_literal64 */
     REG_SHARED_BASE = 235,
@@ -115,7 +115,7 @@ enum {
     INST_COMPRESSED = 1 << 26,
     INST_VALID_MASK = 1 << 27,
     INST_ROW = 1 << 28,
-    INST_HIGH = 1 << 29, /* the upper half of an attribute */
+    INST_HIGH = 1 << 29,        /* the upper half of an attribute */
     INST_SCALE_OFFSET = 1 << 30 /* the offset register counts in the size of the data */
 };
 
@@ -155,7 +155,7 @@ typedef struct IsaMods {
             uint8_t dmask, dim;
         } image;
         struct {
-            uint8_t cbsz, abid, blgp; /* cbsz and blgp are the formats of f8f6f4, in WMMA too */
+            uint8_t cbsz, abid, blgp;  /* cbsz and blgp are the formats of f8f6f4, in WMMA too */
             uint8_t reuse : 2;         /* WMMA: a bit for each factor */
             uint8_t scale_formats : 4; /* WMMA: two bits for each factor */
         } matrix;

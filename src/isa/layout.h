@@ -114,14 +114,22 @@ typedef struct Layout {
 } Layout;
 
 /* Layouts beside those of the formats. The last three are a further dword. */
-enum { LAYOUT_SAMPLE = FMT_COUNT, LAYOUT_DUAL, LAYOUT_LONG_DUAL, LAYOUT_SDWA, LAYOUT_DPP, LAYOUT_DPP8, LAYOUT_COUNT };
+enum {
+    LAYOUT_SAMPLE = FMT_COUNT,
+    LAYOUT_DUAL,
+    LAYOUT_LONG_DUAL,
+    LAYOUT_SDWA,
+    LAYOUT_DPP,
+    LAYOUT_DPP8,
+    LAYOUT_COUNT
+};
 
 /* The encodings of one generation. */
 typedef struct Family {
     const Layout *layouts[LAYOUT_COUNT];
-    uint16_t long_vop1; /* what VOP3 adds to a VOP1 opcode */
+    uint16_t long_vop1;   /* what VOP3 adds to a VOP1 opcode */
     uint16_t long_interp; /* likewise, or 0 if interpolation has no long form */
-    uint8_t no_address; /* the code of "off" as a scalar address */
+    uint8_t no_address;   /* the code of "off" as a scalar address */
     uint8_t first_ttmp;
     uint8_t image_addresses; /* the most that can be given apart */
     bool counts_dwords;      /* in the offset of a scalar load */

@@ -11,7 +11,8 @@ static bool operand_fits_short(const Target *target, const IsaInst *inst, unsign
     if (!isa_is_vector(operand.reg))
         return !operand.mods && (index <= info->def_count || isa_is_short_only(target, inst->op));
     if (isa_names_half(inst->op, index) && target_has(target, FEATURE_HALF_REGISTERS))
-        return operand.reg < REG_VGPR0 + 128 && !(operand.mods & ~(isa_is_half(info->slots[index].type) ? MOD_HI : 0));
+        return operand.reg < REG_VGPR0 + 128 &&
+               !(operand.mods & ~(isa_is_half(info->slots[index].type) ? MOD_HI : 0));
     return !operand.mods;
 }
 

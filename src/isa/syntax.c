@@ -187,7 +187,8 @@ Str isa_dual_name(const Target *target, unsigned op) {
 }
 
 unsigned isa_dual_text_operands(unsigned op, bool is_long) {
-    bool hides_third = op == V_DOT2_F32_BF16 || op == V_BITOP3_B32 || (op == V_CNDMASK_B32 && !is_long);
+    bool hides_third =
+        op == V_DOT2_F32_BF16 || op == V_BITOP3_B32 || (op == V_CNDMASK_B32 && !is_long);
     return hides_third ? 3 : TEXT_MAX_OPERANDS;
 }
 
@@ -295,7 +296,8 @@ unsigned isa_text_order(const Target *target, const IsaInst *inst,
         add(&order, sources && !(info->traits & TRAIT_NO_ADDRESS), first);
         add(&order, has_data, data);
         add(&order, sources && info->format != FMT_FLAT, first + 1);
-        add(&order, info->format == FMT_FLAT && target_has(target, FEATURE_FLAT_SCALAR_BASE), TEXT_OPTIONAL + first + 1);
+        add(&order, info->format == FMT_FLAT && target_has(target, FEATURE_FLAT_SCALAR_BASE),
+            TEXT_OPTIONAL + first + 1);
         break;
     case FMT_TENSOR:
         for (unsigned i = 0; i < 4; i++)

@@ -11,7 +11,7 @@ enum {
     TRAIT_MUST_RETURN = 1 << 27,
     TRAIT_NO_D16 = 1 << 28,
     TRAIT_BYTE_SELECT = 1 << 29, /* it has op_sel for the tied source too */
-    TRAIT_REUSE = 1 << 30 /* WMMA that may keep its factors for the next */
+    TRAIT_REUSE = 1 << 30        /* WMMA that may keep its factors for the next */
 };
 
 /* An opcode on one generation. */

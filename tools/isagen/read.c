@@ -9,9 +9,10 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 const Column columns[COLUMN_COUNT] = {
-    {"gfx6", false, true},  {"gfx7", true, true},   {"gfx8", true, true},   {"gfx9", true, true},
-    {"gfx908", true, true}, {"gfx90a", true, true}, {"gfx942", true, true}, {"gfx950", true, true},
-    {"gfx10", false, true}, {"gfx103", true, true}, {"gfx11", true, false}, {"gfx115", true, false},
+    {"gfx6", false, true},  {"gfx7", true, true},     {"gfx8", true, true},
+    {"gfx9", true, true},   {"gfx908", true, true},   {"gfx90a", true, true},
+    {"gfx942", true, true}, {"gfx950", true, true},   {"gfx10", false, true},
+    {"gfx103", true, true}, {"gfx11", true, false},   {"gfx115", true, false},
     {"gfx12", true, false}, {"gfx1250", true, false},
 };
 

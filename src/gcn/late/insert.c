@@ -19,14 +19,16 @@ IsaInst late_instruction(Insertion insertion) {
 static uint32_t remove_marked(CodeVec *code, Insertions *insertions) {
     uint32_t kept = 0, removed = 0, moved = 0;
     for (uint32_t i = 0; i <= insertions->count; i++) {
-        Insertion insertion = i < insertions->count ? insertions->at[i] : (Insertion){.before = code->count};
+        Insertion insertion =
+            i < insertions->count ? insertions->at[i] : (Insertion){.before = code->count};
         if (insertion.op != ISA_INVALID) {
             insertion.before -= removed;
             insertions->at[kept++] = insertion;
             continue;
         }
         if (removed)
-            memmove(code->at + moved - removed, code->at + moved, (insertion.before - moved) * sizeof(CodeInst));
+            memmove(code->at + moved - removed, code->at + moved,
+                    (insertion.before - moved) * sizeof(CodeInst));
         moved = insertion.before + 1;
         removed += i < insertions->count;
     }
@@ -48,10 +50,12 @@ void late_apply(MFunction *function, MBlock *block, Insertions *insertions) {
         Insertion insertion = insertions->at[count - 1];
         if (insertion.before < end) {
             location = old[insertion.before].location;
-            memmove(code->at + insertion.before + count, old + insertion.before, (end - insertion.before) * sizeof(CodeInst));
+            memmove(code->at + insertion.before + count, old + insertion.before,
+                    (end - insertion.before) * sizeof(CodeInst));
         }
         end = insertion.before;
-        code->at[end + count - 1] = (CodeInst){.inst = late_instruction(insertion), .location = location};
+        code->at[end + count - 1] =
+            (CodeInst){.inst = late_instruction(insertion), .location = location};
     }
     if (old != code->at && end)
         memcpy(code->at, old, end * sizeof(CodeInst));

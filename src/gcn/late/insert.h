@@ -17,7 +17,8 @@ typedef struct Insertion {
 typedef VEC(Insertion) Insertions;
 
 IsaInst late_instruction(Insertion insertion);
-/* The insertions are sorted by position; a removal is the last of its position. They are used up. */
+/* The insertions are sorted by position; a removal is the last of its position. They are used up.
+ */
 void late_apply(MFunction *function, MBlock *block, Insertions *insertions);
 
 /* One numbering of the registers that instructions write, without gaps. */

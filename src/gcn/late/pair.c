@@ -30,8 +30,7 @@ static bool may_be_half(const CodeInst *code) {
     bool is_sum = inst->op == V_FMA_F32 && inst->operands[3].reg == inst->operands[0].reg &&
                   !inst->operands[3].mods;
     return (is_sum || (isa_dual_opcode(inst->op) != ISA_NOT_DUAL && inst->op != V_DOT2_F32_BF16)) &&
-           !inst->mods.flags && !inst->mods.omod &&
-           inst->mods.encoding <= ENC_LONG &&
+           !inst->mods.flags && !inst->mods.omod && inst->mods.encoding <= ENC_LONG &&
            inst->operand_count == isa_info(inst->op)->operand_count;
 }
 
@@ -69,7 +68,8 @@ static bool join(const Target *target, const Forms *first, const Forms *second, 
         bool is_x = isa_dual_opcode(a->op) < ISA_DUAL_X_OPCODES;
         bool fits_short = is_x || isa_dual_opcode(b->op) < ISA_DUAL_X_OPCODES;
         bool has_long = target_has(target, FEATURE_LONG_VOPD);
-        bool are_moves = a->op == V_MOV_B32 && b->op == V_MOV_B32 && target_has(target, FEATURE_SPLIT_COUNTERS);
+        bool are_moves =
+            a->op == V_MOV_B32 && b->op == V_MOV_B32 && target_has(target, FEATURE_SPLIT_COUNTERS);
         if ((!banks_differ(a, b) && !are_moves) || (!fits_short && !has_long))
             continue;
         isa_join_dual(is_x ? a : b, is_x ? b : a, dual);
@@ -106,7 +106,9 @@ static Summary summarize(const CodeVec *code, uint32_t index) {
     for (unsigned i = 0; i < inst->operand_count; i++) {
         unsigned reg = inst->operands[i].reg;
         uint64_t ones = low_bits(inst->operands[i].dwords);
-        summary.touched |= late_register(reg) < LATE_REGISTERS ? ones << reg % 64 | ones >> (63 - reg % 64) >> 1 : 0;
+        summary.touched |= late_register(reg) < LATE_REGISTERS
+                               ? ones << reg % 64 | ones >> (63 - reg % 64) >> 1
+                               : 0;
         summary.written = i < inst->def_count ? summary.touched : summary.written;
         if (reg == REG_SCC || (reg >= REG_M0 && reg < REG_INLINE_ZERO && reg != REG_NULL))
             flags |= ISA_WRITES_EXEC;
@@ -118,19 +120,23 @@ static Summary summarize(const CodeVec *code, uint32_t index) {
 }
 
 static bool may_depend(const Summary *one, const Summary *other) {
-    return (one->written & other->touched) | (one->touched & other->written) || one->written == UINT64_MAX;
+    return (one->written & other->touched) | (one->touched & other->written) ||
+           one->written == UINT64_MAX;
 }
 
 /* Whether the instruction at `own` can pass those from `first` up to `end`. */
-static bool passes(const CodeVec *code, const Summary *summaries, uint32_t own, uint32_t first, uint32_t end) {
+static bool passes(const CodeVec *code, const Summary *summaries, uint32_t own, uint32_t first,
+                   uint32_t end) {
     for (uint32_t i = first; i < end; i++)
-        if (may_depend(&summaries[own], &summaries[i]) && motion_depends(&code->at[own].inst, &code->at[i].inst))
+        if (may_depend(&summaries[own], &summaries[i]) &&
+            motion_depends(&code->at[own].inst, &code->at[i].inst))
             return false;
     return true;
 }
 
 /* The pair takes the place of one half, and the other leaves ISA_INVALID behind. */
-static void replace(CodeVec *code, Summary *summaries, uint32_t kept, uint32_t moved, const IsaInst *dual) {
+static void replace(CodeVec *code, Summary *summaries, uint32_t kept, uint32_t moved,
+                    const IsaInst *dual) {
     code->at[kept].inst = *dual;
     code->at[moved].inst = (IsaInst){.op = ISA_INVALID};
     summaries[kept] = (Summary){.written = summaries[kept].written | summaries[moved].written,
@@ -154,7 +160,8 @@ static void pair_one(const Target *target, CodeVec *code, Summary *summaries, ui
             continue;
         can_sink = can_sink && passes(code, summaries, index, known, i);
         known = i;
-        bool can_rise = (!has_access || !reads_registers(other)) && passes(code, summaries, i, index + 1, i);
+        bool can_rise =
+            (!has_access || !reads_registers(other)) && passes(code, summaries, i, index + 1, i);
         if (!can_rise && !can_sink)
             continue;
         if (!forms.count)

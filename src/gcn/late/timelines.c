@@ -92,7 +92,8 @@ void timelines_weaken_translation(Timelines *timelines, Wait *wait) {
     wait->counts[COUNTER_TRANSLATION] = NO_WAIT;
     timelines_retire(timelines, *wait);
     for_each_time (time, timelines->busy)
-        if (timelines->counter_of[time] == COUNTER_TRANSLATION && (!count || timelines->issued[time] - timelines->done[time] > count))
+        if (timelines->counter_of[time] == COUNTER_TRANSLATION &&
+            (!count || timelines->issued[time] - timelines->done[time] > count))
             wait->counts[COUNTER_TRANSLATION] = count;
 }
 

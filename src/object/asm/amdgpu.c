@@ -44,8 +44,7 @@ static Str read_target(Assembler *assembler) {
         asm_fail(assembler, "malformed target id");
     Str settings = cpu;
     bool matches = str_is(str_split(&settings, ':'), own->processor->name);
-    Target named =
-        matches ? target_create(assembler->context, triple, cpu, STR("")) : *own;
+    Target named = matches ? target_create(assembler->context, triple, cpu, STR("")) : *own;
     if (!matches || named.os != own->os || (own->xnack != ID_ANY && named.xnack != own->xnack) ||
         (own->sramecc != ID_ANY && named.sramecc != own->sramecc))
         asm_fail(assembler, "the file is for %.*s, which is not the chosen target", STR_ARG(id));

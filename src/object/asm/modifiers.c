@@ -29,7 +29,8 @@ static unsigned read_name_or_number(Assembler *assembler, const Name *names, uns
         asm_word(assembler);
         return name->value;
     }
-    bool is_name = str_starts_with(word, "HW_REG_") || str_starts_with(word, "MSG_") || str_starts_with(word, "MATRIX_");
+    bool is_name = str_starts_with(word, "HW_REG_") || str_starts_with(word, "MSG_") ||
+                   str_starts_with(word, "MATRIX_");
     return is_name ? asm_named_value(assembler, names) : read_field(assembler, most);
 }
 
@@ -509,12 +510,15 @@ static void apply_wide_matrix(IsaInst *inst, Modifiers *modifiers) {
         inst->mods.matrix.blgp = (uint8_t)take(modifiers, B_FORMAT, 0);
     }
     if (info->traits & (TRAIT_SCALED | TRAIT_REUSE))
-        inst->mods.matrix.reuse = (take(modifiers, A_REUSE, 0) | take(modifiers, B_REUSE, 0) << 1) & 3;
+        inst->mods.matrix.reuse =
+            (take(modifiers, A_REUSE, 0) | take(modifiers, B_REUSE, 0) << 1) & 3;
     if (!(info->traits & TRAIT_SCALED))
         return;
     for (unsigned i = 0; i < 2; i++)
-        inst->operands[inst->operand_count - 2 + i].mods |= take(modifiers, A_SCALE + i, 0) ? MOD_HI : 0;
-    inst->mods.matrix.scale_formats = (take(modifiers, A_SCALE_FORMAT, 0) | take(modifiers, B_SCALE_FORMAT, 0) << 2) & 15;
+        inst->operands[inst->operand_count - 2 + i].mods |=
+            take(modifiers, A_SCALE + i, 0) ? MOD_HI : 0;
+    inst->mods.matrix.scale_formats =
+        (take(modifiers, A_SCALE_FORMAT, 0) | take(modifiers, B_SCALE_FORMAT, 0) << 2) & 15;
 }
 
 static void apply_dpp(Assembler *assembler, IsaInst *inst, Modifiers *modifiers) {

@@ -28,8 +28,8 @@ static void run(Context *context, void *argument) {
     Job *job = argument;
     Buffer symbols = {.arena = arena_create(context)};
     job->arena = arena_create(context);
-    job->target = target_create(context, STR("amdgcn"), str_of(job->arguments[1]),
-                                str_of(job->arguments[2]));
+    job->target =
+        target_create(context, STR("amdgcn"), str_of(job->arguments[1]), str_of(job->arguments[2]));
     char line[4096];
     while (fgets(line, sizeof line, stdin)) {
         if (line[0] == '=') {
