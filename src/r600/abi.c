@@ -42,7 +42,8 @@ static Inst *from_dwords(Builder *b, const Type *type, Inst **words, uint32_t co
     TypeTable *types = &b->function->module->types;
     Inst *bits = words[0];
     if (count > 1) {
-        bits = expand_operation(b, OP_AGGREGATE, type_vector(types, &type_i32, count), count, words);
+        bits =
+            expand_operation(b, OP_AGGREGATE, type_vector(types, &type_i32, count), count, words);
         if (type->bits == count * 32 && type_scalar(type)->kind != KIND_POINTER)
             return type == bits->type ? bits : build_unary(b, OP_BITCAST, type, bits);
         bits = expand_to_bits(b, bits);
@@ -66,7 +67,8 @@ static Inst *read_bits(Builder *b, const Type *type, Place place) {
     if (is_aligned)
         return from_dwords(b, type, words, count);
     Inst *shift = build_binary_const(b, OP_SHL, build_binary_const(b, OP_AND, place.address, 3), 3);
-    Inst *last = build_binary_const(b, OP_AND, build_binary_const(b, OP_ADD, place.address, size - 1), ~3U);
+    Inst *last =
+        build_binary_const(b, OP_AND, build_binary_const(b, OP_ADD, place.address, size - 1), ~3U);
     words[count] = build_binary(b, OP_R600_CONSTANT, dword(b, place.buffer), last);
     for (uint32_t i = 0; i < count; i++)
         words[i] = straddles ? build_ternary(b, OP_FSHR, words[i + 1], words[i], shift)
@@ -91,14 +93,18 @@ static Inst *read_buffer(Builder *b, const Type *type, Place place) {
         Partial top = vec_last(&stack);
         uint32_t done = top.members.count;
         if (type_is_aggregate(top.type) && top.type->size && done < top.type->count) {
-            vec_push(scratch, &stack, (Partial){type_member(top.type, done), .offset = top.offset + type_member_offset(top.type, done)});
+            vec_push(scratch, &stack,
+                     (Partial){type_member(top.type, done),
+                               .offset = top.offset + type_member_offset(top.type, done)});
             continue;
         }
         Inst *value;
         if (top.type->bits) {
             uint64_t both = place.align | top.offset;
-            Inst *address = top.offset ? build_binary_const(b, OP_ADD, place.address, top.offset) : place.address;
-            value = read_bits(b, top.type, (Place){place.buffer, (uint32_t)(both & -both), address});
+            Inst *address = top.offset ? build_binary_const(b, OP_ADD, place.address, top.offset)
+                                       : place.address;
+            value =
+                read_bits(b, top.type, (Place){place.buffer, (uint32_t)(both & -both), address});
         } else {
             value = done ? expand_operation(b, OP_AGGREGATE, top.type, done, top.members.at)
                          : ir_zero(b->function, top.type);
@@ -120,7 +126,8 @@ static const Metadata *described(const Function *function, const char *name) {
     const Metadata *kernels = metadata_find(&function->module->metadata, "opencl.kernels");
     for (uint32_t i = 0; kernels && i < kernels->count; i++) {
         const Metadata *kernel = kernels->items[i];
-        if (!kernel || !kernel->count || !kernel->items[0] || kernel->items[0]->global != function->global)
+        if (!kernel || !kernel->count || !kernel->items[0] ||
+            kernel->items[0]->global != function->global)
             continue;
         for (uint32_t j = 1; j < kernel->count; j++) {
             const Metadata *list = kernel->items[j];
@@ -154,7 +161,8 @@ static void lay_out_arguments(Lowering *l) {
         parameter->is_image = says(types, i, "image2d_t") || says(types, i, "image3d_t");
         parameter->is_sampler = says(types, i, "sampler_t");
         if (parameter->is_image || parameter->is_sampler)
-            parameter->resource = counts[parameter->is_sampler ? 2 : says(accesses, i, "write_only")]++;
+            parameter->resource =
+                counts[parameter->is_sampler ? 2 : says(accesses, i, "write_only")]++;
         offset += type->size + (parameter->is_image ? IMAGE_SIZE_BYTES + IMAGE_FORMAT_BYTES : 0);
         if (offset > LARGEST_ARGUMENTS - 2 * R600_ARGUMENTS_OFFSET)
             ir_fail(function, NULL, "the arguments do not fit in a constant buffer");
@@ -191,13 +199,15 @@ static void replace_parameters(Lowering *l) {
 static Inst *query_image(const Lowering *l, Builder *b, const Inst *inst) {
     const Inst *image = ir_arg(inst, 0);
     const Parameter *parameter = image->op == OP_PARAM ? &l->parameters[image->imm] : NULL;
-    if (!parameter || !(inst->op == OP_R600_SAMPLER_ID ? parameter->is_sampler : parameter->is_image))
+    if (!parameter ||
+        !(inst->op == OP_R600_SAMPLER_ID ? parameter->is_sampler : parameter->is_image))
         ir_fail(l->function, inst, "'%s' needs a parameter that !opencl.kernels describes as such",
                 op_table[inst->op].text);
     if (inst->op == OP_R600_SAMPLER_ID || inst->op == OP_R600_IMAGE_ID)
         return dword(b, parameter->resource);
     uint32_t offset = parameter->offset + (uint32_t)image->type->size;
-    return read_argument(b, inst->type, offset + (inst->op == OP_R600_IMAGE_FORMAT ? IMAGE_SIZE_BYTES : 0));
+    return read_argument(b, inst->type,
+                         offset + (inst->op == OP_R600_IMAGE_FORMAT ? IMAGE_SIZE_BYTES : 0));
 }
 
 /* ---- Variables ---- */
@@ -213,10 +223,13 @@ static void place_variable(Lowering *l, Inst *value, const Inst *user) {
     uint32_t offset = 0;
     const Global *global = r600_resolve_alias(function->module, value->global, &offset);
     if (!global || global->function || (global->space == SPACE_LOCAL && global != value->global))
-        ir_fail(function, user, "the address of '%.*s' cannot be taken", STR_ARG(value->global->name));
+        ir_fail(function, user, "the address of '%.*s' cannot be taken",
+                STR_ARG(value->global->name));
     if (global->space != SPACE_LOCAL) {
-        if (global->space != SPACE_CONSTANT && !(global->is_constant && global->space <= SPACE_GLOBAL))
-            ir_fail(function, user, "the variable '%.*s' must be constant, or in LDS", STR_ARG(global->name));
+        if (global->space != SPACE_CONSTANT &&
+            !(global->is_constant && global->space <= SPACE_GLOBAL))
+            ir_fail(function, user, "the variable '%.*s' must be constant, or in LDS",
+                    STR_ARG(global->name));
         Inst *symbol = ir_new(function, OP_GLOBAL, value->type, 0, NULL);
         symbol->global = value->global;
         ir_replace(value, build_unary(&l->entry, OP_ADDRESS, value->type, symbol));
@@ -225,8 +238,10 @@ static void place_variable(Lowering *l, Inst *value, const Inst *user) {
         vec_push(function->scratch, &l->marked, value);
     } else {
         if (!global->is_declaration && !global->is_undefined)
-            ir_fail(function, user, "the LDS variable '%.*s' cannot have an initializer", STR_ARG(global->name));
-        uint64_t address = take(&l->lds_bytes, global->type->size, MAX(global->align, global->type->align));
+            ir_fail(function, user, "the LDS variable '%.*s' cannot have an initializer",
+                    STR_ARG(global->name));
+        uint64_t address =
+            take(&l->lds_bytes, global->type->size, MAX(global->align, global->type->align));
         ir_replace(value, ir_const(function, value->type, address));
     }
 }
@@ -286,14 +301,33 @@ static Inst *place_alloca(Lowering *l, const Inst *alloca) {
 /* ---- Instructions ---- */
 
 static bool is_in_work_group(const Type *pointer) {
-    return type_scalar(pointer)->space == SPACE_LOCAL || type_scalar(pointer)->space == SPACE_PRIVATE;
+    return type_scalar(pointer)->space == SPACE_LOCAL ||
+           type_scalar(pointer)->space == SPACE_PRIVATE;
 }
 
+/* The flat form of an address in LDS or private memory has this bit set, so that it is not null. */
+#define FLAT_BIT UINT32_C(0x80000000)
+
 static Inst *cast_space(const Lowering *l, Builder *b, const Inst *cast) {
-    Inst *pointer = ir_arg(cast, 0);
-    if (cast->uses && (is_in_work_group(pointer->type) || is_in_work_group(cast->type)))
-        ir_fail(l->function, cast, "a pointer into LDS or private memory cannot change its space");
-    return expand_from_bits(b, cast->type, expand_to_bits(b, pointer));
+    Inst *bits = expand_to_bits(b, ir_arg(cast, 0));
+    bool widens = is_in_work_group(ir_arg(cast, 0)->type);
+    if (widens != is_in_work_group(cast->type)) {
+        if (bits->type != &type_i32)
+            ir_fail(l->function, cast, "a vector of pointers cannot change its space");
+        Inst *is_null = build_compare(b, ICMP_EQ, bits, dword(b, widens ? UINT32_MAX : 0));
+        Inst *moved = build_binary_const(b, OP_ADD, bits, FLAT_BIT);
+        bits = build_select(b, is_null, dword(b, widens ? 0 : UINT32_MAX), moved);
+    }
+    return expand_from_bits(b, cast->type, bits);
+}
+
+static void narrow_access(const Lowering *l, Builder *b, Inst *inst, AddressSpace space) {
+    if (space == SPACE_PRIVATE && inst->mem->ordering != ORDER_NONE)
+        ir_fail(l->function, inst, "an atomic cannot reach private memory through a flat pointer");
+    Inst *bits = build_binary_const(b, OP_ADD, expand_to_bits(b, ir_arg(inst, 0)), FLAT_BIT);
+    ir_set_arg(inst, 0,
+               expand_from_bits(b, type_pointer(&l->function->module->types, space), bits));
+    inst->mem->space = (uint8_t)space;
 }
 
 /* Gives the value of a load that is no access any more. */
@@ -305,14 +339,20 @@ static Inst *lower_access(const Lowering *l, Builder *b, Inst *inst, unsigned or
     if (space == SPACE_REGION || space >= SPACE_FIRST_BUFFER + BUFFER_COUNT)
         ir_fail(l->function, inst, "address space %u is not supported", space);
     if (origin & (origin - 1))
-        ir_fail(l->function, inst, "the pointer may be into a constant variable or into other "
-                                   "memory, and these have different resources");
+        ir_fail(
+            l->function, inst,
+            "the pointer may be into several kinds of memory, which no one instruction reaches");
+    if (origin >= ORIGIN_LOCAL) {
+        narrow_access(l, b, inst, origin == ORIGIN_LOCAL ? SPACE_LOCAL : SPACE_PRIVATE);
+        return NULL;
+    }
     bool in_buffer = space >= SPACE_PARAMETERS || origin == ORIGIN_ARGUMENTS;
     if (inst->op != OP_LOAD && (in_buffer || origin == ORIGIN_CODE))
         ir_fail(l->function, inst, "constant memory cannot be written");
     if (in_buffer) {
         uint32_t buffer = space < SPACE_FIRST_BUFFER ? 0 : space - SPACE_FIRST_BUFFER;
-        return read_buffer(b, inst->type, (Place){buffer, inst->mem->align, expand_to_bits(b, pointer)});
+        return read_buffer(b, inst->type,
+                           (Place){buffer, inst->mem->align, expand_to_bits(b, pointer)});
     }
     inst->mem->space = origin == ORIGIN_CODE ? SPACE_CONSTANT : SPACE_GLOBAL;
     if (inst->op == OP_LOAD && (space == SPACE_CONSTANT || origin == ORIGIN_CODE))
@@ -342,13 +382,15 @@ static Inst *system_value(const Lowering *l, Builder *b, const Inst *inst) {
 
 static bool is_system_value(unsigned op) {
     return (op >= OP_WORKITEM_ID_X && op <= OP_WORKGROUP_ID_Z) ||
-           (op >= OP_LEGACY_GROUPS_X && op <= OP_LEGACY_LOCAL_SIZE_Z) || op == OP_R600_IMPLICITARG_PTR;
+           (op >= OP_LEGACY_GROUPS_X && op <= OP_LEGACY_LOCAL_SIZE_Z) ||
+           op == OP_R600_IMPLICITARG_PTR;
 }
 
 static _Noreturn void refuse_call(const Lowering *l, const Inst *call) {
     const Inst *target = ir_arg(call, 0);
     Str name = target->op == OP_GLOBAL ? target->global->name : STR("a pointer");
-    ir_fail(l->function, call, "there are no calls, and that of '%.*s' cannot be inlined", STR_ARG(name));
+    ir_fail(l->function, call, "there are no calls, and that of '%.*s' cannot be inlined",
+            STR_ARG(name));
 }
 
 static void lower_instruction(Lowering *l, Inst *inst, unsigned origin) {
@@ -396,8 +438,10 @@ static void record_sizes(const Lowering *l) {
     Attributes *attributes = arena_copy(function->arena, function->attributes, sizeof *attributes);
     StringAttribute *strings = NEW_RAW(function->arena, StringAttribute, attributes->count + 2);
     uint32_t frame_bytes = (uint32_t)MIN(l->frame_bytes, INT32_MAX);
-    strings[0] = (StringAttribute){STR(ATTRIBUTE_FRAME_BYTES), str_format(function->arena, "%u", frame_bytes)};
-    strings[1] = (StringAttribute){STR(ATTRIBUTE_LDS_BYTES), str_format(function->arena, "%u", (unsigned)l->lds_bytes)};
+    strings[0] = (StringAttribute){STR(ATTRIBUTE_FRAME_BYTES),
+                                   str_format(function->arena, "%u", frame_bytes)};
+    strings[1] = (StringAttribute){STR(ATTRIBUTE_LDS_BYTES),
+                                   str_format(function->arena, "%u", (unsigned)l->lds_bytes)};
     for (uint32_t i = 0; i < attributes->count; i++)
         strings[i + 2] = attributes->strings[i];
     attributes->strings = strings;
@@ -412,7 +456,8 @@ typedef struct Source {
 } Source;
 
 void r600_lower_abi(Function *function) {
-    Lowering l = {function, .parameters = NEW_ARRAY(function->scratch, Parameter, function->type->count)};
+    Lowering l = {function,
+                  .parameters = NEW_ARRAY(function->scratch, Parameter, function->type->count)};
     ir_remove_dead(function);
     const uint8_t *origins = r600_find_origins(function);
     VEC(Source) sources = {0};
@@ -421,7 +466,8 @@ void r600_lower_abi(Function *function) {
             if (inst->op == OP_CALL)
                 refuse_call(&l, inst);
             inst->flags |= FLAG_DIVERGENT;
-            vec_push(function->scratch, &sources, (Source){inst, inst->arg_count ? origins[ir_arg(inst, 0)->id] : 0});
+            vec_push(function->scratch, &sources,
+                     (Source){inst, inst->arg_count ? origins[ir_arg(inst, 0)->id] : 0});
         }
     }
     if (!function_is_shader(function))

@@ -5,6 +5,7 @@
 ; DEFINE:   && wavec-run %t.o large --grid 3 --block 3 print:array:i32:0,151,299 >> %t.out \
 ; DEFINE:   && wavec-run %t.o references --grid 3 --block 3 print:i32:3 i32:5,6,7 >> %t.out \
 ; DEFINE:   && wavec-run %t.o exact --grid 1 --block 1 print:x32:4 f32:3 f64:0.1 >> %t.out \
+; DEFINE:   && wavec-run %t.o flat --grid 2 --block 2 print:i32:2 >> %t.out \
 ; DEFINE:   && FileCheck %s < %t.out
 ; REDEFINE: %{flags} = -mcpu=cypress
 ; RUN: %{check}
@@ -85,5 +86,33 @@ define amdgpu_kernel void @exact(ptr addrspace(1) %out, float %x, double %y) {
   %sum = fadd double %y, 0.2
   %third = getelementptr float, ptr addrspace(1) %out, i32 2
   store double %sum, ptr addrspace(1) %third
+  ret void
+}
+
+@shared = internal addrspace(3) global [2 x i32] poison
+
+; Flat pointers into each memory, one of them kept in another. None of them is null.
+; CHECK-NEXT: arg0: 30 31
+define amdgpu_kernel void @flat(ptr %out) {
+  %array = alloca [2 x i32], addrspace(5)
+  %slot = alloca ptr, addrspace(5)
+  %i = call i32 @llvm.r600.read.tidig.x()
+  %private = addrspacecast ptr addrspace(5) %array to ptr
+  %private.own = getelementptr i32, ptr %private, i32 %i
+  %slot.flat = addrspacecast ptr addrspace(5) %slot to ptr
+  store volatile ptr %private.own, ptr %slot.flat
+  %kept = load volatile ptr, ptr %slot.flat
+  %local = getelementptr i32, ptr addrspacecast (ptr addrspace(3) @shared to ptr), i32 %i
+  %is.null = icmp eq ptr %kept, null
+  %ten = select i1 %is.null, i32 0, i32 10
+  store volatile i32 %ten, ptr %kept
+  %twenty = add i32 %i, 20
+  store volatile i32 %twenty, ptr %local
+  %a = load volatile i32, ptr %private.own
+  %back = addrspacecast ptr %local to ptr addrspace(3)
+  %b = load volatile i32, ptr addrspace(3) %back
+  %sum = add i32 %a, %b
+  %own = getelementptr i32, ptr %out, i32 %i
+  store i32 %sum, ptr %own
   ret void
 }

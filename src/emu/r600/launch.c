@@ -10,19 +10,26 @@
 #include "emu/r600/r600.h"
 #include "support/map.h"
 
-enum { MOST_ITEMS = 1024, GUARD_BYTES = 1 << 20, LARGEST_ALIGNMENT = 128, MOST_ARGUMENT_BYTES = 1 << 16 };
+enum {
+    MOST_ITEMS = 1024,
+    GUARD_BYTES = 1 << 20,
+    LARGEST_ALIGNMENT = 128,
+    MOST_ARGUMENT_BYTES = 1 << 16
+};
 
 void r600_fault(const Wavefront *wave, uint64_t lane, const char *format, ...) {
     FORMAT_MESSAGE(text, format);
     const Dispatch *dispatch = wave->dispatch;
     dispatch->run->faulted = true;
-    Str in_lane = lane == NO_LANE ? STR("") : str_format(dispatch->arena, ", lane %u", (unsigned)lane);
+    Str in_lane =
+        lane == NO_LANE ? STR("") : str_format(dispatch->arena, ", lane %u", (unsigned)lane);
     fail(dispatch->context, "%.*s at slot %u, workgroup (%u,%u,%u), wave %u%s: %s",
          STR_ARG(dispatch->program->name), wave->address, dispatch->group[0], dispatch->group[1],
          dispatch->group[2], wave->index, in_lane.at, text);
 }
 
-uint32_t r600_defined(const Wavefront *wave, const Column *column, uint64_t lane, const char *what) {
+uint32_t r600_defined(const Wavefront *wave, const Column *column, uint64_t lane,
+                      const char *what) {
     if (column_undefined(column, lane) && (wave->dispatch->run->checks & EMU_CHECK_UNDEFINED))
         r600_fault(wave, lane, "%s is undefined", what);
     return column->bits[lane];
@@ -57,7 +64,8 @@ static void append_dwords(Buffer *buffer, const uint32_t *dwords, unsigned count
 
 static uint32_t place_buffer(Dispatch *dispatch, const wavec_argument *argument, size_t index) {
     const Region *last = dispatch->regions.count ? &vec_last(&dispatch->regions) : NULL;
-    uint64_t address = align_up(last ? (uint64_t)last->address + last->size : 0, GUARD_BYTES) + GUARD_BYTES;
+    uint64_t address =
+        align_up(last ? (uint64_t)last->address + last->size : 0, GUARD_BYTES) + GUARD_BYTES;
     if (argument->size > UINT32_MAX || address + argument->size > UINT32_MAX)
         fail(dispatch->context, "the buffers do not fit in 32 bits of address");
     vec_push(dispatch->arena, &dispatch->regions,
@@ -137,13 +145,15 @@ static void start_wave(Wavefront *wave, const Shape *shape) {
     }
 }
 
-static void run_workgroup(Dispatch *dispatch, const Shape *shape, Wavefront *waves, unsigned count) {
+static void run_workgroup(Dispatch *dispatch, const Shape *shape, Wavefront *waves,
+                          unsigned count) {
     memset(dispatch->lds, 0xcd, dispatch->lds_bytes);
     memset(dispatch->lds_undefined, 0xff, dispatch->lds_bytes);
     for (unsigned i = 0; i < count; i++)
         start_wave(&waves[i], shape);
     for (unsigned ended = 0; ended < count;) {
-        uint64_t first = hash_mix(dispatch->run->seed, dispatch->groups_run) % count;
+        uint64_t seed = dispatch->run->seed;
+        uint64_t first = seed ? hash_mix(seed, dispatch->groups_run) % count : 0;
         const Wavefront *waiting = NULL;
         ended = 0;
         for (unsigned i = 0; i < count; i++) {
@@ -196,7 +206,8 @@ void r600_emulate(Context *context, EmuRun *run) {
     for (unsigned i = 0; i < count; i++) {
         waves[i].dispatch = dispatch;
         waves[i].index = i;
-        waves[i].registers = arena_alloc(arena, MAX(dispatch->program->registers, 2) * sizeof *waves->registers);
+        waves[i].registers =
+            arena_alloc(arena, MAX(dispatch->program->registers, 2) * sizeof *waves->registers);
     }
     for (unsigned axis = 0; axis < 3;) {
         run_workgroup(dispatch, &shape, waves, count);
