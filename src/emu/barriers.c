@@ -19,6 +19,7 @@ void emu_barriers_update(Machine *machine) {
     for (unsigned i = 0; i < machine->wave_count; i++) {
         Wave *wave = &machine->waves[i];
         wave->has_signalled = false;
+        emu_stores_pass_barrier(wave);
         wave->barrier_complete = wave->state == WAVE_RUNNING;
         if (wave->state == WAVE_AT_BARRIER)
             wave->state = WAVE_RUNNING;

@@ -454,6 +454,7 @@ void emu_stores_note(Wave *wave, Space space, const uint64_t *addresses, uint64_
 /* Faults if an earlier store to these bytes should be visible, but was not waited for. */
 void emu_stores_check(const Wave *wave, Place place, unsigned lane, unsigned size);
 void emu_stores_reach_barrier(Wave *wave);
+void emu_stores_pass_barrier(Wave *wave);
 /* After a wait. */
 void emu_stores_retire(Wave *wave);
 

@@ -33,6 +33,9 @@ typedef struct StoreQueue {
 struct StoreLog {
     StoreQueue queues[QUEUE_COUNT];
     uint64_t unsettled_areas;
+    /* How many LDS instructions were complete when the wave last signalled, and how many of them
+     * other waves can know of. A wait that merely happens to come first in this run is no order. */
+    uint64_t signalled, published;
 };
 
 StoreLog *emu_stores_create(Machine *machine) {
@@ -71,13 +74,17 @@ static StoreQueue *in_flight(const Wave *wave, Queue queue) {
     return log;
 }
 
+static uint64_t settled(const Wave *wave, Queue queue) {
+    return queue == QUEUE_LDS ? wave->stores->published : wave->counts.completed[queue];
+}
+
 void emu_stores_retire(Wave *wave) {
     Machine *machine = wave->machine;
     StoreLog *log = wave->stores;
     if (!log->unsettled_areas)
         return;
     for (Queue queue = 0; queue < QUEUE_COUNT; queue++)
-        if (log->queues[queue].last_unsettled > wave->counts.completed[queue])
+        if (log->queues[queue].last_unsettled > settled(wave, queue))
             return;
     log->unsettled_areas = machine->unsettled_areas = 0;
     for (unsigned i = 0; i < machine->wave_count; i++)
@@ -87,6 +94,8 @@ void emu_stores_retire(Wave *wave) {
 void emu_stores_note(Wave *wave, Space space, const uint64_t *addresses, uint64_t lanes,
                      unsigned size, Queue queue) {
     Machine *machine = wave->machine;
+    if (wave->step->access.atomic)
+        wave->stores->published = wave->counts.completed[QUEUE_LDS];
     /* The waves of one compute unit see each other's global stores in order. */
     bool shared =
         space == SPACE_LDS || (space == SPACE_GLOBAL && machine->kernel.workgroup_processor);
@@ -123,7 +132,14 @@ void emu_stores_note(Wave *wave, Space space, const uint64_t *addresses, uint64_
             group->addresses[lane] = addresses[lane];
 }
 
+void emu_stores_pass_barrier(Wave *wave) {
+    StoreLog *log = wave->stores;
+    log->published = wave->state == WAVE_ENDED ? wave->counts.completed[QUEUE_LDS] : MAX(log->published, log->signalled);
+    emu_stores_retire(wave);
+}
+
 void emu_stores_reach_barrier(Wave *wave) {
+    wave->stores->signalled = wave->counts.completed[QUEUE_LDS];
     for (Queue queue = 0; queue < QUEUE_COUNT; queue++) {
         StoreQueue *log = in_flight(wave, queue);
         for (uint32_t i = log->oldest; i < log->groups.count; i++) {
@@ -147,7 +163,7 @@ void emu_stores_check(const Wave *wave, Place place, unsigned lane, unsigned siz
         bool to_lds = store->step->access.to_lds;
         bool ordered = store->wave == wave->index && (!to_lds || wave->step->access.to_lds);
         if (!ordered &&
-            store->number > machine->waves[store->wave].counts.completed[store->queue] &&
+            store->number > settled(&machine->waves[store->wave], store->queue) &&
             (to_lds || machine->barriers_passed > store->barriers_passed))
             emu_wave_fault(wave, lane, "memory is accessed before wave %u waits for %s",
                            store->wave, emu_step_describe(machine, store->step));

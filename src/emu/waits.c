@@ -66,6 +66,11 @@ static void release_registers(Wave *wave) {
     uint32_t kept = 0;
     if (!board->claims.count)
         return;
+    /* Sources are read in order, so an instruction that is complete frees those of earlier ones. */
+    uint64_t *read = &wave->counts.completed[QUEUE_SOURCES];
+    for (uint32_t i = 0; *read < wave->counts.issued[QUEUE_SOURCES] && i < board->claims.count; i++)
+        if (board->claims.at[i].only_reads && is_complete(wave, &board->claims.at[i]))
+            *read = MAX(*read, board->claims.at[i].numbers[QUEUE_SOURCES]);
     memset(wave->busy, 0, sizeof wave->busy);
     for (const Claim *claim = board->claims.at; claim < board->claims.at + board->claims.count;
          claim++)

@@ -14,26 +14,26 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from wavetest import compare, inputs, irtext, metadata, programs
 from wavetest.programs import Dispatch
 
-REMOVABLE = re.compile(r"\s+(s_waitcnt\w*|s_wait_alu|s_nop|v_nop)\b")
+REMOVABLE = re.compile(r"\s+(s_waitcnt\w*|s_wait_\w*cnt|s_wait_alu|s_nop|v_nop)\b")
 LOAD = re.compile(
     r"\s+(s_(buffer_)?load|ds_|(global|flat|scratch|t?buffer|image)_(load|sample|atomic))"
 )
 ORDERED = re.compile(
-    r"\s+(s_barrier|buffer_(gl\d_)?inv|buffer_wb|\w+_atomic_|s_sendmsg)|.* (glc|sc[01])\b"
+    r"\s+(s_barrier|buffer_(gl\d_)?inv|buffer_wb|global_(inv|wb)|\w+_atomic_|s_sendmsg)"
+    r"|.* (glc|sc[01]|scope:\w+)\b"
 )
 REQUIRED_SHARE = 0.95
 NEARBY = 3
 
 
 def assemble(lines: list[str], cpu: str) -> bytes:
-    command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", "-filetype=obj"]
-    return subprocess.check_output(command, input="\n".join(lines).encode())
+    return programs.compile_with("wavec", "\n".join(lines).encode(), f"-mcpu={cpu}", "-x", "assembler")
 
 
 def site_offsets(lines: list[str], cpu: str) -> tuple[bytes, dict[int, int]]:
@@ -55,9 +55,11 @@ def explain(lines: list[str], site: int) -> str | None:
     """Why the path that ran may not have needed this line."""
     waits = "wait" in lines[site] and "depctr" not in lines[site] and "alu" not in lines[site]
     around = lines[max(site - NEARBY, 0):site + NEARBY + 1]
-    if re.match(r"[^.\s].*:", lines[site - 1]) or "s_setpc" in lines[site + 1]:
+    before = next(line for line in reversed(lines[:site]) if not REMOVABLE.match(line))
+    after = next(line for line in lines[site:] if not REMOVABLE.match(line))
+    if re.match(r"[^.\s].*:", before) or "s_setpc" in after:
         return "the calling convention waits at entry and return"
-    if waits and ("vscnt" in lines[site] or any(map(ORDERED.match, around))):
+    if waits and (re.search("vscnt|storecnt", lines[site]) or any(map(ORDERED.match, around))):
         return "it orders memory for other waves"
     if waits and "_d16" in lines[site + 1]:
         return "loads of a register's two halves return in order"
@@ -75,7 +77,7 @@ def explain(lines: list[str], site: int) -> str | None:
         if (
             waits
             and LOAD.match(line)
-            and line.lstrip().startswith(("s_", "ds_")) == ("lgkm" in lines[site])
+            and line.lstrip().startswith(("s_", "ds_")) == bool(re.search("lgkm|dscnt|kmcnt", lines[site]))
         ):
             break
     return None
@@ -84,14 +86,19 @@ def explain(lines: list[str], site: int) -> str | None:
 def find_run(
     code: bytes, module: irtext.Module, cpu: str
 ) -> Iterator[tuple[Dispatch, programs.Outcome]]:
+    """The passing runs of the first kernel that has any."""
     kernels = metadata.kernels(code)
     for function in (f for f in module.functions if f.name in kernels):
+        found = False
         for style in inputs.STYLES:
             dispatch = inputs.kernel_dispatch(module, function, kernels[function.name], cpu, style)
             dispatch.options += ["--steps=300000"]
             outcome = programs.run(code, dispatch)
             if not outcome.status and compare.stored_words(outcome.counts, False):
+                found = True
                 yield dispatch, outcome
+        if found:
+            return
 
 
 def assembly(options: argparse.Namespace, path: Path) -> list[str]:
@@ -106,24 +113,29 @@ def assembly(options: argparse.Namespace, path: Path) -> list[str]:
     return [line for line in lines if line.strip() and not re.match(r"\s*\.(cfi|loc)", line)]
 
 
+def faults(code: bytes, dispatch: Dispatch) -> bool:
+    return programs.run(code, dispatch).status == programs.FAULT
+
+
 def mutate(options: argparse.Namespace, path: Path) -> list[tuple[str, str]]:
     """A verdict for each mutant, and where it differs."""
     cpu, lines = path.parts[-3], assembly(options, path)
     code, offsets = site_offsets(lines, cpu)
     module = irtext.Module(irtext.print_module(path.read_bytes()))
-    found = next(find_run(code, module, cpu), None)
-    if not found:
+    runs = find_run(code, module, cpu)
+    first = next(runs, None)
+    if not first:
         return []
-    dispatch, original = found
+    dispatch, original = first
+    others = cache(lambda: [other for other, _ in runs])
     sites = [
         site for site, offset in offsets.items() if original.counts["code-map"] >> offset // 4 & 1
     ]
     verdicts = []
     for site in random.Random(path.name).sample(sorted(sites), min(len(sites), options.mutants)):
-        outcome = programs.run(assemble(lines[:site] + lines[site + 1:], cpu), dispatch)
-        verdict = (
-            "fails" if outcome.status == programs.FAULT else explain(lines, site) or "survives"
-        )
+        mutant = assemble(lines[:site] + lines[site + 1:], cpu)
+        fails = faults(mutant, dispatch) or any(faults(mutant, other) for other in others())
+        verdict = "fails" if fails else explain(lines, site) or "survives"
         verdicts.append((verdict, " | ".join(map(str.strip, lines[site - 2:site + 3]))))
     return verdicts
 
@@ -133,6 +145,7 @@ def main() -> int:
     programs.add_corpus_options(parser)
     parser.add_argument("--compiler", choices=("wavec", "llc"), default="wavec")
     parser.add_argument("--mutants", type=int, default=8, help="the most for each file")
+    parser.add_argument("--verbose", action="store_true", help="show explained survivors too")
     options = parser.parse_args()
     files = programs.corpus_files(options)
     counts: Counter[str] = Counter()
@@ -140,8 +153,8 @@ def main() -> int:
         for path, verdicts in zip(files, pool.map(partial(mutate, options), files)):
             counts.update(verdict for verdict, _ in verdicts)
             for verdict, context in verdicts:
-                if verdict == "survives":
-                    print(f"survives: {programs.corpus_name(path)}: {context}", flush=True)
+                if verdict == "survives" or (options.verbose and verdict != "fails"):
+                    print(f"{verdict}: {programs.corpus_name(path)}: {context}", flush=True)
     total, failed, survived = counts.total(), counts.pop("fails", 0), counts.pop("survives", 0)
     print(f"{failed} of {total} mutants fail; {survived} survive unexplained")
     for reason, count in counts.most_common():

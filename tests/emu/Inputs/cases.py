@@ -19,14 +19,15 @@ from wavetest import numbers, programs
 
 PROGRAM = """
 .text
+.set .wave64, {wave64}
 .globl test
 .p2align 8
 .type test,@function
 test:
   s_load_dwordx2 s[2:3], s[0:1], 0
-  s_load_dwordx2 s[30:31], s[0:1], 8
+  s_load_dwordx2 s[30:31], s[0:1], {second}
   v_lshlrev_b32 v31, 2, v0
-  s_waitcnt lgkmcnt(0)
+  {wait}
   s_nop 7
 {body}
 {store}
@@ -65,6 +66,9 @@ def run(cpu, settings, options, body, stores):
     directives.update(setting.split("=") for setting in settings.split())
     store = STORE.replace("b64 exec", "b32 exec_lo") if lanes == 32 else STORE
     text = PROGRAM.format(
+        wait="s_wait_kmcnt 0" if processor.startswith("gfx12") else "s_waitcnt lgkmcnt(0)",
+        second=2 if processor[:4] in ("gfx6", "gfx7") else 8,
+        wave64=int(lanes == 64),
         body=body,
         store=store * stores,
         directives="\n".join(f".amdhsa_{name} {value}" for name, value in directives.items()),
