@@ -19,7 +19,7 @@ struct Range {
 
 typedef struct Life Life;
 struct Life {
-    Range first, *last; /* the latter is NULL until it starts */
+    Range first, *last;            /* the latter is NULL until it starts */
     uint32_t own_loop, inner_loop; /* of a header's variable, and the last in that which reads it */
     const Range *coming;           /* once it has a register */
     Life *below;                   /* in whose hole it lies */
@@ -65,8 +65,9 @@ static void mention_in_loop(Scan *scan, Life *life, uint32_t time, Mention how, 
         life->first = (Range){life->first.start, time, .loop = life->last->loop};
         life->last = &life->first;
     }
-    for (uint32_t i = scan->open_loops.count; i-- && scan->open_loops.at[i] >= life->own_loop;)
-        life->inner_loop = scan->open_loops.at[i] + 1;
+    const U32Vec *open = &scan->open_loops;
+    for (uint32_t i = open->count; i && open->at[i - 1] >= life->own_loop; i--)
+        life->inner_loop = open->at[i - 1] + 1;
 }
 
 static void mention(Scan *scan, uint32_t id, uint32_t time, Mention how) {
@@ -86,9 +87,9 @@ static void mention(Scan *scan, uint32_t id, uint32_t time, Mention how) {
     Range *range = life->last;
     range->end = MAX(range->end, time);
     range->block = is_written_for_merge ? scan->block_ends.count : range->block;
-    for (uint32_t i = scan->open_loops.count;
-         i-- && scan->loops.at[scan->open_loops.at[i]].start > range->start;)
-        range->loop = scan->open_loops.at[i] + 1;
+    const U32Vec *open = &scan->open_loops;
+    for (uint32_t i = open->count; i && scan->loops.at[open->at[i - 1]].start > range->start; i--)
+        range->loop = open->at[i - 1] + 1;
 }
 
 static void mention_sources(Scan *scan, const Slot *slot, unsigned count, uint32_t time) {

@@ -44,15 +44,19 @@ static uint32_t literal_channel(Literals *literals, Operand operand) {
 
 static uint32_t cache_source(const Step *step, Operand constant) {
     const R600Lock *first = &step->locks[0];
-    bool is_second = first->buffer != constant.buffer || first->first_line != (constant.number / R600_LINE & ~1U);
+    bool is_second = first->buffer != constant.buffer ||
+                     first->first_line != (constant.number / R600_LINE & ~1U);
     return SOURCE_CACHE + is_second * 2 * R600_LINE + constant.number % (2 * R600_LINE);
 }
 
-static R600Source source_of(const Encoder *e, const Step *step, Operand operand, unsigned forwarded, Literals *literals) {
-    R600Source source = {operand.number, operand.channel, .negate = operand.modifiers & MODIFIER_NEGATE,
+static R600Source source_of(const Encoder *e, const Step *step, Operand operand, unsigned forwarded,
+                            Literals *literals) {
+    R600Source source = {operand.number, operand.channel,
+                         .negate = operand.modifiers & MODIFIER_NEGATE,
                          .absolute = !!(operand.modifiers & MODIFIER_ABSOLUTE)};
     if (forwarded) {
-        source.select = forwarded - 1 == R600_TRANS ? SOURCE_PREVIOUS_SCALAR : SOURCE_PREVIOUS_VECTOR;
+        source.select =
+            forwarded - 1 == R600_TRANS ? SOURCE_PREVIOUS_SCALAR : SOURCE_PREVIOUS_VECTOR;
         source.channel = (forwarded - 1) % R600_CHANNELS;
     } else if (operand.kind == OPERAND_VALUE) {
         source.select = home_of(e->machine, operand.number)->number;
@@ -71,8 +75,10 @@ static R600Source source_of(const Encoder *e, const Step *step, Operand operand,
     return source;
 }
 
-static R600Alu instruction_of(const Encoder *e, const Step *step, const Slot *slot, Literals *literals) {
-    R600Alu alu = {slot->op, .channel = slot->channel, .swizzle = slot->swizzle, .last = slot->ends_group};
+static R600Alu instruction_of(const Encoder *e, const Step *step, const Slot *slot,
+                              Literals *literals) {
+    R600Alu alu = {slot->op, .channel = slot->channel, .swizzle = slot->swizzle,
+                   .last = slot->ends_group};
     for (unsigned i = 0; i < r600_ops[slot->op].sources; i++)
         alu.sources[i] = source_of(e, step, slot->sources[i], slot->forwarded[i], literals);
     if (slot->result) {
@@ -94,7 +100,8 @@ static void append_literals(Encoder *e, const Literals *literals) {
         if (i % 2 == 0)
             vec_push(e->scratch, &e->clauses, 0);
         if (operand.kind == OPERAND_SYMBOL)
-            vec_push(e->scratch, &e->symbols, (SymbolUse){(e->clauses.count - 1) * 8 + i % 2 * 4, operand.number});
+            vec_push(e->scratch, &e->symbols,
+                     (SymbolUse){(e->clauses.count - 1) * 8 + i % 2 * 4, operand.number});
         else
             vec_last(&e->clauses) |= (uint64_t)operand.number << i % 2 * 32;
     }
@@ -121,7 +128,8 @@ static void encode_alu_clause(Encoder *e, const Step *step) {
 /* ---- Fetches and writes ---- */
 
 /* Gives the register of up to four operands, and their swizzle. */
-static uint32_t register_of(const Encoder *e, const Operand *words, unsigned count, uint32_t *selects) {
+static uint32_t register_of(const Encoder *e, const Operand *words, unsigned count,
+                            uint32_t *selects) {
     uint32_t number = 0;
     for (unsigned i = 0; i < count; i++) {
         selects[i] = words[i].number ? SELECT_ONE : SELECT_ZERO;
@@ -138,7 +146,8 @@ static uint32_t register_of(const Encoder *e, const Operand *words, unsigned cou
 static void encode_fetch_clause(Encoder *e, const Step *step) {
     if (e->clauses.count % 2)
         vec_push(e->scratch, &e->clauses, 0);
-    R600Control *control = append(e, (R600Control){CF_TEX, e->clauses.count, .count = step->count - 1});
+    R600Control *control =
+        append(e, (R600Control){CF_TEX, e->clauses.count, .count = step->count - 1});
     for (uint32_t i = 0; i < step->count; i++) {
         const Node *node = e->machine->slots.at[step->first + i].node;
         R600Fetch fetch = *node->fetch;
@@ -162,7 +171,8 @@ static void encode_fetch_clause(Encoder *e, const Step *step) {
 static void encode_write(Encoder *e, const Node *node) {
     R600Control control = *node->control;
     uint32_t unused[R600_CHANNELS];
-    control.data = register_of(e, node->sources, MIN(node->source_count, R600_CHANNELS), control.selects);
+    control.data =
+        register_of(e, node->sources, MIN(node->source_count, R600_CHANNELS), control.selects);
     if (r600_controls[control.op].form == CF_FORM_RAT) {
         control.index = register_of(e, node->sources + R600_CHANNELS, R600_CHANNELS, unused);
         control.mark = e->machine->waits_for_writes;
@@ -179,7 +189,10 @@ static void encode_write(Encoder *e, const Node *node) {
  * one or two more, and that an entry holds only four on any processor. */
 static uint32_t stack_parts(const Encoder *e) {
     unsigned family = e->chip->family;
-    uint32_t spare = family == FAMILY_CAYMAN ? 2 : !e->pushes ? 0 : family == FAMILY_EVERGREEN ? 1 : 2;
+    uint32_t spare = family == FAMILY_CAYMAN      ? 2
+                     : !e->pushes                 ? 0
+                     : family == FAMILY_EVERGREEN ? 1
+                                                  : 2;
     return e->loops * (e->chip->wave_size == 64 ? 4 : 8) + e->pushes + spare;
 }
 
@@ -192,7 +205,8 @@ static void open_construct(Encoder *e, R600ControlOp op) {
 /* Where ALU_PUSH_BEFORE may fail, the push is an instruction of its own. */
 static void begin_if(Encoder *e) {
     e->pushes++;
-    bool is_unsafe = e->chip->family == FAMILY_CAYMAN ? e->loops > 1 : e->chip->has_push_bug && stack_parts(e) > 3;
+    bool is_unsafe = e->chip->family == FAMILY_CAYMAN ? e->loops > 1
+                                                      : e->chip->has_push_bug && stack_parts(e) > 3;
     if (is_unsafe) {
         R600Control clause = vec_pop(&e->controls);
         append(e, (R600Control){CF_PUSH, .address = e->controls.count + 1});
@@ -255,9 +269,9 @@ static void encode_step(Encoder *e, const Step *step) {
     case STEP_BREAK:
         vec_push(e->scratch, &e->breaks, e->controls.count);
         append(e, (R600Control){.op = CF_LOOP_BREAK});
- break;
- default:
- break;
+        break;
+    default:
+        break;
     }
 }
 
@@ -265,7 +279,8 @@ static void link_program(Encoder *e, Arena *arena) {
     enum { MOST_SLOTS = 1 << 22 };
     uint32_t first_clause = (uint32_t)align_up(e->controls.count, 2);
     if (first_clause + e->clauses.count > MOST_SLOTS || e->code->stack_entries > LARGEST_STACK)
-        ir_fail(e->machine->function, NULL, "it is too long, or nested too deeply, for %s", e->chip->name);
+        ir_fail(e->machine->function, NULL, "it is too long, or nested too deeply, for %s",
+                e->chip->name);
     Buffer bytes = {.arena = arena};
     buffer_grow(&bytes, (size_t)(first_clause + e->clauses.count) * 8);
     for (uint32_t i = 0; i < e->controls.count; i++) {
@@ -277,7 +292,8 @@ static void link_program(Encoder *e, Arena *arena) {
     for (uint32_t i = 0; i < e->clauses.count; i++)
         buffer_little_endian(&bytes, e->clauses.at[i], 8);
     for (uint32_t i = 0; i < e->symbols.count; i++)
-        vec_push(arena, &e->code->symbols, (SymbolUse){e->symbols.at[i].offset + first_clause * 8, e->symbols.at[i].global});
+        vec_push(arena, &e->code->symbols,
+                 (SymbolUse){e->symbols.at[i].offset + first_clause * 8, e->symbols.at[i].global});
     e->code->bytes = (Str){bytes.at, bytes.length};
 }
 
@@ -297,7 +313,8 @@ const R600Code *r600_encode(R600Function *machine, Arena *arena) {
     for (unsigned type = 0; type < EXPORT_TYPES; type++)
         if (e.last_exports[type])
             e.controls.at[e.last_exports[type] - 1].op = CF_EXPORT_DONE;
-    append(&e, (R600Control){machine->chip->family == FAMILY_CAYMAN ? CF_END : CF_NOP, .ends = true});
+    append(&e,
+           (R600Control){machine->chip->family == FAMILY_CAYMAN ? CF_END : CF_NOP, .ends = true});
     code->instructions = e.controls.count + machine->slots.count;
     link_program(&e, arena);
     return code;

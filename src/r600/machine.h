@@ -138,13 +138,13 @@ struct R600Function {
     bool waits_for_writes;
 };
 
-static inline Value *value_of(const R600Function *function, Operand operand) {
-    return &function->values.at[operand.number];
+static inline Value *value_of(const R600Function *machine, Operand operand) {
+    return &machine->values.at[operand.number];
 }
 
 /* The value that has the register. */
-static inline Value *home_of(const R600Function *function, uint32_t value) {
-    return &function->values.at[function->values.at[value].home];
+static inline Value *home_of(const R600Function *machine, uint32_t value) {
+    return &machine->values.at[machine->values.at[value].home];
 }
 
 static inline bool node_has_opener(const Node *node) {

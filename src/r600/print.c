@@ -23,7 +23,8 @@ static void print_operand(const R600Function *machine, Operand operand, Buffer *
         buffer_printf(text, "0x%x", operand.number);
         break;
     case OPERAND_SYMBOL:
-        buffer_printf(text, "@%.*s", STR_ARG(machine->function->module->globals.at[operand.number]->name));
+        buffer_printf(text, "@%.*s",
+                      STR_ARG(machine->function->module->globals.at[operand.number]->name));
         break;
     case OPERAND_CONSTANT:
         buffer_printf(text, "CB%u[%u].%c", operand.buffer, operand.number, channel);
@@ -32,7 +33,8 @@ static void print_operand(const R600Function *machine, Operand operand, Buffer *
         buffer_printf(text, "SOURCE%u", operand.number);
         break;
     case OPERAND_CELL:
-        buffer_printf(text, "frame[%s%u].%c", operand.modifiers & MODIFIER_INDEXED ? "AR+" : "", operand.number, channel);
+        buffer_printf(text, "frame[%s%u].%c", operand.modifiers & MODIFIER_INDEXED ? "AR+" : "",
+                      operand.number, channel);
         break;
     default:
         buffer_char(text, '_');
@@ -41,7 +43,8 @@ static void print_operand(const R600Function *machine, Operand operand, Buffer *
 }
 
 /* `slot` is the part of an ALU node to print, or NULL for all of it. */
-static void print_node(const R600Function *machine, const Node *node, const Slot *slot, Buffer *text) {
+static void print_node(const R600Function *machine, const Node *node, const Slot *slot,
+                       Buffer *text) {
     if (!slot && node_has_opener(node))
         buffer_printf(text, "%s, ", r600_ops[node->opener].name);
     buffer_text(text, node->kind == NODE_ALU     ? r600_ops[slot ? slot->op : node->op].name
@@ -49,7 +52,9 @@ static void print_node(const R600Function *machine, const Node *node, const Slot
                                                  : r600_controls[node->control->op].name);
     for (unsigned i = 0; i < (slot ? 1 : R600_CHANNELS); i++)
         if (slot ? slot->result : node->results[i])
-            print_operand(machine, (Operand){OPERAND_VALUE, .number = slot ? slot->result : node->results[i]}, text);
+            print_operand(
+                machine, (Operand){OPERAND_VALUE, .number = slot ? slot->result : node->results[i]},
+                text);
     if (node->kind == NODE_ALU && node->cell.kind && (!slot || slot->op == R600_MOV))
         print_operand(machine, node->cell, text);
     buffer_text(text, " <-");
@@ -59,7 +64,8 @@ static void print_node(const R600Function *machine, const Node *node, const Slot
 }
 
 void r600_print(const R600Function *machine, Buffer *text) {
-    static const char names[][9] = {"block", "alu", "fetch", "control", "if", "else", "end if", "loop", "end loop", "break"};
+    static const char names[][9] = {"block", "alu",    "fetch", "control",  "if",
+                                    "else",  "end if", "loop",  "end loop", "break"};
     buffer_printf(text, "; r600 function @%.*s\n", STR_ARG(machine->function->global->name));
     for (uint32_t i = 0; i < machine->steps.count; i++) {
         const Step *step = &machine->steps.at[i];
@@ -70,7 +76,8 @@ void r600_print(const R600Function *machine, Buffer *text) {
             buffer_text(text, ";   ");
             if (step->kind == STEP_ALU)
                 buffer_printf(text, "%c%c ", "xyzwt"[slot->unit], slot->ends_group ? '*' : ':');
-            print_node(machine, slot ? slot->node : machine->nodes.at[at], step->kind == STEP_ALU ? slot : NULL, text);
+            print_node(machine, slot ? slot->node : machine->nodes.at[at],
+                       step->kind == STEP_ALU ? slot : NULL, text);
         }
     }
 }

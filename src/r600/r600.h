@@ -18,15 +18,15 @@ void r600_lower_abi(Function *function);
 /* For a function in legal form. It lives in the function's arena. */
 R600Function *r600_create(Function *function);
 /* Instructions, and the nesting of their blocks. */
-void r600_select(R600Function *function);
+void r600_select(R600Function *machine);
 /* Instruction groups, channels and clauses. */
-void r600_schedule(R600Function *function);
+void r600_schedule(R600Function *machine);
 /* Register numbers. */
-void r600_assign(R600Function *function);
-void r600_print(const R600Function *function, Buffer *text);
+void r600_assign(R600Function *machine);
+void r600_print(const R600Function *machine, Buffer *text);
 
 /* The result lives in `arena`, and needs nothing of the function's. */
-const R600Code *r600_encode(R600Function *function, Arena *arena);
+const R600Code *r600_encode(R600Function *machine, Arena *arena);
 /* The output file. `codes` are in the order of the module's functions. */
 Str r600_emit_module(Module *module, const R600Code *const *codes, uint32_t count);
 

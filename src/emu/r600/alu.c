@@ -49,13 +49,16 @@ static void check_adjacent(const Wavefront *wave, const R600Source *source, uint
     const R600Group *before = &wave->last_group->code;
     for (unsigned i = 0; i < before->count; i++) {
         const R600Alu *writer = &before->slots[i];
-        if (!writer->writes || writer->channel != source->channel || writer->relative == source->relative)
+        if (!writer->writes || writer->channel != source->channel ||
+            writer->relative == source->relative)
             continue;
         for_each_lane (lane, lanes) {
             uint32_t index = wave->address_register.bits[lane];
-            if (writer->target + writer->relative * index == source->select + source->relative * index)
-                r600_fault(wave, lane, "a hazard: a register that the group before wrote is read, "
-                                       "and only one of the two is indexed");
+            if (writer->target + writer->relative * index ==
+                source->select + source->relative * index)
+                r600_fault(wave, lane,
+                           "a hazard: a register that the group before wrote is read, "
+                           "and only one of the two is indexed");
         }
     }
 }
@@ -74,7 +77,8 @@ static const Column *read_register(const Wavefront *wave, const R600Source *sour
     return column;
 }
 
-static const Column *locate(Issue *issue, const R600Source *source, uint64_t lanes, Column *column) {
+static const Column *locate(Issue *issue, const R600Source *source, uint64_t lanes,
+                            Column *column) {
     const Wavefront *wave = issue->wave;
     if (source->select < SOURCE_CACHE)
         return read_register(wave, source, lanes, column);
@@ -120,7 +124,8 @@ static void read_operands(Issue *issue, unsigned index) {
             if (column != made)
                 *made = *column;
             for (unsigned lane = 0; lane < MOST_LANES; lane++)
-                made->bits[lane] = (made->bits[lane] & ~(source->absolute * SIGN)) ^ source->negate * SIGN;
+                made->bits[lane] =
+                    (made->bits[lane] & ~(source->absolute * SIGN)) ^ source->negate * SIGN;
             column = made;
         }
         issue->sources[index][i] = column;
@@ -130,7 +135,8 @@ static void read_operands(Issue *issue, unsigned index) {
 static void count_lanes_below(Issue *issue, unsigned index, bool high) {
     const Column *mask = issue->sources[index][0];
     for (unsigned lane = 0; lane < MOST_LANES; lane++) {
-        uint32_t count = population(mask->bits[lane] & (uint32_t)(low_bits(lane) >> (high ? 32 : 0)));
+        uint32_t count =
+            population(mask->bits[lane] & (uint32_t)(low_bits(lane) >> (high ? 32 : 0)));
         column_set(&issue->results[index], lane,
                    high ? count : count + issue->results[index + 1].bits[lane],
                    column_undefined(mask, lane) ? UINT32_MAX : 0);

@@ -46,7 +46,8 @@ static Shape read_shape(const Dispatch *dispatch) {
     for (unsigned axis = 0; axis < 3; axis++) {
         shape.grid[axis] = MAX(request->grid[axis], 1);
         shape.block[axis] = MAX(request->block[axis], 1);
-        if (shape.block[axis] > MOST_ITEMS || (shape.items *= shape.block[axis]) > MOST_ITEMS)
+        shape.items *= MIN(shape.block[axis], MOST_ITEMS + 1);
+        if (shape.items > MOST_ITEMS)
             fail(dispatch->context, "a workgroup has at most %d work-items", MOST_ITEMS);
         if (shape.grid[axis] % shape.block[axis])
             fail(dispatch->context, "on %s the grid must be a multiple of the workgroup",

@@ -27,7 +27,8 @@ static inline uint32_t column_undefined(const Column *column, uint64_t lane) {
 static inline void column_set(Column *column, uint64_t lane, uint32_t bits, uint32_t undefined) {
     column->bits[lane] = bits;
     column->undefined[lane] = undefined;
-    column->suspect = (column->suspect & ~(UINT64_C(1) << lane)) | (uint64_t)(undefined != 0) << lane;
+    column->suspect = (column->suspect & ~(UINT64_C(1) << lane)) | (uint64_t)(undefined != 0)
+                                                                       << lane;
 }
 
 /* A group whose rules have been checked. */
@@ -88,7 +89,7 @@ typedef struct Wavefront {
     Column previous[R600_UNITS], address_register, queue[QUEUE_DEPTH];
     unsigned queue_first, queue_count;
     uint64_t predicate, next_active;
-    
+
     const CheckedGroup *last_group;
 
     Column returns;          /* its part of the return buffer */

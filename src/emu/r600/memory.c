@@ -97,7 +97,9 @@ void r600_access_lds(Wavefront *wave, unsigned op, const Column *const sources[3
     for_each_lane (lane, lanes) {
         uint32_t address = r600_defined(wave, sources[0], lane, "an LDS address");
         if ((uint64_t)address + access.size > dispatch->lds_bytes || address % access.size)
-            r600_fault(wave, lane, "%u bytes at LDS address %u are misaligned, or beyond the %u bytes of the workgroup",
+            r600_fault(wave, lane,
+                       "%u bytes at LDS address %u are misaligned, or beyond the %u bytes of the "
+                       "workgroup",
                        access.size, address, dispatch->lds_bytes);
         uint32_t old = load_bytes(dispatch->lds + address, access.size);
         uint32_t was_undefined = load_bytes(dispatch->lds_undefined + address, access.size);
@@ -107,7 +109,8 @@ void r600_access_lds(Wavefront *wave, unsigned op, const Column *const sources[3
             continue;
         uint32_t undefined = column_undefined(data, lane);
         if (access.operation != RAT_STORE_RAW)
-            undefined = undefined | was_undefined | column_undefined(sources[1], lane) ? UINT32_MAX : 0;
+            undefined =
+                undefined | was_undefined | column_undefined(sources[1], lane) ? UINT32_MAX : 0;
         store_bytes(dispatch->lds + address, access.size,
                     updated(access.operation, old, data->bits[lane], sources[1]->bits[lane]));
         store_bytes(dispatch->lds_undefined + address, access.size, undefined);
@@ -125,7 +128,8 @@ static uint8_t *global_bytes(const Wavefront *wave, uint64_t lane, uint64_t addr
             continue;
         uint64_t offset = address - region->address;
         if (offset + size > region->size)
-            r600_fault(wave, lane, "a %s of %u bytes at offset %llu is outside argument %zu, which has %u",
+            r600_fault(wave, lane,
+                       "a %s of %u bytes at offset %llu is outside argument %zu, which has %u",
                        what, size, (unsigned long long)offset, region->argument, region->size);
         return region->data + offset;
     }
@@ -159,7 +163,9 @@ static const uint8_t *fetched_bytes(const Wavefront *wave, const R600Fetch *fetc
         return (const uint8_t *)dispatch->object.text.at + address;
     case RESOURCE_CONSTANTS:
     case RESOURCE_ARGUMENTS:
-        return address + size > dispatch->arguments.length ? NULL : (const uint8_t *)dispatch->arguments.at + address;
+        return address + size > dispatch->arguments.length
+                   ? NULL
+                   : (const uint8_t *)dispatch->arguments.at + address;
     default:
         r600_fault(wave, lane, "resource %u is not bound", fetch->resource);
     }
@@ -189,21 +195,26 @@ void r600_run_fetch(Wavefront *wave, const R600Fetch *fetch) {
     const Column *source = &wave->registers[fetch->source][fetch->source_selects[0]];
     for_each_lane (lane, wave->active) {
         uint32_t index = r600_defined(wave, source, lane, "the address of a load");
-        uint64_t address = (uint64_t)index * (fetch->resource == RESOURCE_CONSTANTS ? 16 : 1) + fetch->offset;
+        uint64_t address =
+            (uint64_t)index * (fetch->resource == RESOURCE_CONSTANTS ? 16 : 1) + fetch->offset;
         uint32_t values[SELECT_NONE] = {[SELECT_ONE] = 1}, undefined = 0;
         if (fetch->resource == RESOURCE_RETURNS) {
             values[0] = read_returned(wave, lane, index);
         } else {
             if (address % format.size)
-                r600_fault(wave, lane, "a load of %u bytes at 0x%x is misaligned", format.size, (unsigned)address);
-            const uint8_t *bytes = fetched_bytes(wave, fetch, lane, address, format.size * format.count);
+                r600_fault(wave, lane, "a load of %u bytes at 0x%x is misaligned", format.size,
+                           (unsigned)address);
+            const uint8_t *bytes =
+                fetched_bytes(wave, fetch, lane, address, format.size * format.count);
             for (size_t i = 0; bytes && i < format.count; i++)
-                values[i] = extended(load_bytes(bytes + i * format.size, format.size), format.size, fetch->is_signed);
+                values[i] = extended(load_bytes(bytes + i * format.size, format.size), format.size,
+                                     fetch->is_signed);
             undefined = bytes ? 0 : UINT32_MAX;
         }
         for (unsigned i = 0; i < R600_CHANNELS; i++)
             if (fetch->target_selects[i] != SELECT_NONE)
-                column_set(&wave->registers[fetch->target][i], lane, values[fetch->target_selects[i]], undefined);
+                column_set(&wave->registers[fetch->target][i], lane,
+                           values[fetch->target_selects[i]], undefined);
     }
 }
 
@@ -226,7 +237,8 @@ static void write_masked(Wavefront *wave, const Column *data, uint64_t lane, uin
     }
 }
 
-static void update_atomically(Wavefront *wave, const R600Control *control, uint64_t lane, uint64_t address) {
+static void update_atomically(Wavefront *wave, const R600Control *control, uint64_t lane,
+                              uint64_t address) {
     const Column *data = wave->registers[control->data];
     unsigned operation = control->operation % RAT_RETURNS;
     uint8_t *bytes = global_bytes(wave, lane, address, 4, "store");
@@ -246,13 +258,17 @@ static void update_atomically(Wavefront *wave, const R600Control *control, uint6
 static void write_target(Wavefront *wave, const R600Control *control) {
     const Column *data = wave->registers[control->data];
     unsigned operation = control->operation, basic = operation % RAT_RETURNS;
-    bool is_store = operation == (wave->dispatch->chip->family == FAMILY_CAYMAN ? RAT_STORE_DWORD : RAT_STORE_RAW);
-    bool is_atomic = operation == (RAT_STORE_RAW | RAT_RETURNS) || basic == RAT_CMPXCHG_INT ||
-                     (basic >= RAT_ADD && basic <= RAT_DEC_UINT && basic != RAT_SUB + 1 && basic != RAT_MSKOR);
-    if (control->target || !(control->type & WRITE_INDEXED) || !(is_store || is_atomic || operation == RAT_MSKOR))
+    bool is_store = operation == (wave->dispatch->chip->family == FAMILY_CAYMAN ? RAT_STORE_DWORD
+                                                                                : RAT_STORE_RAW);
+    bool is_atomic =
+        operation == (RAT_STORE_RAW | RAT_RETURNS) || basic == RAT_CMPXCHG_INT ||
+        (basic >= RAT_ADD && basic <= RAT_DEC_UINT && basic != RAT_SUB + 1 && basic != RAT_MSKOR);
+    if (control->target || !(control->type & WRITE_INDEXED) ||
+        !(is_store || is_atomic || operation == RAT_MSKOR))
         r600_fault(wave, NO_LANE, "this kind of write is not supported");
     for_each_lane (lane, wave->active) {
-        uint64_t address = UINT64_C(4) * r600_defined(wave, wave->registers[control->index], lane, "the address of a store");
+        uint64_t address = UINT64_C(4) * r600_defined(wave, wave->registers[control->index], lane,
+                                                      "the address of a store");
         if (is_atomic)
             update_atomically(wave, control, lane, address);
         else if (!is_store)
@@ -260,7 +276,8 @@ static void write_target(Wavefront *wave, const R600Control *control) {
         for (uint64_t i = 0; is_store && i < R600_CHANNELS; i++) {
             if (!(control->mask >> i & 1))
                 continue;
-            store_bytes(global_bytes(wave, lane, address + 4 * i, 4, "store"), 4, stored(wave, &data[i], lane));
+            store_bytes(global_bytes(wave, lane, address + 4 * i, 4, "store"), 4,
+                        stored(wave, &data[i], lane));
             wave->dispatch->stored_bytes += 4;
         }
     }
@@ -274,10 +291,12 @@ static void report_export(const Wavefront *wave, const R600Control *control) {
             unsigned select = control->selects[i];
             if (select > SELECT_ONE)
                 continue;
-            uint32_t bits = select < R600_CHANNELS ? stored(wave, &wave->registers[control->data][select], lane)
-                                                   : r600_inline_constants[select - SELECT_ZERO];
-            buffer_printf(&dispatch->run->report, "export.%u.%u.%u.%c 0x%08x\n", control->type, control->base,
-                          wave->index * dispatch->chip->wave_size + (unsigned)lane, "xyzw"[i], bits);
+            uint32_t bits = select < R600_CHANNELS
+                                ? stored(wave, &wave->registers[control->data][select], lane)
+                                : r600_inline_constants[select - SELECT_ZERO];
+            buffer_printf(&dispatch->run->report, "export.%u.%u.%u.%c 0x%08x\n", control->type,
+                          control->base, wave->index * dispatch->chip->wave_size + (unsigned)lane,
+                          "xyzw"[i], bits);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* The arithmetic of the ALU, and which bits of a result are undefined. The approximate
- * instructions give the rounded exact result. Denormal floats are zero, as no driver asks for more. */
+ * instructions give the rounded exact result. Denormal floats are zero, as no driver asks for more.
+ */
 #include <float.h>
 #include <math.h>
 
@@ -157,7 +158,8 @@ static uint32_t undefined_bits(const R600Chip *chip, unsigned op, const Column *
 
 void r600_compute(const R600Chip *chip, unsigned op, bool in_fifth_unit,
                   const Column *const sources[3], uint64_t lanes, Column *result) {
-    evaluate(chip, op, in_fifth_unit, (Operands){sources[0]->bits, sources[1]->bits, sources[2]->bits},
+    evaluate(chip, op, in_fifth_unit,
+             (Operands){sources[0]->bits, sources[1]->bits, sources[2]->bits},
              64 - leading_zeros(lanes), result->bits);
     result->suspect = 0;
     for_each_lane (lane, lanes & (sources[0]->suspect | sources[1]->suspect | sources[2]->suspect))
@@ -182,12 +184,15 @@ void r600_reduce(unsigned op, const Column *sources[R600_UNITS][3], Column resul
         for (unsigned unit = 0; unit < R600_CHANNELS; unit++) {
             float second = real(sources[unit][1]->bits[lane]);
             first[unit] = real(sources[unit][0]->bits[lane]);
-            sum += flushed(op == R600_DOT4 ? legacy_product(first[unit], second) : first[unit] * second);
-            undefined |= column_undefined(sources[unit][0], lane) | column_undefined(sources[unit][1], lane);
+            sum += flushed(op == R600_DOT4 ? legacy_product(first[unit], second)
+                                           : first[unit] * second);
+            undefined |=
+                column_undefined(sources[unit][0], lane) | column_undefined(sources[unit][1], lane);
         }
         project_on_cube(first[2], first[3], first[0], values);
         for (unsigned unit = 0; unit < R600_CHANNELS; unit++)
-            column_set(&results[unit], lane, float_bits(flushed(op == R600_CUBE ? values[unit] : sum)),
+            column_set(&results[unit], lane,
+                       float_bits(flushed(op == R600_CUBE ? values[unit] : sum)),
                        undefined ? UINT32_MAX : 0);
     }
 }

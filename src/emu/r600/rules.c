@@ -140,9 +140,11 @@ typedef struct Effects {
     bool pops, pushes, indexes, sets_index, sets_predicate;
 } Effects;
 
-static void check_instruction(Checker *checker, const R600Alu *alu, unsigned unit, Effects *effects) {
+static void check_instruction(Checker *checker, const R600Alu *alu, unsigned unit,
+                              Effects *effects) {
     const R600OpInfo *info = &r600_ops[alu->op];
-    bool takes_modifiers = info->kind == ALU_FLOAT || info->kind == ALU_TEST_FLOAT || info->kind == ALU_KILL;
+    bool takes_modifiers =
+        info->kind == ALU_FLOAT || info->kind == ALU_TEST_FLOAT || info->kind == ALU_KILL;
     bool indexes = alu->writes && alu->relative;
     for (unsigned i = 0; i < info->sources; i++) {
         const R600Source *source = &alu->sources[i];
@@ -237,10 +239,12 @@ void r600_check_program(Dispatch *dispatch) {
         broken(&checker, "the program declares more than %d registers", R600_REGISTERS);
     for (bool ended = false; !ended;) {
         Clause clause = {0};
-        checker = (Checker){dispatch, dispatch->chip, dispatch->clauses.count, .control = &clause.control};
+        checker = (Checker){dispatch, dispatch->chip, dispatch->clauses.count,
+                            .control = &clause.control};
         if (checker.address >= code.length / 8)
             broken(&checker, "the program has no end");
-        if (!r600_decode_control(checker.chip, r600_slot_at(code, checker.address), &clause.control))
+        if (!r600_decode_control(checker.chip, r600_slot_at(code, checker.address),
+                                 &clause.control))
             broken(&checker, "the control flow instruction is unknown");
         if (r600_clause_end(&clause.control) > code.length / 8)
             broken(&checker, "the clause lies beyond the program");

@@ -148,9 +148,11 @@ bool r600_decode_group(const R600Chip *chip, Str code, uint32_t *address, uint32
     group->count = group->literal_count = 0;
     for (bool last = false; !last;) {
         R600Alu *alu = &group->slots[group->count];
-        if (group->count++ == R600_UNITS || *address >= end ||
-            !decode_alu(chip, r600_slot_at(code, (*address)++), alu))
+        if (group->count == R600_UNITS || *address >= end ||
+            !decode_alu(chip, r600_slot_at(code, *address), alu))
             return false;
+        group->count++;
+        ++*address;
         for (unsigned i = 0; i < COUNT_OF(alu->sources); i++)
             if (alu->sources[i].select == SOURCE_LITERAL)
                 group->literal_count = MAX(group->literal_count, (alu->sources[i].channel | 1) + 1);
@@ -224,7 +226,8 @@ bool r600_decode_control(const R600Chip *chip, uint64_t slot, R600Control *contr
     int opcode = (int)bits_of(slot, place, HIGH + 30 - place);
     for (unsigned op = 0; op < CF_COUNT; op++) {
         const R600ControlInfo *info = &r600_controls[op];
-        if (info->opcodes[r600_has_compute(chip)] != opcode || (info->form == CF_FORM_ALU) != is_alu)
+        if (info->opcodes[r600_has_compute(chip)] != opcode ||
+            (info->form == CF_FORM_ALU) != is_alu)
             continue;
         *control = (R600Control){.op = op};
         unpack(control_layout(op), chip->family, slot, control);
@@ -246,7 +249,8 @@ uint32_t r600_clause_end(const R600Control *control) {
 
 void r600_encode_fetch(const R600Fetch *fetch, uint64_t slots[2]) {
     bool is_vertex = fetch->op == FETCH_VERTEX;
-    slots[0] = pack(fetch_common, 0, fetch) | pack(is_vertex ? vertex_first : texture_first, 0, fetch);
+    slots[0] =
+        pack(fetch_common, 0, fetch) | pack(is_vertex ? vertex_first : texture_first, 0, fetch);
     slots[1] = pack(is_vertex ? vertex_second : texture_second, 0, fetch);
 }
 

@@ -16,17 +16,16 @@ static void print_swizzled(uint32_t number, uint32_t relative, const uint32_t *s
 }
 
 static void print_location(const R600Source *source, const uint32_t *literals, Buffer *text) {
-    static const char names[][10] = {
-        [0] = "OQA",
-        [SOURCE_QUEUE_POP - SOURCE_QUEUE] = "OQAP",
-        [SOURCE_WAVE_ID - SOURCE_QUEUE] = "WAVE_ID",
-        [SOURCE_ENGINE_ID - SOURCE_QUEUE] = "SE_ID",
-        [SOURCE_ZERO - SOURCE_QUEUE] = "0",
-        "1.0",
-        "1",
-        "-1",
-        "0.5",
-        [SOURCE_PREVIOUS_SCALAR - SOURCE_QUEUE] = "PS"};
+    static const char names[][10] = {[0] = "OQA",
+                                     [SOURCE_QUEUE_POP - SOURCE_QUEUE] = "OQAP",
+                                     [SOURCE_WAVE_ID - SOURCE_QUEUE] = "WAVE_ID",
+                                     [SOURCE_ENGINE_ID - SOURCE_QUEUE] = "SE_ID",
+                                     [SOURCE_ZERO - SOURCE_QUEUE] = "0",
+                                     "1.0",
+                                     "1",
+                                     "-1",
+                                     "0.5",
+                                     [SOURCE_PREVIOUS_SCALAR - SOURCE_QUEUE] = "PS"};
     uint32_t select = source->select;
     char channel = channel_names[source->channel];
     if (select < SOURCE_CACHE)
@@ -226,5 +225,6 @@ void r600_print_program(const R600Chip *chip, Str code, Buffer *text) {
         }
         ended = r600_ends_program(&control);
     }
-    buffer_printf(text, "\t; groups: %u, fetches: %u, control flow: %u\n", groups, fetches, address);
+    buffer_printf(text, "\t; groups: %u, fetches: %u, control flow: %u\n", groups, fetches,
+                  address);
 }

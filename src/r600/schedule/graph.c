@@ -11,7 +11,8 @@ Graph r600_graph_create(const R600Function *machine) {
 }
 
 static void link_to(Graph *graph, uint32_t *list, uint32_t to, bool may_share_group) {
-    vec_push(graph->machine->function->scratch, &graph->dependences, (Dependence){to, *list, may_share_group});
+    vec_push(graph->machine->function->scratch, &graph->dependences,
+             (Dependence){to, *list, may_share_group});
     *list = graph->dependences.count;
 }
 
@@ -19,7 +20,8 @@ static void depend(Graph *graph, uint32_t from, uint32_t to, bool may_share_grou
     Vertex *first = &graph->vertices[from], *second = &graph->vertices[to];
     if (from == to)
         return;
-    link_to(graph, &first->successors, to, may_share_group && first->node->kind == NODE_ALU && second->node->kind == NODE_ALU);
+    link_to(graph, &first->successors, to,
+            may_share_group && first->node->kind == NODE_ALU && second->node->kind == NODE_ALU);
     second->waiting++;
 }
 
@@ -33,10 +35,13 @@ static History *current(const Graph *graph, History *history) {
  * are written together if their order shows that they differ. */
 static bool may_share_with_writer(const Node *writer, const Node *node, Resource resource) {
     if (resource == ORDER_LDS)
-        return node->op != R600_GROUP_BARRIER && (node_has_opener(writer) || writer->op == R600_NOP || node->op == R600_NOP);
-    if (resource != ORDER_FRAME || !node->writes || node_has_opener(writer) || node_has_opener(node))
+        return node->op != R600_GROUP_BARRIER &&
+               (node_has_opener(writer) || writer->op == R600_NOP || node->op == R600_NOP);
+    if (resource != ORDER_FRAME || !node->writes || node_has_opener(writer) ||
+        node_has_opener(node))
         return false;
-    return writer->cell.number * R600_CHANNELS + node->cell.channel < node->cell.number * R600_CHANNELS + writer->cell.channel;
+    return writer->cell.number * R600_CHANNELS + node->cell.channel <
+           node->cell.number * R600_CHANNELS + writer->cell.channel;
 }
 
 static void note_write(Graph *graph, History *history, uint32_t index) {
@@ -54,8 +59,9 @@ static void add_resources(Graph *graph, uint32_t index) {
             continue;
         History *history = current(graph, &graph->resources[resource]);
         if (history->writer && !node->may_pass_writes)
-            depend(graph, history->writer - 1, index,
-                   may_share_with_writer(graph->vertices[history->writer - 1].node, node, resource));
+            depend(
+                graph, history->writer - 1, index,
+                may_share_with_writer(graph->vertices[history->writer - 1].node, node, resource));
         if (node->writes >> resource & 1)
             note_write(graph, history, index);
         else
@@ -99,8 +105,10 @@ void r600_graph_build(Graph *graph, const Step *block) {
     for (uint32_t i = block->count; i--;) {
         Vertex *vertex = &graph->vertices[i];
         for (uint32_t at = vertex->successors; at; at = graph->dependences.at[at - 1].next)
-            vertex->height = MAX(vertex->height, graph->vertices[graph->dependences.at[at - 1].to].height);
+            vertex->height =
+                MAX(vertex->height, graph->vertices[graph->dependences.at[at - 1].to].height);
         if (vertex->node->kind != NODE_CONTROL)
-            vertex->height += vertex->node->kind == NODE_FETCH ? FETCH_HEIGHT : 1U + node_has_opener(vertex->node);
+            vertex->height += vertex->node->kind == NODE_FETCH ? FETCH_HEIGHT
+                                                               : 1U + node_has_opener(vertex->node);
     }
 }

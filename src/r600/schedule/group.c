@@ -52,7 +52,8 @@ static bool add_constant(Limits *limits, Operand constant) {
 
 static bool add_literal(Limits *limits, Operand operand) {
     for (unsigned i = 0; i < limits->literal_count; i++)
-        if (limits->literals[i].kind == operand.kind && limits->literals[i].number == operand.number)
+        if (limits->literals[i].kind == operand.kind &&
+            limits->literals[i].number == operand.number)
             return true;
     if (limits->literal_count == R600_LITERALS)
         return false;
@@ -77,8 +78,9 @@ static bool note_operands(Group *group, Limits *limits, Slot *slot, Reads *reads
             reads->channels[i] = source.channel;
         } else {
             reads->constants++;
-            if (source.kind == OPERAND_CONSTANT ? !add_constant(limits, source)
-                                                : operand_needs_literal(source) && !add_literal(limits, source))
+            if (source.kind == OPERAND_CONSTANT
+                    ? !add_constant(limits, source)
+                    : operand_needs_literal(source) && !add_literal(limits, source))
                 return false;
         }
     }
@@ -94,7 +96,8 @@ static bool reserve(Ports *ports, const Group *group, unsigned unit, unsigned sw
     const Reads *reads = &group->reads[unit];
     for (unsigned i = 0; i < reads->count; i++) {
         unsigned cycle = cycles_of[unit == R600_TRANS][swizzle][i];
-        if (unit == R600_TRANS && cycle < reads->constants && (reads->registers[i] || group->slots[unit].forwarded[i]))
+        if (unit == R600_TRANS && cycle < reads->constants &&
+            (reads->registers[i] || group->slots[unit].forwarded[i]))
             return false;
         if (!reads->registers[i])
             continue;
@@ -110,14 +113,16 @@ static bool reserve(Ports *ports, const Group *group, unsigned unit, unsigned sw
 static bool find_swizzles(Group *group, unsigned units, const Ports *ports) {
     if (!units)
         return true;
-    unsigned unit = trailing_zeros(units), count = unit == R600_TRANS ? TRANS_SWIZZLES : VECTOR_SWIZZLES;
+    unsigned unit = trailing_zeros(units),
+             count = unit == R600_TRANS ? TRANS_SWIZZLES : VECTOR_SWIZZLES;
     const Reads *reads = &group->reads[unit];
     if (unit != R600_TRANS && !(reads->registers[0] | reads->registers[1] | reads->registers[2]))
         return find_swizzles(group, units & (units - 1), ports);
     for (unsigned i = 0; i < count; i++) {
         unsigned swizzle = (group->slots[unit].swizzle + i) % count;
         Ports next = *ports;
-        if (reserve(&next, group, unit, swizzle) && find_swizzles(group, units & (units - 1), &next)) {
+        if (reserve(&next, group, unit, swizzle) &&
+            find_swizzles(group, units & (units - 1), &next)) {
             group->slots[unit].swizzle = (uint8_t)swizzle;
             return true;
         }

@@ -27,9 +27,9 @@ typedef struct Scheduler {
     unsigned live[R600_CHANNELS];
     StepVec steps;
 
-    U32Vec ready;       /* ALU nodes, highest first */
-    U32Vec others;      /* the rest, oldest first */
-    U32Vec finished;    /* in the open group or clause, with successors still to release */
+    U32Vec ready;    /* ALU nodes, highest first */
+    U32Vec others;   /* the rest, oldest first */
+    U32Vec finished; /* in the open group or clause, with successors still to release */
     uint32_t oldest, admitted, window_end, remaining;
 
     Group group;
@@ -48,7 +48,9 @@ static void make_ready(Scheduler *s, uint32_t index) {
     vec_push(s->scratch, list, index);
     for (; at; at--) {
         uint32_t other = list->at[at - 1];
-        if (is_alu && vertices[other].height != vertices[index].height ? vertices[other].height > vertices[index].height : other < index)
+        if (is_alu && vertices[other].height != vertices[index].height
+                ? vertices[other].height > vertices[index].height
+                : other < index)
             break;
         list->at[at] = other;
     }
@@ -65,7 +67,10 @@ static void move_window(Scheduler *s) {
         bool in_frame = i >= R600_CHANNELS - s->machine->frame_width;
         fullest = MAX(fullest, s->live[i] + (in_frame ? s->machine->frame_rows * 3 / 4 : 0));
     }
-    s->window_end = MIN(s->oldest + (fullest < FEW ? WIDE : fullest < MANY ? MEDIUM : NARROW), s->graph.count);
+    s->window_end = MIN(s->oldest + (fullest < FEW    ? WIDE
+                                     : fullest < MANY ? MEDIUM
+                                                      : NARROW),
+                        s->graph.count);
     for (; s->admitted < s->window_end; s->admitted++)
         if (!vertices[s->admitted].waiting)
             make_ready(s, s->admitted);
@@ -82,12 +87,14 @@ static bool is_free(const Scheduler *s, const Node *node) {
 /* Those that may share its group, or else the rest. */
 static void release_successors(Scheduler *s, uint32_t index, bool in_group) {
     const Graph *graph = &s->graph;
-    for (uint32_t at = graph->vertices[index].successors; at; at = graph->dependences.at[at - 1].next) {
+    for (uint32_t at = graph->vertices[index].successors; at;
+         at = graph->dependences.at[at - 1].next) {
         Dependence *dependence = &graph->dependences.at[at - 1];
         Vertex *successor = &graph->vertices[dependence->to];
         if (in_group && successor->node->op == R600_MOV && is_free(s, successor->node))
             dependence->may_share_group = true;
-        if (dependence->may_share_group == in_group && !--successor->waiting && dependence->to < s->admitted)
+        if (dependence->may_share_group == in_group && !--successor->waiting &&
+            dependence->to < s->admitted)
             make_ready(s, dependence->to);
     }
 }
@@ -167,8 +174,10 @@ static void settle(Scheduler *s, uint32_t id, uint32_t home, unsigned channel) {
  * the other readers of that variable. */
 static uint32_t choose_home(const Scheduler *s, const Node *node, bool may_wait) {
     uint32_t id = node->results[0];
-    const Value *value = &s->machine->values.at[id], *variable = &s->machine->values.at[value->hint];
-    if (!value->hint || !variable->readers || value->bundle || !(channels_of(value) & channels_of(variable)))
+    const Value *value = &s->machine->values.at[id],
+                *variable = &s->machine->values.at[value->hint];
+    if (!value->hint || !variable->readers || value->bundle ||
+        !(channels_of(value) & channels_of(variable)))
         return id;
     if (!value->is_carried)
         return value->leaves_block ? id : value->hint;
@@ -261,9 +270,9 @@ static bool add_instruction(Scheduler *s, const Node *node, bool may_wait) {
         return false;
     unsigned channels = id ? channels_of(&values[id]) & channels_of(&values[home]) : VECTOR_UNITS;
     if (node->cell.kind)
- channels = 1U << node->cell.channel;
- else if (id)
- channels = roomy_channels(s, channels);
+        channels = 1U << node->cell.channel;
+    else if (id)
+        channels = roomy_channels(s, channels);
     bool is_wide;
     unsigned units = r600_group_units_for(s->machine->chip, node->op, &is_wide);
     Slot slot = {node, node->sources, home, .op = node->op};
@@ -271,12 +280,14 @@ static bool add_instruction(Scheduler *s, const Node *node, bool may_wait) {
         slot.sources += r600_ops[node->opener].sources;
         units &= VECTOR_UNITS;
     }
-    unsigned channel = is_wide ? add_wide(s, slot, units, channels) : add_narrow(s, slot, units, channels);
+    unsigned channel =
+        is_wide ? add_wide(s, slot, units, channels) : add_narrow(s, slot, units, channels);
     if (channel == NO_CHANNEL)
         return false;
     for (unsigned i = 0; i < R600_CHANNELS; i++)
         if (node->results[i])
-            settle(s, node->results[i], i ? node->results[i] : home, node->op == R600_CUBE ? i : channel);
+            settle(s, node->results[i], i ? node->results[i] : home,
+                   node->op == R600_CUBE ? i : channel);
     s->indexed_write |= node->cell.kind && node_has_opener(node);
     s->has_kill |= node->op == R600_KILLGT;
     return true;
@@ -285,8 +296,10 @@ static bool add_instruction(Scheduler *s, const Node *node, bool may_wait) {
 /* A group cannot both set AR and use it. */
 static bool add_opener(Scheduler *s, uint32_t index) {
     const Node *node = s->graph.vertices[index].node;
-    bool uses_index = s->opened != NO_VERTEX && s->graph.vertices[s->opened].node->opener == R600_MOVA_INT;
-    if ((s->group.used & 1) || s->has_kill || s->clause_size + 2 * LARGEST_GROUP > R600_CLAUSE_SLOTS ||
+    bool uses_index =
+        s->opened != NO_VERTEX && s->graph.vertices[s->opened].node->opener == R600_MOVA_INT;
+    if ((s->group.used & 1) || s->has_kill ||
+        s->clause_size + 2 * LARGEST_GROUP > R600_CLAUSE_SLOTS ||
         (uses_index && node->opener == R600_MOVA_INT) ||
         !r600_group_add(&s->group, &(Slot){node, node->sources, .op = node->opener}, 1))
         return false;
@@ -305,15 +318,19 @@ static bool must_wait(const Scheduler *s, const Node *node) {
 }
 
 static bool is_full(const Scheduler *s) {
-    return s->group.used == (s->machine->chip->family == FAMILY_CAYMAN ? VECTOR_UNITS : VECTOR_UNITS | TRANS_UNIT);
+    return s->group.used ==
+           (s->machine->chip->family == FAMILY_CAYMAN ? VECTOR_UNITS : VECTOR_UNITS | TRANS_UNIT);
 }
 
 static bool has_room_for(const Scheduler *s, const Node *node) {
     bool is_wide;
-    unsigned units = r600_group_units_for(s->machine->chip, node_has_opener(node) ? node->opener : node->op, &is_wide);
+    unsigned units = r600_group_units_for(
+        s->machine->chip, node_has_opener(node) ? node->opener : node->op, &is_wide);
     if (is_wide)
         return !(units & s->group.used);
-    unsigned channels = node->results[0] && !node_has_opener(node) ? channels_of(&s->machine->values.at[node->results[0]]) : VECTOR_UNITS;
+    unsigned channels = node->results[0] && !node_has_opener(node)
+                            ? channels_of(&s->machine->values.at[node->results[0]])
+                            : VECTOR_UNITS;
     return units & (channels | TRANS_UNIT) & ~s->group.used;
 }
 
@@ -332,7 +349,8 @@ static bool sweep(Scheduler *s, bool may_wait) {
         if (!is_free(s, node)) {
             if (is_full(s) || must_wait(s, node) || !has_room_for(s, node))
                 continue;
-            if (!(node_has_opener(node) ? add_opener(s, index) : add_instruction(s, node, may_wait))) {
+            if (!(node_has_opener(node) ? add_opener(s, index)
+                                        : add_instruction(s, node, may_wait))) {
                 failures += s->group.used != 0;
                 continue;
             }
@@ -415,7 +433,8 @@ static bool should_flush(const Scheduler *s) {
         return false;
     unsigned count = 0;
     for (uint32_t at = 0; at < s->ready.count; at++)
-        if (s->ready.at[at] < s->window_end && (vertices[s->ready.at[at]].feeds_fetch || ++count == R600_CHANNELS))
+        if (s->ready.at[at] < s->window_end &&
+            (vertices[s->ready.at[at]].feeds_fetch || ++count == R600_CHANNELS))
             return false;
     for (uint32_t at = 0; at < s->others.count; at++)
         if (vertices[s->others.at[at]].height)
@@ -434,7 +453,8 @@ static void schedule_block(Scheduler *s, const Step *block) {
     s->oldest = s->admitted = 0;
     for (s->remaining = block->count; s->remaining;) {
         move_window(s);
-        if ((should_flush(s) && flush_others(s)) || fill_group(s, true) || flush_others(s) || fill_group(s, false))
+        if ((should_flush(s) && flush_others(s)) || fill_group(s, true) || flush_others(s) ||
+            fill_group(s, false))
             continue;
         /* A new clause has room, and all of the constant cache. */
         CHECK(s->machine->function->context, s->clause_size);
@@ -445,8 +465,13 @@ static void schedule_block(Scheduler *s, const Step *block) {
 
 void r600_schedule(R600Function *machine) {
     Arena *scratch = machine->function->scratch;
-    Scheduler s = {machine, scratch, r600_graph_create(machine), NEW_ARRAY(scratch, Usage, machine->values.count),
-                   .group = {.machine = machine}, .opened = NO_VERTEX, .opening = NO_VERTEX};
+    Scheduler s = {machine,
+                   scratch,
+                   r600_graph_create(machine),
+                   NEW_ARRAY(scratch, Usage, machine->values.count),
+                   .group = {.machine = machine},
+                   .opened = NO_VERTEX,
+                   .opening = NO_VERTEX};
     for (uint32_t i = 0; i < machine->values.count; i++)
         s.usages[i].left = machine->values.at[i].readers;
     vec_reserve(machine->arena, &machine->slots, machine->nodes.count + machine->nodes.count / 2);

@@ -69,7 +69,8 @@ static Operand compare_ordered(Selector *s, unsigned predicate, Operand a, Opera
 void r600_select_float_comparison(Selector *s, Operand *out) {
     unsigned predicate = (unsigned)s->inst->imm;
     bool inverts = predicate & FCMP_UNO;
-    *out = compare_ordered(s, inverts ? predicate ^ FCMP_TRUE : predicate, real_arg(s, 0), real_arg(s, 1));
+    *out = compare_ordered(s, inverts ? predicate ^ FCMP_TRUE : predicate, real_arg(s, 0),
+                           real_arg(s, 1));
     *out = inverts ? OP1(NOT_INT, *out) : *out;
 }
 
@@ -77,8 +78,9 @@ void r600_select_float_comparison(Selector *s, Operand *out) {
  * magnitude, or all but that, it takes one comparison. Else this gives OPERAND_NONE. */
 static Operand test_range(Selector *s, Operand x, uint32_t classes) {
     enum { HALF = 6 };
-    static const uint32_t starts[HALF + 1] = {0, 1, HIDDEN_BIT, INFINITE_BITS, INFINITE_BITS + 1,
-                                              INFINITE_BITS + HIDDEN_BIT / 2, SIGN_BIT};
+    static const uint32_t starts[HALF + 1] = {
+        0,       1, HIDDEN_BIT, INFINITE_BITS, INFINITE_BITS + 1, INFINITE_BITS + HIDDEN_BIT / 2,
+        SIGN_BIT};
     static const uint8_t in_order[2 * HALF] = {6, 7, 8, 9, 0, 1, 5, 4, 3, 2, 0, 1};
     uint32_t ranges = 0;
     for (unsigned i = 0; i < COUNT_OF(in_order); i++)
@@ -89,10 +91,12 @@ static Operand test_range(Selector *s, Operand x, uint32_t classes) {
     if (!ranges || !is_power_of_two((ranges >> trailing_zeros(ranges)) + 1))
         return NO_OPERAND;
     unsigned first = trailing_zeros(ranges), end = first + population(ranges);
-    uint32_t low = starts[first % HALF] + first / HALF * SIGN_BIT, high = starts[end % HALF] + end / HALF * SIGN_BIT;
+    uint32_t low = starts[first % HALF] + first / HALF * SIGN_BIT,
+             high = starts[end % HALF] + end / HALF * SIGN_BIT;
     x = count == HALF ? r600_plain(s, magnitude(x)) : x;
-    Operand inside = end == count ? OP2_CONST(SETGE_UINT, x, low)
-                                  : OP2(SETGT_UINT, literal(high - low), OP2_CONST(SUB_INT, x, low));
+    Operand inside = end == count
+                         ? OP2_CONST(SETGE_UINT, x, low)
+                         : OP2(SETGT_UINT, literal(high - low), OP2_CONST(SUB_INT, x, low));
     return inverts ? OP1(NOT_INT, inside) : inside;
 }
 
@@ -100,7 +104,9 @@ static Operand test_range(Selector *s, Operand x, uint32_t classes) {
 void r600_select_class(Selector *s, Operand *out) {
     enum { POSITIVE_ZERO = 6, MIRROR = 11 };
     Operand x = r600_plain(s, real_arg(s, 0)), size = OP2_CONST(AND_INT, x, ~SIGN_BIT);
-    if (arg_word(s, 1).kind == OPERAND_LITERAL && (*out = test_range(s, x, arg_word(s, 1).number)).kind)
+    if (arg_word(s, 1).kind == OPERAND_LITERAL)
+        *out = test_range(s, x, arg_word(s, 1).number);
+    if (out->kind)
         return;
     Operand class = choose(s, size, literal(POSITIVE_ZERO + 1), literal(POSITIVE_ZERO));
     class = OP2(SUB_INT, class, OP2_CONST(SETGE_UINT, size, HIDDEN_BIT));
@@ -140,7 +146,7 @@ static Operand exponent_field(Selector *s, Operand x) {
     return OP3(BFE_UINT, x, literal(FRACTION_BITS), literal(8));
 }
 
-static Operand significand(Selector *s, Operand x) {
+static Operand significand_of(Selector *s, Operand x) {
     x.modifiers = 0;
     return OP3(BFI_INT, literal(FRACTION_MASK), x, literal(HIDDEN_BIT));
 }
@@ -156,7 +162,8 @@ static Operand with_field(Selector *s, Operand x, uint32_t field) {
 /* `x` with this field, which may be beyond either end of the normal ones. */
 static Operand with_any_field(Selector *s, Operand x, Operand field) {
     Operand limit = OP3(CNDGT_INT, field, literal(INFINITE_BITS), literal(0));
-    Operand normal = OP3(BFI_INT, literal(INFINITE_BITS), OP2_CONST(LSHL_INT, field, FRACTION_BITS), x);
+    Operand normal =
+        OP3(BFI_INT, literal(INFINITE_BITS), OP2_CONST(LSHL_INT, field, FRACTION_BITS), x);
     limit = OP3(BFI_INT, literal(SIGN_BIT), x, limit);
     return choose(s, is_normal(s, field), normal, limit);
 }
@@ -176,7 +183,8 @@ void r600_select_scaled(Selector *s, Operand *out) {
         *out = times_power(s, x, OP2(SUB_INT, exponent, half));
     } else {
         Operand field = exponent_field(s, x), same = OP2(MUL_IEEE, x, real_literal(1));
-        Operand scaled = with_any_field(s, x, OP2(ADD_INT, field, OP2_CONST(MIN_INT, exponent, 4 * BIAS)));
+        Operand scaled =
+            with_any_field(s, x, OP2(ADD_INT, field, OP2_CONST(MIN_INT, exponent, 4 * BIAS)));
         *out = choose(s, is_normal(s, field), scaled, same);
     }
 }
@@ -209,12 +217,15 @@ static Operand to_unsigned(Selector *s, Operand x) {
 /* floor(dividend * 2^24 / divisor) of two significands, whose ratio is from 1 to 2 and is about
  * `ratio`. The first estimate is lowered so that it is short by 16 to 48, and then its remainder
  * fits a dword. The estimate of that remainder's quotient is short by at most 1. */
-static Operand divide_significands(Selector *s, Operand dividend, Operand divisor, Operand ratio, Operand reciprocal) {
-    Operand coarse = OP2_CONST(SUB_INT, to_unsigned(s, OP2(MUL_IEEE, ratio, real_literal(0x1p24F))), 32);
+static Operand divide_significands(Selector *s, Operand dividend, Operand divisor, Operand ratio,
+                                   Operand reciprocal) {
+    Operand coarse =
+        OP2_CONST(SUB_INT, to_unsigned(s, OP2(MUL_IEEE, ratio, real_literal(0x1p24F))), 32);
     Operand raised = OP2_CONST(LSHL_INT, dividend, FRACTION_BITS + 1);
     Operand rest = OP2(SUB_INT, raised, OP2(MULLO_INT, coarse, divisor));
     reciprocal = OP2(MUL_IEEE, reciprocal, real_literal(0x1p-23F));
-    Operand fine = to_unsigned(s, OP3(MULADD_IEEE, OP1(UINT_TO_FLT, rest), reciprocal, real_literal(-0.5F)));
+    Operand fine =
+        to_unsigned(s, OP3(MULADD_IEEE, OP1(UINT_TO_FLT, rest), reciprocal, real_literal(-0.5F)));
     rest = OP2(SUB_INT, rest, OP2(MUL_UINT24, fine, divisor));
     Operand quotient = OP2(ADD_INT, coarse, fine);
     return OP2(SUB_INT, quotient, OP2(SETGE_UINT, rest, divisor));
@@ -228,10 +239,12 @@ void r600_select_quotient(Selector *s, Operand *out) {
     Operand a_is_normal = is_normal(s, a_field), b_is_normal = is_normal(s, b_field);
     Operand reciprocal = OP1(RECIP_IEEE, choose(s, b_is_normal, with_field(s, b, BIAS), b));
     Operand rough = OP2(MUL_IEEE, choose(s, a_is_normal, with_field(s, a, BIAS), a), reciprocal);
-    Operand dividend = significand(s, a), divisor = significand(s, b);
+    Operand dividend = significand_of(s, a), divisor = significand_of(s, b);
     Operand doubles = OP2(SUBB_UINT, dividend, divisor);
-    Operand ratio = OP2(MUL_IEEE, magnitude(rough), choose(s, doubles, real_literal(2), real_literal(1)));
-    Operand quotient = divide_significands(s, OP2(LSHL_INT, dividend, doubles), divisor, ratio, magnitude(reciprocal));
+    Operand ratio =
+        OP2(MUL_IEEE, magnitude(rough), choose(s, doubles, real_literal(2), real_literal(1)));
+    Operand quotient = divide_significands(s, OP2(LSHL_INT, dividend, doubles), divisor, ratio,
+                                           magnitude(reciprocal));
     /* The ratio is at least an ulp below 2, so rounding does not carry into the exponent. */
     quotient = OP2_CONST(LSHR_INT, OP2_CONST(ADD_INT, quotient, 1), 1);
     Operand field = OP2_CONST(ADD_INT, OP2(SUB_INT, OP2(SUB_INT, a_field, b_field), doubles), BIAS);
@@ -242,12 +255,14 @@ void r600_select_quotient(Selector *s, Operand *out) {
 /* The residual of the hardware's root says whether a neighbour is nearer. Below a power of two,
  * the neighbour is half as far. */
 void r600_select_root(Selector *s, Operand *out) {
-    Operand x = r600_plain(s, real_arg(s, 0)), root = OP1(SQRT_IEEE, x), digits = significand(s, root);
+    Operand x = r600_plain(s, real_arg(s, 0)), root = OP1(SQRT_IEEE, x),
+            digits = significand_of(s, root);
     Operand shift = OP2_CONST(ADD_INT, exponent_field(s, x), BIAS + FRACTION_BITS);
     shift = OP2(SUB_INT, shift, OP2_CONST(LSHL_INT, exponent_field(s, root), 1));
     Operand square = OP2(MUL_UINT24, digits, digits);
-    Operand excess = OP2(SUB_INT, square, OP2(LSHL_INT, significand(s, x), shift));
-    Operand gap = choose(s, OP2_CONST(AND_INT, root, FRACTION_MASK), digits, literal(HIDDEN_BIT / 2));
+    Operand excess = OP2(SUB_INT, square, OP2(LSHL_INT, significand_of(s, x), shift));
+    Operand gap =
+        choose(s, OP2_CONST(AND_INT, root, FRACTION_MASK), digits, literal(HIDDEN_BIT / 2));
     Operand exact = OP2(ADD_INT, root, OP2(SETGE_INT, excess, gap));
     exact = OP2(SUB_INT, exact, OP2(SETGT_INT, OP2(SUB_INT, literal(0), digits), excess));
     *out = choose(s, is_normal(s, OP2_CONST(LSHR_INT, x, FRACTION_BITS)), exact, root);

@@ -29,7 +29,8 @@ static const Comparison *comparison_by(unsigned op) {
 
 /* Also gives its operands. */
 static const Comparison *comparison_of(const Selector *s, Operand operand, const Operand **sides) {
-    const Node *node = operand.kind == OPERAND_VALUE ? value_of(s->machine, operand)->definition : NULL;
+    const Node *node =
+        operand.kind == OPERAND_VALUE ? value_of(s->machine, operand)->definition : NULL;
     if (!node || !r600_made_by(s, operand, node->op))
         return NULL;
     *sides = node->sources;
@@ -42,7 +43,9 @@ void r600_test(Selector *s, Operand condition, bool inverted) {
     const Operand *sides = (Operand[]){inverse ? inverse->sources[0] : condition, literal(0)};
     const Operand *compared;
     const Comparison *comparison = comparison_of(s, condition, &compared);
-    unsigned op = comparison ? comparison->test : inverse ? R600_PRED_SETE_INT : R600_PRED_SETNE_INT;
+    unsigned op = comparison ? comparison->test
+                  : inverse  ? R600_PRED_SETE_INT
+                             : R600_PRED_SETNE_INT;
     r600_new_alu(s, op, comparison ? compared : sides, 2)->is_live = true;
 }
 
@@ -110,7 +113,8 @@ static Operand fold_and(Selector *s, Operand a, Operand b) {
 /* The multiplication reads 24 bits, and a shift by 8 or more needs no others. */
 static Operand fuse_shifted_sum(Selector *s, Operand a, Operand b) {
     const Node *shift = r600_made_by(s, a, R600_LSHL_INT);
-    if (!shift || shift->sources[1].kind != OPERAND_LITERAL || !r600_has(s->chip, R600_MULADD_UINT24))
+    if (!shift || shift->sources[1].kind != OPERAND_LITERAL ||
+        !r600_has(s->chip, R600_MULADD_UINT24))
         return NO_OPERAND;
     uint32_t count = shift->sources[1].number;
     if (count >= 24 || MAX(count, r600_high_zeros(s, shift->sources[0])) < 8)
@@ -120,10 +124,12 @@ static Operand fuse_shifted_sum(Selector *s, Operand a, Operand b) {
 
 /* (m & x) | (~m & y) */
 static Operand fuse_masks(Selector *s, Operand a, Operand b) {
-    const Node *first = r600_made_by(s, a, R600_AND_INT), *second = r600_made_by(s, b, R600_AND_INT);
+    const Node *first = r600_made_by(s, a, R600_AND_INT),
+               *second = r600_made_by(s, b, R600_AND_INT);
     for (unsigned i = 0; first && second && i < 4; i++)
         if (are_inverses(s, first->sources[i % 2], second->sources[i / 2]))
-            return OP3(BFI_INT, first->sources[i % 2], first->sources[1 - i % 2], second->sources[1 - i / 2]);
+            return OP3(BFI_INT, first->sources[i % 2], first->sources[1 - i % 2],
+                       second->sources[1 - i / 2]);
     return NO_OPERAND;
 }
 
@@ -139,7 +145,8 @@ static Operand fuse_difference(Selector *s, Operand a, Operand y) {
 }
 
 /* The fusion may take the operands in either order. */
-static Operand either_way(Selector *s, Operand (*fuse)(Selector *, Operand, Operand), Operand a, Operand b) {
+static Operand either_way(Selector *s, Operand (*fuse)(Selector *, Operand, Operand), Operand a,
+                          Operand b) {
     Operand result = fuse(s, a, b);
     return result.kind ? result : fuse(s, b, a);
 }
@@ -176,7 +183,9 @@ static Operand fold_not(Selector *s, Operand a) {
 /* The i1 that this is the zero extension of. */
 static Operand extended_boolean(const Selector *s, Operand operand) {
     const Node *node = r600_made_by(s, operand, R600_AND_INT);
-    return node && is_literal(node->sources[1], 1) && is_boolean(s, node->sources[0]) ? node->sources[0] : NO_OPERAND;
+    return node && is_literal(node->sources[1], 1) && is_boolean(s, node->sources[0])
+               ? node->sources[0]
+               : NO_OPERAND;
 }
 
 static Operand fuse_sum(Selector *s, Operand a, Operand b) {
@@ -223,7 +232,8 @@ static Operand fold_choice(Selector *s, Operand a, Operand b, Operand c) {
     if (comparison->choice != R600_NOP && is_literal(sides[1], 0))
         return r600_alu(s, comparison->choice, sides[0], c, b);
     if (comparison->inverse == R600_NOP)
-        return is_literal(sides[0], 0) ? r600_alu(s, comparison->choice, negated(sides[1]), c, b) : NO_OPERAND;
+        return is_literal(sides[0], 0) ? r600_alu(s, comparison->choice, negated(sides[1]), c, b)
+                                       : NO_OPERAND;
     unsigned opposite = comparison_by(comparison->inverse)->choice;
     bool is_ordered = opposite == R600_CNDGT_INT || opposite == R600_CNDGE_INT;
     if (opposite != R600_NOP && is_literal(sides[!is_ordered], 0))
@@ -242,7 +252,8 @@ static Operand fold_field(Selector *s, unsigned op, Operand a, Operand b, Operan
     if (!first && r600_sign_bits(s, a) > 32 - width)
         return a;
     const Node *shift = r600_made_by(s, a, R600_LSHR_INT);
-    if (shift && shift->sources[1].kind == OPERAND_LITERAL && shift->sources[1].number + first + width <= 32)
+    if (shift && shift->sources[1].kind == OPERAND_LITERAL &&
+        shift->sources[1].number + first + width <= 32)
         return r600_alu(s, op, shift->sources[0], literal(shift->sources[1].number + first), c);
     return NO_OPERAND;
 }
@@ -254,7 +265,8 @@ static Operand fold_conversion(Selector *s, Operand a) {
     const Node *field = r600_made_by(s, a, R600_BFE_UINT);
     if (field && is_literal(field->sources[2], 8) && field->sources[1].kind == OPERAND_LITERAL &&
         !(field->sources[1].number & ~24U))
-        return r600_alu(s, R600_UBYTE0_FLT + field->sources[1].number / 8, field->sources[0], NO_OPERAND, NO_OPERAND);
+        return r600_alu(s, R600_UBYTE0_FLT + field->sources[1].number / 8, field->sources[0],
+                        NO_OPERAND, NO_OPERAND);
     field = r600_made_by(s, a, R600_AND_INT);
     return OP1(UBYTE0_FLT, field && is_literal(field->sources[1], 0xff) ? field->sources[0] : a);
 }
@@ -280,7 +292,9 @@ static Operand fold(Selector *s, unsigned op, Operand a, Operand b, Operand c) {
     case R600_ADD_INT:
         return is_literal(b, 0) ? a : either_way(s, fuse_sum, a, b);
     case R600_SUB_INT:
-        return is_literal(b, 0) ? a : extended_boolean(s, b).kind ? OP2(ADD_INT, a, extended_boolean(s, b)) : NO_OPERAND;
+        return is_literal(b, 0)              ? a
+               : extended_boolean(s, b).kind ? OP2(ADD_INT, a, extended_boolean(s, b))
+                                             : NO_OPERAND;
     case R600_ADDC_UINT:
     case R600_SUBB_UINT:
     case R600_MULLO_INT:
@@ -308,9 +322,10 @@ static Operand fold(Selector *s, unsigned op, Operand a, Operand b, Operand c) {
 }
 
 static bool commutes(unsigned op) {
-    return (op >= R600_AND_INT && op <= R600_XOR_INT) || op == R600_ADD_INT || op == R600_ADDC_UINT ||
-           op == R600_SETE_INT || op == R600_SETNE_INT || op == R600_SETE_DX10 ||
-           op == R600_SETNE_DX10 || op == R600_MULLO_INT || op == R600_MULHI_UINT;
+    return (op >= R600_AND_INT && op <= R600_XOR_INT) || op == R600_ADD_INT ||
+           op == R600_ADDC_UINT || op == R600_SETE_INT || op == R600_SETNE_INT ||
+           op == R600_SETE_DX10 || op == R600_SETNE_DX10 || op == R600_MULLO_INT ||
+           op == R600_MULHI_UINT;
 }
 
 Operand r600_alu(Selector *s, unsigned op, Operand a, Operand b, Operand c) {
@@ -318,7 +333,8 @@ Operand r600_alu(Selector *s, unsigned op, Operand a, Operand b, Operand c) {
     bool swaps = a.kind == OPERAND_LITERAL && commutes(op), are_literals = true;
     Operand sources[] = {swaps ? b : a, swaps ? a : b, c};
     for (unsigned i = 0; i < info->sources; i++) {
-        if (info->kind != ALU_FLOAT || (info->sources == 3 && (sources[i].modifiers & MODIFIER_ABSOLUTE)))
+        if (info->kind != ALU_FLOAT ||
+            (info->sources == 3 && (sources[i].modifiers & MODIFIER_ABSOLUTE)))
             sources[i] = r600_plain(s, sources[i]);
         are_literals &= sources[i].kind == OPERAND_LITERAL;
     }
@@ -327,5 +343,6 @@ Operand r600_alu(Selector *s, unsigned op, Operand a, Operand b, Operand c) {
         result = fold(s, op, sources[0], sources[1], sources[2]);
     if (result.kind)
         return result;
-    return r600_has(s->chip, op) ? r600_emit(s, op, sources) : r600_substitute(s, op, sources[0], sources[1], sources[2]);
+    return r600_has(s->chip, op) ? r600_emit(s, op, sources)
+                                 : r600_substitute(s, op, sources[0], sources[1], sources[2]);
 }

@@ -10,7 +10,8 @@ static const Operand *vector_arg(Selector *s, uint32_t index) {
 static uint32_t number_arg(Selector *s, uint32_t index, uint32_t largest) {
     uint32_t number = arg_word(s, index).number;
     if (number > largest)
-        ir_fail(s->function, s->inst, "argument %u of '%s' is at most %u", index + 1, op_table[s->inst->op].text, largest);
+        ir_fail(s->function, s->inst, "argument %u of '%s' is at most %u", index + 1,
+                op_table[s->inst->op].text, largest);
     return number;
 }
 
@@ -70,9 +71,10 @@ void r600_select_export(Selector *s, Operand *out) {
 void r600_select_texture(Selector *s, Operand *out) {
     enum { LAST_RESOURCE = 255, LAST_SAMPLER = 31, RESOURCE = 4, SAMPLER, NORMALIZED };
     /* In the order of the intrinsics. */
-    static const uint8_t ops[] = {FETCH_SAMPLE, FETCH_SAMPLE_C, FETCH_SAMPLE_L, FETCH_SAMPLE_C_L,
-                                  FETCH_SAMPLE_LB, FETCH_SAMPLE_C_LB, FETCH_LD, FETCH_GET_TEXTURE_RESINFO,
-                                  FETCH_GET_GRADIENTS_H, FETCH_GET_GRADIENTS_V};
+    static const uint8_t ops[] = {
+        FETCH_SAMPLE,          FETCH_SAMPLE_C,       FETCH_SAMPLE_L, FETCH_SAMPLE_C_L,
+        FETCH_SAMPLE_LB,       FETCH_SAMPLE_C_LB,    FETCH_LD,       FETCH_GET_TEXTURE_RESINFO,
+        FETCH_GET_GRADIENTS_H, FETCH_GET_GRADIENTS_V};
     if (s->inst->type != &type_i128)
         r600_unsupported(s);
     R600Fetch fetch = {ops[s->inst->op - OP_R600_TEX], number_arg(s, RESOURCE, LAST_RESOURCE),

@@ -16,7 +16,9 @@ static void give_pair(Operand *out, Pair pair) {
 }
 
 void r600_select_logic(Selector *s, Operand *out) {
-    unsigned op = s->inst->op == OP_AND ? R600_AND_INT : s->inst->op == OP_OR ? R600_OR_INT : R600_XOR_INT;
+    unsigned op = s->inst->op == OP_AND  ? R600_AND_INT
+                  : s->inst->op == OP_OR ? R600_OR_INT
+                                         : R600_XOR_INT;
     for (uint32_t i = 0; i < dword_count(s->inst->type); i++)
         out[i] = r600_alu(s, op, arg_parts(s, 0)[i], arg_parts(s, 1)[i], NO_OPERAND);
 }
@@ -49,11 +51,14 @@ void r600_select_sum(Selector *s, Operand *out) {
 
 void r600_select_carry(Selector *s, Operand *out) {
     bool adds = s->inst->op == OP_ADD_CARRY;
-    unsigned op = adds ? R600_ADD_INT : R600_SUB_INT, carry_op = adds ? R600_ADDC_UINT : R600_SUBB_UINT;
+    unsigned op = adds ? R600_ADD_INT : R600_SUB_INT,
+             carry_op = adds ? R600_ADDC_UINT : R600_SUBB_UINT;
     Operand a = arg_word(s, 0), b = arg_word(s, 1), in = OP2_CONST(AND_INT, arg_word(s, 2), 1);
-    Operand partial = r600_alu(s, op, a, b, NO_OPERAND), first = r600_alu(s, carry_op, a, b, NO_OPERAND);
+    Operand partial = r600_alu(s, op, a, b, NO_OPERAND),
+            first = r600_alu(s, carry_op, a, b, NO_OPERAND);
     out[0] = r600_alu(s, op, partial, in, NO_OPERAND);
-    out[1] = OP2(SUB_INT, literal(0), OP2(OR_INT, first, r600_alu(s, carry_op, partial, in, NO_OPERAND)));
+    out[1] = OP2(SUB_INT, literal(0),
+                 OP2(OR_INT, first, r600_alu(s, carry_op, partial, in, NO_OPERAND)));
 }
 
 /* The short multiplications run in four units, and the full one in a single unit or in all. */
@@ -117,7 +122,9 @@ static Pair shift_pair(Selector *s, unsigned op, Pair x, Operand count) {
 
 void r600_select_shift(Selector *s, Operand *out) {
     const Inst *inst = s->inst;
-    unsigned op = inst->op == OP_SHL ? R600_LSHL_INT : inst->op == OP_LSHR ? R600_LSHR_INT : R600_ASHR_INT;
+    unsigned op = inst->op == OP_SHL    ? R600_LSHL_INT
+                  : inst->op == OP_LSHR ? R600_LSHR_INT
+                                        : R600_ASHR_INT;
     Operand count = arg_word(s, 1);
     if (inst->type == &type_i64) {
         give_pair(out, shift_pair(s, op, arg_pair(s, 0), count));
@@ -126,34 +133,45 @@ void r600_select_shift(Selector *s, Operand *out) {
     if (inst->type == &type_i16)
         count = OP2_CONST(AND_INT, count, 15);
     if (inst->type == &type_i16 && inst->op != OP_SHL && count.kind == OPERAND_LITERAL) {
-        *out = r600_alu(s, inst->op == OP_LSHR ? R600_BFE_UINT : R600_BFE_INT, arg_word(s, 0), count, literal(16 - count.number));
+        *out = r600_alu(s, inst->op == OP_LSHR ? R600_BFE_UINT : R600_BFE_INT, arg_word(s, 0),
+                        count, literal(16 - count.number));
         return;
     }
-    Extension extension = inst->op == OP_SHL ? EXTEND_ANY : inst->op == OP_LSHR ? EXTEND_ZERO : EXTEND_SIGN;
+    Extension extension = inst->op == OP_SHL    ? EXTEND_ANY
+                          : inst->op == OP_LSHR ? EXTEND_ZERO
+                                                : EXTEND_SIGN;
     *out = r600_alu(s, op, r600_extended_arg(s, 0, extension), count, NO_OPERAND);
 }
 
 /* ---- Comparisons ---- */
 
 static Operand is_greater_pair(Selector *s, Pair a, Pair b, bool is_signed, bool or_equal) {
-    Operand high = r600_alu(s, is_signed ? R600_SETGT_INT : R600_SETGT_UINT, a.high, b.high, NO_OPERAND);
+    Operand high =
+        r600_alu(s, is_signed ? R600_SETGT_INT : R600_SETGT_UINT, a.high, b.high, NO_OPERAND);
     if (is_literal(or_equal ? a.low : b.low, UINT32_MAX) || is_literal(or_equal ? b.low : a.low, 0))
-        return or_equal ? r600_alu(s, is_signed ? R600_SETGE_INT : R600_SETGE_UINT, a.high, b.high, NO_OPERAND) : high;
-    Operand low = r600_alu(s, or_equal ? R600_SETGE_UINT : R600_SETGT_UINT, a.low, b.low, NO_OPERAND);
+        return or_equal ? r600_alu(s, is_signed ? R600_SETGE_INT : R600_SETGE_UINT, a.high, b.high,
+                                   NO_OPERAND)
+                        : high;
+    Operand low =
+        r600_alu(s, or_equal ? R600_SETGE_UINT : R600_SETGT_UINT, a.low, b.low, NO_OPERAND);
     return choose(s, OP2(SETE_INT, a.high, b.high), low, high);
 }
 
 static Operand is_equal_pair(Selector *s, unsigned op, Pair a, Pair b) {
     if (is_literal(b.low, 0) && is_literal(b.high, 0))
         return r600_alu(s, op, OP2(OR_INT, a.low, a.high), b.low, NO_OPERAND);
-    Operand low = r600_alu(s, op, a.low, b.low, NO_OPERAND), high = r600_alu(s, op, a.high, b.high, NO_OPERAND);
+    Operand low = r600_alu(s, op, a.low, b.low, NO_OPERAND),
+            high = r600_alu(s, op, a.high, b.high, NO_OPERAND);
     return op == R600_SETE_INT ? OP2(AND_INT, low, high) : OP2(OR_INT, low, high);
 }
 
 void r600_select_comparison(Selector *s, Operand *out) {
-    static const uint8_t ops[] = {[ICMP_EQ] = R600_SETE_INT,    [ICMP_NE] = R600_SETNE_INT,
-                                  [ICMP_UGT] = R600_SETGT_UINT, [ICMP_UGE] = R600_SETGE_UINT,
-                                  [ICMP_SGT] = R600_SETGT_INT,  [ICMP_SGE] = R600_SETGE_INT,
+    static const uint8_t ops[] = {[ICMP_EQ] = R600_SETE_INT,
+                                  [ICMP_NE] = R600_SETNE_INT,
+                                  [ICMP_UGT] = R600_SETGT_UINT,
+                                  [ICMP_UGE] = R600_SETGE_UINT,
+                                  [ICMP_SGT] = R600_SETGT_INT,
+                                  [ICMP_SGE] = R600_SETGE_INT,
                                   [ICMP_SLE] = 0};
     Predicate predicate = (Predicate)s->inst->imm;
     bool swaps = !ops[predicate], is_signed = predicate >= ICMP_SGT;
@@ -166,7 +184,8 @@ void r600_select_comparison(Selector *s, Operand *out) {
     }
     Pair a = arg_pair(s, swaps), b = arg_pair(s, !swaps);
     *out = predicate <= ICMP_NE ? is_equal_pair(s, ops[predicate], a, b)
-                                : is_greater_pair(s, a, b, is_signed, predicate == ICMP_UGE || predicate == ICMP_SGE);
+                                : is_greater_pair(s, a, b, is_signed,
+                                                  predicate == ICMP_UGE || predicate == ICMP_SGE);
 }
 
 void r600_select_absolute(Selector *s, Operand *out) {
@@ -183,13 +202,15 @@ void r600_select_saturated(Selector *s, Operand *out) {
     if (op == OP_USUB_SAT) {
         *out = OP2(SUB_INT, OP2(MAX_UINT, a, b), b);
     } else if (op == OP_UADD_SAT) {
-        *out = is_short ? OP2_CONST(MIN_UINT, exact, UINT16_MAX) : choose(s, OP2(ADDC_UINT, a, b), literal(UINT32_MAX), exact);
+        *out = is_short ? OP2_CONST(MIN_UINT, exact, UINT16_MAX)
+                        : choose(s, OP2(ADDC_UINT, a, b), literal(UINT32_MAX), exact);
     } else if (is_short) {
         *out = OP2_CONST(MIN_INT, OP2_CONST(MAX_INT, exact, (uint32_t)INT16_MIN), INT16_MAX);
     } else {
         Operand flipped = OP2(XOR_INT, exact, a);
         Operand overflows = OP2(AND_INT, flipped, OP2(XOR_INT, adds ? exact : a, b));
-        *out = OP3(CNDGE_INT, overflows, exact, OP3(CNDGE_INT, a, literal(INT32_MAX), literal(SIGN_BIT)));
+        *out = OP3(CNDGE_INT, overflows, exact,
+                   OP3(CNDGE_INT, a, literal(INT32_MAX), literal(SIGN_BIT)));
     }
 }
 
@@ -243,7 +264,8 @@ void r600_select_element(Selector *s, Operand *out) {
 
 void r600_select_insertion(Selector *s, Operand *out) {
     for (uint32_t i = 0; i < dword_count(s->inst->type); i++)
-        out[i] = choose(s, OP2_CONST(XOR_INT, arg_word(s, 1), i), arg_parts(s, 0)[i], arg_word(s, 2));
+        out[i] =
+            choose(s, OP2_CONST(XOR_INT, arg_word(s, 1), i), arg_parts(s, 0)[i], arg_word(s, 2));
 }
 
 /* ---- The quotient of two i64 ---- */
@@ -272,5 +294,6 @@ void r600_select_long_quotient(Selector *s, Operand *out) {
     Pair rest = subtract_pairs(s, a, multiply_pairs(s, quotient, b));
     Operand once = is_greater_pair(s, rest, b, false, true);
     Operand twice = is_greater_pair(s, subtract_pairs(s, rest, b), b, false, true);
-    give_pair(out, add_word(s, quotient, choose(s, once, OP2(SUB_INT, literal(1), twice), literal(0))));
+    give_pair(out,
+              add_word(s, quotient, choose(s, once, OP2(SUB_INT, literal(1), twice), literal(0))));
 }

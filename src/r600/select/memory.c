@@ -11,9 +11,11 @@ typedef struct Address {
     uint32_t offset;
 } Address;
 
-/* Splits off a constant of at most `limit`. Unless the sum may wrap, the base must not be negative. */
+/* Splits off a constant of at most `limit`. Unless the sum may wrap, the base must not be negative.
+ */
 static Address split_address(Selector *s, const Inst *address, uint32_t limit, bool may_wrap) {
-    if (address->op == OP_ADD && ir_arg(address, 1)->op == OP_CONST && ir_arg(address, 1)->imm <= limit &&
+    if (address->op == OP_ADD && ir_arg(address, 1)->op == OP_CONST &&
+        ir_arg(address, 1)->imm <= limit &&
         (may_wrap || (address->flags & FLAG_NUW) || ir_arg(address, 0)->high_zeros))
         return (Address){*r600_parts(s, ir_arg(address, 0)), (uint32_t)ir_arg(address, 1)->imm};
     return (Address){*r600_parts(s, address), 0};
@@ -78,15 +80,21 @@ void r600_select_address(Selector *s, Operand *out) {
 
 /* `size` is 1, 2, 4, 8 or 16. */
 static Node *fetch(Selector *s, unsigned resource, Address address, uint32_t size, Operand *out) {
-    static const uint8_t formats[] = {FORMAT_8, FORMAT_16, FORMAT_32, FORMAT_32_32, FORMAT_32_32_32_32};
+    static const uint8_t formats[] = {FORMAT_8, FORMAT_16, FORMAT_32, FORMAT_32_32,
+                                      FORMAT_32_32_32_32};
     Operand index = r600_in_channel(s, r600_plain(s, address.base), NO_CHANNEL);
     bool is_mega = s->chip->family != FAMILY_CAYMAN;
     Node *node = r600_new_node(s, NODE_FETCH, 0, &index, 1);
     node->fetch = NEW(s->machine->arena, R600Fetch);
-    *node->fetch = (R600Fetch){FETCH_VERTEX, resource, .type = FETCH_WITHOUT_INDEX_OFFSET,
-                               .format = formats[trailing_zeros(size)], .number = NUMBER_INTEGER,
-                               .is_signed = extends_sign(s), .offset = address.offset,
-                               .is_mega = is_mega, .mega_count = is_mega ? size - 1 : 0};
+    *node->fetch = (R600Fetch){FETCH_VERTEX,
+                               resource,
+                               .type = FETCH_WITHOUT_INDEX_OFFSET,
+                               .format = formats[trailing_zeros(size)],
+                               .number = NUMBER_INTEGER,
+                               .is_signed = extends_sign(s),
+                               .offset = address.offset,
+                               .is_mega = is_mega,
+                               .mega_count = is_mega ? size - 1 : 0};
     Bundle *bundle = NULL;
     for (unsigned i = 0; i < (size + 3) / 4; i++) {
         out[i] = r600_define(s, node, i, r600_new_value(s));
@@ -103,7 +111,8 @@ void r600_select_constant(Selector *s, Operand *out) {
     if (buffer.kind != OPERAND_LITERAL || buffer.number > LAST_BUFFER)
         r600_unsupported(s);
     if (at.kind == OPERAND_LITERAL) {
-        *out = (Operand){OPERAND_CONSTANT, 0, at.number / 4 % R600_CHANNELS, (uint8_t)buffer.number, at.number / 16};
+        *out = (Operand){OPERAND_CONSTANT, 0, at.number / 4 % R600_CHANNELS, (uint8_t)buffer.number,
+                         at.number / 16};
         *out = at.number < LARGEST_BUFFER ? *out : literal(0);
         return;
     }
@@ -112,7 +121,8 @@ void r600_select_constant(Selector *s, Operand *out) {
     if (!buffer.number && !function_is_shader(s->function)) {
         fetch(s, RESOURCE_ARGUMENTS, address, 4, out);
     } else if ((address.offset ? ir_arg(sum, 0) : sum)->low_zeros >= 4) {
-        fetch(s, buffer.number, (Address){OP2_CONST(LSHR_INT, address.base, 4), address.offset}, 4, out);
+        fetch(s, buffer.number, (Address){OP2_CONST(LSHR_INT, address.base, 4), address.offset}, 4,
+              out);
     } else {
         fetch(s, buffer.number, (Address){OP2_CONST(LSHR_INT, at, 4), 0}, 16, words);
         Operand is_odd = OP2_CONST(AND_INT, at, 4), low = choose(s, is_odd, words[1], words[0]);
@@ -141,7 +151,8 @@ static uint32_t piece_size(uint32_t left) {
 
 static void load_global(Selector *s, Operand *out) {
     const MemAccess *mem = s->inst->mem;
-    bool is_invariant = mem->space == SPACE_CONSTANT || ((mem->flags & MEM_INVARIANT) && mem_is_simple(mem));
+    bool is_invariant =
+        mem->space == SPACE_CONSTANT || ((mem->flags & MEM_INVARIANT) && mem_is_simple(mem));
     bool is_unwritten = is_invariant || ((mem->flags & MEM_NOT_CLOBBERED) && mem_is_simple(mem));
     if (!is_unwritten)
         wait_for_writes(s);
@@ -166,8 +177,9 @@ static R600Control *write_target(Selector *s, unsigned operation, Operand *words
     bool is_raw = operation == RAT_STORE_RAW;
     Node *node = r600_new_node(s, NODE_CONTROL, 0, words, 2 * R600_CHANNELS);
     node->control = NEW(s->machine->arena, R600Control);
-    *node->control = (R600Control){is_raw ? CF_MEM_RAT_CACHELESS : CF_MEM_RAT, .type = WRITE_INDEXED, .mask = 15,
-                                   .operation = is_raw && s->chip->family == FAMILY_CAYMAN ? RAT_STORE_DWORD : operation};
+    *node->control = (R600Control){
+        is_raw ? CF_MEM_RAT_CACHELESS : CF_MEM_RAT, .type = WRITE_INDEXED, .mask = 15,
+        .operation = is_raw && s->chip->family == FAMILY_CAYMAN ? RAT_STORE_DWORD : operation};
     keep_order(node, ORDER_GLOBAL, true);
     s->has_written = s->has_unacknowledged = true;
     return node->control;
@@ -203,13 +215,16 @@ static Operand return_element(Selector *s) {
     Operand all = literal(UINT32_MAX);
     Node *count = r600_new_alu(s, R600_MBCNT_32LO_ACCUM_PREV_INT, &all, 1);
     Operand lane = r600_in_channel(s, r600_define(s, count, 0, r600_new_value(s)), 0);
-    Operand engine = {OPERAND_SPECIAL, .number = SOURCE_ENGINE_ID}, wave = {OPERAND_SPECIAL, .number = SOURCE_WAVE_ID};
-    return OP3(MULADD_UINT24, OP3(MULADD_UINT24, engine, literal(WAVES_IN_ENGINE), wave), literal(LANES), lane);
+    Operand engine = {OPERAND_SPECIAL, .number = SOURCE_ENGINE_ID},
+            wave = {OPERAND_SPECIAL, .number = SOURCE_WAVE_ID};
+    return OP3(MULADD_UINT24, OP3(MULADD_UINT24, engine, literal(WAVES_IN_ENGINE), wave),
+               literal(LANES), lane);
 }
 
 static void update_global(Selector *s, unsigned operation, Operand *out) {
     bool returns = s->inst->uses;
-    Operand words[2 * R600_CHANNELS] = {arg_word(s, s->inst->arg_count - 1), [R600_CHANNELS] = dword_index(s, 0)};
+    Operand words[2 * R600_CHANNELS] = {arg_word(s, s->inst->arg_count - 1),
+                                        [R600_CHANNELS] = dword_index(s, 0)};
     if (s->inst->op == OP_CMPXCHG)
         words[r600_expected_channel(s->chip)] = arg_word(s, 1);
     if (returns)
@@ -236,7 +251,8 @@ void r600_select_typed_store(Selector *s, Operand *out) {
 
 /* ---- LDS ---- */
 
-static Operand access_lds(Selector *s, unsigned op, Operand address, Operand first, Operand second) {
+static Operand access_lds(Selector *s, unsigned op, Operand address, Operand first,
+                          Operand second) {
     Operand sources[] = {r600_plain(s, address), r600_plain(s, first), r600_plain(s, second), {0}};
     unsigned count = r600_ops[op].sources;
     if (!r600_has_compute(s->chip))
@@ -254,7 +270,9 @@ static Operand access_lds(Selector *s, unsigned op, Operand address, Operand fir
 
 static void load_lds(Selector *s, Operand *out) {
     uint32_t size = s->inst->mem->size;
-    unsigned op = size >= 4 ? R600_LDS_READ_RET : size == 1 ? R600_LDS_UBYTE_READ_RET : R600_LDS_USHORT_READ_RET;
+    unsigned op = size >= 4   ? R600_LDS_READ_RET
+                  : size == 1 ? R600_LDS_UBYTE_READ_RET
+                              : R600_LDS_USHORT_READ_RET;
     if (size < 4 && extends_sign(s))
         op = size == 1 ? R600_LDS_BYTE_READ_RET : R600_LDS_SHORT_READ_RET;
     for (uint32_t done = 0; done < size; done += 4)
@@ -264,7 +282,9 @@ static void load_lds(Selector *s, Operand *out) {
 
 static void store_lds(Selector *s, const Operand *value) {
     uint32_t size = s->inst->mem->size;
-    unsigned op = size >= 4 ? R600_LDS_WRITE : size == 1 ? R600_LDS_BYTE_WRITE : R600_LDS_SHORT_WRITE;
+    unsigned op = size >= 4   ? R600_LDS_WRITE
+                  : size == 1 ? R600_LDS_BYTE_WRITE
+                              : R600_LDS_SHORT_WRITE;
     for (uint32_t done = 0; done < size; done += 4)
         access_lds(s, op, address_plus(s, done), value[done / 4], NO_OPERAND);
 }
@@ -276,7 +296,8 @@ static Operand access_cell(Selector *s, uint32_t number, Operand index, Operand 
     uint32_t width = s->machine->frame_width;
     if (number / width >= s->machine->frame_rows)
         return literal(0);
-    Operand cell = {OPERAND_CELL, index.kind ? MODIFIER_INDEXED : 0, (uint8_t)(R600_CHANNELS - 1 - number % width), 0, number / width};
+    Operand cell = {OPERAND_CELL, index.kind ? MODIFIER_INDEXED : 0,
+                    (uint8_t)(R600_CHANNELS - 1 - number % width), 0, number / width};
     value = r600_plain(s, value);
     if (index.kind && value.kind == OPERAND_CONSTANT)
         value = r600_copy(s, value);
@@ -306,7 +327,8 @@ static Operand access_frame(Selector *s, uint32_t offset, Operand value) {
     Operand row = OP2_CONST(LSHR_INT, address, 2 + trailing_zeros(width));
     Operand column = OP2_CONST(AND_INT, address, (width - 1) * 4), result = NO_OPERAND;
     for (uint32_t i = 0; i < width; i++) {
-        Operand old = access_cell(s, i, row, NO_OPERAND), is_other = OP2_CONST(XOR_INT, column, i * 4);
+        Operand old = access_cell(s, i, row, NO_OPERAND),
+                is_other = OP2_CONST(XOR_INT, column, i * 4);
         if (value.kind)
             access_cell(s, i, row, choose(s, is_other, old, value));
         result = i ? choose(s, is_other, result, old) : old;
@@ -319,13 +341,15 @@ static void load_private(Selector *s, Operand *out) {
     for (uint32_t done = 0; done < size; done += 4)
         out[done / 4] = access_frame(s, done, NO_OPERAND);
     if (size < 4)
-        *out = r600_alu(s, extends_sign(s) ? R600_BFE_INT : R600_BFE_UINT, *out, bit_place(s), literal(size * 8));
+        *out = r600_alu(s, extends_sign(s) ? R600_BFE_INT : R600_BFE_UINT, *out, bit_place(s),
+                        literal(size * 8));
 }
 
 static void store_private(Selector *s, const Operand *value) {
     uint32_t size = s->inst->mem->size;
     if (size < 4) {
-        Operand place = bit_place(s), old = access_frame(s, 0, NO_OPERAND), mask = OP2(LSHL_INT, size_mask(s), place);
+        Operand place = bit_place(s), old = access_frame(s, 0, NO_OPERAND),
+                mask = OP2(LSHL_INT, size_mask(s), place);
         access_frame(s, 0, OP3(BFI_INT, mask, OP2(LSHL_INT, *value, place), old));
     }
     for (uint32_t i = 0; i < size / 4; i++)
@@ -337,8 +361,8 @@ static void store_private(Selector *s, const Operand *value) {
 static void check_access(const Selector *s) {
     const MemAccess *mem = s->inst->mem;
     if (mem->align < MIN(mem->size, 4) || (mem->ordering != ORDER_NONE && mem->size > 4))
-        ir_fail(s->function, s->inst, "%s has no %saccess of %u bytes that is aligned to %u", s->chip->name,
-                mem->ordering != ORDER_NONE ? "atomic " : "", mem->size, mem->align);
+        ir_fail(s->function, s->inst, "%s has no %saccess of %u bytes that is aligned to %u",
+                s->chip->name, mem->ordering != ORDER_NONE ? "atomic " : "", mem->size, mem->align);
 }
 
 /* Only global writes complete out of order, so a release waits for those. */
@@ -380,14 +404,23 @@ typedef struct AtomicRow {
     uint8_t target, lds, lds_returning;
 } AtomicRow;
 
-#define ROW(atomic, target, lds) [ATOMIC_##atomic] = {RAT_##target, R600_LDS_##lds, R600_LDS_##lds##_RET}
+#define ROW(atomic, target, lds)                                                                   \
+    [ATOMIC_##atomic] = {RAT_##target, R600_LDS_##lds, R600_LDS_##lds##_RET}
 
 void r600_select_atomic(Selector *s, Operand *out) {
     static const AtomicRow rows[ATOMIC_OP_COUNT + 1] = {
         [ATOMIC_XCHG] = {RAT_STORE_RAW, R600_LDS_WRITE, R600_LDS_XCHG_RET},
-        ROW(ADD, ADD, ADD), ROW(SUB, SUB, SUB), ROW(AND, AND, AND), ROW(OR, OR, OR), ROW(XOR, XOR, XOR),
-        ROW(MAX, MAX_INT, MAX_INT), ROW(MIN, MIN_INT, MIN_INT), ROW(UMAX, MAX_UINT, MAX_UINT),
-        ROW(UMIN, MIN_UINT, MIN_UINT), ROW(UINC_WRAP, INC_UINT, INC), ROW(UDEC_WRAP, DEC_UINT, DEC),
+        ROW(ADD, ADD, ADD),
+        ROW(SUB, SUB, SUB),
+        ROW(AND, AND, AND),
+        ROW(OR, OR, OR),
+        ROW(XOR, XOR, XOR),
+        ROW(MAX, MAX_INT, MAX_INT),
+        ROW(MIN, MIN_INT, MIN_INT),
+        ROW(UMAX, MAX_UINT, MAX_UINT),
+        ROW(UMIN, MIN_UINT, MIN_UINT),
+        ROW(UINC_WRAP, INC_UINT, INC),
+        ROW(UDEC_WRAP, DEC_UINT, DEC),
         [ATOMIC_OP_COUNT] = {RAT_CMPXCHG_INT, R600_LDS_CMP_STORE, R600_LDS_CMP_XCHG_RET}};
     const Inst *inst = s->inst;
     AtomicRow row = rows[inst->op == OP_CMPXCHG ? ATOMIC_OP_COUNT : inst->mem->atomic];
@@ -396,7 +429,8 @@ void r600_select_atomic(Selector *s, Operand *out) {
         r600_unsupported(s);
     release(s);
     if (inst->mem->space == SPACE_LOCAL)
-        *out = access_lds(s, inst->uses ? row.lds_returning : row.lds, arg_word(s, 0), arg_word(s, 1), arg_word(s, inst->arg_count - 1));
+        *out = access_lds(s, inst->uses ? row.lds_returning : row.lds, arg_word(s, 0),
+                          arg_word(s, 1), arg_word(s, inst->arg_count - 1));
     else
         update_global(s, row.target, out);
     acquire(s);

@@ -5,11 +5,13 @@
 uint32_t r600_new_value(Selector *s) {
     R600Function *machine = s->machine;
     uint32_t id = machine->values.count;
-    vec_push(machine->arena, &machine->values, (Value){.home = id, .channel = NO_CHANNEL, .sign_bits = 1});
+    vec_push(machine->arena, &machine->values,
+             (Value){.home = id, .channel = NO_CHANNEL, .sign_bits = 1});
     return id;
 }
 
-Node *r600_new_node(Selector *s, NodeKind kind, unsigned op, const Operand *sources, unsigned count) {
+Node *r600_new_node(Selector *s, NodeKind kind, unsigned op, const Operand *sources,
+                    unsigned count) {
     R600Function *machine = s->machine;
     Node *node = NEW_RAW(machine->arena, Node, 1);
     *node = (Node){(uint8_t)kind, (uint8_t)op, R600_NOP, (uint8_t)count,
@@ -78,13 +80,17 @@ Node *r600_new_alu(Selector *s, unsigned op, const Operand *sources, unsigned co
 unsigned r600_high_zeros(const Selector *s, Operand operand) {
     if (operand.kind == OPERAND_LITERAL)
         return leading_zeros(operand.number) - 32;
-    return operand.kind == OPERAND_VALUE && !operand.modifiers ? value_of(s->machine, operand)->high_zeros : 0;
+    return operand.kind == OPERAND_VALUE && !operand.modifiers
+               ? value_of(s->machine, operand)->high_zeros
+               : 0;
 }
 
 unsigned r600_sign_bits(const Selector *s, Operand operand) {
     if (operand.kind == OPERAND_LITERAL)
         return leading_zeros(operand.number & SIGN_BIT ? ~operand.number : operand.number) - 32;
-    return operand.kind == OPERAND_VALUE && !operand.modifiers ? value_of(s->machine, operand)->sign_bits : 1;
+    return operand.kind == OPERAND_VALUE && !operand.modifiers
+               ? value_of(s->machine, operand)->sign_bits
+               : 1;
 }
 
 static unsigned known_zeros(const Selector *s, unsigned op, const Operand *sources) {
@@ -121,7 +127,8 @@ static unsigned known_zeros(const Selector *s, unsigned op, const Operand *sourc
 
 static unsigned known_signs(const Selector *s, unsigned op, const Operand *sources) {
     unsigned a = r600_sign_bits(s, sources[0]), b = r600_sign_bits(s, sources[1]);
-    if ((op >= R600_SETE_INT && op <= R600_SETGE_UINT) || (op >= R600_SETE_DX10 && op <= R600_SETNE_DX10))
+    if ((op >= R600_SETE_INT && op <= R600_SETGE_UINT) ||
+        (op >= R600_SETE_DX10 && op <= R600_SETNE_DX10))
         return 32;
     switch (op) {
     case R600_NOT_INT:
@@ -133,13 +140,17 @@ static unsigned known_signs(const Selector *s, unsigned op, const Operand *sourc
     case R600_MAX_INT:
         return MIN(a, b);
     case R600_SUB_INT:
-        return is_literal(sources[0], 0) ? r600_high_zeros(s, sources[1]) + (r600_high_zeros(s, sources[1]) == 31) : 1;
+        return is_literal(sources[0], 0)
+                   ? r600_high_zeros(s, sources[1]) + (r600_high_zeros(s, sources[1]) == 31)
+                   : 1;
     case R600_CNDE_INT:
         return MIN(b, r600_sign_bits(s, sources[2]));
     case R600_ASHR_INT:
         return sources[1].kind == OPERAND_LITERAL ? MIN(a + sources[1].number % 32, 32) : a;
     case R600_BFE_INT:
-        return sources[2].kind == OPERAND_LITERAL && sources[2].number % 32 ? 33 - sources[2].number % 32 : 1;
+        return sources[2].kind == OPERAND_LITERAL && sources[2].number % 32
+                   ? 33 - sources[2].number % 32
+                   : 1;
     default:
         return 1;
     }
@@ -149,9 +160,11 @@ Operand r600_emit(Selector *s, unsigned op, const Operand sources[3]) {
     unsigned count = r600_ops[op].sources;
     uint64_t hash = op;
     for (unsigned i = 0; i < count; i++)
-        hash = hash_mix(hash, sources[i].number * UINT64_C(64) + sources[i].kind * UINT64_C(4) + sources[i].channel);
+        hash = hash_mix(hash, sources[i].number * UINT64_C(64) + sources[i].kind * UINT64_C(4) +
+                                  sources[i].channel);
     Node **known = &s->numbered[hash % NUMBERED_NODES];
-    if (*known && (*known)->op == op && !memcmp((*known)->sources, sources, count * sizeof *sources) &&
+    if (*known && (*known)->op == op &&
+        !memcmp((*known)->sources, sources, count * sizeof *sources) &&
         s->machine->values.at[(*known)->results[0]].block == open_block(s))
         return value_operand((*known)->results[0]);
     *known = r600_new_alu(s, op, sources, count);
@@ -195,7 +208,8 @@ Operand r600_in_channel(Selector *s, Operand operand, unsigned channel) {
     uint8_t modifiers = operand.modifiers;
     operand.modifiers = 0;
     if (!can_take_channel(s, operand, channel))
-        operand = channel == NO_CHANNEL ? r600_emit(s, R600_MOV, (Operand[3]){operand}) : r600_copy(s, operand);
+        operand = channel == NO_CHANNEL ? r600_emit(s, R600_MOV, (Operand[3]){operand})
+                                        : r600_copy(s, operand);
     if (channel != NO_CHANNEL)
         value_of(s->machine, operand)->channel = (uint8_t)channel;
     operand.modifiers = modifiers;
@@ -225,7 +239,8 @@ static bool is_one_register(const Selector *s, const Operand *words, bool has_sw
     for (unsigned i = 0; i < R600_CHANNELS; i++) {
         if (words[i].kind == OPERAND_NONE || (has_swizzle && is_swizzle_constant(words[i])))
             continue;
-        if (!can_take_channel(s, words[i], has_swizzle ? NO_CHANNEL : i) || (!has_swizzle && repeats(words, i)))
+        if (!can_take_channel(s, words[i], has_swizzle ? NO_CHANNEL : i) ||
+            (!has_swizzle && repeats(words, i)))
             return false;
         const Value *value = value_of(s->machine, words[i]);
         if (first && value != first && (!first->bundle || first->bundle != value->bundle))
@@ -241,7 +256,8 @@ void r600_gather(Selector *s, Operand words[R600_CHANNELS], bool has_swizzle) {
     bool is_together = is_one_register(s, words, has_swizzle);
     Bundle *bundle = NULL;
     for (unsigned i = 0; i < R600_CHANNELS; i++) {
-        if (words[i].kind == OPERAND_NONE || (has_swizzle && (is_together || is_swizzle_constant(words[i]))))
+        if (words[i].kind == OPERAND_NONE ||
+            (has_swizzle && (is_together || is_swizzle_constant(words[i]))))
             continue;
         if (!is_together && (!is_local(s, words[i]) || value_of(s->machine, words[i])->bundle))
             words[i] = r600_copy(s, words[i]);
@@ -262,7 +278,8 @@ static void mark_live(R600Function *machine) {
     while (work.count) {
         const Node *node = vec_pop(&work);
         for (unsigned i = 0; i < node->source_count; i++) {
-            if (node->sources[i].kind != OPERAND_VALUE || value_of(machine, node->sources[i])->readers++)
+            if (node->sources[i].kind != OPERAND_VALUE ||
+                value_of(machine, node->sources[i])->readers++)
                 continue;
             for (Node *at = value_of(machine, node->sources[i])->definition; at; at = at->earlier) {
                 if (!at->is_live && at->kind != NODE_REMOVED)
@@ -290,7 +307,8 @@ void r600_remove_dead_nodes(R600Function *machine) {
                     node->results[j] = 0;
             for (unsigned j = 0; j < node->source_count; j++)
                 if (node->sources[j].kind == OPERAND_VALUE)
-                    value_of(machine, node->sources[j])->leaves_block |= value_of(machine, node->sources[j])->block != index;
+                    value_of(machine, node->sources[j])->leaves_block |=
+                        value_of(machine, node->sources[j])->block != index;
         }
         step->first = first;
         step->count = kept - first;

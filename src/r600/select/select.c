@@ -27,7 +27,8 @@ static void (*const functions[])(Selector *, Operand *) = {
 };
 
 static const Rule rules[OP_COUNT] = {
-#define DIRECT(op, instruction, extension) [OP_##op] = {RULE_DIRECT, R600_##instruction, EXTEND_##extension},
+#define DIRECT(op, instruction, extension)                                                         \
+    [OP_##op] = {RULE_DIRECT, R600_##instruction, EXTEND_##extension},
 #define FLOAT(op, instruction) [OP_##op] = {RULE_FLOAT, R600_##instruction, 0},
 #define BY(op, function) [OP_##op] = {RULE_FUNCTION, FUNCTION_##function, 0},
 #define ALSO BY
@@ -48,7 +49,8 @@ const Operand *r600_parts(Selector *s, const Inst *value) {
     uint32_t count = MAX(dword_count(value->type), 2);
     Operand *parts = NEW_RAW(s->function->scratch, Operand, count);
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t bits = value->op == OP_CONST ? (uint32_t)(ir_const_word(value, i / 2) >> i % 2 * 32) : 0;
+        uint32_t bits =
+            value->op == OP_CONST ? (uint32_t)(ir_const_word(value, i / 2) >> i % 2 * 32) : 0;
         parts[i] = literal(value->type == &type_i1 ? -bits : bits);
         if (value->op == OP_PHI && i < dword_count(value->type)) {
             parts[i] = value_operand(r600_new_value(s));
@@ -114,14 +116,16 @@ static void shape_frame(R600Function *machine) {
     machine->frame_width = dwords <= MOST_ROWS ? 1 : dwords <= 2 * MOST_ROWS ? 2 : R600_CHANNELS;
     machine->frame_rows = (dwords + machine->frame_width - 1) / machine->frame_width;
     if (machine->input_registers + machine->frame_rows > USABLE_REGISTERS)
-        ir_fail(machine->function, NULL, "its %u bytes of private memory do not fit in the registers", bytes);
+        ir_fail(machine->function, NULL,
+                "its %u bytes of private memory do not fit in the registers", bytes);
 }
 
 static bool writes_global_memory(const Function *function) {
     for_each_block (block, function)
         for_each_inst (inst, block)
             if (inst->op == OP_R600_STORE_TYPED ||
-                (inst->op >= OP_STORE && inst->op <= OP_CMPXCHG && inst->mem->space == SPACE_GLOBAL))
+                (inst->op >= OP_STORE && inst->op <= OP_CMPXCHG &&
+                 inst->mem->space == SPACE_GLOBAL))
                 return true;
     return false;
 }
@@ -129,7 +133,9 @@ static bool writes_global_memory(const Function *function) {
 void r600_select(R600Function *machine) {
     Function *function = machine->function;
     shape_frame(machine);
-    Selector s = {machine, function, machine->chip,
+    Selector s = {machine,
+                  function,
+                  machine->chip,
                   .parts = NEW_ARRAY(function->scratch, const Operand *, function->value_count),
                   .inputs = NEW_ARRAY(function->scratch, Bundle *, machine->input_registers),
                   .writes_global = writes_global_memory(function)};

@@ -87,9 +87,10 @@ void r600_select_structure(Selector *s);
 
 uint32_t r600_new_value(Selector *s);
 /* Appends a node, with a copy of the sources. */
-Node *r600_new_node(Selector *s, NodeKind kind, unsigned op, const Operand *sources, unsigned count);
+Node *r600_new_node(Selector *s, NodeKind kind, unsigned op, const Operand *sources,
+                    unsigned count);
 /* Makes the node a definition of the value. */
-Operand r600_define(Selector *s, Node *node, unsigned index, uint32_t value);
+Operand r600_define(Selector *s, Node *node, unsigned index, uint32_t id);
 /* An ALU node whose sources one group can read. */
 Node *r600_new_alu(Selector *s, unsigned op, const Operand *sources, unsigned count);
 /* Likewise with a result, and numbered; but not simplified. */

@@ -4,8 +4,8 @@
  * A block with one way in becomes an arm of its predecessor's if. Any other follows its dominator,
  * or the loop that its dominator is in, with its siblings in the function's order. Lanes that are
  * bound for it simply run to there: through the ends of ifs, and by a break out of each loop. If
- * lanes that are bound elsewhere come by too, a flag guards it. Every such block and every loop gets
- * a flag, and those that nothing tests are dead code.
+ * lanes that are bound elsewhere come by too, a flag guards it. Every such block and every loop
+ * gets a flag, and those that nothing tests are dead code.
  *
  * The copies for the phis of both targets precede a branch, so an edge needs no block. That is safe
  * since a phi is dead before its block, except on a loop's back edge, which is always a jump.
@@ -80,7 +80,8 @@ static void append_step(Selector *s, Step step) {
 }
 
 static void close_block(Selector *s) {
-    append_step(s, (Step){STEP_BLOCK, s->block_start, s->machine->nodes.count - s->block_start, .arrivals = s->machine->arrivals.count});
+    append_step(s, (Step){STEP_BLOCK, s->block_start, s->machine->nodes.count - s->block_start,
+                          .arrivals = s->machine->arrivals.count});
     s->block_start = s->machine->nodes.count;
 }
 
@@ -88,7 +89,8 @@ static void add_step(Selector *s, StepKind kind) {
     close_block(s);
     append_step(s, (Step){.kind = (uint8_t)kind});
     if (kind != STEP_IF)
-        s->has_unacknowledged = s->has_written || ((s->loop || kind == STEP_LOOP) && s->writes_global);
+        s->has_unacknowledged =
+            s->has_written || ((s->loop || kind == STEP_LOOP) && s->writes_global);
 }
 
 /* ---- Variables ---- */
@@ -169,10 +171,12 @@ static void copy_phis(Selector *s, const Block *from, uint32_t successor) {
     VEC(Operand) copies = {0};
     for_each_phi (phi, to) {
         for (uint32_t i = 0; i < dword_count(phi->type); i++) {
-            Operand variable = r600_parts(s, phi)[i], source = r600_plain(s, r600_parts(s, ir_arg(phi, edge))[i]);
+            Operand variable = r600_parts(s, phi)[i],
+                    source = r600_plain(s, r600_parts(s, ir_arg(phi, edge))[i]);
             if (operands_equal(variable, source))
                 continue;
-            if (loop && source.kind == OPERAND_VALUE && value_of(s->machine, source)->role != ROLE_VALUE)
+            if (loop && source.kind == OPERAND_VALUE &&
+                value_of(s->machine, source)->role != ROLE_VALUE)
                 source = r600_copy(s, source);
             vec_push(s->function->scratch, &copies, variable);
             vec_push(s->function->scratch, &copies, source);
@@ -224,7 +228,8 @@ static void begin_if(Walk *walk, Operand condition, bool inverted) {
 static void take_branch(Walk *walk, const Block *block) {
     Selector *s = walk->s;
     Operand condition = arg_word(s, 0), inverse = OP1(NOT_INT, condition);
-    EdgeKind kinds[] = {prepare_edge(walk, block, 0, condition), prepare_edge(walk, block, 1, inverse)};
+    EdgeKind kinds[] = {prepare_edge(walk, block, 0, condition),
+                        prepare_edge(walk, block, 1, inverse)};
     if (kinds[0] == EDGE_EXIT || kinds[1] == EDGE_EXIT) {
         bool stays = kinds[0] == EDGE_EXIT;
         CHECK(s->function->context, kinds[stays] != EDGE_EXIT);

@@ -34,12 +34,14 @@ static Operand by_fields(Selector *s, Operand x, bool reverses) {
 /* From the exponent of a float. The bit after the first is cleared, so that it cannot round up. */
 static Operand first_high_bit(Selector *s, Operand x) {
     Operand real = OP1(UINT_TO_FLT, OP2(AND_INT, x, OP1(NOT_INT, OP2_CONST(LSHR_INT, x, 1))));
-    return choose(s, x, OP2(SUB_INT, literal(127 + 31), OP2_CONST(LSHR_INT, real, 23)), literal(UINT32_MAX));
+    return choose(s, x, OP2(SUB_INT, literal(127 + 31), OP2_CONST(LSHR_INT, real, 23)),
+                  literal(UINT32_MAX));
 }
 
 static Operand first_low_bit(Selector *s, Operand x) {
     Operand real = OP1(UINT_TO_FLT, OP2(AND_INT, x, OP2(SUB_INT, literal(0), x)));
-    return choose(s, x, OP2_CONST(SUB_INT, OP2_CONST(LSHR_INT, real, 23), 127), literal(UINT32_MAX));
+    return choose(s, x, OP2_CONST(SUB_INT, OP2_CONST(LSHR_INT, real, 23), 127),
+                  literal(UINT32_MAX));
 }
 
 static Operand short_product(Selector *s, unsigned op, Operand a, Operand b) {
