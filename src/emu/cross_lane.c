@@ -97,11 +97,13 @@ static void write_lane(Wave *wave, const Step *step) {
              emu_scalar_read(wave, *step_source(step, 0), ISA_B32, TWIN));
 }
 
-/* The lane that an LDS permutation addresses. Before RDNA 4, RDNA permutes each half of a wave by
- * itself. */
+/* Before RDNA 4, RDNA permutes each half of a wave by itself. */
+static unsigned permuted_span(const Wave *wave) {
+    return is_among(&wave->machine->target, RDNA1_AND_2 | RDNA3) ? 32 : wave->machine->lanes;
+}
+
 static unsigned addressed_lane(const Wave *wave, const Step *step, unsigned lane, Copy copy) {
-    unsigned span =
-        is_among(&wave->machine->target, RDNA1_AND_2 | RDNA3) ? 32 : wave->machine->lanes;
+    unsigned span = permuted_span(wave);
     uint32_t address = vgpr_get(source_vgpr(wave, step, 0), lane, copy) + step->inst.mods.offset;
     return (lane & ~(span - 1)) | (address / 4 & (span - 1));
 }
@@ -173,6 +175,24 @@ static void gather(Wave *wave, const Step *step) {
     emu_vgpr_write(result, exec, UINT32_MAX, words[VALUE], undefined ? words[TWIN] : NULL);
     if (in_lds)
         emu_waits_issue(wave, 1 << QUEUE_LDS);
+}
+
+/* ds_bpermute_b32 mostly runs in all lanes, on values that are defined. */
+static void gather_by_address(Wave *wave, const Step *step) {
+    const Vgpr *addresses = source_vgpr(wave, step, 0), *data = source_vgpr(wave, step, 1);
+    const Machine *machine = wave->machine;
+    if (wave_exec(wave) != machine->all_lanes || addresses->undefined || data->undefined) {
+        gather(wave, step);
+        return;
+    }
+    Words words;
+    unsigned within = permuted_span(wave) - 1, offset = step->inst.mods.offset;
+    for (unsigned lane = 0; lane < machine->lanes; lane++)
+        words[lane] = data->lanes[VALUE][(lane & ~within) |
+                                         ((addresses->lanes[VALUE][lane] + offset) / 4 & within)];
+    emu_vgpr_write(wave_vgpr(wave, step->inst.operands[0].reg), machine->all_lanes, UINT32_MAX,
+                   words, NULL);
+    emu_waits_issue(wave, 1 << QUEUE_LDS);
 }
 
 static void scatter(Wave *wave, const Step *step) {
@@ -260,9 +280,11 @@ void emu_cross_lane_prepare(Step *step) {
     case DS_SWIZZLE_B32:
     case V_PERMLANE16_VAR_B32:
     case V_PERMLANEX16_VAR_B32:
+        step->execute = gather;
+        break;
     case DS_BPERMUTE_B32:
     case DS_BPERMUTE_FI_B32:
-        step->execute = gather;
+        step->execute = gather_by_address;
         break;
     case DS_PERMUTE_B32:
         step->execute = scatter;

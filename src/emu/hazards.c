@@ -73,6 +73,9 @@ struct HazardRoles {
     uint64_t first_in, second_in; /* sets of rules */
     uint8_t passes, vcc_dwords;   /* that it writes */
     uint8_t cleared; /* of hazards with so many instructions that precede it in the code */
+    /* Likewise, where it came so many instructions after this jump. */
+    uint8_t jump_reach, cleared_straight;
+    const Step *cleared_jump;
     uint16_t operands[ROLE_COUNT];
 };
 
@@ -80,6 +83,7 @@ struct History {
     const Step *steps[HISTORY_SIZE];
     uint64_t count;
     uint64_t straight, next_address; /* instructions since the last jump */
+    const Step *jump;                /* the last one, if a long straight run led to it */
     const Step *spoiled_zero_flag;
     RdnaHistory rdna;
 };
@@ -332,22 +336,41 @@ static void check_zero_flag(const Wave *wave, const Step *step) {
         history->spoiled_zero_flag = NULL;
 }
 
+/* What passed once passes again after the same instructions. */
+static void check_unless_known(const Wave *wave, const Step *step) {
+    const History *history = wave->history;
+    HazardRoles *roles = step->roles;
+    unsigned reach = wave->machine->has_matrices ? LONGEST_DISTANCE : LONGEST_WITHOUT_MATRICES;
+    bool after_jump = history->straight < reach;
+    if (after_jump ? history->jump && roles->cleared_jump == history->jump &&
+                         roles->cleared_straight == history->straight && roles->jump_reach >= reach
+                   : roles->cleared >= reach)
+        return;
+    check_distances(wave, step, reach);
+    check_shift_amount(wave, step);
+    if (after_jump) {
+        roles->cleared_jump = history->jump;
+        roles->cleared_straight = history->straight;
+        roles->jump_reach = reach;
+    } else {
+        roles->cleared = reach;
+    }
+}
+
 void emu_hazards_check(Wave *wave, const Step *step) {
     History *history = wave->history;
     if (wave->machine->is_rdna) {
         emu_hazards_check_rdna(wave, &history->rdna, step);
         return;
     }
+    if (step->address != history->next_address)
+        history->jump = history->count && history->straight >= LONGEST_DISTANCE
+                            ? step_before(history, 0)
+                            : NULL;
     history->straight = step->address == history->next_address ? history->straight + 1 : 0;
     history->next_address = step->address + step->size;
-    /* What passed once passes again after the same instructions. */
-    unsigned reach = wave->machine->has_matrices ? LONGEST_DISTANCE : LONGEST_WITHOUT_MATRICES;
-    if (step->roles->second_in && MIN(history->straight, step->roles->cleared) < reach) {
-        check_distances(wave, step, reach);
-        check_shift_amount(wave, step);
-        if (history->straight >= reach)
-            step->roles->cleared = reach;
-    }
+    if (step->roles->second_in)
+        check_unless_known(wave, step);
     if (step->roles->vcc_dwords || step->info->flags & ISA_READS_VCC ||
         step->unit == UNIT_SCALAR_MEMORY)
         check_zero_flag(wave, step);
@@ -362,6 +385,6 @@ void emu_hazards_reset(Wave *wave) {
     if (!wave->history)
         wave->history = NEW_RAW(wave->machine->arena, History, 1);
     wave->history->count = wave->history->next_address = 0;
-    wave->history->spoiled_zero_flag = NULL;
+    wave->history->jump = wave->history->spoiled_zero_flag = NULL;
     wave->history->rdna = (RdnaHistory){0};
 }

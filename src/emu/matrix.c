@@ -316,6 +316,24 @@ VECTORIZED static void add_floats(const Product *product, Words *restrict result
     }
 }
 
+static inline void add_in_place(uint32_t *restrict words, const float *restrict dots,
+                                uint64_t lanes) {
+    for_whole_groups (group, lane, lanes)
+        words[lane] = float_bits(float_from_bits(words[lane]) + dots[lane]);
+}
+
+/* The usual case, which needs no copy: defined floats, and a result that replaces the addend. */
+VECTORIZED static void accumulate(const Product *product) {
+    Vgpr *vgprs = wave_vgpr(product->wave, product->step->inst.operands[0].reg);
+    for (unsigned item = 0; item < product->plan->result_items; item++)
+        add_in_place(vgprs[item].lanes[VALUE], product->dots[item], product->lanes);
+}
+
+static bool is_tiled(const MatrixPlan *plan) {
+    return plan->size >= TILE_COLUMNS && plan->factors[0].type != MATRIX_F32 &&
+           plan->result != MATRIX_F64 && !plan->scaled_block;
+}
+
 static uint64_t encode(const Product *product, double sum) {
     switch (product->plan->result) {
     case MATRIX_F64:
@@ -332,8 +350,7 @@ static uint64_t encode(const Product *product, double sum) {
 
 static void compute(Product *product, Words *results) {
     const MatrixPlan *plan = product->plan;
-    bool tiled = plan->size >= TILE_COLUMNS && plan->factors[0].type != MATRIX_F32 &&
-                 plan->result != MATRIX_F64 && !plan->scaled_block;
+    bool tiled = is_tiled(plan);
     if (plan->result != MATRIX_F64)
         read_factors(product);
     if (tiled)
@@ -379,10 +396,18 @@ static void execute(Wave *wave, const Step *step) {
     product->plan = plan;
     product->lanes = machine->all_lanes; /* matrix instructions ignore EXEC */
     bool undefined = reads_undefined(wave, step);
+    IsaOperand result = step->inst.operands[0], addend = *step_source(step, addend_source(product));
+    if (!undefined && is_tiled(plan) && plan->result == MATRIX_F32 && addend.reg == result.reg &&
+        !(addend.mods & (MOD_NEG | MOD_NEG_HI | MOD_ABS))) {
+        product->copy = VALUE;
+        read_factors(product);
+        multiply_tiles(product);
+        accumulate(product);
+        return;
+    }
     _Alignas(32) Words words[2][MAX_RESULT_DWORDS];
     for (product->copy = VALUE; product->copy <= (undefined ? TWIN : VALUE); product->copy++)
         compute(product, words[product->copy]);
-    IsaOperand result = step->inst.operands[0];
     bool halves = plan->family == MATRIX_WMMA_REPEATED && plan->result_bits == 16;
     uint32_t bits = halves ? 0xffffU << result_place(product, 0) : UINT32_MAX;
     for (unsigned dword = 0; dword < result.dwords; dword++)
