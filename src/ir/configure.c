@@ -86,8 +86,12 @@ static Target target_of(Module *module, const Function *function, Choice choice)
         if (!choice.cpu.length)
             choice.cpu = attribute_or_empty(function, "target-cpu");
     }
-    return target_create(module->context, module->triple,
-                         choice.cpu.length ? choice.cpu : choice.default_cpu, choice.features);
+    Target target =
+        target_create(module->context, module->triple,
+                      choice.cpu.length ? choice.cpu : choice.default_cpu, choice.features);
+    if (target.wave_size == 64 && target_has(&target, FEATURE_WAVE32_ONLY))
+        fail(module->context, "%s has no wavefronts of 64 lanes", target.processor->name);
+    return target;
 }
 
 /* From LLVM 24 on the settings of a target id are flags of the module. */

@@ -135,7 +135,7 @@ static bool is_cheap(const Inst *inst) {
 
 /* The block where this side of a branch goes on, past an arm that may as well always run. */
 static Block *end_of_side(Block *side) {
-    enum { LONGEST_ARM = 3 };
+    enum { LONGEST_ARM = 4 };
     const Inst *inst = side->first;
     for (unsigned length = 0; length < LONGEST_ARM && is_cheap(inst); length++)
         inst = inst->next;
@@ -144,7 +144,7 @@ static Block *end_of_side(Block *side) {
 }
 
 static bool needs_few_selects(const Block *join, const uint32_t *edges) {
-    enum { MOST_BITS = 128, MOST_PHIS = 256 };
+    enum { MOST_BITS = 192, MOST_PHIS = 256 };
     uint32_t bits = 0;
     uint32_t phis = 0;
     for (const Inst *phi = join->first; phi->op == OP_PHI && phis++ < MOST_PHIS; phi = phi->next)

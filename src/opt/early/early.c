@@ -167,13 +167,12 @@ void early_optimize(Function *function) {
         bool changed = promote(function);
         changed |= early_sweep(function);
         early_join_blocks(function);
-        if (round + 1 < MOST_ROUNDS && early_thread_branches(function)) {
+        changed |= early_unroll(function, &budget);
+        /* A select costs less than lanes that part, so only the branches that stay are threaded. */
+        if (early_form_selects(function))
             changed = true;
-        } else {
-            changed |= early_unroll(function, &budget);
-            changed =
-                changed || early_form_selects(function); /* last: they hide what is promotable */
-        }
+        else if (!changed && round + 1 < MOST_ROUNDS)
+            changed = early_thread_branches(function);
         arena_reset(function->scratch);
         if (!changed)
             break;

@@ -210,6 +210,17 @@ static Inst *undone(const Inst *cast, const Inst *value, Op first) {
     return is_lossless ? ir_arg(value, 0) : NULL;
 }
 
+/* HIP passes a kernel's pointer through memory as a global one, and reads it back as a flat one. */
+static Inst *fold_pointer_of_bits(Inst *cast, Inst *bits) {
+    Inst *pointer = bits->op == OP_PTRTOINT && bits->type == &type_i64 ? ir_arg(bits, 0) : NULL;
+    if (!pointer || pointer->type->bits != 64 || cast->type->space != SPACE_FLAT ||
+        (pointer->type->space != SPACE_GLOBAL && pointer->type->space != SPACE_CONSTANT))
+        return undone(cast, bits, OP_PTRTOINT);
+    cast->op = OP_ADDRSPACECAST;
+    ir_set_arg(cast, 0, pointer);
+    return NULL;
+}
+
 /* ---- Arithmetic ---- */
 
 static Inst *fold_offset(Function *function, Inst *inst, Inst *pointer, const Inst *offset) {
@@ -271,7 +282,7 @@ Inst *early_fold(Function *function, Inst *inst) {
     case OP_BITCAST:
         return fold_bitcast(function, inst, args[0]);
     case OP_INTTOPTR:
-        return undone(inst, args[0], OP_PTRTOINT);
+        return fold_pointer_of_bits(inst, args[0]);
     case OP_TRUNC:
         return undone(inst, args[0], args[0]->op == OP_SEXT ? OP_SEXT : OP_ZEXT);
     case OP_ADDRSPACECAST:
