@@ -68,11 +68,11 @@ typedef struct Digits {
     bool is_hex;
 } Digits;
 
-static Str take_digits(Str *text, int base) {
+static Str take_digits(Str *text, unsigned base) {
     Str digits = {text->at, 0};
-    for (int digit; digits.length < text->length; digits.length++)
-        if ((digit = lexer_hex_digit(text->at[digits.length])) < 0 || digit >= base)
-            break;
+    while (digits.length < text->length &&
+           (unsigned)lexer_hex_digit(text->at[digits.length]) < base)
+        digits.length++;
     *text = (Str){text->at + digits.length, text->length - digits.length};
     return digits;
 }

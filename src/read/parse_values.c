@@ -202,9 +202,11 @@ static const Type *parse_word_type(Parser *p) {
         type = reader_int_type(p->reader, bits);
     } else if (lexer_accept_word(lexer, "target")) {
         return parse_target_type(p);
-    } else if (!(type = simple_type(word))) {
-        lexer_expected(lexer, "a type");
+    } else {
+        type = simple_type(word);
     }
+    if (!type)
+        lexer_expected(lexer, "a type");
     lexer_next(lexer);
     return type;
 }

@@ -118,14 +118,26 @@ static bool is_slow_division(const Function *function, const Inst *inst) {
            !(is_extended_dword(ir_arg(inst, 0)) && is_extended_dword(ir_arg(inst, 1)));
 }
 
+/* A divisor that does not fit 32 bits is larger than this dividend. */
+static Inst *divide_dword(Builder *builder, Op op, Inst *a, Inst *b, Inst *fits) {
+    Inst *low_a = expand_resize(builder, &type_i32, a);
+    Inst *narrow = build_binary(builder, op, low_a, expand_resize(builder, &type_i32, b));
+    Inst *otherwise = op == OP_UDIV ? ir_const(builder->function, &type_i32, 0) : low_a;
+    return expand_resize(builder, &type_i64, build_select(builder, fits, narrow, otherwise));
+}
+
 /* Its operands are mostly sizes and indices, which fit 32 bits. */
 static void bypass_division(Function *function, Inst *inst) {
     Builder builder = builder_before(function, inst);
     Inst *a = ir_arg(inst, 0);
     Inst *b = ir_arg(inst, 1);
     Inst *upper = build_binary_const(&builder, OP_LSHR, build_binary(&builder, OP_OR, a, b), 32);
-    Fork fork = expand_fork(
-        &builder, build_compare(&builder, ICMP_EQ, upper, ir_const(function, &type_i64, 0)));
+    Inst *fits = build_compare(&builder, ICMP_EQ, upper, ir_const(function, &type_i64, 0));
+    if ((inst->op == OP_UDIV || inst->op == OP_UREM) && a->op == OP_ZEXT && is_extended_dword(a)) {
+        ir_replace(inst, divide_dword(&builder, inst->op, a, b, fits));
+        return;
+    }
+    Fork fork = expand_fork(&builder, fits);
     Inst *whole = build_binary(&fork.if_false, inst->op, a, b);
     a = expand_resize(&fork.if_true, &type_i32, a);
     b = expand_resize(&fork.if_true, &type_i32, b);

@@ -111,7 +111,8 @@ class Writer:
             body = "".join(self.block(["x", "y"], 2, False) for _ in range(self.helpers + 1))
             text += f"""static u f{self.helpers}(u x, u y, u *q, u *g, u *h) {{
                 u v[4] = {{1, 2, 3, 4}}; S s = {{x, 1, 2, &y}}; {body}
-                return x + 3 * y + 5 * *q + s.a + s.b + s.c + s.d[1] + v[0] + 7 * v[1] + v[3]; }}\n"""
+                return x + 3 * y + 5 * *q + s.a + s.b + s.c + s.d[1] + v[0] + 7 * v[1]
+                    + v[3]; }}\n"""
             self.helpers += 1
         return text + """__attribute__((amdgpu_kernel)) void k(u *out, u step) {
             u id = __builtin_amdgcn_workitem_id_x(), z = 5, *g = out + 8 * id;
