@@ -7,7 +7,8 @@
 static LaneOp find_row(unsigned op, bool clamps) {
     switch (op) {
 #define LANE(traits, result, ...)                                                                  \
-    CASES(__VA_ARGS__) return (LaneOp){emu_lane_kernel(LANE_NAME(ROW_, __VA_ARGS__, ), clamps), traits, 0};
+    CASES(__VA_ARGS__)                                                                             \
+    return (LaneOp){emu_lane_kernel(LANE_NAME(ROW_, __VA_ARGS__, ), clamps), traits, 0};
 #include "emu/lane_ops.def"
     }
     return (LaneOp){0};

@@ -134,7 +134,8 @@ void emu_stores_note(Wave *wave, Space space, const uint64_t *addresses, uint64_
 
 void emu_stores_pass_barrier(Wave *wave) {
     StoreLog *log = wave->stores;
-    log->published = wave->state == WAVE_ENDED ? wave->counts.completed[QUEUE_LDS] : MAX(log->published, log->signalled);
+    log->published = wave->state == WAVE_ENDED ? wave->counts.completed[QUEUE_LDS]
+                                               : MAX(log->published, log->signalled);
     emu_stores_retire(wave);
 }
 
@@ -162,8 +163,7 @@ void emu_stores_check(const Wave *wave, Place place, unsigned lane, unsigned siz
         const Store *store = &found->store;
         bool to_lds = store->step->access.to_lds;
         bool ordered = store->wave == wave->index && (!to_lds || wave->step->access.to_lds);
-        if (!ordered &&
-            store->number > settled(&machine->waves[store->wave], store->queue) &&
+        if (!ordered && store->number > settled(&machine->waves[store->wave], store->queue) &&
             (to_lds || machine->barriers_passed > store->barriers_passed))
             emu_wave_fault(wave, lane, "memory is accessed before wave %u waits for %s",
                            store->wave, emu_step_describe(machine, store->step));

@@ -17,7 +17,7 @@ enum { COUNTER_LIMIT = 63, EXPORT_LIMIT = 7 };
 /* Registers that an instruction in flight has yet to write, or, on gfx6 and gfx1250, to read. */
 typedef struct Claim {
     const Step *step;
-    uint64_t numbers[QUEUE_COUNT]; /* 0 for a queue that it is not in */
+    uint64_t numbers[QUEUE_COUNT]; /* its place in each of `queues`, and in that of sources */
     uint16_t first, count;
     uint8_t queues;
     bool only_reads;
@@ -69,7 +69,7 @@ static void release_registers(Wave *wave) {
     /* Sources are read in order, so an instruction that is complete frees those of earlier ones. */
     uint64_t *read = &wave->counts.completed[QUEUE_SOURCES];
     for (uint32_t i = 0; *read < wave->counts.issued[QUEUE_SOURCES] && i < board->claims.count; i++)
-        if (board->claims.at[i].only_reads && is_complete(wave, &board->claims.at[i]))
+        if (is_complete(wave, &board->claims.at[i]))
             *read = MAX(*read, board->claims.at[i].numbers[QUEUE_SOURCES]);
     memset(wave->busy, 0, sizeof wave->busy);
     for (const Claim *claim = board->claims.at; claim < board->claims.at + board->claims.count;
@@ -285,6 +285,8 @@ static void claim_registers(Wave *wave, IsaOperand operand, unsigned queues, boo
                    queues, only_reads};
     for_each_lane (queue, queues)
         claim.numbers[queue] = wave->counts.issued[queue];
+    if (wave->step->unit == UNIT_MEMORY)
+        claim.numbers[QUEUE_SOURCES] = wave->counts.issued[QUEUE_SOURCES];
     if (board->claims.count >= BANK_SIZE) /* the counters' limits have completed some */
         release_registers(wave);
     vec_push(wave->machine->arena, &board->claims, claim);

@@ -28,12 +28,14 @@ ORDERED = re.compile(
     r"\s+(s_barrier|buffer_(gl\d_)?inv|buffer_wb|global_(inv|wb)|\w+_atomic_|s_sendmsg)"
     r"|.* (glc|sc[01]|scope:\w+)\b"
 )
+NEAR_COUNTER = re.compile("lgkm|dscnt|kmcnt")
 REQUIRED_SHARE = 0.95
 NEARBY = 3
 
 
 def assemble(lines: list[str], cpu: str) -> bytes:
-    return programs.compile_with("wavec", "\n".join(lines).encode(), f"-mcpu={cpu}", "-x", "assembler")
+    text = "\n".join(lines).encode()
+    return programs.compile_with("wavec", text, f"-mcpu={cpu}", "-x", "assembler")
 
 
 def site_offsets(lines: list[str], cpu: str) -> tuple[bytes, dict[int, int]]:
@@ -74,11 +76,8 @@ def explain(lines: list[str], site: int) -> str | None:
     for line in reversed(lines[0 if waits else max(site - 8, 0):site]):
         if line.endswith(":"):
             return "it follows a join, and another path may need it"
-        if (
-            waits
-            and LOAD.match(line)
-            and line.lstrip().startswith(("s_", "ds_")) == bool(re.search("lgkm|dscnt|kmcnt", lines[site]))
-        ):
+        is_near = line.lstrip().startswith(("s_", "ds_"))
+        if waits and LOAD.match(line) and is_near == bool(NEAR_COUNTER.search(lines[site])):
             break
     return None
 
