@@ -327,7 +327,9 @@ def judge_case(options: argparse.Namespace, job: Job, module: Module) -> list[Ve
     chosen = spread(plain, options.functions)
     others = spread([f for f in plain if f not in chosen], 4 * options.functions)
     attempts = [(job.for_hsa(), chosen), (job.for_hsa(), others)]
-    if not re.search("amdhsa|amdpal", job.triple) and all(f.is_kernel for f in chosen):
+    # Only HSA's objects tell the emulator their wave size.
+    needs_hsa = re.search("amdhsa|amdpal|wavefrontsize64", f"{job.triple} {job.features}")
+    if not needs_hsa and all(f.is_kernel for f in chosen):
         attempts.insert(0, (job, chosen))
     verdicts: list[Verdict] = []
     for variant, batch in attempts:

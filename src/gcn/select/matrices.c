@@ -80,13 +80,17 @@ static MInst *emit_product(Selector *s, unsigned op, Bank bank, MOperand *operan
 
 void intrinsic_mfma(Selector *s, unsigned op) {
     bool is_scaled = (isa_info(op)->traits & TRAIT_SCALED) != 0;
+    /* Two constant scales of 0 are how LLVM's users ask for the instruction without scales. */
+    if (is_scaled && ir_is_const(ir_arg(s->inst, 6), 0) && ir_is_const(ir_arg(s->inst, 8), 0))
+        op = op == V_MFMA_SCALE_F32_16X16X128_F8F6F4 ? V_MFMA_F32_16X16X128_F8F6F4
+                                                     : V_MFMA_F32_32X32X64_F8F6F4;
     Bank bank = s->inst->mark & MARK_ACCUMULATOR ? BANK_AGPR : BANK_VGPR;
     MOperand operands[6];
     for (uint32_t i = 0; i < 2; i++)
         operands[1 + i] = is_scaled ? small_floats(s, i, intrinsic_immediate(s, 3 + i, 4), 8)
                                     : matrix_source(s, op, 1 + i, i);
     operands[ACCUMULATOR_SLOT] = addend(s, op, 2, bank, false);
-    for (uint32_t i = 0; is_scaled && i < 2; i++)
+    for (uint32_t i = 0; isa_info(op)->traits & TRAIT_SCALED && i < 2; i++)
         operands[4 + i] = matrix_scale(s, 5 + 2 * i);
     MInst *inst = emit_product(s, op, bank, operands);
     inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
