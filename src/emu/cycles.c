@@ -80,12 +80,8 @@ static unsigned slowdown(const Target *target, const Step *step) {
 static Cost vector_cost(const Machine *machine, const Step *step) {
     const Rates *rates = machine->timing->rates;
     if (step->info->flags & ISA_MATRIX) {
-        unsigned cycles = CYCLES_PER_PASS * isa_matrix_passes(&machine->target, step->inst.op);
-        if (step->info->format != FMT_MFMA)
-            return (Cost){PIPE_VECTOR, cycles, cycles};
-        /* Without a factor of eight bits, f8f6f4 takes half the time (CDNA 4, 7.1.5). */
-        cycles >>= step->matrix->factors[0].bits < 8 && step->matrix->factors[1].bits < 8;
-        return (Cost){PIPE_MATRIX, cycles, cycles};
+        unsigned cycles = CYCLES_PER_PASS * matrix_passes(&machine->target, step);
+        return (Cost){step->info->format == FMT_MFMA ? PIPE_MATRIX : PIPE_VECTOR, cycles, cycles};
     }
     unsigned busy = machine->lanes / rates->lanes_per_cycle * slowdown(&machine->target, step);
     if (step->info->flags & ISA_TRANSCENDENTAL)

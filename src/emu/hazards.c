@@ -6,6 +6,7 @@
  */
 #include "emu/hazards.h"
 
+#include "emu/matrix.h"
 #include "isa/operands.h"
 
 typedef enum Role {
@@ -113,7 +114,7 @@ static void find_matrix_roles(const Target *target, const Step *step, HazardRole
     bool sparse = step->info->flags & ISA_TIED, wide = step->info->flags & ISA_DOUBLE;
     bool single =
         is_among(target, CDNA3_AND_4) && str_is(str_of(strrchr(step->info->name, '_')), "_f32");
-    found->passes = isa_matrix_passes(target, step->inst.op);
+    found->passes = matrix_passes(target, step);
     roles[MATRIX_EXEC] = 1 << SLOT_EXEC;
     roles[MATRIX_ADDEND] = source_bit(step, 2 + sparse);
     roles[MATRIX_FACTOR] = roles[MATRIX_ADDEND] - source_bit(step, 0);

@@ -239,6 +239,8 @@ static int64_t narrow_sum(int64_t sum, unsigned width, bool is_signed, bool clam
 #define SIGNED_24 ((int64_t)((int32_t)(a << 8) >> 8) * ((int32_t)(b << 8) >> 8))
 #define UNSIGNED_SUM narrow_sum((int64_t)(A + B), WIDTH, false, clamp)
 #define SIGNED_SUM narrow_sum(SA + SB, WIDTH, true, clamp)
+/* To between 0 and 1, for a packed result; NaN and negative floats have the largest bits. */
+#define CLAMPED(bits) (!clamp ? (bits) : (bits) > FLOAT_INFINITY ? 0 : MIN(bits, float_bits(1)))
 #define ZERO_FACTOR (FA == 0 || FB == 0)
 #define HALF_FMA number_round_to_odd((double)FA *FB + FC)
 #define FLOAT_DOT ((double)FA * FB + (double)float_from_bits(HA) * float_from_bits(HB) + FC)

@@ -47,6 +47,13 @@ struct MatrixPlan {
     uint16_t places[2][MATRIX_MAX_DEPTH];
 };
 
+/* Of four cycles each. Without a factor of eight bits, f8f6f4 takes half (CDNA 4, 7.1.5). */
+static inline unsigned matrix_passes(const Target *target, const Step *step) {
+    const MatrixFactor *factors = step->matrix->factors;
+    bool halves = step->info->format == FMT_MFMA && factors[0].bits < 8 && factors[1].bits < 8;
+    return isa_matrix_passes(target, step->inst.op) >> halves;
+}
+
 /* NULL if the emulator does not know the instruction's types. */
 const MatrixPlan *emu_matrix_plan(const Machine *machine, const Step *step);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "emu/machine.h"
+#include "isa/operands.h"
 
 /* On gfx9 these lie at the top of a wave's SGPRs. */
 enum { SGPRS_WITH_VCC = 2, SGPRS_WITH_FLAT_SCRATCH = 6 };
@@ -85,6 +86,23 @@ static void apply_banks(Step *step, unsigned banks) {
             step->inst.operands[i].reg += BANK_SIZE * (banks >> 2 * bank_field(step, i) & 3);
 }
 
+/* An operand of 16 bits reads only the low half of a literal, whose sign compilers may extend. */
+static void narrow_literal(Step *step) {
+    IsaInst *inst = &step->inst;
+    if (step->unit != UNIT_VECTOR || step->info->format == FMT_VOP3P ||
+        inst->mods.encoding == ENC_DUAL)
+        return;
+    for (unsigned i = inst->def_count; i < inst->operand_count; i++) {
+        if (inst->operands[i].reg != REG_LITERAL)
+            continue;
+        IsaType type = step->info->slots[i].type;
+        if ((type != ISA_B16 && type != ISA_F16 && type != ISA_BF16) ||
+            inst->operands[i].mods & MOD_HI)
+            return;
+    }
+    inst->literal &= 0xffff;
+}
+
 static Unit unit_of(IsaFormat format) {
     if (format <= FMT_SOPP)
         return UNIT_SCALAR;
@@ -166,6 +184,8 @@ Step *emu_step_decode(Wave *wave) {
             ? (step->inst.mods.offset & (is_among(&machine->target, EARLY_GCN) ? 7 : 15)) + 1
             : 1;
     wave->step = step;
+    if (isa_has_literal(&step->inst))
+        narrow_literal(step);
     const char *problem = isa_check(&machine->target, &step->inst);
     if (problem)
         emu_wave_fault(wave, NO_LANE, "the instruction is illegal: %s", problem);
