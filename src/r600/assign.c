@@ -33,7 +33,7 @@ typedef struct Cell {
 } Cell;
 
 typedef struct Span {
-    uint32_t start, end;
+    uint32_t start, end; /* the latter is 0 while it is open */
 } Span;
 
 typedef struct Scan {
@@ -87,6 +87,8 @@ static void mention(Scan *scan, uint32_t id, uint32_t time, Mention how) {
     Range *range = life->last;
     range->end = MAX(range->end, time);
     range->block = is_written_for_merge ? scan->block_ends.count : range->block;
+    if (range->loop && !scan->loops.at[range->loop - 1].end)
+        return;
     const U32Vec *open = &scan->open_loops;
     for (uint32_t i = open->count; i && scan->loops.at[open->at[i - 1]].start > range->start; i--)
         range->loop = open->at[i - 1] + 1;
