@@ -209,30 +209,50 @@ static void lds_execute(Wave *wave, const Step *step) {
     emu_waits_issue(wave, 1U << (step->info->flags & ISA_ASYNC ? QUEUE_ASYNC : QUEUE_LDS));
 }
 
-/* CDNA 4's transposing loads: each group of 16 lanes deals out its elements, one to a lane. */
+/* Each group of 16 lanes deals out its elements, one to a lane. `rows` has a spare dword. */
+static inline void transpose(Words *rows, Words *columns, unsigned bits, unsigned count) {
+    for (unsigned item = 0; item < count; item++)
+        for (unsigned lane = 0; lane < MAX_LANES; lane++) {
+            unsigned element = item * 16 + lane % 16, from = element % count * bits,
+                     to = item * bits;
+            unsigned row = lane - lane % 16 + element / count;
+            uint64_t pair = rows[from / 32][row];
+            if (32 % bits)
+                pair |= (uint64_t)rows[from / 32 + 1][row] << 32;
+            pair = (pair >> from % 32 & low_bits(bits)) << to % 32;
+            columns[to / 32][lane] |= (uint32_t)pair;
+            if (32 % bits)
+                columns[to / 32 + 1][lane] |= pair >> 32;
+        }
+}
+
+/* CDNA 4's transposing loads: an ordinary one, whose result is then rearranged. */
 static void lds_load_transposed(Wave *wave, const Step *step) {
-    const Vgpr *address = emu_access_address(wave, *step_source(step, 0));
-    unsigned bits = step->access.transposed_bits, count = 8U * step->access.size / bits;
+    IsaOperand result = step->inst.operands[0];
+    Vgpr *vgprs = wave_vgpr(wave, result.reg);
+    unsigned bits = step->access.transposed_bits;
     if (wave_exec(wave) != wave->machine->all_lanes)
         emu_wave_fault(wave, NO_LANE, "a transposing load needs all lanes");
-    Data rows[MAX_LANES];
-    for_each_lane (lane, wave_exec(wave)) {
-        Place place = {address->lanes[VALUE][lane] + lds_offset(step, 0), SPACE_LDS};
-        emu_access_load(wave, place, lane, &rows[lane], 0, step->access.size);
-    }
-    for_each_lane (lane, wave_exec(wave)) {
-        Data column = {0};
-        for (unsigned to = 0; to < count * bits; to++) {
-            unsigned element = to / bits * 16 + lane % 16,
-                     from = element % count * bits + to % bits;
-            const Data *row = &rows[lane - lane % 16 + element / count];
-            for (Copy copy = VALUE; copy <= TWIN; copy++)
-                column.words[copy][to / 32] |= (row->words[copy][from / 32] >> from % 32 & 1)
-                                               << to % 32;
+    lds_execute(wave, step);
+    Words rows[MAX_ACCESS_DWORDS], columns[2][MAX_ACCESS_DWORDS];
+    bool undefined =
+        (vgprs[0].undefined | vgprs[1].undefined | vgprs[result.dwords - 1].undefined) != 0;
+    for (Copy copy = VALUE; copy <= (undefined ? TWIN : VALUE); copy++) {
+        for (unsigned dword = 0; dword < result.dwords; dword++) {
+            memcpy(rows[dword], vgprs[dword].lanes[VALUE], sizeof(Words));
+            for_each_lane (lane, copy == TWIN ? vgprs[dword].undefined : 0)
+                rows[dword][lane] = vgprs[dword].lanes[TWIN][lane];
         }
-        emu_access_deliver(wave, step, lane, &column);
+        memset(rows[result.dwords], 0, sizeof(Words));
+        memset(columns[copy], 0, (result.dwords + 1U) * sizeof(Words));
+        if (bits == 16)
+            transpose(rows, columns[copy], 16, 4);
+        else
+            transpose(rows, columns[copy], bits, 32 * result.dwords / bits);
     }
-    emu_waits_issue(wave, 1 << QUEUE_LDS);
+    for (unsigned dword = 0; dword < result.dwords; dword++)
+        emu_vgpr_write(vgprs + dword, UINT64_MAX, UINT32_MAX, columns[VALUE][dword],
+                       undefined ? columns[TWIN][dword] : NULL);
 }
 
 /* ds_append and ds_consume. */
