@@ -11,7 +11,7 @@
  */
 #include "gcn/abi.h"
 #include "gcn/passes.h"
-#include "gcn/select/selector.h"
+#include "gcn/select/memory.h"
 
 enum { MAX_SWEEPS = 4, ACCUMULATOR_ARG = 2 };
 
@@ -219,7 +219,7 @@ static bool is_vector(const Selector *s, const Inst *inst, unsigned arg_marks) {
     if (ir_is_divergent(inst))
         return true;
     if (inst->op == OP_LOAD)
-        return !select_load_is_scalar(inst);
+        return !select_is_scalar_load(s, inst);
     if (op_is(inst->op, OPF_UNIFORM) || inst->op == OP_GETPC || inst->op == OP_SCALAR_BUFFER_LOAD)
         return false;
     if (inst->op == OP_PHI && inst->type->bits == 1 && inst->arg_count > 1)
