@@ -177,14 +177,10 @@ static bool has_narrow_load(const Selector *s, const MemAccess *mem) {
     return mem->size <= 2 && mem->align >= mem->size && isa_has(s->target, S_LOAD_U8);
 }
 
-bool select_load_is_scalar(const Inst *load) {
-    return select_is_scalar_load(NULL, load);
-}
-
 bool select_is_scalar_load(const Selector *s, const Inst *load) {
     const MemAccess *mem = load->mem;
     if (ir_is_divergent(load) || mem->ordering != ORDER_NONE ||
-        (select_place_in_dword(load) < 0 && !(s && has_narrow_load(s, mem))))
+        (select_place_in_dword(load) < 0 && !has_narrow_load(s, mem)))
         return false;
     if (mem->space == SPACE_CONSTANT || mem->space == SPACE_CONSTANT32)
         return true;

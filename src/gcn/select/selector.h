@@ -225,7 +225,6 @@ MOperand select_upper_half(Selector *s);
 
 /* ---- memory.c and addresses.c ---- */
 
-bool select_load_is_scalar(const Inst *load);
 void select_memory(Selector *s);
 /* The load that gives an i16 and nothing else, if it could fill half a register and keep the rest.
  */
