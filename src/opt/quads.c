@@ -73,6 +73,11 @@ static bool is_visible(const Inst *inst) {
             !op_is(inst->op, OPF_UNIFORM | OPF_ABI));
 }
 
+/* LDS belongs to the wave, and old drivers take derivatives through it: helpers store there too. */
+static bool is_lds_store(const Inst *inst) {
+    return inst->op == OP_STORE && ir_arg(inst, 0)->type->space == SPACE_LOCAL;
+}
+
 static Inst *add(Builder *builder, Op op, const Type *type, uint32_t count, Inst *const *args) {
     return build_raw(builder, &(Recipe){.op = op, .type = type, .count = count, .args = args});
 }
@@ -214,7 +219,7 @@ static void walk(Quads *quads, Block *block) {
             live = demote(quads, inst, live);
         else if (inst->op == OP_KILL || inst->op == OP_DEMOTE)
             leave_unless(quads, ir_arg(inst, 0), inst);
-        else if (live != quads->always && is_visible(inst))
+        else if (live != quads->always && is_visible(inst) && !is_lds_store(inst))
             guard(quads, live, inst);
         else if (inst->op == OP_LIVE_MASK || inst->op == OP_PS_LIVE)
             vec_push(quads->function->scratch, &quads->answers,

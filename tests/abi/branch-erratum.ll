@@ -1,5 +1,5 @@
 ; gfx10.1 must not branch by 0x3f dwords.
-; DEFINE: %{flags} = -mtriple=amdgcn-amd-amdhsa -mattr=-assembly-only
+; DEFINE: %{flags} = -mtriple=amdgcn-amd-amdhsa
 ; RUN: wavec %{flags} -mcpu=gfx1030 -filetype=obj %s -o - | llvm-objdump -d - | FileCheck %s --check-prefix=PLAIN
 ; RUN: wavec %{flags} -mcpu=gfx1010 -filetype=obj %s -o - | llvm-objdump -d - | FileCheck %s
 ; RUN: %same-object %s %{flags} -mcpu=gfx1010

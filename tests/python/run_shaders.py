@@ -25,6 +25,7 @@ from wavetest.store import cached
 Verdict = tuple[str, str, str]  # the kind, the function and a detail
 FAILURES = ("differs", "wavec faults", "wavec fails")
 EXPLANATIONS = Path(__file__).with_name("shader_differences.txt")
+FIRST_PARAMETER = 32
 NOTHING = "it shows nothing"
 RUN_OPTIONS = ["--open-memory", "--steps=100000"]
 
@@ -38,22 +39,24 @@ class Subject:
 
 
 def observed(outcome: Outcome, results: shader_inputs.Results, with_lds: bool) -> compare.Words:
-    """Lanes that branch apart may export in either order, so each lane's exports are numbered."""
+    """Lanes that branch apart may export in either order, so each lane's exports are numbered.
+    Parameters are numbered by themselves, since llc moves positions ahead of them."""
     words = {
         name: results.significant(name.partition("+")[0], value)
         for name, value in compare.stored_words(outcome.counts, with_lds).items()
         if not name.startswith("@export")
     }
-    seen: Counter[int] = Counter()
+    seen: Counter[tuple[str, int]] = Counter()
     exports = shaders.exports(outcome)
     for export in exports:
+        kind = "parameter" if export.target >= FIRST_PARAMETER else "export"
         for lane, values in export.lanes.items():
-            prefix = f"@export{seen[lane]}"
+            prefix = f"@{kind}{seen[kind, lane]}"
             words[f"{prefix}+{4 * lane:x}"] = export.target << 8 | export.mask << 1 | export.done
             for channel, word in enumerate(values):
                 if word is not None:
                     words[f"{prefix}.{channel}+{4 * lane:x}"] = word
-            seen[lane] += 1
+            seen[kind, lane] += 1
     if any(export.done for export in exports):
         words["@done+0"] = 1
     words.update({f"@{k}+0": v for k, v in outcome.counts.items() if k.startswith("message")})
@@ -137,7 +140,8 @@ def judge_case(
 ) -> list[Verdict]:
     """Takes a few shaders from all over the file, and as many more if none of those runs."""
     source, processor = path.read_bytes(), Processor(triple, cpu, mattr)
-    text = cached(options.llc_objects, source, lambda: irtext.print_module(source).encode("latin-1"))
+    cache = options.llc_objects
+    text = cached(cache, source, lambda: irtext.print_module(source).encode("latin-1"))
     module = Module(text.decode("latin-1"))
     functions = [f for f in module.functions if STAGE.search(f.prefix) and not f.is_empty]
     functions = [f for f in functions if re.search(getattr(options, "function", ""), f.name)]
@@ -149,8 +153,9 @@ def judge_case(
             if any(kind != "not run" for kind, _, _ in verdicts):
                 break
     except programs.CompileError as error:
-        is_ours = str(error).startswith("wavec")
-        return [("wavec fails", "", str(error)) if is_ours else ("not run", str(error), "llc fails")]
+        if str(error).startswith("wavec"):
+            return [("wavec fails", "", str(error))]
+        return [("not run", str(error), "llc fails")]
     row = f"{path.name} {cpu} {mattr}".strip()
     return [explained(row, v) for v in verdicts] or [("not run", "", "it has no shader with code")]
 

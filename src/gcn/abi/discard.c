@@ -33,10 +33,15 @@ Str abi_missing_feature(const Function *function) {
     const Str *list = attribute_find(function->attributes, "target-features");
     Target plain = *function->target;
     plain.features = plain.processor->features;
+    const char *lacking[COUNT_OF(witnesses)];
+    size_t count = 0;
+    for (size_t i = 0; list && i < COUNT_OF(witnesses); i++)
+        if (!isa_has(&plain, witnesses[i].op))
+            lacking[count++] = witnesses[i].feature;
     for (Str rest = list ? *list : (Str){0}; rest.length;) {
         Str feature = str_split(&rest, ',');
-        for (size_t i = 0; i < COUNT_OF(witnesses); i++)
-            if (!isa_has(&plain, witnesses[i].op) && str_is(feature, witnesses[i].feature))
+        for (size_t i = 0; i < count; i++)
+            if (str_is(feature, lacking[i]))
                 return feature;
     }
     return (Str){0};

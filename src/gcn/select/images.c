@@ -76,12 +76,11 @@ static void add_addresses(Selector *s, Image *image, uint32_t *arg, uint32_t cou
     if (end > image->descriptor || image->address_count + count > MAX_ADDRESSES)
         select_unsupported(s);
     while (*arg < end) {
-        MOperand address = select_arg(s, *arg);
-        bool is_half = ir_arg(s->inst, (*arg)++)->type->bits == 16;
-        if (is_half && *arg < end)
-            address =
-                ALU(s, V_PERM_B32, select_arg(s, (*arg)++), address, select_number(0x05040100));
-        image->addresses[image->address_count++] = address;
+        Inst *first = ir_arg(s->inst, (*arg)++);
+        bool is_pair = first->type->bits == 16 && *arg < end;
+        image->addresses[image->address_count++] =
+            is_pair ? select_pack_halves(s, first, ir_arg(s->inst, (*arg)++))
+                    : select_arg(s, *arg - 1);
     }
 }
 

@@ -8,7 +8,8 @@ print("define amdgpu_kernel void @test(ptr addrspace(1) %out, i32 %again) {\nh0:
 print("  %n0 = add i32 0, 0\n  br label %h1")
 for i in range(1, DEPTH + 1):
     print(f"h{i}:\n  %p{i} = phi i32 [%n{i - 1}, %h{i - 1}], [%n{DEPTH}, %l{i}]")
-    print(f"  %n{i} = add i32 %p{i}, 1\n  br label %{'l' if i == DEPTH else 'h'}{min(i + 1, DEPTH)}")
+    print(f"  %n{i} = add i32 %p{i}, 1")
+    print(f"  br label %{'l' if i == DEPTH else 'h'}{min(i + 1, DEPTH)}")
 for i in range(DEPTH, 0, -1):
     print(f"l{i}:")
     for _ in range(10 if i == DEPTH else 0):

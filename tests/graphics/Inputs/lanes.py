@@ -17,6 +17,7 @@ TARGETS = [
     (64, "-mtriple=amdgcn--amdpal", "-mcpu=gfx1100", "-mattr=+wavefrontsize64"),
     (64, "-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx900", "-O0"),
     (64, "-mtriple=amdgcn", "-mcpu=gfx803"),
+    (64, "-mtriple=amdgcn", "-mcpu=gfx1010", "-mattr=+wavefrontsize64"),
     (32, "-mtriple=amdgcn-mesa-mesa3d", "-mcpu=gfx1030"),
     (32, "-mtriple=amdgcn--amdpal", "-mcpu=gfx1201"),
 ]

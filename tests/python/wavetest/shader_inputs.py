@@ -122,7 +122,8 @@ def image_resource(address: int, body: str, processor: Processor) -> int:
     is_atomic = ".image.atomic." in body
     if processor.is_rdna:
         number = 20 if is_atomic else 77 if processor.family == "gfx10" else 63
-        form, width = number << (17 if processor.family == "gfx12" else 20) | last % 4 << 30, last >> 2
+        shift = 17 if processor.family == "gfx12" else 20
+        form, width = number << shift | last % 4 << 30, last >> 2
     else:
         form, width = (4 << 20 | 4 << 26 if is_atomic else 14 << 20 | 7 << 26), last
     words = (address >> 8 | form << 32, width | last << 14, 0o7654 | kind << 28, last)
@@ -186,13 +187,17 @@ def give_resources(text: str, processor: Processor) -> str:
         bits = make(address, text, processor)
         return "<" + ", ".join(f"i32 {bits >> 32 * i & 0xFFFFFFFF}" for i in range(count)) + ">"
 
+    def replace_operand(found: re.Match[str]) -> str:
+        is_real = found[2] and found[2] not in loaded
+        return found[0] if is_real else f"{found[1]} {constant(found[1])}"
+
     def replace(line: re.Match[str]) -> str:
         kinds = r"<8 x i32>" if ".image." in line[0] else r"<4 x i32>|ptr addrspace\(8\)"
         head, _, arguments = line[0].partition("(")
         data = int(bool(re.search(r"\.store|\.atomic\.(?!buffer)", head)))
         arguments = arguments[:data] + re.sub(
             rf"({kinds}) (?:undef|poison|null|zeroinitializer|(%[-\w.]+))(?=,)",
-            lambda m: m[0] if m[2] and m[2] not in loaded else f"{m[1]} {constant(m[1])}",
+            replace_operand,
             arguments[data:],
         )
         return f"{head}({arguments}"
