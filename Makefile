@@ -10,7 +10,7 @@ export WAVEC_BUILD := $(abspath $(BUILD))
 export PYTHONDONTWRITEBYTECODE := 1
 
 .PHONY: all example install package test-programs test lint corpus bench check-piglit check-corpus \
-        check-threads check-package hardware-test soak fuzz clean
+        check-speed check-threads check-package hardware-test soak fuzz clean
 
 all: $(BUILD)/CMakeCache.txt
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -46,8 +46,13 @@ corpus:
 	@tools/require test
 	bench/make-corpus $(CORPUS)
 
-bench: all corpus
-	bench/score --compiler $(BUILD)/wavec $(CORPUS) bench/triton
+bench: test-programs
+	@tools/require bench
+	bench/run $(BUILD) $(CORPUS)
+
+check-speed: all
+	@tools/require bench
+	bench/count $(BUILD)
 
 check-piglit: all
 	@tools/require test
@@ -74,7 +79,8 @@ hardware-test: all
 
 soak: test-programs
 	$(BUILD)/tests/random-kernels --each 10000 --shrink 3
-	$(BUILD)/tests/arithmetic -
+	$(BUILD)/tests/random-kernels --mcpu cypress,cayman --count 20000 --shrink 3
+	$(BUILD)/tests/arithmetic -mcpu=gfx942 --full
 
 fuzz: all
 	@tools/require test
