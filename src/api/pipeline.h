@@ -10,7 +10,7 @@ typedef struct PipelineRequest {
     Str stop_after, run_pass;
     Str skip_pass; /* only optimizations may be skipped */
     bool time_passes;
-    unsigned threads; /* that compile functions; 0 stands for 1 */
+    unsigned threads;    /* that compile functions; 0 stands for 1 */
     double read_seconds; /* for the table of times */
 } PipelineRequest;
 

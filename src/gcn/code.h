@@ -32,7 +32,7 @@ typedef enum CodeKind {
 
 /* CodeInst.flags */
 enum {
-    CODE_GLUED = 1,    /* nothing may come between it and the instruction before */
+    CODE_GLUED = 1,     /* nothing may come between it and the instruction before */
     CODE_SOFT_WAIT = 2, /* a wait that insert_waits may weaken */
     CODE_SPILL = 4,     /* these two end a move to or from a spill slot */
     CODE_RELOAD = 8

@@ -103,8 +103,7 @@ static Target read_target(const Loader *loader, const Elf64_Ehdr *header) {
                  : abi == OSABI_PAL  ? STR("amdgcn-amd-amdpal")
                  : abi == OSABI_MESA ? STR("amdgcn-mesa-mesa3d")
                                      : STR("amdgcn--");
-    Target target =
-        target_create(loader->context, triple, str_of(processor->name), STR(""));
+    Target target = target_create(loader->context, triple, str_of(processor->name), STR(""));
     if (abi == OSABI_HSA) {
         target.xnack = header->e_flags >> FLAGS_XNACK_SHIFT & ID_ON;
         target.sramecc = header->e_flags >> FLAGS_SRAMECC_SHIFT & ID_ON;

@@ -37,7 +37,8 @@ static uint32_t header(const Reader *reader, uint64_t section, HeaderField field
 }
 
 static Str contents(const Reader *reader, uint32_t section) {
-    return part(reader, reader->file, header(reader, section, OFFSET), header(reader, section, SIZE));
+    return part(reader, reader->file, header(reader, section, OFFSET),
+                header(reader, section, SIZE));
 }
 
 static Str name_at(const Reader *reader, Str names, uint32_t offset) {
@@ -47,8 +48,8 @@ static Str name_at(const Reader *reader, Str names, uint32_t offset) {
 
 static void find_sections(Reader *reader) {
     uint32_t count = number(reader, reader->file, 48, 2);
-    reader->headers =
-        part(reader, reader->file, number(reader, reader->file, 32, 4), (uint64_t)count * SECTION_BYTES);
+    reader->headers = part(reader, reader->file, number(reader, reader->file, 32, 4),
+                           (uint64_t)count * SECTION_BYTES);
     Str section_names = contents(reader, number(reader, reader->file, 50, 2));
     for (uint32_t i = 1; i < count; i++) {
         Str name = name_at(reader, section_names, header(reader, i, NAME));
@@ -138,7 +139,8 @@ R600Object r600_load(Arena *arena, Str file) {
         Symbol symbol = symbol_at(&reader, i);
         if (symbol.type == SYMBOL_FUNCTION && symbol.is_in_text)
             vec_push(arena, &object.programs,
-                     (R600Program){symbol.name, .code = part(&reader, reader.text, symbol.value, symbol.size)});
+                     (R600Program){symbol.name,
+                                   .code = part(&reader, reader.text, symbol.value, symbol.size)});
     }
     if (object.programs.count)
         qsort(object.programs.at, object.programs.count, sizeof(R600Program), by_address);

@@ -1,5 +1,6 @@
 /* The code objects of R600 to Cayman: 32-bit ELF files, with programs and constants in .text. For
- * each program, in their order, the section .AMDGPU.config has pairs of a register and its value. */
+ * each program, in their order, the section .AMDGPU.config has pairs of a register and its value.
+ */
 #ifndef WAVEC_OBJECT_R600_H
 #define WAVEC_OBJECT_R600_H
 

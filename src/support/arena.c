@@ -179,7 +179,8 @@ void *vec_grow(Arena *arena, void *at, uint32_t count, uint32_t *capacity, uint6
                size_t element_size) {
     if (wanted > UINT32_MAX)
         fail_out_of_memory(arena->context);
-    uint64_t size = MIN(MAX(MAX(wanted, element_size <= 16 ? 4 : 2), (uint64_t)*capacity * 2), UINT32_MAX);
+    uint64_t size =
+        MIN(MAX(MAX(wanted, element_size <= 16 ? 4 : 2), (uint64_t)*capacity * 2), UINT32_MAX);
     void *grown = arena_alloc(arena, size * element_size);
     if (count)
         memcpy(grown, at, count * element_size);

@@ -109,11 +109,12 @@ static unsigned arrival_cost(const Scan *scan, uint32_t first, unsigned dwords, 
     return cost;
 }
 
-/* Slots stay where their source is if they can. A tuple gives up after a while, and is scattered. */
+/* Slots stay where their source is if they can. A tuple gives up after a while, and is scattered.
+ */
 static bool take_in_turn(const Scan *scan, Region *region, uint32_t first, unsigned dwords,
                          uint32_t *base) {
     *base = scan->location[first];
-    for (uint32_t left = dwords > 1 ? MOST_PLANNED_SLOTS : region->count; ; left--) {
+    for (uint32_t left = dwords > 1 ? MOST_PLANNED_SLOTS : region->count;; left--) {
         if (arrival_cost(scan, first, dwords, *base, COST_IMPOSSIBLE) < COST_IMPOSSIBLE)
             return true;
         if (!left)
@@ -136,7 +137,8 @@ static void place_arrivals(Scan *scan, uint32_t first, unsigned dwords) {
     if (!region_is_planned(region))
         best_cost = take_in_turn(scan, region, first, dwords, &best) ? 0 : COST_IMPOSSIBLE;
     for (uint32_t base = (uint32_t)align_up(region->first, alignment);
-         region_is_planned(region) && best_cost > good_enough && base + dwords <= region->end; base += alignment) {
+         region_is_planned(region) && best_cost > good_enough && base + dwords <= region->end;
+         base += alignment) {
         unsigned cost = arrival_cost(scan, first, dwords, base, best_cost);
         if (cost < best_cost) {
             best = base;

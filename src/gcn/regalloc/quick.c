@@ -54,10 +54,12 @@ static bool measure_block(Chooser *chooser, const MBlock *block) {
             MOperand operand = inst->operands[k];
             if (operand.kind != OPERAND_TEMP)
                 continue;
-            if ((operand.flags || k < inst->def_count) && !is_plain(chooser->function, inst, operand))
+            if ((operand.flags || k < inst->def_count) &&
+                !is_plain(chooser->function, inst, operand))
                 return false;
             if (k < inst->def_count)
-                chooser->intervals[operand.value] = (Interval){.start = first + i, .end = first + i};
+                chooser->intervals[operand.value] =
+                    (Interval){.start = first + i, .end = first + i};
             else
                 extend(chooser, operand.value, block, first + i);
         }
@@ -153,7 +155,8 @@ static bool hold_lowest(Chooser *chooser, uint32_t temp) {
     uint64_t bases = aligned[class_alignment(function->target, shape->bank, shape->dwords) / 2];
     for (uint32_t word = region->first / 64; word * 64 < region->end; word++) {
         uint64_t runs = chooser->free.words[word];
-        for (unsigned length = 1; length < shape->dwords; length += MIN(length, shape->dwords - length))
+        for (unsigned length = 1; length < shape->dwords;
+             length += MIN(length, shape->dwords - length))
             runs &= runs >> MIN(length, shape->dwords - length);
         if (runs & bases) {
             hold(chooser, temp, word * 64 + trailing_zeros(runs & bases));
@@ -228,7 +231,8 @@ static bool choose_in_block(Chooser *chooser, const MBlock *block) {
     for (uint32_t i = 0; i < block->insts.count; i++) {
         const MInst *inst = block->insts.at[i];
         for (uint32_t k = 0; k < inst->def_count; k++)
-            if (inst->operands[k].kind == OPERAND_TEMP && !choose_result(chooser, inst, k, position))
+            if (inst->operands[k].kind == OPERAND_TEMP &&
+                !choose_result(chooser, inst, k, position))
                 return false;
         release_ended(chooser, position++);
     }

@@ -80,9 +80,11 @@ static void write_edge(Writer *writer, const MBlock *block, uint32_t edge, bool 
     MFunction *function = writer->function;
     for (MInst **phi = block->insts.at; (*phi)->op == M_PHI; phi++) {
         MOperand result = (*phi)->operands[0];
-        for (unsigned k = 0; k < result.dwords && temp_follows_wave(mir_temp(function, result)) == wave; k++)
-            add_move(writer, operand_reg(result.reg + k, 1),
-                     placed(writer, operand_slice(function->target, (*phi)->operands[1 + edge], k, 1)));
+        for (unsigned k = 0;
+             k < result.dwords && temp_follows_wave(mir_temp(function, result)) == wave; k++)
+            add_move(
+                writer, operand_reg(result.reg + k, 1),
+                placed(writer, operand_slice(function->target, (*phi)->operands[1 + edge], k, 1)));
     }
     if (!writer->results.count)
         return;
@@ -102,7 +104,8 @@ static void record_claims(MFunction *function) {
     uint16_t *locations = NEW_RAW(function->scratch, uint16_t, liveness->unit_count);
     for (uint32_t temp = 1; temp < function->temps.count; temp++)
         for (unsigned k = 0; k < function->temps.at[temp].dwords; k++)
-            locations[liveness->first_unit[temp] + k] = (uint16_t)(allocation->quick_regs[temp] + k);
+            locations[liveness->first_unit[temp] + k] =
+                (uint16_t)(allocation->quick_regs[temp] + k);
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         PlacementVec *entry = &allocation->entries[b];
         const U32Vec *in = &liveness->blocks[b].in;
@@ -136,9 +139,11 @@ void quick_assign(MFunction *function) {
     }
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         const MBlock *block = function->blocks.at[b];
-        for (uint32_t edge = 0; block->insts.at[0]->op == M_PHI && edge < block->preds.count; edge++)
+        for (uint32_t edge = 0; block->insts.at[0]->op == M_PHI && edge < block->preds.count;
+             edge++)
             write_edge(&writer, block, edge, false);
-        for (uint32_t edge = 0; block->insts.at[0]->op == M_PHI && edge < block->wave_preds.count; edge++)
+        for (uint32_t edge = 0; block->insts.at[0]->op == M_PHI && edge < block->wave_preds.count;
+             edge++)
             write_edge(&writer, block, edge, true);
     }
 }

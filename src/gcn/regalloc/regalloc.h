@@ -23,7 +23,7 @@ enum {
     REGISTER_CLASSES = CLASS_LANE,
     LOCATION_LIMIT = 0xff00,
     MOST_PLANNED_SLOTS = 1024, /* more are taken in turn, which keeps their placing linear */
-    UNIFIED_GRANULE = 4 /* in a unified file, the AGPRs begin at a multiple of this */
+    UNIFIED_GRANULE = 4        /* in a unified file, the AGPRs begin at a multiple of this */
 };
 
 /* The locations of a class lie in first..end. Of registers, only those in `allowed` are its own. */

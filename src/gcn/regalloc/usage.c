@@ -32,7 +32,8 @@ static void add_pinning_needs(const MFunction *function, const MInst *inst, uint
         if (!(operand.flags & (OPERAND_FIXED | OPERAND_TIED)))
             needs[class] += operand.dwords;
         /* A result that arrives outside its region moves into it. */
-        for (unsigned k = 0; i < inst->def_count && (operand.flags & OPERAND_FIXED) && k < operand.dwords; k++)
+        for (unsigned k = 0;
+             i < inst->def_count && (operand.flags & OPERAND_FIXED) && k < operand.dwords; k++)
             needs[class] += !region_allows(&function->allocation->regions[class], operand.reg + k);
     }
 }

@@ -150,8 +150,7 @@ static void add_values(GraphBuilder *builder, uint32_t node, const MInst *inst) 
 
 static unsigned address_operands(const MInst *inst) {
     const IsaInfo *info = mir_is_pseudo(inst->op) ? NULL : isa_info(inst->op);
-    if (!info || (info->traits & TRAIT_NO_ADDRESS) ||
-        (inst->mods.flags & INST_LDS))
+    if (!info || (info->traits & TRAIT_NO_ADDRESS) || (inst->mods.flags & INST_LDS))
         return 0;
     switch (info->format) {
     case FMT_DS:

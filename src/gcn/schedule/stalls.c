@@ -15,10 +15,10 @@ typedef struct Filler {
     const Graph *graph;
     const uint32_t *old;
     Entry *entries;
-    uint64_t *ready;  /* by place: its predecessors are all placed, and it is not */
-    Demand *highest;  /* the old pressure of each RUN places */
-    Demand borrowed;  /* by the nodes that have gone ahead of `first` */
-    uint32_t first;   /* the first place whose node is not placed */
+    uint64_t *ready; /* by place: its predecessors are all placed, and it is not */
+    Demand *highest; /* the old pressure of each RUN places */
+    Demand borrowed; /* by the nodes that have gone ahead of `first` */
+    uint32_t first;  /* the first place whose node is not placed */
     uint32_t now, pipes[PIPE_COUNT];
 } Filler;
 
@@ -71,7 +71,8 @@ static void advance(Filler *filler) {
     while (++filler->first < graph->count &&
            filler->entries[filler->old[filler->first]].blocks == UINT32_MAX) {
         Demand gain = graph->nodes[filler->old[filler->first]].gain;
-        filler->borrowed = demand_sum(filler->borrowed, (Demand){{-gain.dwords[0], -gain.dwords[1]}});
+        filler->borrowed =
+            demand_sum(filler->borrowed, (Demand){{-gain.dwords[0], -gain.dwords[1]}});
     }
 }
 
@@ -82,10 +83,12 @@ static bool fill(Filler *filler, Arena *work, Demand budget) {
     const uint32_t *succs = schedule_successors(graph, work, first_succ);
     for (uint32_t place = 0; place < graph->count; place++) {
         const Node *node = &graph->nodes[filler->old[place]];
-        filler->entries[filler->old[place]] = (Entry){place, node[1].first_pred - node->first_pred, 0};
+        filler->entries[filler->old[place]] =
+            (Entry){place, node[1].first_pred - node->first_pred, 0};
         if (node[1].first_pred == node->first_pred)
             bitset_add(filler->ready, place);
-        filler->highest[place / RUN] = demand_max(filler->highest[place / RUN], graph->pressure[place]);
+        filler->highest[place / RUN] =
+            demand_max(filler->highest[place / RUN], graph->pressure[place]);
     }
     bool changed = false;
     for (uint32_t place = 0; place < graph->count; place++) {
@@ -110,7 +113,8 @@ void schedule_stalls(Graph *graph, Arena *work, Demand budget) {
                      .ready = NEW_ARRAY(work, uint64_t, bitset_words(graph->count)),
                      .highest = NEW_ARRAY(work, Demand, graph->count / RUN + 1)};
     if (fill(&filler, work, budget)) {
-        /* What is borrowed is an estimate, since the nodes that free registers may be passed first. */
+        /* What is borrowed is an estimate, since the nodes that free registers may be passed first.
+         */
         schedule_measure(graph, work);
         if (!demand_fits(graph->peak, (Demand){{1, 1}}, demand_sum(most, (Demand){{4, 2}})))
             memcpy(graph->order, filler.old, size);

@@ -24,7 +24,8 @@ static Timing pseudo_timing(const MInst *inst, uint32_t flags, const Latencies *
 }
 
 static Timing access_timing(const MInst *inst, uint32_t flags, unsigned any, uint16_t latency) {
-    unsigned classes = any | (flags & ISA_LOADS ? any << 1 : 0) | (flags & ISA_STORES ? any << 2 : 0);
+    unsigned classes =
+        any | (flags & ISA_LOADS ? any << 1 : 0) | (flags & ISA_STORES ? any << 2 : 0);
     return (Timing){(uint16_t)classes, inst->def_count ? latency : 1, .slots = 1};
 }
 
@@ -59,7 +60,8 @@ Timing schedule_timing(const MFunction *function, const MInst *inst, uint32_t fl
         return (Timing){IS_ALU | IS_TRANSCENDENTAL, latencies->transcendental + 1,
                         .slots = latencies->transcendental};
     const MOperand *last = inst->def_count ? &inst->operands[inst->def_count - 1] : NULL;
-    bool to_scalar = last && last->kind == OPERAND_TEMP && mir_temp(function, *last)->bank == BANK_SGPR;
+    bool to_scalar =
+        last && last->kind == OPERAND_TEMP && mir_temp(function, *last)->bank == BANK_SGPR;
     return (Timing){IS_ALU | IS_VECTOR_ALU, to_scalar ? latencies->to_scalar : latencies->vector,
                     .slots = 1};
 }

@@ -191,16 +191,17 @@ static Inst *mask_by_condition(Builder *builder, Inst *select, Inst **spread) {
     uint32_t side = ir_is_const(ir_arg(select, 1), 0) ? 2 : 1;
     Inst *value = ir_arg(select, side);
     const Target *target = builder->function->target;
-    if (test->uses < 2 || !ir_is_divergent(test) || ir_is_divergent(value) || value->op == OP_CONST ||
-        !ir_is_const(ir_arg(select, 3 - side), 0) || target_has(target, FEATURE_TWO_CONSTANT_BUS) ||
-        target_has(target, FEATURE_VLIW))
+    if (test->uses < 2 || !ir_is_divergent(test) || ir_is_divergent(value) ||
+        value->op == OP_CONST || !ir_is_const(ir_arg(select, 3 - side), 0) ||
+        target_has(target, FEATURE_TWO_CONSTANT_BUS) || target_has(target, FEATURE_VLIW))
         return NULL;
     Inst *kept = ir_const(builder->function, &type_i32, side == 1 ? UINT32_MAX : 0);
     if (*spread && ir_arg(*spread, 0) == test && ir_arg(*spread, 1) == kept) {
         ir_unlink(*spread);
         ir_insert(select->block, select, *spread);
     } else {
-        *spread = build_select(builder, test, kept, ir_const(builder->function, &type_i32, side == 1 ? 0 : UINT32_MAX));
+        *spread = build_select(builder, test, kept,
+                               ir_const(builder->function, &type_i32, side == 1 ? 0 : UINT32_MAX));
     }
     return build_binary(builder, OP_AND, *spread, value);
 }
@@ -233,7 +234,8 @@ static Inst *combine_dword(Builder *builder, Inst *inst, Inst **spread) {
     case OP_SBFE:
         return signed_load(inst);
     case OP_SELECT:
-        return (value = mask_by_bit(builder, inst)) ? value : mask_by_condition(builder, inst, spread);
+        return (value = mask_by_bit(builder, inst)) ? value
+                                                    : mask_by_condition(builder, inst, spread);
     default:
         return NULL;
     }

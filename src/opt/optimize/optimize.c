@@ -128,7 +128,8 @@ void optimize(Function *function) {
         optimize_branches(function);
         optimize_simplify(function);
     }
-    bool gathered = has_scalar_unit && function->blocks.count > 1 && optimize_gather_arguments(function);
+    bool gathered =
+        has_scalar_unit && function->blocks.count > 1 && optimize_gather_arguments(function);
     optimize_merge_accesses(function);
     optimize_combine(function);
     optimize_placement(function, gathered);

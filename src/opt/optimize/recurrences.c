@@ -34,7 +34,8 @@ static bool is_outside(const Loop *loop, const Inst *value) {
 
 static void find_counters(Reducer *reducer, const Loop *loop) {
     for_each_phi (phi, loop->header) {
-        Inst *step = phi->type == &type_i32 ? match_other_operand(ir_arg(phi, 1), OP_ADD, phi) : NULL;
+        Inst *step =
+            phi->type == &type_i32 ? match_other_operand(ir_arg(phi, 1), OP_ADD, phi) : NULL;
         if (step && is_outside(loop, step))
             reducer->values[phi->id] = (Linear){loop, ir_arg(phi, 0), step, .size = 1};
     }
@@ -96,7 +97,8 @@ static Linear build_parts(Reducer *reducer, Builder *builder, const Loop *loop, 
     else if (op == OP_ADD || op == OP_SUB)
         linear->step = build_binary(builder, op, a.step, b.step);
     else
-        linear->step = build_binary(builder, op, a.loop ? a.step : b.step, a.loop ? b.start : a.start);
+        linear->step =
+            build_binary(builder, op, a.loop ? a.step : b.step, a.loop ? b.start : a.start);
     return *linear;
 }
 

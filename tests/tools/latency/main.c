@@ -45,6 +45,7 @@ int main(int count, char **words) {
     wavec_options_free(options);
     qsort(times, ROUNDS, sizeof *times, compare);
     if (status == WAVEC_OK)
-        printf("%.1f microseconds for each call (the median of %d rounds)\n", times[ROUNDS / 2], ROUNDS);
+        printf("%.1f microseconds for each call (the median of %d rounds)\n", times[ROUNDS / 2],
+               ROUNDS);
     return status;
 }
