@@ -175,6 +175,8 @@ struct Function {
     FloatMode mode;
     uint32_t max_workgroup_size;
     uint32_t workgroup_size[3]; /* required, or 0 */
+
+    uint32_t kernarg_bytes; /* of a kernel's arguments, hidden ones included; set by the ABI */
 };
 
 typedef struct Location {

@@ -62,3 +62,20 @@ define amdgpu_kernel void @flat_argument(ptr %out) {
   store i16 %v, ptr %out
   ret void
 }
+
+; A load past the end of the arguments does not join the others in the first block.
+; RUN: %run past_arguments --grid 1 --block 1 print:u32:1 u32:1 | grep -x 'arg0: 3'
+define amdgpu_kernel void @past_arguments(ptr addrspace(1) %out, i32 %version) {
+entry:
+  %newer = icmp eq i32 %version, 7
+  br i1 %newer, label %read, label %done
+read:
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %far = getelementptr i8, ptr addrspace(4) %hidden, i64 4096
+  %v = load i32, ptr addrspace(4) %far
+  br label %done
+done:
+  %r = phi i32 [%v, %read], [3, %entry]
+  store i32 %r, ptr addrspace(1) %out
+  ret void
+}

@@ -60,6 +60,7 @@ static void lay_out(Function *function, KernargLayout *layout) {
     layout->bytes = (uint32_t)align_up(
         layout->hidden_bytes ? layout->hidden_offset + layout->hidden_bytes : base + explicit_bytes,
         4);
+    function->kernarg_bytes = layout->bytes;
     if (layout->hidden_bytes)
         layout->align = MAX(layout->align, hidden_align);
 }

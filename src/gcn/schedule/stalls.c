@@ -68,8 +68,9 @@ static void issue(Filler *filler, uint32_t index, const uint32_t *succs) {
 
 static void advance(Filler *filler) {
     const Graph *graph = filler->graph;
-    while (++filler->first < graph->count &&
-           filler->entries[filler->old[filler->first]].blocks == UINT32_MAX) {
+    for (filler->first++; filler->first < graph->count; filler->first++) {
+        if (filler->entries[filler->old[filler->first]].blocks != UINT32_MAX)
+            break;
         Demand gain = graph->nodes[filler->old[filler->first]].gain;
         filler->borrowed =
             demand_sum(filler->borrowed, (Demand){{-gain.dwords[0], -gain.dwords[1]}});

@@ -109,7 +109,9 @@ bool optimize_gather_arguments(Function *function) {
             if (!base || base != segment)
                 continue;
             dwords += optimize_dwords(inst);
-            if (block != entry)
+            /* A load past the end may fault, so it stays behind its condition. */
+            uint32_t bytes = function->kernarg_bytes;
+            if (block != entry && offset < bytes && inst->mem->size <= bytes - offset)
                 vec_push(function->scratch, &later, inst);
         }
     }
