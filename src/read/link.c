@@ -77,6 +77,24 @@ static void narrow_visibility(Global *global, const Entity *other) {
     global->is_dso_local |= global->linkage != LINKAGE_EXTERN_WEAK;
 }
 
+static uint32_t alignment_of(const Global *variable) {
+    return variable->align ? variable->align : variable->type->align;
+}
+
+/* What another input needs of a name holds too, unless a true definition settles it. */
+static void meet_needs(Global *global, const Entity *entity) {
+    const Global *other = &entity->global;
+    if (global->linkage == LINKAGE_LINKONCE && other->linkage == LINKAGE_WEAK &&
+        !entity->reader->is_library)
+        global->linkage = LINKAGE_WEAK;
+    if (global->kind != GLOBAL_VARIABLE || other->kind != GLOBAL_VARIABLE ||
+        (!global->is_declaration && global->linkage != LINKAGE_COMMON))
+        return;
+    global->is_constant &= other->is_constant;
+    if (alignment_of(other) > alignment_of(global))
+        global->align = alignment_of(other);
+}
+
 static void resolve_names(Reader *readers, uint32_t count) {
     StrMap *symbols = &readers->linker->symbols;
     for (Reader *reader = readers; reader < readers + count; reader++) {
@@ -96,6 +114,7 @@ static void resolve_names(Reader *readers, uint32_t count) {
             Entity *chosen = str_map_get(symbols, entity->global.name);
             entity->symbol->global = &chosen->global;
             narrow_visibility(&chosen->global, entity);
+            meet_needs(&chosen->global, entity);
         }
     }
 }

@@ -130,6 +130,17 @@ static void remember(Forwarder *forwarder, const Content *content) {
     now->at[now->count++] = arena_copy(forwarder->function->scratch, content, sizeof *content);
 }
 
+/* A load whose !range or !align fails is only poison, which a later load need not share. */
+static Inst *reuse(const Content *known, const Inst *load) {
+    Inst *value = known->value;
+    if (value == known->access) {
+        value->high_zeros = MIN(value->high_zeros, load->high_zeros);
+        value->sign_bits = MIN(value->sign_bits, load->sign_bits);
+        value->low_zeros = MIN(value->low_zeros, load->low_zeros);
+    }
+    return value;
+}
+
 Inst *forwarder_see(Forwarder *forwarder, Inst *inst) {
     Contents *now = forwarder->now;
     if (!is_plain(inst)) {
@@ -148,7 +159,7 @@ Inst *forwarder_see(Forwarder *forwarder, Inst *inst) {
                    known->place.offset == content.place.offset &&
                    known->value->type == inst->type &&
                    known->access->mem->space == inst->mem->space) {
-            return known->value;
+            return reuse(known, inst);
         }
     }
     now->count = inst->op == OP_STORE ? kept : now->count;

@@ -24,6 +24,7 @@ typedef struct Unroller {
     Inst **values;           /* by value of the loop: in this iteration */
     uint32_t *inner_uses;    /* likewise */
     Block **copies;          /* by block, likewise */
+    uint32_t *stays;         /* by block: the iterations in which it is known not to leave */
     /* The current loop. */
     Block *header, *latch;
     uint32_t entry; /* the header's predecessor from outside */
@@ -47,6 +48,7 @@ static bool add_to_body(Unroller *u, Block *block) {
     if (block->index >= u->block_count || u->is_changed[block->index])
         return false;
     u->header_of[block->index] = u->header;
+    u->stays[block->index] = 0;
     vec_push(u->function->scratch, &u->body, block);
     for (const Inst *inst = block->first; inst && u->size <= LARGEST_BODY; inst = inst->next)
         u->size += 1 + inst->arg_count / 4;
@@ -128,6 +130,7 @@ static bool try_iteration(Unroller *u, Trial *trial) {
         u->exit = early_taken_successor(block->last, condition);
         if (!holds(u, block->succs.at[u->exit]))
             return true;
+        u->stays[block->index]++;
         trial->is_counted |= !holds(u, block->succs.at[!u->exit]);
     }
     return false;
@@ -140,8 +143,11 @@ static uint32_t count_repeats(Unroller *u) {
     InstVec next = {0};
     for (uint32_t repeats = 0; repeats < MOST_ITERATIONS && *u->budget >= u->size; repeats++) {
         begin_iteration(u, !repeats, &next);
-        if (try_iteration(u, &trial))
-            return repeats * u->size <= *u->budget ? repeats : UINT32_MAX;
+        if (try_iteration(u, &trial)) {
+            /* The copies lack this exit, so none of them may need it. */
+            bool is_exact = u->stays[u->exiting->index] == repeats;
+            return is_exact && repeats * u->size <= *u->budget ? repeats : UINT32_MAX;
+        }
         uint32_t limit = request & FLAG_UNROLL ? ON_REQUEST
                          : trial.indexes_array ? WITH_ARRAYS
                                                : SMALL;
@@ -265,7 +271,8 @@ bool early_unroll(Function *function, uint32_t *budget) {
                   NEW_ARRAY(scratch, bool, count),
                   NEW_RAW(scratch, Inst *, function->value_count),
                   NEW_RAW(scratch, uint32_t, function->value_count),
-                  .copies = NEW_RAW(scratch, Block *, count)};
+                  .copies = NEW_RAW(scratch, Block *, count),
+                  .stays = NEW_RAW(scratch, uint32_t, count)};
     bool changed = false;
     for (uint32_t i = count; i--;) {
         uint32_t repeats = find_loop(&u, function->blocks.at[i]) ? count_repeats(&u) : UINT32_MAX;
