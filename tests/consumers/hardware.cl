@@ -5,7 +5,7 @@
 // RUN:   -o %t/gfx90a/piglit/reverse.bc
 // RUN: check() { %python %root/tests/python/run_hardware.py %t "$@"; }
 
-// RUN: WAVEC_HSA_RUNTIME=%t/none.so check | grep -x 'hardware-test: skipped, as .* not installed'
+// RUN: WAVEC_HSA_RUNTIME=%t/none.so check | grep -x 'hardware-test: skipped, as .* not load: .*'
 // RUN: export WAVEC_HSA_RUNTIME=$WAVEC_BUILD/tests/libmock-hsa.so
 // RUN: check | grep -x 'hardware-test: skipped, as the ROCm runtime finds no GPU'
 

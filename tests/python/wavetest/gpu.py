@@ -60,7 +60,7 @@ class Device:
         try:
             self.library = ctypes.CDLL(os.environ.get("WAVEC_HSA_RUNTIME", default))
         except OSError as error:
-            raise Unavailable("the ROCm runtime is not installed") from error
+            raise Unavailable(f"the ROCm runtime does not load: {error}") from error
         agents = [] if self.library.hsa_init() else self.handles("iterate_agents")
         gpus = [a for a in agents if self.number("agent", a, AGENT_DEVICE) == DEVICE_GPU]
         if not gpus:
