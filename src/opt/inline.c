@@ -341,11 +341,23 @@ static void visit_globals(Walk *walk, bool transforms) {
     }
 }
 
+/* The attribute speaks of the function's own atomics, and not of those that are inlined into it. */
+static void mark_unsafe_atomics(Function *function) {
+    const Str *value = attribute_find(function->attributes, "amdgpu-unsafe-fp-atomics");
+    if (!value || !str_is(*value, "true"))
+        return;
+    for_each_block (block, function)
+        for_each_inst (inst, block)
+            if (inst->op == OP_ATOMIC && type_scalar(inst->type)->kind != KIND_INT)
+                inst->mem->flags |= MEM_NO_FINE_GRAINED | MEM_IGNORE_DENORMALS;
+}
+
 /* A library chooses among processors by constants, and the other branches may not compile; so they
  * go even at -O0. */
 static void survey_function(Walk *walk, Function *function) {
     Summary *summary = &walk->summaries[function->global->index];
     function->scratch = walk->scratch;
+    mark_unsafe_atomics(function);
     walk->has_shaders |= function_is_shader(function);
     walk->has_imports |= function->global->is_imported;
     if (function->global->is_imported)

@@ -115,8 +115,8 @@ typedef struct OldIntrinsic {
 
 static const OldIntrinsic old_intrinsics[] = {
     {"AMDGPU.abs", 1, "(llvm.abs a false)"},
-    {"AMDGPU.barrier.global", 0, "(llvm.amdgcn.s.barrier)"},
-    {"AMDGPU.barrier.local", 0, "(llvm.amdgcn.s.barrier)"},
+    {"AMDGPU.barrier.global", 0, NULL},
+    {"AMDGPU.barrier.local", 0, NULL},
     {"AMDGPU.bfe.i32", 3, "(llvm.amdgcn.sbfe a b c)"},
     {"AMDGPU.bfe.u32", 3, "(llvm.amdgcn.ubfe a b c)"},
     {"AMDGPU.bfi", 3, "(or (and a b) (and (xor a 0xffffffff) c))"},
@@ -288,6 +288,16 @@ static Inst *upgrade_typed_store(Reader *reader, const CallSite *site) {
                         count, args);
 }
 
+/* It ordered memory too, which s_barrier does not on later processors. */
+static Inst *upgrade_barrier(Reader *reader) {
+    MemAccess fence = {.ordering = ORDER_RELEASE, .scope = SCOPE_WORKGROUP};
+    reader_memory(reader, OP_FENCE, &type_void, 0, NULL, &fence);
+    Inst *barrier = reader_build(reader, OP_BARRIER, &type_void, 0, (Inst *[]){NULL});
+    fence.ordering = ORDER_ACQUIRE;
+    reader_memory(reader, OP_FENCE, &type_void, 0, NULL, &fence);
+    return barrier;
+}
+
 Inst *older_call_intrinsic(Reader *reader, unsigned row, CallSite *site) {
     const OldIntrinsic *old = &old_intrinsics[row - 1];
     if (old->count != site->count && row < COUNT_OF(old_intrinsics) &&
@@ -296,9 +306,10 @@ Inst *older_call_intrinsic(Reader *reader, unsigned row, CallSite *site) {
     if (old->count != site->count)
         intrinsic_reject(reader, site);
     const char *formula = old->formula;
-    Inst *value = formula ? evaluate(reader, site, &formula)
-                          : (strcmp(old->name, "SI.export") ? upgrade_typed_store
-                                                            : upgrade_export)(reader, site);
+    Inst *value = formula                          ? evaluate(reader, site, &formula)
+                  : !old->count                    ? upgrade_barrier(reader)
+                  : strcmp(old->name, "SI.export") ? upgrade_typed_store(reader, site)
+                                                   : upgrade_export(reader, site);
     if (value->type != site->type)
         intrinsic_reject(reader, site);
     annotation_apply(reader, &site->attributes->result, value);

@@ -31,11 +31,6 @@ static bool is_data_share(const MemAccess *mem) {
     return mem->space == SPACE_LOCAL || mem->space == SPACE_REGION;
 }
 
-static bool allows_unsafe_atomics(const Function *function) {
-    const Str *value = attribute_find(function->attributes, "amdgpu-unsafe-fp-atomics");
-    return value && str_is(*value, "true");
-}
-
 /* Fine-grained and remote memory take only the atomics that the bus has. */
 static bool reaches_memory(const Function *function, const MemAccess *mem) {
     if ((mem->flags & MEM_NO_FINE_GRAINED) || target_has(function->target, FEATURE_VLIW))
@@ -60,7 +55,7 @@ static bool has_rare_atomic(const Function *function, const MemAccess *mem, bool
                   : target_has(target, FEATURE_GLOBAL_INSTS) ? row->global
                   : target_has(target, FEATURE_ADDR64)       ? row->buffer
                                                              : row->flat;
-    if (!isa_has(target, op) || !(reaches_memory(function, mem) || allows_unsafe_atomics(function)))
+    if (!isa_has(target, op) || !reaches_memory(function, mem))
         return false;
     if (mem->atomic != ATOMIC_FADD)
         return true;
@@ -68,8 +63,7 @@ static bool has_rare_atomic(const Function *function, const MemAccess *mem, bool
         return false;
     /* The float add flushes denormals on the processors that have no flat form of it. */
     return mem->format != KIND_FLOAT || isa_has(target, FLAT_ATOMIC_ADD_F32) ||
-           function->mode.flush_f32 || (mem->flags & MEM_IGNORE_DENORMALS) ||
-           allows_unsafe_atomics(function);
+           function->mode.flush_f32 || (mem->flags & MEM_IGNORE_DENORMALS);
 }
 
 static bool has_atomic(const Function *function, const MemAccess *mem, bool result_used) {

@@ -50,14 +50,16 @@ static unsigned space_of(const Inference *inference, const Inst *value) {
 
 /* Whether the bits were loaded from constant memory, which only the host writes. A structure that
  * is copied from there comes in dwords. */
-static bool is_from_constant_memory(const Inst *value) {
+static bool is_from_constant_memory(const Inst *value, unsigned depth) {
     enum { DEEPEST = 6 };
-    for (unsigned depth = 0; depth < DEEPEST && value->op != OP_LOAD; depth++) {
+    for (; depth < DEEPEST && value->op != OP_LOAD; depth++) {
         bool is_pair = value->op == OP_AGGREGATE && value->arg_count == 2;
         if (!is_pair && value->op != OP_INTTOPTR && value->op != OP_BITCAST &&
             value->op != OP_EXTRACT_ELEMENT && value->op != OP_EXTRACT_VALUE)
             return false;
-        value = ir_arg(value, is_pair); /* the upper half tells the space */
+        if (is_pair && !is_from_constant_memory(ir_arg(value, 1), depth + 1))
+            return false;
+        value = ir_arg(value, 0);
     }
     return value->op == OP_LOAD && value->mem->space == SPACE_CONSTANT;
 }
@@ -69,7 +71,7 @@ static unsigned derive_space(const Inference *inference, const Inst *inst) {
                          space == SPACE_PRIVATE;
         return is_usable ? space + 1 : MIXED;
     }
-    if (is_from_constant_memory(inst))
+    if (is_from_constant_memory(inst, 0))
         return SPACE_GLOBAL + 1;
     if (first_pointer_arg(inst) == inst->arg_count ||
         (inst->op == OP_PTRADD && ir_arg(inst, 0)->op == OP_CONST))

@@ -288,7 +288,7 @@ static Inst *lower(Legalizer *l, Inst *source) {
 /* Ranges and alignments that the source states, of a value that nothing else shares. */
 static void inherit_facts(const Inst *source, Inst *value) {
     if (value->op != source->op || value->type->bits != source->type->bits ||
-        !op_is(source->op, OPF_IMPURE | OPF_OPAQUE | OPF_ABI | OPF_DIVERGENT) ||
+        !op_is(source->op, OPF_IMPURE | OPF_ABI) ||
         (source->op == OP_PHI && value->block != source->block))
         return;
     value->high_zeros = MAX(value->high_zeros, source->high_zeros);

@@ -190,8 +190,14 @@ static void join(Merger *merger, const Group *group, Member *members, uint32_t c
     for (uint32_t i = 0; i < count; i++)
         parts[i] = extract(&builder, whole, members[i].inst,
                            (uint32_t)(members[i].offset - members->offset));
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        /* Loads of one place may share a value, but not the !range or !align of one of them. */
+        Inst *load = members[i].inst;
+        if ((i && members[i - 1].offset == members[i].offset) ||
+            (i + 1 < count && members[i + 1].offset == members[i].offset))
+            load->high_zeros = load->sign_bits = load->low_zeros = 0;
         replace_load(&members[i], parts[i]);
+    }
 }
 
 static uint32_t widest_access(const Merger *merger, const Group *group, uint32_t align) {

@@ -45,13 +45,19 @@ static Inst *simplify_phi(Inst *phi) {
     return phi;
 }
 
+/* A load whose !range or !align fails is only poison, which a later load need not share. */
+static bool promises_more(const Inst *a, const Inst *b) {
+    return a->high_zeros > b->high_zeros || a->sign_bits > MAX(b->sign_bits, 1) ||
+           a->low_zeros > b->low_zeros;
+}
+
 static Inst *number_load(Sweep *sweep, Inst *load) {
     uint64_t key = (uint64_t)ir_arg(load, 0)->id << 32 | load->mem->size << 1 |
                    !!(load->mem->flags & MEM_SIGN_EXTEND);
     void **slot = word_map_slot(sweep->builder.function->scratch, &sweep->invariant_loads, key);
     Inst *earlier = *slot;
     if (earlier && earlier->type == load->type && earlier->mem->space == load->mem->space &&
-        block_dominates(earlier->block, load->block))
+        block_dominates(earlier->block, load->block) && !promises_more(earlier, load))
         return earlier;
     return *slot = load;
 }
