@@ -51,7 +51,7 @@ static void gather_results(Function *function) {
     }
 }
 
-static bool leaves_divergent_loop(const Inst *value, const Block *use) {
+bool shape_leaves_divergent_loop(const Inst *value, const Block *use) {
     const Loop *loop = value->block ? value->block->loop : NULL;
     for (; !loop_contains(loop, use); loop = loop->parent)
         if (loop->divergent_exit)
@@ -70,7 +70,7 @@ static void add_loop_exits(Function *function) {
         for_each_inst (inst, block) {
             for (uint32_t i = 0; i < inst->arg_count; i++) {
                 Inst *arg = ir_arg(inst, i);
-                if (arg->op == OP_LOOP_EXIT || !leaves_divergent_loop(arg, block))
+                if (arg->op == OP_LOOP_EXIT || !shape_leaves_divergent_loop(arg, block))
                     continue;
                 if (!exits[arg->id]) {
                     exits[arg->id] = ir_new(function, OP_LOOP_EXIT, arg->type, 1, &arg);

@@ -14,4 +14,8 @@ void shape_order(Function *function);
 /* A new block that holds a jump, on the edge that is to->preds[pred]. */
 Block *shape_split_edge(Function *function, Block *to, uint32_t pred);
 
+/* Whether lanes may have different copies of the value at this use, even if it is uniform where it
+ * is made. Needs uniformity. */
+bool shape_leaves_divergent_loop(const Inst *value, const Block *use);
+
 #endif

@@ -12,7 +12,8 @@ objects = $(patsubst %.c,$(OUT)/objects/%.o,$(wildcard $(1)))
 SUPPORT := $(call objects,src/support/*.c)
 READER := $(call objects,src/read/*.c $(filter-out %/configure.c,$(wildcard src/ir/*.c)))
 LOADER := $(call objects,src/api/objects.c src/api/result.c src/api/run.c src/emu/*.c \
-                         src/emu/*/*.c src/isa/*.c src/object/*.c $(BUILD)/generated/isa/*.c)
+                         src/emu/*/*.c src/isa/*.c src/isa/*/*.c src/object/*.c \
+                         $(BUILD)/generated/isa/*.c)
 
 $(OUT)/text: tests/fuzz/reader.c $(READER) $(SUPPORT)
 	$(LINK)

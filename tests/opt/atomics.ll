@@ -98,3 +98,19 @@ count:
 end:
   ret void
 }
+
+; A counter is uniform in its loop, but not after lanes have left at different times: 1 + 2 + 3 + 4.
+; RUN: %run after_loop --grid 4 --block 4 print:u32:1 | grep -x 'arg0: 10'
+define amdgpu_kernel void @after_loop(ptr addrspace(1) %sum) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %i, %id
+  br i1 %again, label %loop, label %done
+done:
+  %old = atomicrmw add ptr addrspace(1) %sum, i32 %next syncscope("agent") monotonic
+  ret void
+}

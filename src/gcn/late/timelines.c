@@ -70,11 +70,11 @@ void timelines_retire_one(Timelines *timelines, Timeline time, unsigned count) {
         timelines->busy &= ~(1U << time);
 }
 
-/* An access that is complete has been translated too. */
+/* An access that is complete has been translated too. A flat one has a half in LDS. */
 static void retire_sources(Timelines *timelines, Wait wait) {
     if (!(timelines->busy & 1U << TIME_SCALAR))
         timelines_retire_one(timelines, TIME_SCALAR_SOURCES, 0);
-    if (timelines->busy & (1U << TIME_STORE | 1U << TIME_ANY_VECTOR))
+    if (timelines->busy & (1U << TIME_STORE | 1U << TIME_ANY_VECTOR | 1U << TIME_ANY_LDS))
         return;
     timelines_retire_one(timelines, TIME_VECTOR_SOURCES,
                          timelines->busy & 1U << TIME_VECTOR ? wait.counts[COUNTER_LOAD] : 0);

@@ -4,6 +4,7 @@
 #include "opt/expand/expand.h"
 #include "opt/optimize/optimize.h"
 #include "opt/passes.h"
+#include "opt/shape.h"
 
 /* The operation that combines the old value with the operand, or OP_COUNT. */
 static Op combiner_of(const MemAccess *mem) {
@@ -72,11 +73,16 @@ void optimize_atomics(Function *function) {
     /* The bits that legalization derived know nothing of loops that lanes leave at different times.
      */
     analyze_uniformity(function);
-    while (atomics.count) {
-        Inst *atomic = vec_pop(&atomics);
-        if (is_reducible(atomic))
-            reduce(function, atomic);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < atomics.count; i++) {
+        Inst *atomic = atomics.at[i];
+        if (is_reducible(atomic) &&
+            !shape_leaves_divergent_loop(ir_arg(atomic, 0), atomic->block) &&
+            !shape_leaves_divergent_loop(ir_arg(atomic, 1), atomic->block))
+            atomics.at[kept++] = atomic;
     }
+    while (kept)
+        reduce(function, atomics.at[--kept]);
     shape_cfg(function);
     analyze_uniformity(function);
 }
