@@ -37,13 +37,14 @@ static unsigned in_flight(const State *state) {
     return waited;
 }
 
-/* The scalar ALU does wait for the vector ALU's writes, and then for all of their kind. */
+/* The scalar ALU does wait for a write of the vector ALU. That says nothing of the others, since
+ * the register may be watched on another path only. */
 static unsigned read_operand(State *state, IsaOperand operand, bool is_vector) {
     unsigned waited = 0;
     for_each_sgpr (reg, operand) {
         for (unsigned set = FROM_SALU; set < SETS; set++) {
             if (bitset_has(state->sets[set], reg) && !is_vector && set != FROM_SALU)
-                complete(state, fields[set]);
+                bitset_remove(state->sets[set], reg);
             else if (bitset_has(state->sets[set], reg))
                 waited |= fields[set];
         }
