@@ -18,4 +18,7 @@ Block *shape_split_edge(Function *function, Block *to, uint32_t pred);
  * is made. Needs uniformity. */
 bool shape_leaves_divergent_loop(const Inst *value, const Block *use);
 
+/* Appends the block's only successor, which has no other predecessor, and leaves that one empty. */
+void shape_absorb_follower(Block *block);
+
 #endif

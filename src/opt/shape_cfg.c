@@ -313,3 +313,19 @@ void shape_cfg(Function *function) {
         order_blocks(function);
     } while (open_endless_loops(function));
 }
+
+void shape_absorb_follower(Block *block) {
+    Block *next = block->succs.at[0];
+    for_each_phi (phi, next)
+        ir_replace(phi, ir_arg(phi, 0));
+    ir_remove(block->last);
+    while (next->first) {
+        Inst *inst = next->first;
+        ir_unlink(inst);
+        ir_insert(block, NULL, inst);
+    }
+    for (uint32_t i = 0; i < next->succs.count; i++)
+        next->succs.at[i]->preds.at[ir_pred_index(next, i)] = block;
+    block->succs = next->succs;
+    next->succs = next->preds = (BlockVec){0};
+}

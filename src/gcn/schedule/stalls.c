@@ -117,7 +117,8 @@ void schedule_stalls(Graph *graph, Arena *work, Demand budget) {
         /* What is borrowed is an estimate, since the nodes that free registers may be passed first.
          */
         schedule_measure(graph, work);
-        if (!demand_fits(graph->peak, (Demand){{1, 1}}, demand_sum(most, (Demand){{4, 2}})))
+        if (graph->peak.dwords[DEMAND_SCALAR] > most.dwords[DEMAND_SCALAR] + 3 ||
+            graph->peak.dwords[DEMAND_VECTOR] > most.dwords[DEMAND_VECTOR] + 1)
             memcpy(graph->order, filler.old, size);
     }
     arena_reset(work);

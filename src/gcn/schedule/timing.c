@@ -17,10 +17,9 @@ static Timing pseudo_timing(const MInst *inst, uint32_t flags, const Latencies *
     if ((flags & ISA_LOADS) && inst->def_count)
         return (Timing){IS_MEMORY | IS_MEMORY_READ, latencies->memory, .slots = 1};
     /* Most copies of temporaries give no instruction. */
-    bool is_copy = inst->op == M_COPY || inst->op == M_CONCAT || inst->op == M_SPLIT;
-    if (is_copy && inst->op != M_COPY)
+    if (inst->op == M_CONCAT || inst->op == M_SPLIT)
         return (Timing){0};
-    return (Timing){.latency = is_copy ? latencies->vector : 1, .slots = 1};
+    return (Timing){.latency = inst->op == M_COPY ? latencies->vector : 1, .slots = 1};
 }
 
 static Timing access_timing(const MInst *inst, uint32_t flags, unsigned any, uint16_t latency) {

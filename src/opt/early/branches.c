@@ -3,6 +3,7 @@
 #include "ir/cfg.h"
 #include "opt/early/early.h"
 #include "opt/expand/expand.h"
+#include "opt/shape.h"
 
 enum { MOST_EDGES = 64 };
 
@@ -51,22 +52,6 @@ static void bypass(Function *function, Block *block, uint32_t pred, uint32_t suc
 
 /* ---- Straight lines and empty blocks ---- */
 
-static void absorb_follower(Block *block) {
-    Block *next = block->succs.at[0];
-    for_each_phi (phi, next)
-        ir_replace(phi, ir_arg(phi, 0));
-    ir_remove(block->last);
-    while (next->first) {
-        Inst *inst = next->first;
-        ir_unlink(inst);
-        ir_insert(block, NULL, inst);
-    }
-    for (uint32_t i = 0; i < next->succs.count; i++)
-        next->succs.at[i]->preds.at[ir_pred_index(next, i)] = block;
-    block->succs = next->succs;
-    next->succs = next->preds = (BlockVec){0};
-}
-
 static bool has_few_edges(const Block *block) {
     for (uint32_t i = 0; block->succs.count <= MOST_EDGES && i < block->succs.count; i++)
         if (block->succs.at[i]->preds.count > MOST_EDGES)
@@ -98,7 +83,7 @@ static bool join_lines(Function *function) {
         while (block->succs.count == 1 && block->last->op == OP_JUMP &&
                block->succs.at[0]->preds.count == 1 && block->succs.at[0] != block &&
                has_few_edges(block->succs.at[0])) {
-            absorb_follower(block);
+            shape_absorb_follower(block);
             changed = true;
         }
     }

@@ -94,17 +94,7 @@ static Block *sole_follower(const Block *block) {
 }
 
 static void absorb(Function *function, Block *block, Block *next) {
-    for_each_phi (phi, next)
-        ir_replace(phi, ir_arg(phi, 0));
-    move_body(next, block);
-    Inst *terminator = next->last;
-    ir_unlink(terminator);
-    ir_remove(block->last);
-    ir_insert(block, NULL, terminator);
-    for (uint32_t i = 0; i < next->succs.count; i++)
-        next->succs.at[i]->preds.at[ir_pred_index(next, i)] = block;
-    block->succs = next->succs;
-    next->succs = (BlockVec){0};
+    shape_absorb_follower(block);
     abandon(function, next);
 }
 
