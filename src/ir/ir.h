@@ -250,14 +250,17 @@ struct Block {
     uint32_t pred_guesses[2]; /* ir_pred_index's own */
     /* From ir/cfg.h */
     Block *dominator;
-    uint32_t dominator_depth;
     uint32_t tree_begin, tree_end; /* its subtree, in a preorder of the dominator tree */
     Loop *loop;                    /* the innermost */
+    Block *edge_room[2][2];        /* where `preds` and `succs` start out */
 };
 
+/* The body may add blocks. A counter of its own lets the cache misses of several blocks overlap. */
 #define for_each_block(b, function)                                                                \
-    for (Block *b = (function)->blocks.count ? (function)->blocks.at[0] : NULL; b;                 \
-         b = b->index + 1 < (function)->blocks.count ? (function)->blocks.at[b->index + 1] : NULL)
+    for (uint32_t b##_place = 0, b##_once = 1; b##_once; b##_once = 0)                             \
+        for (Block * b;                                                                            \
+             b##_place < (function)->blocks.count && (b = (function)->blocks.at[b##_place], true); \
+             b##_place++)
 /* The body may remove or replace `inst` itself, and insert before it. */
 #define for_each_inst(inst, block) for (Inst *inst = (block)->first; inst; inst = inst->next)
 #define for_each_inst_reverse(inst, block) for (Inst *inst = (block)->last; inst; inst = inst->prev)
@@ -329,12 +332,16 @@ void ir_remove_dead(Function *function);
 
 /* ---- Blocks. None of these keeps the order, dominators or loops up to date ---- */
 
+/* Makes an empty block that is in no function. */
+void ir_init_block(Block *block);
 Block *ir_new_block(Function *function);
 Inst *ir_first_non_phi(const Block *block);
 /* The caller gives the phis of `to` their new argument. */
 void ir_add_edge(Function *function, Block *from, Block *to);
 /* The place in to->preds of the edge that is from->succs[succ]. */
 uint32_t ir_pred_index(const Block *from, uint32_t succ);
+/* Puts a block that has `to` as a successor in the place of another predecessor. */
+void ir_set_pred(Block *to, uint32_t index, Block *pred);
 /* Drops the edge and its phi arguments; the last predecessor of the target takes its place. */
 void ir_remove_edge(Block *from, uint32_t succ);
 /* A new block on the edge, holding a jump. */

@@ -269,6 +269,8 @@ static void order_blocks(Function *function) {
 /* Where some lanes return and others never do, each endless loop gets an exit that is not taken.
  * Then every block leads to the return, which comes last. Says whether it added one. */
 static bool open_endless_loops(Function *function) {
+    if (!function->loops.count)
+        return false;
     bool returns = false;
     for_each_block (block, function)
         returns |= !block->succs.count;
@@ -324,8 +326,8 @@ void shape_absorb_follower(Block *block) {
         ir_unlink(inst);
         ir_insert(block, NULL, inst);
     }
-    for (uint32_t i = 0; i < next->succs.count; i++)
-        next->succs.at[i]->preds.at[ir_pred_index(next, i)] = block;
     block->succs = next->succs;
+    for (uint32_t i = 0; i < next->succs.count; i++)
+        ir_set_pred(next->succs.at[i], ir_pred_index(next, i), block);
     next->succs = next->preds = (BlockVec){0};
 }

@@ -82,8 +82,16 @@ static void parse_more_operands(Parser *p, InstVec *args) {
 }
 
 static Block *block_of(Parser *p, Symbol *label) {
-    if (!label->block)
-        label->block = NEW(p->reader->arena, Block);
+    enum { LARGEST_BATCH = 512 };
+    if (label->block)
+        return label->block;
+    if (!p->spare_block_count) {
+        p->spare_block_count = MIN(p->reader->function->blocks.count / 4 + 1, LARGEST_BATCH);
+        p->spare_blocks = NEW_RAW(p->reader->arena, Block, p->spare_block_count);
+    }
+    p->spare_block_count--;
+    label->block = p->spare_blocks++;
+    ir_init_block(label->block);
     return label->block;
 }
 
@@ -621,7 +629,7 @@ void parse_body(Parser *p, Function *function, const Token *names) {
     reader_begin_function(reader, function);
     p->values = p->labels = (SymbolTable){.arena = reader->local};
     p->compounds = (StrMap){0};
-    p->next_number = 0;
+    p->next_number = p->spare_block_count = 0;
     for (uint32_t i = 0; i < function->type->count; i++)
         define_value(p, names[i], function->params[i]);
     lexer_expect(lexer, '{');

@@ -6,6 +6,7 @@
 static inline Symbol *new_symbol(SymbolTable *table, const Token *name) {
     Symbol *symbol = NEW_RAW(table->arena, Symbol, 1);
     *symbol = (Symbol){.mention = *name, .next = table->all};
+    table->undefined++;
     return table->all = symbol;
 }
 
@@ -38,12 +39,13 @@ Symbol *parser_define(Parser *p, SymbolTable *table, const Token *name) {
     if (symbol->is_defined)
         reject_name(p, name, "is defined twice");
     symbol->is_defined = true;
+    table->undefined--;
     return symbol;
 }
 
 void parser_check_defined(Parser *p, const SymbolTable *table) {
     const Symbol *first = NULL;
-    for (const Symbol *symbol = table->all; symbol; symbol = symbol->next)
+    for (const Symbol *symbol = table->all; symbol && table->undefined; symbol = symbol->next)
         first = symbol->is_defined ? first : symbol;
     if (first)
         reject_name(p, &first->mention, "is not defined");
@@ -347,7 +349,7 @@ Constant *parser_global(Parser *p, const Token *name, const Type *type) {
     if (!symbol->is_defined && p->reader->function) {
         if (!str_starts_with(name->text, "llvm."))
             reject_name(p, name, "is not defined");
-        symbol->is_defined = true;
+        parser_define(p, &p->globals, name);
         constant->kind = CONSTANT_INTRINSIC;
         constant->type = reader_pointer_type(p->reader, SPACE_FLAT);
         constant->intrinsic = intrinsic_create(p->reader, name->text);

@@ -29,6 +29,7 @@ typedef struct SymbolTable {
     VEC(Symbol *) by_number; /* while the numbers come nearly in order; */
     WordMap numbered;        /* the others */
     Symbol *all;             /* the latest first */
+    uint32_t undefined;      /* how many of them parser_define has not seen */
 } SymbolTable;
 
 /* Where a group in braces starts, and the lexer after it. */
@@ -61,6 +62,8 @@ typedef struct Parser {
     SymbolTable types, groups, globals, nodes;
     SymbolTable values, labels; /* of the current function */
     StrMap compounds;           /* likewise: its aggregates and expressions, by their text */
+    Block *spare_blocks;        /* likewise: they are made in batches, to lie close together */
+    uint32_t spare_block_count;
     uint64_t next_number;
 } Parser;
 

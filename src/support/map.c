@@ -1,11 +1,18 @@
+/* The table holds only hashes and indices, so that more of it fits the cache. Recent entries, which
+ * are asked for most, lie together. */
 #include "support/map.h"
 
-/* A word entry has `text` = "". A string entry's key is its hash above its length. */
+/* A string entry's key is its hash above its length. */
 struct MapEntry {
     uint64_t key;
     const char *text;
     void *value;
 };
+
+typedef struct MapSlot {
+    uint32_t hash;
+    uint32_t entry; /* plus 1; 0 if the slot is empty */
+} MapSlot;
 
 uint64_t hash_bytes(const void *data, size_t size) {
     const unsigned char *bytes = data;
@@ -21,15 +28,25 @@ uint64_t hash_bytes(const void *data, size_t size) {
     return hash_mix(hash, tail);
 }
 
-static inline MapEntry *probe(const WordMap *map, uint64_t key, Str text) {
-    uint32_t mask = map->capacity - 1;
-    for (uint32_t i = (uint32_t)hash_mix(key >> 32, key) & mask;; i = (i + 1) & mask) {
-        MapEntry *entry = &map->entries[i];
-        if (!entry->text)
-            return entry;
-        if (entry->key == key && (!text.length || !memcmp(entry->text, text.at, text.length)))
-            return entry;
+static inline uint32_t hash_key(uint64_t key) {
+    return (uint32_t)hash_mix(key >> 32, key);
+}
+
+static inline MapSlot *probe(const WordMap *map, uint64_t key, Str text) {
+    uint32_t mask = map->capacity - 1, hash = hash_key(key);
+    for (uint32_t i = hash & mask;; i = (i + 1) & mask) {
+        MapSlot *slot = &map->slots[i];
+        if (!slot->entry)
+            return slot;
+        const MapEntry *entry = &map->entries[slot->entry - 1];
+        if (slot->hash == hash && entry->key == key &&
+            (!text.length || !memcmp(entry->text, text.at, text.length)))
+            return slot;
     }
+}
+
+static uint32_t most_entries(const WordMap *map) {
+    return map->capacity / 4 * 3;
 }
 
 static void grow(Arena *arena, WordMap *map) {
@@ -37,27 +54,35 @@ static void grow(Arena *arena, WordMap *map) {
     if (old.capacity > UINT32_MAX / 4)
         fail_out_of_memory(arena->context);
     map->capacity = old.capacity ? old.capacity * 2 : 16;
-    map->entries = NEW_ARRAY(arena, MapEntry, map->capacity);
+    map->slots = NEW_ARRAY(arena, MapSlot, map->capacity);
+    map->entries = NEW_RAW(arena, MapEntry, most_entries(map));
+    if (old.count)
+        memcpy(map->entries, old.entries, old.count * sizeof(MapEntry));
     uint32_t mask = map->capacity - 1;
     for (uint32_t i = 0; i < old.capacity; i++) {
-        if (!old.entries[i].text)
+        if (!old.slots[i].entry)
             continue;
-        uint32_t at = (uint32_t)hash_mix(old.entries[i].key >> 32, old.entries[i].key) & mask;
-        while (map->entries[at].text)
+        uint32_t at = old.slots[i].hash & mask;
+        while (map->slots[at].entry)
             at = (at + 1) & mask;
-        map->entries[at] = old.entries[i];
+        map->slots[at] = old.slots[i];
     }
 }
 
+static inline void *get(const WordMap *map, uint64_t key, Str text) {
+    uint32_t entry = probe(map, key, text)->entry;
+    return entry ? map->entries[entry - 1].value : NULL;
+}
+
 static inline void **slot(Arena *arena, WordMap *map, uint64_t key, Str text) {
-    if (map->count >= map->capacity / 4 * 3)
+    if (map->count >= most_entries(map))
         grow(arena, map);
-    MapEntry *entry = probe(map, key, text);
-    if (!entry->text) {
-        *entry = (MapEntry){key, text.length ? text.at : "", NULL};
-        map->count++;
+    MapSlot *found = probe(map, key, text);
+    if (!found->entry) {
+        map->entries[map->count++] = (MapEntry){key, text.at, NULL};
+        *found = (MapSlot){hash_key(key), map->count};
     }
-    return &entry->value;
+    return &map->entries[found->entry - 1].value;
 }
 
 static uint64_t string_key(Str text) {
@@ -65,11 +90,11 @@ static uint64_t string_key(Str text) {
 }
 
 void *word_map_get(const WordMap *map, uint64_t key) {
-    return map->count ? probe(map, key, (Str){0})->value : NULL;
+    return map->count ? get(map, key, (Str){0}) : NULL;
 }
 
 void *str_map_get(const StrMap *map, Str key) {
-    return map->table.count ? probe(&map->table, string_key(key), key)->value : NULL;
+    return map->table.count ? get(&map->table, string_key(key), key) : NULL;
 }
 
 void **word_map_slot(Arena *arena, WordMap *map, uint64_t key) {

@@ -14,8 +14,9 @@ uint64_t hash_bytes(const void *data, size_t size);
 
 typedef struct MapEntry MapEntry;
 typedef struct WordMap {
-    MapEntry *entries;
-    uint32_t count, capacity;
+    MapEntry *entries; /* in the order of their insertion */
+    struct MapSlot *slots;
+    uint32_t count, capacity; /* of entries; of slots */
 } WordMap;
 typedef struct StrMap {
     WordMap table;
