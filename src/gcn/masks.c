@@ -103,6 +103,13 @@ static bool is_removable(const Target *target, const CodeVec *code, uint32_t ind
 
 typedef VEC(Effect) EffectVec;
 
+typedef struct Sweep {
+    MFunction *function;
+    EffectVec effects; /* of the blocks in hand */
+    uint32_t *first;   /* by block, in `effects` */
+    Scalars *live_in;  /* by block */
+} Sweep;
+
 static void summarize(MFunction *function, MBlock *block, EffectVec *effects) {
     bool open = false;
     for (uint32_t i = 0; i < block->code.count; i++) {
@@ -121,12 +128,12 @@ static void summarize(MFunction *function, MBlock *block, EffectVec *effects) {
 }
 
 /* From the end of a block to its start. With `remove`, dead instructions become ISA_INVALID. */
-static Scalars walk_back(const MBlock *block, const Effect *effects, const uint32_t *first,
-                         const Scalars *live_in, bool remove) {
+static Scalars walk_back(const Sweep *sweep, const MBlock *block, bool remove) {
+    const Effect *effects = sweep->effects.at;
     Scalars live = {0, 0};
     for (uint32_t i = 0; i < block->wave_succs.count; i++)
-        live = either(live, live_in[block->wave_succs.at[i]->index]);
-    for (uint32_t i = first[block->index + 1]; i-- > first[block->index];) {
+        live = either(live, sweep->live_in[block->wave_succs.at[i]->index]);
+    for (uint32_t i = sweep->first[block->index + 1]; i-- > sweep->first[block->index];) {
         if (!effects[i].removable || overlap(live, effects[i].writes))
             live = either(without(live, effects[i].writes), effects[i].reads);
         else if (remove)
@@ -147,28 +154,39 @@ static void drop_removed(CodeVec *code) {
     code->count = kept;
 }
 
-void masks_remove_dead(MFunction *function) {
-    uint32_t count = function->blocks.count;
-    uint32_t *first = NEW_ARRAY(function->scratch, uint32_t, count + 1);
-    Scalars *live_in = NEW_ARRAY(function->scratch, Scalars, count);
-    EffectVec effects = {0};
-    for (uint32_t b = 0; b < count; b++) {
-        summarize(function, function->blocks.at[b], &effects);
-        first[b + 1] = effects.count;
+/* The blocks from `begin` to `end`, which hold whole loops. All later ones are done. */
+static void clean_stretch(Sweep *sweep, uint32_t begin, uint32_t end) {
+    MBlock **blocks = sweep->function->blocks.at;
+    sweep->effects.count = sweep->first[begin] = 0;
+    for (uint32_t b = begin; b < end; b++) {
+        summarize(sweep->function, blocks[b], &sweep->effects);
+        sweep->first[b + 1] = sweep->effects.count;
     }
-    for (bool changed = true; changed;) {
+    for (bool changed = blocks[begin]->loop != NULL; changed;) {
         changed = false;
-        for (uint32_t b = count; b--;) {
-            const MBlock *block = function->blocks.at[b];
-            Scalars live = walk_back(block, effects.at, first, live_in, false);
-            changed |= block->loop && block->loop->header == block &&
-                       overlap(without(live, live_in[b]), live);
-            live_in[b] = live;
+        for (uint32_t b = end; b-- > begin;) {
+            Scalars live = walk_back(sweep, blocks[b], false);
+            changed |= blocks[b]->loop->header == blocks[b] &&
+                       overlap(without(live, sweep->live_in[b]), live);
+            sweep->live_in[b] = live;
         }
     }
-    for (uint32_t b = 0; b < count; b++) {
-        walk_back(function->blocks.at[b], effects.at, first, live_in, true);
-        drop_removed(&function->blocks.at[b]->code);
+    for (uint32_t b = end; b-- > begin;) {
+        sweep->live_in[b] = walk_back(sweep, blocks[b], true);
+        drop_removed(&blocks[b]->code);
+    }
+}
+
+void masks_remove_dead(MFunction *function) {
+    uint32_t count = function->blocks.count;
+    Sweep sweep = {function, .first = NEW_RAW(function->scratch, uint32_t, count + 1),
+                   .live_in = NEW_ARRAY(function->scratch, Scalars, count)};
+    for (uint32_t end = count, begin; end; end = begin) {
+        const MLoop *loop = function->blocks.at[end - 1]->loop;
+        while (loop && loop->parent)
+            loop = loop->parent;
+        begin = loop ? loop->header->index : end - 1;
+        clean_stretch(&sweep, begin, end);
     }
 }
 

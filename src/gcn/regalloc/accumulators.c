@@ -115,9 +115,9 @@ static void visit_insts(Mover *mover, void (*visit)(Mover *, const MBlock *, MIn
 static void measure_webs(Mover *mover, const MBlock *block) {
     const MFunction *function = mover->function;
     const Liveness *liveness = function->liveness;
-    const U32Vec *in = &liveness->blocks[block->index].in;
+    const LiveSet *in = liveness->blocks[block->index].in[0];
     for (uint32_t i = 0, temp = 1; i < in->count; i++) {
-        while (liveness->first_unit[temp + 1] <= in->at[i])
+        while (liveness->first_unit[temp + 1] <= in->units[i])
             temp++;
         Web *web = web_of(mover, (MOperand){.kind = OPERAND_TEMP, .value = temp});
         if (web)

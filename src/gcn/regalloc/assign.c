@@ -9,8 +9,8 @@
 
 /* The units of one graph at the end of a block. An idle block may list more than are live. */
 typedef struct Exit {
-    const Placement *first;
-    uint32_t count;
+    const LiveSet *set;
+    const uint16_t *locations;
 } Exit;
 
 typedef struct Assigner {
@@ -18,7 +18,8 @@ typedef struct Assigner {
     Allocation *allocation;
     const uint32_t *deaths; /* after the next group */
     const uint32_t *group, *group_end;
-    Exit *exits; /* for each block, of the lane graph and of the wave graph */
+    Exit *exits;                 /* for each block, of the lane graph and of the wave graph */
+    const uint16_t *recalled[2]; /* the exits that the scan's locations still agree with */
     MInstVec insts;
     U32Vec displaced;
 } Assigner;
@@ -352,8 +353,12 @@ static void assign_inst(Assigner *assigner, MInst *inst) {
 /* Sets the locations that the units of one graph have at the end of a block. */
 static void recall_exit(Assigner *assigner, const MBlock *block, bool wave) {
     const Exit *exit = &assigner->exits[2 * block->index + wave];
-    for (const Placement *at = exit->first; at < exit->first + exit->count; at++)
-        assigner->scan.location[at->unit] = at->location;
+    if (exit->locations == assigner->recalled[wave])
+        return;
+    assigner->recalled[wave] = exit->locations;
+    uint16_t *locations = assigner->scan.location;
+    for (uint32_t i = 0; i < exit->set->count; i++)
+        locations[exit->set->units[i]] = exit->locations[i];
 }
 
 static MOperand phi_source(const Scan *scan, const MInst *phi, uint32_t edge, unsigned dword) {
@@ -372,20 +377,25 @@ static void place_phis(Assigner *assigner, const MBlock *block, uint32_t phis, b
     }
 }
 
+static void place_graph_live_in(Assigner *assigner, const MBlock *block, bool wave) {
+    Scan *scan = &assigner->scan;
+    bool is_join = (wave ? &block->wave_preds : &block->preds)->count != 1;
+    for_each_live (unit, scan->liveness->blocks[block->index].in[wave]) {
+        if (!is_join)
+            scan_occupy(scan, *unit, scan->location[*unit]);
+        else if (is_available(scan, scan->plan->location[*unit], *unit))
+            settle(scan, *unit, scan->plan->location[*unit]);
+        else
+            vec_push(scan->function->scratch, &assigner->displaced, *unit);
+    }
+}
+
 static void place_live_in(Assigner *assigner, const MBlock *block, uint32_t phis) {
     Scan *scan = &assigner->scan;
-    const U32Vec *in = &scan->liveness->blocks[block->index].in;
     U32Vec *displaced = &assigner->displaced;
     displaced->count = 0;
-    for (uint32_t i = 0; i < in->count; i++) {
-        uint32_t unit = in->at[i], planned = scan->plan->location[unit];
-        if (class_preds(scan->liveness->unit_class[unit], block)->count == 1)
-            scan_occupy(scan, unit, scan->location[unit]);
-        else if (is_available(scan, planned, unit))
-            settle(scan, unit, planned);
-        else
-            vec_push(scan->function->scratch, displaced, unit);
-    }
+    place_graph_live_in(assigner, block, false);
+    place_graph_live_in(assigner, block, true);
     place_phis(assigner, block, phis, true);
     uint32_t left = 0;
     for (uint32_t i = 0; i < displaced->count; i++) {
@@ -410,11 +420,15 @@ static void recall_entry(Assigner *assigner, const MBlock *block) {
 static void record_entry(Assigner *assigner, const MBlock *block, uint32_t phis) {
     const Scan *scan = &assigner->scan;
     Arena *arena = scan->function->arena;
-    const U32Vec *in = &scan->liveness->blocks[block->index].in;
+    const LiveBlock *live = &scan->liveness->blocks[block->index];
     PlacementVec *entry = &assigner->allocation->entries[block->index];
-    vec_reserve(arena, entry, in->count + phis);
-    for (uint32_t i = 0; i < in->count; i++)
-        entry->at[entry->count++] = (Placement){in->at[i], scan->location[in->at[i]]};
+    uint32_t dwords = 0;
+    for (uint32_t i = 0; i < phis; i++)
+        dwords += block->insts.at[i]->operands[0].dwords;
+    vec_reserve(arena, entry, live_in_count(live) + dwords);
+    for (unsigned wave = 0; wave < 2; wave++)
+        for_each_live (unit, live->in[wave])
+            entry->at[entry->count++] = (Placement){*unit, scan->location[*unit]};
     for (uint32_t i = 0; i < phis; i++) {
         MOperand result = block->insts.at[i]->operands[0];
         uint32_t first = live_unit(scan->liveness, result);
@@ -440,22 +454,16 @@ static void enter_block(Assigner *assigner, const MBlock *block, uint32_t phis) 
         record_entry(assigner, block, phis);
 }
 
-static void leave_block(Assigner *assigner, const MBlock *block) {
+static void leave_graph(Assigner *assigner, const MBlock *block, bool wave) {
     Scan *scan = &assigner->scan;
-    const U32Vec out = scan->liveness->blocks[block->index].out;
-    Placement *first = NEW_RAW(scan->function->scratch, Placement, out.count + 1);
-    Placement *lane_end = first, *wave_first = first + out.count;
-    for (uint32_t i = 0; i < out.count; i++) {
-        Placement placement = {out.at[i], scan->location[out.at[i]]};
-        bool wave = class_follows_wave(scan->liveness->unit_class[placement.unit]);
-        wave_first -= wave;
-        *(wave ? wave_first : lane_end) = placement;
-        lane_end += !wave;
-        scan->owner[placement.location] = 0;
+    const LiveSet *out = scan->liveness->blocks[block->index].out[wave];
+    uint16_t *locations = NEW_RAW(scan->function->scratch, uint16_t, out->count + 1);
+    for (uint32_t i = 0; i < out->count; i++) {
+        locations[i] = scan->location[out->units[i]];
+        scan->owner[locations[i]] = 0;
     }
-    uint32_t lanes = (uint32_t)(lane_end - first);
-    assigner->exits[2 * block->index] = (Exit){first, lanes};
-    assigner->exits[2 * block->index + 1] = (Exit){wave_first, out.count - lanes};
+    assigner->exits[2 * block->index + wave] = (Exit){out, locations};
+    assigner->recalled[wave] = locations;
 }
 
 static void pass_idle_block(Assigner *assigner, const MBlock *block) {
@@ -486,26 +494,22 @@ static void assign_block(Assigner *assigner, MBlock *block) {
     }
     scan->position += POSITIONS_PER_INST;
     block_replace_insts(scan->function, block, phis, &assigner->insts);
-    leave_block(assigner, block);
+    if (!block->wave_only)
+        leave_graph(assigner, block, false);
+    leave_graph(assigner, block, true);
 }
 
 /* Units that share a location need one move at most. `owner` marks the locations that are done. */
-static void reconcile_live_in(Scan *scan, const PlacementVec *entry, uint32_t count, bool wave) {
+static void reconcile_live_in(Scan *scan, const Placement *entry, uint32_t count) {
     uint32_t same = 0;
-    while (same < count &&
-           (scan->location[entry->at[same].unit] == entry->at[same].location ||
-            class_follows_wave(scan->liveness->unit_class[entry->at[same].unit]) != wave))
+    while (same < count && scan->location[entry[same].unit] == entry[same].location)
         same++;
     for (unsigned pass = 0; pass < 3 && same < count; pass++) {
         for (uint32_t i = 0; i < count; i++) {
-            Placement placement = entry->at[i];
-            uint32_t from = scan->location[placement.unit],
-                     *done = &scan->owner[placement.location];
-            if (class_follows_wave(scan->liveness->unit_class[placement.unit]) != wave)
-                continue;
+            uint32_t from = scan->location[entry[i].unit], *done = &scan->owner[entry[i].location];
             if (pass == 1 && !*done)
-                scan_add_move(scan, placement.location, from);
-            *done = pass == 0 ? *done || from == placement.location : pass == 1;
+                scan_add_move(scan, entry[i].location, from);
+            *done = pass == 0 ? *done || from == entry[i].location : pass == 1;
         }
     }
 }
@@ -515,9 +519,11 @@ static void reconcile_edge(Assigner *assigner, const MBlock *block, uint32_t edg
     MFunction *function = scan->function;
     MBlock *pred = (wave ? &block->wave_preds : &block->preds)->at[edge];
     const PlacementVec *entry = &assigner->allocation->entries[block->index];
-    uint32_t at = scan->liveness->blocks[block->index].in.count;
+    const LiveBlock *live = &scan->liveness->blocks[block->index];
+    uint32_t at = live_in_count(live);
     recall_exit(assigner, pred, wave);
-    reconcile_live_in(scan, entry, at, wave);
+    if (at)
+        reconcile_live_in(scan, entry->at + (wave ? live->in[0]->count : 0), live->in[wave]->count);
     for (uint32_t i = 0; at < entry->count; i++) {
         const MInst *phi = block->insts.at[i];
         bool follows = class_follows_wave(operand_class(function, phi->operands[0])) == wave;
@@ -540,10 +546,8 @@ static void reconcile_edge(Assigner *assigner, const MBlock *block, uint32_t edg
 /* Marks the locations that a successor needs from the end of its only predecessor. */
 static void mark_live_in(Assigner *assigner, const MBlock *block, bool wave, uint32_t mark) {
     Scan *scan = &assigner->scan;
-    const U32Vec *in = &scan->liveness->blocks[block->index].in;
-    for (uint32_t i = 0; i < in->count; i++)
-        if (class_follows_wave(scan->liveness->unit_class[in->at[i]]) == wave)
-            scan->owner[scan->location[in->at[i]]] = mark;
+    for_each_live (unit, scan->liveness->blocks[block->index].in[wave])
+        scan->owner[scan->location[*unit]] = mark;
 }
 
 /* Whether the moves of one graph that make up a side of a branch can run before the branch. */

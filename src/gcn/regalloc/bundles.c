@@ -29,7 +29,9 @@ typedef struct Ranger {
     const Liveness *liveness;
     uint32_t *heads; /* by unit: its segments */
     uint32_t position, block_start;
-    uint32_t lane_end; /* of the last block that has lanes */
+    /* Of the last block of the lane graph, and of the wave graph. */
+    uint32_t ends[2];
+    const LiveSet *last_out[2];
     AffinityVec affinities[PRIORITY_TIED + 1];
 
     uint32_t last_half;  /* the last result of an instruction that VOPD can take */
@@ -263,19 +265,24 @@ static void range_phi(Ranger *ranger, const MBlock *block, const MInst *phi) {
                          phi->operands[i + 1]);
 }
 
+/* A unit that was live at the end of the graph's last block goes on in the same segment. */
+static void resume_segments(Ranger *ranger, const LiveSet *in, bool wave) {
+    if (in == ranger->last_out[wave])
+        return;
+    for_each_live (unit, in)
+        if (head_segment(ranger, *unit)->end != ranger->ends[wave])
+            open_segment(ranger, *unit, ranger->position, ranger->position);
+}
+
 static void range_block(Ranger *ranger, const MBlock *block) {
     const LiveBlock *live = &ranger->liveness->blocks[block->index];
-    uint32_t start = ranger->position, phis = block_phi_count(block);
-    ranger->block_start = start;
+    uint32_t phis = block_phi_count(block);
+    ranger->block_start = ranger->position;
     bool pairs = target_has(ranger->function->target, FEATURE_VOPD) &&
                  ranger->function->target->wave_size == 32;
     bool replays = target_has(ranger->function->target, FEATURE_XNACK);
-    for (uint32_t i = 0; i < live->in.count; i++) {
-        uint32_t unit = live->in.at[i];
-        bool follows_wave = class_follows_wave(ranger->liveness->unit_class[unit]);
-        if (head_segment(ranger, unit)->end != (follows_wave ? start : ranger->lane_end))
-            open_segment(ranger, unit, start, start);
-    }
+    for (unsigned wave = block->wave_only; wave < 2; wave++)
+        resume_segments(ranger, live->in[wave], wave);
     for (uint32_t i = 0; i < phis; i++)
         range_phi(ranger, block, block->insts.at[i]);
     for (uint32_t i = phis; i < block->insts.count; i++) {
@@ -293,10 +300,12 @@ static void range_block(Ranger *ranger, const MBlock *block) {
             ranger->clause = NULL;
     }
     ranger->position += POSITIONS_PER_INST;
-    for (uint32_t i = 0; i < live->out.count; i++)
-        head_segment(ranger, live->out.at[i])->end = ranger->position;
-    if (!block->wave_only)
-        ranger->lane_end = ranger->position;
+    for (unsigned wave = block->wave_only; wave < 2; wave++) {
+        for_each_live (unit, live->out[wave])
+            head_segment(ranger, *unit)->end = ranger->position;
+        ranger->ends[wave] = ranger->position;
+        ranger->last_out[wave] = live->out[wave];
+    }
 }
 
 Bundle *plan_find_bundle(const Plan *plan, uint32_t temp, int *offset) {

@@ -210,7 +210,7 @@ static void check_edge(const Checker *checker, const MBlock *succ, bool wave) {
     const PlacementVec *entry = &checker->allocation->entries[succ->index];
     uint32_t edge = block_edge_index(wave ? &succ->wave_preds : &succ->preds, checker->block);
     uint32_t at = 0;
-    for (; at < liveness->blocks[succ->index].in.count; at++)
+    for (; at < live_in_count(&liveness->blocks[succ->index]); at++)
         if (class_follows_wave(liveness->unit_class[entry->at[at].unit]) == wave)
             expect(checker, entry->at[at].location, checker->values[entry->at[at].unit],
                    "a successor expects another value");

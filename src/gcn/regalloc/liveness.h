@@ -8,9 +8,16 @@ typedef struct Pressure {
     uint32_t dwords[BANK_COUNT];
 } Pressure;
 
+/* In ascending order. It never changes, and neighbours that have the same units share one. */
+typedef struct LiveSet {
+    uint32_t count;
+    uint32_t units[];
+} LiveSet;
+
+/* Each pair has the units that follow the lane graph, and then those that follow the wave graph. */
 typedef struct LiveBlock {
-    U32Vec in;  /* the units that are live before the phis, so without their results */
-    U32Vec out; /* the units that are live at the end, with the sources of successors' phis */
+    const LiveSet *in[2];       /* live before the phis, so without their results */
+    const LiveSet *out[2];      /* live at the end, with the sources of successors' phis */
     Pressure entry, exit, peak; /* `entry` is after the phis; all zero in a mere edge */
 } LiveBlock;
 
@@ -21,6 +28,14 @@ typedef struct Liveness {
     LiveBlock *blocks; /* by index */
     uint8_t *marks;    /* by unit; all zero between calls */
 } Liveness;
+
+#define for_each_live(unit, set)                                                                   \
+    for (const uint32_t *unit = (set)->units, *unit##_end = unit + (set)->count;                   \
+         unit < unit##_end; unit++)
+
+static inline uint32_t live_in_count(const LiveBlock *live) {
+    return live->in[0]->count + live->in[1]->count;
+}
 
 /* An OPERAND_TEMP stands for this unit and the operand.dwords - 1 after it. */
 static inline uint32_t live_unit(const Liveness *liveness, MOperand operand) {

@@ -24,18 +24,18 @@ static void take_from_phis(NextUses *uses, const MBlock *succ, uint32_t edge, ui
 
 static void take_from_successors(NextUses *uses, const MBlock *block) {
     const Liveness *liveness = uses->function->liveness;
-    const U32Vec *out = &liveness->blocks[block->index].out;
+    const LiveSet *out = next_use_out(uses, block);
     const MBlockVec *succs = class_follows_wave(uses->class) ? &block->wave_succs : &block->succs;
     for (uint32_t i = 0; i < out->count; i++)
-        uses->at[out->at[i]] = USE_FAR;
+        uses->at[out->units[i]] = USE_FAR;
     for (uint32_t s = 0; s < succs->count; s++) {
         const MBlock *succ = succs->at[s];
-        const U32Vec *in = &liveness->blocks[succ->index].in;
+        const LiveSet *in = next_use_in(uses, succ);
         bool leaves_loop = block->loop && succ->index > block->loop->last->index;
         uint32_t base = block->insts.count + (leaves_loop ? USE_AFTER_LOOP : 0);
         for (uint32_t i = 0; i < in->count && uses->at_entry[succ->index]; i++)
-            if (liveness->unit_class[in->at[i]] == uses->class)
-                lower_to(&uses->at[in->at[i]], base, uses->at_entry[succ->index][i]);
+            if (liveness->unit_class[in->units[i]] == uses->class)
+                lower_to(&uses->at[in->units[i]], base, uses->at_entry[succ->index][i]);
         if (succ->insts.at[0]->op == M_PHI)
             take_from_phis(uses, succ, block_edge_index(class_preds(uses->class, succ), block),
                            base);
@@ -77,20 +77,20 @@ void next_use_pass(NextUses *uses, const MInst *inst) {
 }
 
 void next_use_leave(NextUses *uses, const MBlock *block) {
-    const U32Vec *out = &uses->function->liveness->blocks[block->index].out;
+    const LiveSet *out = next_use_out(uses, block);
     for (uint32_t i = 0; i < out->count; i++)
-        uses->at[out->at[i]] = USE_NEVER;
+        uses->at[out->units[i]] = USE_NEVER;
 }
 
 static void record_entry(NextUses *uses, const MBlock *block) {
     const Liveness *liveness = uses->function->liveness;
-    const U32Vec *in = &liveness->blocks[block->index].in;
+    const LiveSet *in = next_use_in(uses, block);
     uint32_t **distances = &uses->at_entry[block->index];
     if (!*distances)
         *distances = NEW_RAW(uses->function->scratch, uint32_t, in->count + 1);
     for (uint32_t i = 0; i < in->count; i++) {
-        (*distances)[i] = uses->at[in->at[i]];
-        uses->at[in->at[i]] = USE_NEVER;
+        (*distances)[i] = uses->at[in->units[i]];
+        uses->at[in->units[i]] = USE_NEVER;
     }
     for (uint32_t i = 0; block->insts.at[i]->op == M_PHI; i++) {
         MOperand result = block->insts.at[i]->operands[0];

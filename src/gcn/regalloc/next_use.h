@@ -23,6 +23,15 @@ static inline bool next_use_tracks(const NextUses *uses, MOperand operand) {
     return operand.kind == OPERAND_TEMP && operand_class(uses->function, operand) == uses->class;
 }
 
+/* The live units of the graph that the class follows. */
+static inline const LiveSet *next_use_in(const NextUses *uses, const MBlock *block) {
+    return uses->function->liveness->blocks[block->index].in[class_follows_wave(uses->class)];
+}
+
+static inline const LiveSet *next_use_out(const NextUses *uses, const MBlock *block) {
+    return uses->function->liveness->blocks[block->index].out[class_follows_wave(uses->class)];
+}
+
 static inline bool class_visits(unsigned class, const MBlock *block) {
     return !block->wave_only || class_follows_wave(class);
 }

@@ -108,9 +108,9 @@ static void record_claims(MFunction *function) {
                 (uint16_t)(allocation->quick_regs[temp] + k);
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         PlacementVec *entry = &allocation->entries[b];
-        const U32Vec *in = &liveness->blocks[b].in;
-        for (uint32_t i = 0; i < in->count; i++)
-            vec_push(function->arena, entry, (Placement){in->at[i], locations[in->at[i]]});
+        for (unsigned wave = 0; wave < 2; wave++)
+            for_each_live (unit, liveness->blocks[b].in[wave])
+                vec_push(function->arena, entry, (Placement){*unit, locations[*unit]});
         for (MInst **phi = function->blocks.at[b]->insts.at; (*phi)->op == M_PHI; phi++) {
             uint32_t first = live_unit(liveness, (*phi)->operands[0]);
             for (uint32_t unit = first; unit < first + (*phi)->operands[0].dwords; unit++)

@@ -247,10 +247,14 @@ bool move_accumulators(MFunction *function);
 
 /* liveness.c */
 void liveness_compute(MFunction *function);
-/* Sets the marks of the units, and counts them by bank or by class. */
-void liveness_mark(const Liveness *liveness, U32Vec units, const uint8_t *groups, uint32_t *counts,
-                   unsigned group_count);
-void liveness_unmark(const Liveness *liveness, U32Vec units);
+/* For a walk backwards, the units whose marks are set. All zeros is none. */
+typedef struct LiveMarks {
+    const LiveSet *sets[2];
+    uint32_t counts[CLASS_COUNT];
+} LiveMarks;
+/* Marks these sets instead, or none if they are NULL. Whoever then changes marks keeps the counts
+ * right, and notes the sets that they stand for in the end. */
+void liveness_mark(const Liveness *liveness, LiveMarks *marks, const LiveSet *const sets[2]);
 
 /* usage.c */
 /* Sets OPERAND_KILL, and its fields of the allocation. */

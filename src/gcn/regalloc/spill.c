@@ -350,18 +350,18 @@ static void spill_inst(Spiller *spiller, MInst *inst) {
 
 /* Gives the units of the class the names that they have at the end of a block. */
 static void set_exit_names(Spiller *spiller, const MBlock *block, bool clears) {
-    const U32Vec *out = &spiller->liveness->blocks[block->index].out;
+    const LiveSet *out = next_use_out(&spiller->uses, block);
     const Dword *names = spiller->blocks[block->index].exit_names;
     for (uint32_t i = 0; i < out->count; i++)
-        spiller->units[out->at[i]].name = clears ? (Dword){0} : names[i];
+        spiller->units[out->units[i]].name = clears ? (Dword){0} : names[i];
 }
 
 static void count_arrivals(Spiller *spiller, const MBlock *pred, uint32_t edge) {
     const MBlock *block = spiller->block;
-    const U32Vec *in = &spiller->liveness->blocks[block->index].in;
+    const LiveSet *in = next_use_in(&spiller->uses, block);
     set_exit_names(spiller, pred, false);
     for (uint32_t i = 0; i < in->count; i++) {
-        UnitState *state = &spiller->units[in->at[i]];
+        UnitState *state = &spiller->units[in->units[i]];
         if (!edge) {
             state->arriving = state->name;
             state->arrivals = state->names_differ = 0;
@@ -401,10 +401,10 @@ static bool add_candidate(Spiller *spiller, uint32_t unit) {
  * that are there anyway or are needed soon. A loop gets as many as fit beside its own needs. */
 static void choose_residents(Spiller *spiller, uint32_t phis, uint32_t edges, bool is_header) {
     const MBlock *block = spiller->block;
-    const U32Vec *in = &spiller->liveness->blocks[block->index].in;
+    const LiveSet *in = next_use_in(&spiller->uses, block);
     spiller->candidates.count = 0;
     for (uint32_t i = 0; i < in->count; i++)
-        add_candidate(spiller, in->at[i]);
+        add_candidate(spiller, in->units[i]);
     for (uint32_t i = 0; i < phis; i++)
         count_units(spiller, block->insts.at[i]->operands, block->insts.at[i]->operands + 1,
                     add_candidate);
@@ -443,7 +443,7 @@ static void add_join(Spiller *spiller, uint32_t unit, const MInst *original, boo
 static void enter_join(Spiller *spiller, uint32_t phis) {
     const MBlock *block = spiller->block;
     const MBlockVec *preds = class_preds(spiller->class, block);
-    const U32Vec *in = &spiller->liveness->blocks[block->index].in;
+    const LiveSet *in = next_use_in(&spiller->uses, block);
     uint8_t *keeps = spiller->liveness->marks;
     bool is_header = vec_last(preds)->index >= block->index;
     uint32_t edges = is_header ? 1 : preds->count;
@@ -451,7 +451,7 @@ static void enter_join(Spiller *spiller, uint32_t phis) {
         count_arrivals(spiller, preds->at[edge], edge);
     choose_residents(spiller, phis, edges, is_header);
     for (uint32_t i = 0; i < in->count; i++) {
-        uint32_t unit = in->at[i];
+        uint32_t unit = in->units[i];
         if (spiller->liveness->unit_class[unit] != spiller->class)
             continue;
         if (!keeps[unit])
@@ -476,11 +476,11 @@ static void enter_join(Spiller *spiller, uint32_t phis) {
 }
 
 static void enter_from(Spiller *spiller, const MBlock *pred) {
-    const U32Vec *out = &spiller->liveness->blocks[pred->index].out;
+    const LiveSet *out = next_use_out(&spiller->uses, pred);
     const Dword *names = spiller->blocks[pred->index].exit_names;
     for (uint32_t i = 0; i < out->count; i++)
-        if (names[i].temp && is_used_later(spiller, out->at[i]))
-            admit(spiller, out->at[i], names[i]);
+        if (names[i].temp && is_used_later(spiller, out->units[i]))
+            admit(spiller, out->units[i], names[i]);
 }
 
 static void spill_block(Spiller *spiller, MBlock *block) {
@@ -504,10 +504,10 @@ static void spill_block(Spiller *spiller, MBlock *block) {
         else if (!next_use_tracks(&spiller->uses, inst->operands[0]))
             vec_push(function->scratch, &spiller->insts, inst);
     }
-    const U32Vec *out = &spiller->liveness->blocks[block->index].out;
+    const LiveSet *out = next_use_out(&spiller->uses, block);
     Dword *names = NEW_RAW(function->scratch, Dword, out->count + 1);
     for (uint32_t i = 0; i < out->count; i++)
-        names[i] = spiller->units[out->at[i]].name;
+        names[i] = spiller->units[out->units[i]].name;
     spiller->blocks[block->index].exit_names = names;
     while (spiller->resident.count)
         dismiss(spiller, vec_last(&spiller->resident));

@@ -80,7 +80,7 @@ typedef struct Meter {
     MFunction *function;
     const Liveness *liveness;
     uint32_t *deaths; /* the end of the list so far */
-    uint32_t live[CLASS_COUNT];
+    LiveMarks live;
     Usage *usage;
 } Meter;
 
@@ -109,10 +109,10 @@ static inline void pass_results(Meter *meter, MInst *inst, bool holds_dead) {
         meter->deaths += dead;
         set_kill(result, dead == dwords);
         unsigned class = meter->liveness->unit_class[first];
-        uint32_t pressure = meter->live[class] + (holds_dead ? dead : 0);
+        uint32_t pressure = meter->live.counts[class] + (holds_dead ? dead : 0);
         meter->usage->peak[class] = MAX(meter->usage->peak[class], pressure);
         meter->function->allocation->pressure_at[result->value] = (uint16_t)pressure;
-        meter->live[class] -= dwords - dead;
+        meter->live.counts[class] -= dwords - dead;
     }
 }
 
@@ -136,7 +136,7 @@ static bool pass_sources(Meter *meter, MInst *inst) {
             marks[unit] = mark ? (uint8_t)mark : DIES_HERE;
         }
         deaths += dead;
-        meter->live[meter->liveness->unit_class[first]] += dead;
+        meter->live.counts[meter->liveness->unit_class[first]] += dead;
         constrained |= dwords > 1 || (source->flags & (OPERAND_TIED | OPERAND_MAY_SHARE));
         set_kill(source, !(seen & LIVE_AFTER));
     }
@@ -150,7 +150,7 @@ static void pass_pinning_inst(Meter *meter, MInst *inst) {
     Allocation *allocation = meter->function->allocation;
     uint32_t demand[CLASS_COUNT];
     pass_results(meter, inst, true);
-    memcpy(demand, meter->live, sizeof demand);
+    memcpy(demand, meter->live.counts, sizeof demand);
     pass_sources(meter, inst);
     add_pinning_needs(meter->function, inst, demand);
     raise_all(meter->usage->demand, demand);
@@ -169,21 +169,20 @@ static void pass_plain_inst(Meter *meter, MInst *inst) {
         return;
     if (constrained || inst->def_count > 1) {
         uint32_t demand[CLASS_COUNT];
-        memcpy(demand, meter->live, sizeof demand);
+        memcpy(demand, meter->live.counts, sizeof demand);
         add_plain_needs(meter->function, inst, demand);
         raise_all(meter->usage->demand, demand);
     } else if (inst->def_count && inst->operands[0].kind == OPERAND_TEMP) {
         RegClass class = operand_class(meter->function, inst->operands[0]);
         uint32_t *demand = &meter->usage->demand[class];
-        *demand = MAX(*demand, meter->live[class] + inst->operands[0].dwords);
+        *demand = MAX(*demand, meter->live.counts[class] + inst->operands[0].dwords);
     }
 }
 
 static void measure_block(Meter *meter, const MBlock *block) {
     const Liveness *liveness = meter->liveness;
     const LiveBlock *live = &liveness->blocks[block->index];
-    memset(meter->live, 0, sizeof meter->live);
-    liveness_mark(liveness, live->out, liveness->unit_class, meter->live, CLASS_COUNT);
+    liveness_mark(liveness, &meter->live, live->out);
     uint32_t phis = block_phi_count(block);
     for (uint32_t i = block->insts.count; i-- > phis;) {
         *meter->deaths++ = 0;
@@ -192,11 +191,11 @@ static void measure_block(Meter *meter, const MBlock *block) {
         else
             pass_plain_inst(meter, block->insts.at[i]);
     }
-    raise_all(meter->usage->peak, meter->live);
+    raise_all(meter->usage->peak, meter->live.counts);
     *meter->deaths++ = 0;
     for (uint32_t i = 0; i < phis; i++)
         pass_results(meter, block->insts.at[i], false);
-    liveness_unmark(liveness, live->in);
+    memcpy((void *)meter->live.sets, (const void *)live->in, sizeof live->in);
     raise_all(meter->usage->demand, meter->usage->peak);
 }
 
@@ -207,7 +206,7 @@ void measure_usage(MFunction *function) {
     size_t most = liveness->unit_count + 1;
     for (uint32_t i = 0; i < function->blocks.count; i++)
         if (!block_is_idle(function->blocks.at[i]))
-            most += 1 + function->blocks.at[i]->insts.count + liveness->blocks[i].in.count;
+            most += 1 + function->blocks.at[i]->insts.count + live_in_count(&liveness->blocks[i]);
     Meter meter = {function, liveness, .deaths = NEW_RAW(function->arena, uint32_t, most)};
     allocation->usage = (Usage){0};
     allocation->pressure_at = NEW_RAW(function->arena, uint16_t, function->temps.count);
@@ -220,5 +219,6 @@ void measure_usage(MFunction *function) {
         raise_all(allocation->usage.peak, meter.usage->peak);
         raise_all(allocation->usage.demand, meter.usage->demand);
     }
+    liveness_mark(liveness, &meter.live, NULL);
     allocation->deaths = meter.deaths;
 }

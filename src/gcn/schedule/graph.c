@@ -306,16 +306,21 @@ static void add_node(GraphBuilder *builder, const MInstVec *insts, const uint32_
         node->kind = all & ISA_LOADS ? NODE_LOAD : NODE_ALU;
 }
 
-static void count_demands(GraphBuilder *builder, Graph *graph) {
-    const LiveBlock *live = &builder->function->liveness->blocks[graph->block->index];
-    for (uint32_t i = 0; i < live->out.count; i++) {
-        uint32_t number = builder->numbers[live->out.at[i]];
+static void note_live_out(const GraphBuilder *builder, Graph *graph, const LiveSet *out) {
+    for_each_live (live, out) {
+        uint32_t number = builder->numbers[*live];
         if (number < builder->first_number)
             continue;
         Unit *unit = &graph->units[number - builder->first_number];
         unit->use_count += !unit->lives_on;
         unit->lives_on = true;
     }
+}
+
+static void count_demands(GraphBuilder *builder, Graph *graph) {
+    const LiveBlock *live = &builder->function->liveness->blocks[graph->block->index];
+    note_live_out(builder, graph, live->out[0]);
+    note_live_out(builder, graph, live->out[1]);
     graph->start.dwords[DEMAND_SCALAR] = (int32_t)live->exit.dwords[BANK_SGPR];
     graph->start.dwords[DEMAND_VECTOR] =
         (int32_t)(live->exit.dwords[BANK_VGPR] + live->exit.dwords[BANK_AGPR]);
