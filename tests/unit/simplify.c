@@ -114,7 +114,10 @@ static void add_step(Test *test, Step step) {
         args[i] = step.constants[i] ? step.constants[i] : test->steps[step.sources[i]].value;
     Recipe recipe = step.recipe;
     recipe.args = args;
-    step.value = build(&test->builder, &recipe);
+    /* At -O0 some values pass the simplifier by, so no fold may count on their being simplified. */
+    bool is_raw = recipe.count > 1 && args[0]->block && args[1]->op != OP_UNDEF &&
+                  !random_under(&test->seed, 8);
+    step.value = (is_raw ? build_raw : build)(&test->builder, &recipe);
     EXPECT(step.value->type == recipe.type);
     test->steps[test->count++] = step;
 }

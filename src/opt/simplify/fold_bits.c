@@ -141,7 +141,8 @@ static Inst *fold_shift_of_shift(Node *node, uint64_t count) {
         return NULL;
     Inst *source = ir_arg(a, 0);
     if (a->op == node->op) {
-        /* Known bits have dealt with a logical shift that leaves nothing. */
+        if (node->op != OP_ASHR && count + inner >= node->width)
+            return FOLDED(SHIFT_TWICE, node_const(node, 0));
         Inst *total =
             ir_const(builder->function, node->b->type, MIN(count + inner, node->width - 1));
         node->flags &= a->flags;
