@@ -62,7 +62,14 @@ typedef struct CodeInst {
 
 typedef VEC(CodeInst) CodeVec;
 
-/* Appends a CODE_PLAIN without modifiers. The pointer is good until the next append. */
+/* These append a CODE_PLAIN without modifiers. The pointer is good until the next append. */
+static inline CodeInst *code_append_bare(Arena *arena, CodeVec *code, unsigned op) {
+    vec_reserve(arena, code, (uint64_t)code->count + 1);
+    CodeInst *added = &code->at[code->count++];
+    *added = (CodeInst){.inst.op = (uint16_t)op};
+    return added;
+}
+
 CodeInst *code_append(Arena *arena, CodeVec *code, unsigned op, unsigned def_count,
                       unsigned operand_count, const IsaOperand *operands);
 #define CODE_APPEND(arena, code, op, def_count, ...)                                               \

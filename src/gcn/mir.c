@@ -20,10 +20,10 @@ const char *mir_op_name(unsigned op) {
 MOperand operand_const(const Target *target, int32_t value, unsigned dwords) {
     unsigned reg = dwords == 1 ? isa_inline_constant(target, (uint32_t)value, ISA_B32)
                                : isa_inline_constant(target, (uint64_t)(int64_t)value, ISA_B64);
-    return (MOperand){.value = (uint32_t)value,
-                      .reg = (uint16_t)reg,
-                      .kind = OPERAND_CONST,
-                      .dwords = (uint8_t)dwords};
+    return operand_packed((MOperand){.value = (uint32_t)value,
+                                     .reg = (uint16_t)reg,
+                                     .kind = OPERAND_CONST,
+                                     .dwords = (uint8_t)dwords});
 }
 
 MOperand operand_slice(const Target *target, MOperand whole, unsigned offset, unsigned dwords) {
@@ -36,7 +36,7 @@ MOperand operand_slice(const Target *target, MOperand whole, unsigned offset, un
     if (whole.kind != OPERAND_CONST && whole.reg != REG_NONE)
         whole.reg = (uint16_t)(whole.reg + offset);
     whole.dwords = (uint8_t)dwords;
-    return whole;
+    return operand_packed(whole);
 }
 
 MBlock *mir_new_block(MFunction *function) {
@@ -89,25 +89,25 @@ MFunction *mir_create(Function *function) {
     return machine;
 }
 
-MOperand mir_new_temp(MFunction *function, Bank bank, unsigned dwords) {
+static inline MOperand new_temp(MFunction *function, Bank bank, unsigned dwords, uint8_t flags) {
+    uint32_t number = function->temps.count;
     vec_push(function->arena, &function->temps,
-             (Temp){.bank = (uint8_t)bank, .dwords = (uint8_t)dwords});
-    return (MOperand){.value = function->temps.count - 1,
-                      .reg = REG_NONE,
-                      .kind = OPERAND_TEMP,
-                      .dwords = (uint8_t)dwords};
+             (Temp){(uint8_t)bank, (uint8_t)dwords, flags, NULL});
+    return operand_packed((MOperand){
+        .value = number, .reg = REG_NONE, .kind = OPERAND_TEMP, .dwords = (uint8_t)dwords});
+}
+
+MOperand mir_new_temp(MFunction *function, Bank bank, unsigned dwords) {
+    return new_temp(function, bank, dwords, 0);
 }
 
 MOperand mir_new_mask(MFunction *function) {
-    MOperand mask = mir_new_temp(function, BANK_SGPR, target_mask_dwords(function->target));
-    mir_temp(function, mask)->flags = TEMP_MASK;
-    return mask;
+    return new_temp(function, BANK_SGPR, target_mask_dwords(function->target), TEMP_MASK);
 }
 
 MInst *mir_new(MFunction *function, unsigned op, uint32_t def_count, uint32_t operand_count,
                const MOperand *operands) {
-    MInst *inst = arena_alloc(function->arena, sizeof(MInst) + operand_count * sizeof(MOperand));
-    *inst = (MInst){.op = (uint16_t)op, .def_count = def_count, .operand_count = operand_count};
+    MInst *inst = mir_allocate(function, op, def_count, operand_count);
     for (uint32_t i = 0; i < operand_count; i++)
         inst->operands[i] = operands ? operands[i] : operand_none();
     if (!operands || !def_count)
@@ -141,11 +141,9 @@ MOperand mir_copy(MBuilder *builder, Bank bank, MOperand source) {
 
 CodeInst *code_append(Arena *arena, CodeVec *code, unsigned op, unsigned def_count,
                       unsigned operand_count, const IsaOperand *operands) {
-    vec_reserve(arena, code, (uint64_t)code->count + 1);
-    CodeInst *added = &code->at[code->count++];
-    *added = (CodeInst){.inst = {.op = (uint16_t)op,
-                                 .def_count = (uint8_t)def_count,
-                                 .operand_count = (uint8_t)operand_count}};
+    CodeInst *added = code_append_bare(arena, code, op);
+    added->inst.def_count = (uint8_t)def_count;
+    added->inst.operand_count = (uint8_t)operand_count;
     for (unsigned i = 0; i < operand_count; i++)
         added->inst.operands[i] = operands[i];
     return added;

@@ -157,6 +157,7 @@ typedef struct MFunction {
     RegSet callee_saved;         /* must be restored before returning */
     Frame frame;
 
+    bool is_quick; /* quick_choose has succeeded */
     struct Liveness *liveness;
     uint8_t planned_waves; /* from schedule: the occupancy to allocate for; 0 if it did not run */
     struct Allocation *allocation;
@@ -192,16 +193,38 @@ static inline bool temp_follows_wave(const Temp *temp) {
     return temp->bank == BANK_SGPR || (temp->flags & TEMP_WHOLE_WAVE);
 }
 
+/* Gives the same operand, put together in two words. One whose fields were stored singly would
+ * stall the processor when it is next copied or passed, which takes a third of selection's time. */
+static inline MOperand operand_packed(MOperand fields) {
+    _Static_assert(sizeof fields == 12 && offsetof(MOperand, offset) == 8, "the words are wrong");
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "wavec needs a little-endian host");
+    uint64_t low = fields.value | (uint64_t)fields.reg << 32 | (uint64_t)fields.kind << 48 |
+                   (uint64_t)fields.mods << 56;
+    uint32_t high = fields.offset | (uint32_t)fields.dwords << 8 | (uint32_t)fields.flags << 16 |
+                    (uint32_t)fields.tie << 24;
+    MOperand packed;
+    memcpy(&packed, &low, sizeof low);
+    memcpy((char *)&packed + sizeof low, &high, sizeof high);
+    return packed;
+}
+
 static inline MOperand operand_none(void) {
-    return (MOperand){.kind = OPERAND_NONE, .reg = REG_NONE};
+    return operand_packed((MOperand){.kind = OPERAND_NONE, .reg = REG_NONE});
 }
 
 static inline MOperand operand_reg(unsigned reg, unsigned dwords) {
-    return (MOperand){.kind = OPERAND_REG, .reg = (uint16_t)reg, .dwords = (uint8_t)dwords};
+    return operand_packed(
+        (MOperand){.kind = OPERAND_REG, .reg = (uint16_t)reg, .dwords = (uint8_t)dwords});
 }
 
 static inline MOperand operand_undef(unsigned dwords) {
-    return (MOperand){.kind = OPERAND_UNDEF, .reg = REG_NONE, .dwords = (uint8_t)dwords};
+    return operand_packed(
+        (MOperand){.kind = OPERAND_UNDEF, .reg = REG_NONE, .dwords = (uint8_t)dwords});
+}
+
+static inline MOperand operand_with_mods(MOperand operand, unsigned mods) {
+    operand.mods = (uint8_t)mods;
+    return operand_packed(operand);
 }
 
 static inline MOperand operand_exec(const Target *target) {
@@ -211,7 +234,7 @@ static inline MOperand operand_exec(const Target *target) {
 static inline MOperand operand_fixed(MOperand operand, unsigned reg) {
     operand.reg = (uint16_t)reg;
     operand.flags |= OPERAND_FIXED;
-    return operand;
+    return operand_packed(operand);
 }
 
 /* An integer of one dword, or of two by sign extension. */
@@ -226,6 +249,14 @@ void mir_mirror_blocks(MFunction *function);
 MBlock *mir_new_block(MFunction *function);
 MOperand mir_new_temp(MFunction *function, Bank bank, unsigned dwords);
 MOperand mir_new_mask(MFunction *function);
+/* In no block yet, and with its operands unwritten. */
+static inline MInst *mir_allocate(MFunction *function, unsigned op, uint32_t def_count,
+                                  uint32_t operand_count) {
+    MInst *inst = arena_alloc(function->arena, sizeof(MInst) + operand_count * sizeof(MOperand));
+    *inst = (MInst){.op = (uint16_t)op, .def_count = def_count, .operand_count = operand_count};
+    return inst;
+}
+
 /* In no block yet. It becomes the `def` of its results; with NULL operands the caller fills them
  * and sets that. The table's ISA_TIED and ISA_EARLY_CLOBBER are marked on the operands. */
 MInst *mir_new(MFunction *function, unsigned op, uint32_t def_count, uint32_t operand_count,

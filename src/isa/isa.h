@@ -314,7 +314,28 @@ static inline const IsaInfo *isa_info(unsigned op) {
     return &isa_table[op];
 }
 
-bool isa_has(const Target *target, unsigned op);
+/* An opcode on one generation. */
+typedef struct IsaForm {
+    uint16_t opcode;
+    uint16_t mnemonic;
+    uint8_t format;
+    uint8_t passes;
+    bool exists;
+} IsaForm;
+
+extern const IsaForm isa_forms[GEN_COUNT][ISA_OP_COUNT];
+
+static inline const IsaForm *isa_form(const Target *target, unsigned op) {
+    return &isa_forms[target->generation][op];
+}
+
+static inline bool isa_has(const Target *target, unsigned op) {
+    if (op >= ISA_OP_COUNT || !isa_form(target, op)->exists)
+        return false;
+    unsigned needs = isa_info(op)->needs;
+    return needs == FEATURE_COUNT || target_has(target, (Feature)needs);
+}
+
 /* By an opcode's name; ISA_INVALID if there is none. */
 IsaOp isa_find(Str name);
 /* Passes of four cycles that a matrix instruction takes on this processor. */

@@ -1,13 +1,6 @@
 /* Searches in the generated tables. */
 #include "isa/tables.h"
 
-bool isa_has(const Target *target, unsigned op) {
-    if (op >= ISA_OP_COUNT || !isa_form(target, op)->exists)
-        return false;
-    unsigned needs = isa_info(op)->needs;
-    return needs == FEATURE_COUNT || target_has(target, (Feature)needs);
-}
-
 unsigned isa_matrix_passes(const Target *target, unsigned op) {
     return isa_form(target, op)->passes;
 }

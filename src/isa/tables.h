@@ -14,15 +14,6 @@ enum {
     TRAIT_REUSE = 1 << 30        /* WMMA that may keep its factors for the next */
 };
 
-/* An opcode on one generation. */
-typedef struct IsaForm {
-    uint16_t opcode;
-    uint16_t mnemonic;
-    uint8_t format;
-    uint8_t passes;
-    bool exists;
-} IsaForm;
-
 /* One spelling of an opcode. The array is sorted by text. */
 typedef struct IsaMnemonic {
     uint32_t offset;
@@ -35,15 +26,10 @@ typedef struct IsaOrder {
     uint16_t count;
 } IsaOrder;
 
-extern const IsaForm isa_forms[GEN_COUNT][ISA_OP_COUNT];
 extern const IsaOrder isa_orders[GEN_COUNT];
 extern const IsaMnemonic isa_mnemonics[];
 extern const unsigned isa_mnemonic_count;
 extern const char isa_mnemonic_text[];
-
-static inline const IsaForm *isa_form(const Target *target, unsigned op) {
-    return &isa_forms[target->generation][op];
-}
 
 static inline Str isa_mnemonic(unsigned index) {
     return (Str){isa_mnemonic_text + isa_mnemonics[index].offset, isa_mnemonics[index].length};

@@ -427,14 +427,16 @@ static void fold_wait(Pass *pass, IsaInst *inst, Wait *wait) {
     timelines_retire(pass->timelines, own);
 }
 
-/* Plain vector arithmetic on registers that nothing is pending for, as most instructions are. */
+/* Plain arithmetic on registers that nothing is pending for, as most instructions are. */
 static bool is_unconcerned(const Pass *pass, const CodeVec *block, uint32_t index) {
     const CodeInst *code = &block->at[index];
     const IsaInfo *info = isa_info(code->inst.op);
-    if (!late_is_vector_alu(info) || (index + 1 < block->count && code[1].flags & CODE_GLUED) ||
+    bool is_arithmetic = info->format <= FMT_SOPC || late_is_vector_alu(info);
+    if (!is_arithmetic || code->kind != CODE_PLAIN ||
+        (index + 1 < block->count && code[1].flags & CODE_GLUED) ||
         info->flags & (ISA_SIDE_EFFECT | ISA_MATRIX | ISA_WRITES_EXEC | ISA_READS_M0) ||
-        late_has_own_wait(&code->inst) || code->inst.def_count != 1 ||
-        code->inst.operands[0].reg < REG_VGPR0)
+        late_has_own_wait(&code->inst) || code->inst.def_count > 1 ||
+        code->inst.operands[0].reg / 2 == REG_VCC / 2)
         return false;
     for (unsigned i = 0; pass->timelines->busy && i < code->inst.operand_count; i++)
         for_each_late_register (slot, code->inst.operands[i])

@@ -82,17 +82,11 @@ void frame_access(Lowering *lowering, bool stores, unsigned reg, unsigned dwords
              (CodeInst){.inst = inst, .mem = lowering->slot_access});
 }
 
-static uint32_t bank_end(const RegSet *set, uint32_t first, uint32_t end) {
-    while (end > first && !bitset_has(set->words, end - 1))
-        end--;
-    return end - first;
-}
-
 /* AGPRs that cost no saving and no occupancy beyond what the limits allow. */
 static void find_slot_agprs(Lowering *lowering) {
     const MFunction *function = lowering->function;
     const Allocation *allocation = lowering->allocation;
-    uint32_t first = bank_end(&lowering->taken, REG_AGPR0, REG_COUNT);
+    uint32_t first = lower_bank_end(&lowering->taken, REG_AGPR0, REG_COUNT);
     uint32_t end = function->limit[BANK_AGPR];
     if (target_has(lowering->target, FEATURE_UNIFIED_VGPRS)) {
         uint32_t vgprs = (uint32_t)align_up(allocation->vgpr_share, UNIFIED_GRANULE);

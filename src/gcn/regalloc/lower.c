@@ -59,65 +59,85 @@ bool lower_scc_is_live(const Lowering *lowering) {
     return false;
 }
 
-static inline void note_register(MFunction *function, unsigned reg, unsigned dwords) {
-    unsigned end = reg + dwords;
-    if (reg_is_vgpr(reg))
-        function->used[BANK_VGPR] = (uint16_t)MAX(function->used[BANK_VGPR], end - REG_VGPR0);
-    else if (reg == REG_VCC || reg == REG_VCC + 1)
-        function->uses_vcc = true;
-    else if (reg < function->target->processor->sgprs)
-        function->used[BANK_SGPR] = (uint16_t)MAX(function->used[BANK_SGPR], end);
-    else if (reg_is_agpr(reg))
-        function->used[BANK_AGPR] = (uint16_t)MAX(function->used[BANK_AGPR], end - REG_AGPR0);
+static inline void note_operand(Lowering *lowering, unsigned reg, unsigned dwords) {
+    unsigned last = reg + dwords - 1;
+    bitset_add(lowering->last_named.words, last < REG_COUNT ? last : REG_LITERAL);
 }
 
-static inline void note_operand(MFunction *function, unsigned reg, unsigned dwords,
-                                bool is_result) {
-    note_register(function, reg, dwords);
-    for (unsigned i = 0; is_result && reg < REG_COUNT && i < dwords; i++)
-        bitset_add(function->written.words, reg + i);
+static inline void note_result(const Lowering *lowering, unsigned reg, unsigned dwords) {
+    uint64_t *written = lowering->function->written.words;
+    if (reg >= REG_COUNT)
+        return;
+    written[reg / 64] |= low_bits(dwords) << reg % 64;
+    if (reg % 64 + dwords > 64)
+        written[reg / 64 + 1] |= low_bits(dwords) >> (64 - reg % 64);
 }
 
 void lower_note_registers(Lowering *lowering, const CodeVec *code, uint32_t first) {
     for (uint32_t i = first; i < code->count; i++) {
         const IsaInst *inst = &code->at[i].inst;
         for (unsigned k = 0; k < inst->operand_count; k++)
-            note_operand(lowering->function, inst->operands[k].reg, inst->operands[k].dwords,
-                         k < inst->def_count);
+            note_operand(lowering, inst->operands[k].reg, inst->operands[k].dwords);
+        for (unsigned k = 0; k < inst->def_count; k++)
+            note_result(lowering, inst->operands[k].reg, inst->operands[k].dwords);
     }
 }
 
 /* The operands of a pseudo-instruction that its code does not show. */
-static void note_hidden_operands(MFunction *function, const MInst *inst) {
+static void note_hidden_operands(Lowering *lowering, const MInst *inst) {
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         MOperand operand = inst->operands[i];
-        if (operand.kind == OPERAND_TEMP)
-            note_operand(function, operand.reg, operand.dwords,
-                         i < inst->def_count && inst->op != M_ENTRY);
+        if (operand.kind != OPERAND_TEMP)
+            continue;
+        note_operand(lowering, operand.reg, operand.dwords);
+        if (i < inst->def_count && inst->op != M_ENTRY)
+            note_result(lowering, operand.reg, operand.dwords);
     }
-    if (inst->op == M_ASM)
-        for_each_bit (reg, inst->call->clobbers.words, REG_SET_WORDS)
-            note_operand(function, reg, 1, true);
+    for (unsigned word = 0; inst->op == M_ASM && word < REG_SET_WORDS; word++) {
+        lowering->last_named.words[word] |= inst->call->clobbers.words[word];
+        lowering->function->written.words[word] |= inst->call->clobbers.words[word];
+    }
+}
+
+uint32_t lower_bank_end(const RegSet *set, uint32_t first, uint32_t end) {
+    for (; end > first; end = (end - 1) & ~63U) {
+        uint64_t bits = set->words[(end - 1) / 64] & low_bits((end - 1) % 64 + 1);
+        if (bits)
+            return ((end - 1) | 63) + 1 - leading_zeros(bits) - first;
+    }
+    return 0;
+}
+
+static void count_registers(const Lowering *lowering) {
+    MFunction *function = lowering->function;
+    const uint32_t ends[BANK_COUNT] = {function->target->processor->sgprs, REG_AGPR0, REG_COUNT};
+    for (unsigned bank = 0; bank < BANK_COUNT; bank++) {
+        uint32_t first = lowering->allocation->regions[bank].first;
+        uint32_t count = lower_bank_end(&lowering->last_named, first, ends[bank]);
+        function->used[bank] = (uint16_t)MAX(function->used[bank], count);
+    }
+    function->uses_vcc |= bitset_has(lowering->last_named.words, REG_VCC) ||
+                          bitset_has(lowering->last_named.words, REG_VCC + 1);
 }
 
 static void use_accumulating_form(const Target *target, IsaInst *inst) {
-    IsaInst shorter = *inst;
-    IsaOperand *operands = shorter.operands;
-    shorter.op = accumulating_form(inst->op);
-    if (operands[0].reg != operands[3].reg || !isa_has(target, shorter.op) ||
+    IsaOperand *operands = inst->operands;
+    if (operands[0].reg != operands[3].reg || !isa_has(target, accumulating_form(inst->op)) ||
         (operands[0].mods | operands[1].mods | operands[2].mods | operands[3].mods) ||
-        inst->mods.encoding != ENC_AUTO)
+        inst->mods.encoding != ENC_AUTO || inst->mods.flags || inst->mods.omod)
         return;
     if (!reg_is_vgpr(operands[2].reg)) {
-        operands[1] = inst->operands[2];
-        operands[2] = inst->operands[1];
+        IsaOperand first = operands[1];
+        if (!reg_is_vgpr(first.reg))
+            return;
+        operands[1] = operands[2];
+        operands[2] = first;
     }
-    if (reg_is_vgpr(operands[2].reg) && !inst->mods.flags && !inst->mods.omod)
-        *inst = shorter;
+    inst->op = accumulating_form(inst->op);
 }
 
 static CodeInst *append(Lowering *lowering, unsigned op, CodeKind kind) {
-    CodeInst *added = code_append(lowering->function->arena, lowering->code, op, 0, 0, NULL);
+    CodeInst *added = code_append_bare(lowering->function->arena, lowering->code, op);
     added->kind = (uint8_t)kind;
     return added;
 }
@@ -129,12 +149,17 @@ static void lower_real(Lowering *lowering, const MInst *inst) {
     real->def_count = (uint8_t)inst->def_count;
     real->operand_count = (uint8_t)inst->operand_count;
     real->mods = inst->mods;
+    uint32_t literal = 0;
     for (uint32_t i = 0; i < inst->operand_count; i++) {
-        MOperand operand = inst->operands[i];
-        real->operands[i] = (IsaOperand){operand.reg, operand.dwords, operand.mods};
-        if (operand.kind == OPERAND_CONST && operand.reg == REG_LITERAL)
-            real->literal = operand.value;
+        const MOperand *operand = &inst->operands[i];
+        real->operands[i] = (IsaOperand){operand->reg, operand->dwords, operand->mods};
+        literal = operand->reg == REG_LITERAL ? operand->value : literal;
+        note_operand(lowering, operand->reg, operand->dwords);
     }
+    for (uint32_t i = 0; i < inst->def_count; i++)
+        note_result(lowering, inst->operands[i].reg, inst->operands[i].dwords);
+    real->literal = literal;
+    added->location = inst->location;
     added->mem = inst->mem;
     added->flags = inst->flags & MINST_SOFT_WAIT ? CODE_SOFT_WAIT : 0;
     if (accumulating_form(inst->op))
@@ -142,17 +167,25 @@ static void lower_real(Lowering *lowering, const MInst *inst) {
 }
 
 static void lower_copy(Lowering *lowering, const MInst *inst) {
-    const MOperand *end = inst->operands + inst->def_count;
-    DwordCursor results = {inst->operands, 0}, sources = {end, 0};
-    while (results.operand < end) {
-        MOperand result = cursor_next(lowering->target, &results);
-        MOperand source = cursor_next(lowering->target, &sources);
-        Move move = {result.reg, source.kind == OPERAND_CONST ? REG_LITERAL : source.reg,
-                     source.value};
-        if (source.kind != OPERAND_UNDEF)
-            vec_push(lowering->function->scratch, &lowering->moves, move);
+    const MOperand *result = inst->operands, *source = result + inst->def_count;
+    MoveVec *moves = &lowering->moves;
+    for (unsigned at = 0; source < inst->operands + inst->operand_count; source++) {
+        vec_reserve(lowering->function->scratch, moves, moves->count + source->dwords);
+        for (unsigned k = 0; k < source->dwords; k++) {
+            uint16_t to = (uint16_t)(result->reg + at), from = (uint16_t)(source->reg + k);
+            uint32_t bits = k ? (uint32_t)((int32_t)source->value >> 31) : source->value;
+            if (source->kind == OPERAND_CONST)
+                moves->at[moves->count++] = (Move){to, REG_LITERAL, bits};
+            else if (source->kind != OPERAND_UNDEF && to != from)
+                moves->at[moves->count++] = (Move){to, from, 0};
+            if (++at == result->dwords) {
+                result++;
+                at = 0;
+            }
+        }
     }
-    lower_parallel_copy(lowering);
+    if (moves->count)
+        lower_parallel_copy(lowering);
 }
 
 static void add_symbol(CodeInst *code, const MInst *inst, unsigned relocation, int32_t bias) {
@@ -215,7 +248,6 @@ static void lower_branch(Lowering *lowering, unsigned conditional) {
 static void lower_pseudo(Lowering *lowering, const MInst *inst) {
     MFunction *function = lowering->function;
     switch (inst->op) {
-    case M_PHI:
     case M_SCHED_BARRIER:
     case M_SCHED_GROUP:
     case M_SCHED_STRATEGY:
@@ -256,24 +288,27 @@ static void lower_pseudo(Lowering *lowering, const MInst *inst) {
     default:
         select_lower_pseudo(function, inst, lowering->code);
     }
-    note_hidden_operands(function, inst);
+    note_hidden_operands(lowering, inst);
 }
 
 static void lower_block(Lowering *lowering, MBlock *block) {
     CodeVec *code = lowering->code = &block->code;
     lowering->block = block;
-    vec_reserve(lowering->function->arena, code, block->insts.count + block->insts.count / 8 + 1);
-    for (lowering->index = 0; lowering->index < block->insts.count; lowering->index++) {
+    uint32_t phis = block_phi_count(block), count = block->insts.count - phis;
+    uint32_t room = count + count / 8 + (count > 1 || vec_last(&block->insts)->op != M_JUMP);
+    *code = (CodeVec){NEW_RAW(lowering->function->arena, CodeInst, room), 0, room};
+    for (lowering->index = phis; lowering->index < block->insts.count; lowering->index++) {
         const MInst *inst = block->insts.at[lowering->index];
-        uint32_t first = code->count;
-        if (mir_is_pseudo(inst->op))
-            lower_pseudo(lowering, inst);
-        else
+        if (!mir_is_pseudo(inst->op)) {
             lower_real(lowering, inst);
+            continue;
+        }
+        uint32_t first = code->count;
+        lower_pseudo(lowering, inst);
         for (uint32_t i = first; i < code->count; i++)
             code->at[i].location = inst->location;
+        lower_note_registers(lowering, code, first);
     }
-    lower_note_registers(lowering, code, 0);
 }
 
 static void hoist_moves(MFunction *function) {
@@ -306,5 +341,7 @@ void lower_to_code(MFunction *function) {
     frame_place_slots(&lowering);
     for (uint32_t i = 0; i < function->blocks.count; i++)
         lower_block(&lowering, function->blocks.at[i]);
+    count_registers(&lowering);
     frame_finish(&lowering);
+    count_registers(&lowering);
 }

@@ -31,6 +31,7 @@ typedef struct Lowering {
     const MBlock *block; /* NULL in the prologue and epilogues */
     uint32_t index;      /* of the instruction in hand */
 
+    RegSet last_named;                     /* the last register of each operand so far */
     RegSet taken;                          /* by values and as spares */
     uint16_t spare_pairs[SPARE_COUNT / 2]; /* REG_NONE until they are needed */
     uint16_t spare_vgprs[SPARE_LANE + 1];  /* likewise */
@@ -65,7 +66,10 @@ unsigned lower_spare_sgpr(Lowering *lowering, Spare spare);
 unsigned lower_spare_vgpr(Lowering *lowering, Spare spare);
 /* Whether an instruction from the one in hand on reads the present SCC. */
 bool lower_scc_is_live(const Lowering *lowering);
-/* Adds the code from `first` on to the function's `used`, `uses_vcc` and `written`. */
+/* How many registers from `first`, a multiple of 64, it takes to cover those of the set that are
+ * below `end`. */
+uint32_t lower_bank_end(const RegSet *set, uint32_t first, uint32_t end);
+/* Notes the code from `first` on for the function's `used`, `uses_vcc` and `written`. */
 void lower_note_registers(Lowering *lowering, const CodeVec *code, uint32_t first);
 
 /* moves.c */

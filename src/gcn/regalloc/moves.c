@@ -83,7 +83,7 @@ static bool is_inline(unsigned reg) {
            (reg >= REG_INLINE_HALF && reg < REG_VCCZ);
 }
 
-/* The register that a move must pass through, or REG_NONE. */
+/* The next register that a move must pass through, or REG_NONE. */
 static unsigned stopover(Lowering *lowering, Move move) {
     bool unified = target_has(lowering->target, FEATURE_UNIFIED_VGPRS);
     if (is_lane(lowering, move.to))
@@ -147,8 +147,7 @@ static void emit_single(Lowering *lowering, Move move) {
         (is_whole(lowering, move.from) || is_inline(move.from) || move.from == REG_LITERAL);
     if (all_lanes)
         set_all_lanes(lowering, true);
-    unsigned between = stopover(lowering, move);
-    if (between != REG_NONE) {
+    for (unsigned between; (between = stopover(lowering, move)) != REG_NONE;) {
         emit_direct(lowering, (Move){(uint16_t)between, move.from, move.bits}, 1);
         move.from = (uint16_t)between;
     }
@@ -266,6 +265,13 @@ void lower_parallel_copy(Lowering *lowering) {
     Arena *scratch = lowering->function->scratch;
     MoveVec *moves = &lowering->moves;
     U32Vec *ready = &lowering->ready;
+    if (moves->count == 1) {
+        const Move *only = &moves->at[--moves->count];
+        if (only->to != only->from)
+            emit_single(lowering, (Move){home_of(lowering, only->to), home_of(lowering, only->from),
+                                         only->bits});
+        return;
+    }
     for (uint32_t i = 0; i < moves->count; i++) {
         Move *move = &moves->at[i];
         *move = (Move){home_of(lowering, move->to), home_of(lowering, move->from), move->bits};

@@ -88,7 +88,7 @@ static MOperand encode_constant(Selector *s, const IsaSlot *slot, uint64_t bits,
             constant.reg = (uint16_t)isa_inline_constant(s->target, bits, type);
     }
     if (constant.reg != REG_LITERAL)
-        return constant;
+        return operand_packed(constant);
     if (type == ISA_PK_F32 && (uint32_t)bits == bits >> 32) {
         *mods &= ~MOD_SEL_HI;
         return select_pair(s, select_number((uint32_t)bits), operand_undef(1));
@@ -97,7 +97,7 @@ static MOperand encode_constant(Selector *s, const IsaSlot *slot, uint64_t bits,
     bool fits =
         type == ISA_F64 ? !(uint32_t)bits : dwords == 1 || (type == ISA_B64 && !(bits >> 31));
     if ((slot->accepts & ACCEPT_LITERAL) && fits)
-        return constant;
+        return operand_packed(constant);
     return constant_in(s, slot->accepts & ACCEPT_SGPR ? BANK_SGPR : BANK_VGPR, bits, dwords);
 }
 
@@ -137,8 +137,7 @@ static MOperand place_constant(Selector *s, Draft *draft, uint32_t index, uint64
     MOperand source = (info->traits & TRAIT_MIXED) && !(mods & MOD_SEL_HI)
                           ? encode_mixed_float(s, bits, &mods)
                           : encode_constant(s, slot, bits, dwords, !(info->flags & ISA_DOT), &mods);
-    source.mods = mods;
-    return source;
+    return operand_with_mods(source, mods);
 }
 
 /* Takes into `mods` what the slot can express of a generic value's definition. */
@@ -162,6 +161,9 @@ static MOperand place_source(Selector *s, Draft *draft, uint32_t index, MOperand
     const IsaInfo *info = draft->info;
     const IsaSlot *slot = &info->slots[index];
     uint8_t mods = source.mods;
+    if (source.kind == OPERAND_TEMP && source.dwords == 1 && info->format != FMT_VOP3P &&
+        (slot->accepts & draft_acceptance(mir_temp(s->machine, source)->bank)))
+        return source;
     if (!(info->flags & ISA_TIED) || index + 1 < draft->count) {
         if (info->format == FMT_VOP3P && !(info->traits & TRAIT_MIXED))
             mods |= MOD_SEL_HI;
@@ -174,14 +176,12 @@ static MOperand place_source(Selector *s, Draft *draft, uint32_t index, MOperand
         return place_constant(
             s, draft, index,
             source.dwords < 2 && slot->dwords != 1 ? (uint64_t)sign_extend(bits, 32) : bits, mods);
-    source = select_resolve(s, source);
-    source.mods = 0;
+    source = operand_with_mods(select_resolve(s, source), 0);
     if (source.kind == OPERAND_UNDEF && slot->dwords <= 2)
         return place_constant(s, draft, index, 0, mods);
     if (source.kind != OPERAND_REG || !(slot->accepts & ACCEPT_SGPR))
         source = select_in(s, bank_for(s, slot, source), source);
-    source.mods = mods;
-    return source;
+    return operand_with_mods(source, mods);
 }
 
 static bool is_literal(MOperand operand) {
@@ -234,16 +234,11 @@ static void commute(const Selector *s, Draft *draft) {
         draft_swap_sources(s, draft);
 }
 
-static unsigned bus_limit(const Selector *s, unsigned op) {
-    bool is_wide_shift = op == V_LSHLREV_B64 || op == V_LSHRREV_B64 || op == V_ASHRREV_I64;
-    return target_has(s->target, FEATURE_TWO_CONSTANT_BUS) && !is_wide_shift ? 2 : 1;
-}
-
 /* Sources that must be scalar take the bus first, then registers, then literals. */
 static void limit_bus(Selector *s, Draft *draft) {
     MOperand reads[MAX_OPERANDS];
     unsigned read_count = 0;
-    unsigned limit = bus_limit(s, draft->op);
+    unsigned limit = select_bus_limit(s, draft->op);
     bool has_literal = false;
     for (unsigned round = 0; round < 3; round++) {
         for (uint32_t i = draft->info->def_count; i < draft->count; i++) {
@@ -268,37 +263,9 @@ static void limit_bus(Selector *s, Draft *draft) {
     }
 }
 
-/* Most sources are an inline constant, or one register in a bank that the slot accepts, with
- * nothing to fold. */
-static bool add_plain_source(Selector *s, Draft *draft, uint32_t index, const Value *value) {
-    static const uint8_t accepted[BANK_COUNT] = {ACCEPT_SGPR, ACCEPT_VGPR, 0};
-    const IsaSlot *slot = &draft->info->slots[index];
-    const Inst *inst = value->inst;
-    if (inst->op == OP_CONST) {
-        if (inst->imm > 31 || inst->type != &type_i32 || slot->type != ISA_B32 ||
-            !(slot->accepts & ACCEPT_INLINE))
-            return false;
-        draft->operands[index] = select_number((uint32_t)inst->imm);
-        draft->operands[index].reg = (uint16_t)(REG_INLINE_ZERO + inst->imm);
-        return true;
-    }
-    if (draft_may_fold(inst) || value->operand.kind != OPERAND_TEMP)
-        return false;
-    unsigned bank = mir_temp(s->machine, value->operand)->bank;
-    if (!(slot->accepts & accepted[bank]))
-        return false;
-    draft->operands[index] = value->operand;
-    draft->bus_reads += bank == BANK_SGPR;
-    return true;
-}
-
 static void add_source(Selector *s, Draft *draft, uint32_t index, MOperand source) {
     draft->values[index] = NULL;
     draft->bits[index] = 0;
-    if (source.kind == OPERAND_VALUE && source.dwords == 1 && !source.mods &&
-        draft->info->format != FMT_VOP3P &&
-        add_plain_source(s, draft, index, &s->values[source.value]))
-        return;
     draft->operands[index] = place_source(s, draft, index, source);
     draft->bus_reads += uses_bus(s, draft->operands[index]);
     draft->literals += is_literal(draft->operands[index]);
@@ -356,19 +323,6 @@ static void legalize_scalar(Selector *s, Draft *draft) {
     }
 }
 
-static MOperand new_result(Selector *s, const IsaSlot *slot) {
-    if (slot->type == ISA_MASK)
-        return mir_new_mask(s->machine);
-    return mir_new_temp(s->machine, slot->accepts & ACCEPT_VGPR ? BANK_VGPR : BANK_SGPR,
-                        slot->dwords);
-}
-
-unsigned select_available(const Selector *s, unsigned op) {
-    if (isa_has(s->target, op))
-        return op;
-    return op == V_ADD_NC_U32 ? V_ADD_CO_U32 : op == V_SUB_NC_U32 ? V_SUB_CO_U32 : ISA_INVALID;
-}
-
 MInst *select_alu_inst(Selector *s, unsigned op, uint32_t flags, uint32_t count,
                        const MOperand *sources) {
     Draft draft;
@@ -386,7 +340,7 @@ MInst *select_alu_inst(Selector *s, unsigned op, uint32_t flags, uint32_t count,
     for (uint32_t i = info->def_count; i < draft.count; i++)
         add_source(s, &draft, i, sources[i - info->def_count]);
     for (uint32_t i = 0; i < info->def_count; i++)
-        draft.operands[i] = new_result(s, &info->slots[i]);
+        draft.operands[i] = select_new_result(s, &info->slots[i]);
     if (is_scalar_unit(info)) {
         legalize_scalar(s, &draft);
     } else {
@@ -398,8 +352,7 @@ MInst *select_alu_inst(Selector *s, unsigned op, uint32_t flags, uint32_t count,
         select_to_scc(s, sources[count - 1]);
     MInst *inst = select_emit(s, draft.op, info->def_count, draft.count, draft.operands);
     inst->mods = draft.mods;
-    if ((s->inst->flags & FLAG_STRICT) || s->has_mode_changes)
-        inst->flags |= MINST_STRICT;
+    inst->flags |= select_strictness(s);
     if ((op == V_MAD_U64_U32 || op == V_MAD_I64_I32) &&
         target_has(s->target, FEATURE_MAD_OVERLAP_BUG))
         inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;

@@ -4,7 +4,7 @@
  * its operands are there. If they are not, it still is when an address, a branch or a descriptor
  * depends on it, at the price of a v_readfirstlane. Those wishes flow backward, then banks flow
  * forward. Any assignment is correct, since operands are moved on demand, so the forward sweep is
- * repeated for loops only a few times.
+ * repeated for loops only a few times. At -O0 there are no wishes, and one sweep.
  *
  * Where matrix instructions accumulate only in AGPRs, their phis and parts go there likewise. With
  * a unified register file that choice is the allocator's.
@@ -197,15 +197,13 @@ static void find_wishes(Banks *banks) {
                 wish(banks, inst, MARK_WANTS_SCALAR);
             if (is_matrix(inst))
                 vec_push(s->machine->scratch, &accumulators, ir_arg(inst, ACCUMULATOR_ARG));
-            s->has_mode_changes |=
-                inst->op == OP_SETREG || inst->op == OP_SET_ROUNDING || inst->op == OP_SET_FPENV;
         }
     }
     spread_wishes(banks, MARK_WANTS_SCALAR);
     for (uint32_t i = 0; i < accumulators.count; i++)
         wish(banks, accumulators.at[i], MARK_WANTS_ACCUMULATOR);
     spread_wishes(banks, MARK_WANTS_ACCUMULATOR);
-    banks->uses_accumulators = accumulators.count && !target_has(s->target, FEATURE_UNIFIED_VGPRS);
+    banks->uses_accumulators &= accumulators.count > 0;
 }
 
 static bool is_vector(const Selector *s, const Inst *inst, unsigned arg_marks) {
@@ -232,7 +230,7 @@ static bool is_vector(const Selector *s, const Inst *inst, unsigned arg_marks) {
            !has_scalar_form(s, inst);
 }
 
-static unsigned bank_marks(const Banks *banks, const Inst *inst) {
+static inline unsigned bank_marks(const Banks *banks, const Inst *inst) {
     unsigned args = 0;
     if (ir_is_divergent(inst) && !banks->uses_accumulators && inst->op != OP_EXTRACT_VALUE &&
         !op_is(inst->op, OPF_ABI))
@@ -254,13 +252,21 @@ static bool raise_bank(const Banks *banks, Inst *inst) {
 }
 
 void select_assign_banks(Selector *s) {
-    Banks banks = {.selector = s};
-    find_wishes(&banks);
+    bool optimizes = s->machine->options->level;
+    Banks banks = {.selector = s,
+                   .uses_accumulators = isa_has(s->target, V_ACCVGPR_READ_B32) &&
+                                        !target_has(s->target, FEATURE_UNIFIED_VGPRS)};
+    if (optimizes)
+        find_wishes(&banks);
     bool changed = true;
-    for (unsigned sweep = 0; changed; sweep++) {
-        for_each_block (block, s->function)
-            for_each_inst (inst, block)
+    for (unsigned sweep = optimizes ? 0 : MAX_SWEEPS; changed; sweep++) {
+        for_each_block (block, s->function) {
+            for_each_inst (inst, block) {
                 raise_bank(&banks, inst);
+                s->has_mode_changes |= inst->op == OP_SETREG || inst->op == OP_SET_ROUNDING ||
+                                       inst->op == OP_SET_FPENV;
+            }
+        }
         changed = false;
         for (uint32_t i = 0; sweep < MAX_SWEEPS && i < s->function->loops.count; i++)
             for_each_phi (phi, s->function->loops.at[i]->header)

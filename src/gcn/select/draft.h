@@ -35,6 +35,31 @@ static inline bool draft_may_fold(const Inst *value) {
     return folds[value->op] && (value->op != OP_SLICE || value->type->bits == 16);
 }
 
+/* What a slot must accept to take a temporary of this bank as it is. */
+static inline unsigned draft_acceptance(unsigned bank) {
+    static const uint8_t accepted[BANK_COUNT] = {ACCEPT_SGPR, ACCEPT_VGPR, 0};
+    return accepted[bank];
+}
+
+static inline unsigned select_bus_limit(const Selector *s, unsigned op) {
+    bool is_wide_shift = op == V_LSHLREV_B64 || op == V_LSHRREV_B64 || op == V_ASHRREV_I64;
+    return target_has(s->target, FEATURE_TWO_CONSTANT_BUS) && !is_wide_shift ? 2 : 1;
+}
+
+static inline MOperand select_new_result(Selector *s, const IsaSlot *slot) {
+    if (slot->type == ISA_MASK)
+        return mir_new_mask(s->machine);
+    return mir_new_temp(s->machine, slot->accepts & ACCEPT_VGPR ? BANK_VGPR : BANK_SGPR,
+                        slot->dwords);
+}
+
+/* The flags of an ALU instruction for the current one. */
+static inline uint16_t select_strictness(const Selector *s) {
+    return (s->inst->flags & FLAG_STRICT) || s->has_mode_changes ? MINST_STRICT : 0;
+}
+
+/* A closer look at a value that draft_may_fold allows, as a source of a vector instruction. */
+bool draft_would_fold(const Selector *s, const IsaInfo *info, const Inst *value);
 bool draft_fits(const Selector *s, const Draft *draft);
 /* The first two, with the opcode that then gives the same. False if there is none. */
 bool draft_swap_sources(const Selector *s, Draft *draft);

@@ -127,10 +127,22 @@ void draft_use_sdwa(Draft *draft) {
     fix_idle_carry(draft);
 }
 
+static bool can_use_sdwa(const Selector *s, const IsaInfo *info) {
+    return target_has(s->target, FEATURE_SDWA) && !(info->traits & TRAIT_NO_SDWA);
+}
+
+bool draft_would_fold(const Selector *s, const IsaInfo *info, const Inst *value) {
+    if (value->op == OP_FNEG || value->op == OP_FABS || value->op == OP_UPDATE_DPP ||
+        value->op == OP_MOV_DPP)
+        return true;
+    return (can_use_sdwa(s, info) || (info->traits & TRAIT_OP_SEL)) &&
+           find_field(value, &(Field){0});
+}
+
 /* Lets the instruction pick upper halves by op_sel, or else bytes and words by SDWA. */
 void draft_fold_fields(Selector *s, Draft *draft) {
     const IsaInfo *info = draft->info;
-    bool has_sdwa = target_has(s->target, FEATURE_SDWA) && !(info->traits & TRAIT_NO_SDWA);
+    bool has_sdwa = can_use_sdwa(s, info);
     if (!has_sdwa && !(info->traits & TRAIT_OP_SEL))
         return;
     for (uint32_t i = info->def_count; i < draft->count; i++) {

@@ -475,7 +475,22 @@ static bool rule_applies(const Selector *s, const Rule *rule, Inst *const *nodes
     return !rule->guards || guards_hold(s, rule->guards, nodes);
 }
 
+/* For a result that is one instruction on matched values; else NULL. */
+static const MInst *plain_result(Selector *s, const Rule *rule, Inst *const *nodes) {
+    const Inst *values[RULE_MAX_NODES];
+    const RuleAction *action = &rule_actions[rule->first_action];
+    unsigned count = 0;
+    for (; action->kind == ACTION_NODE && count + 1 < rule->action_count; action++)
+        values[count++] = nodes[action->value];
+    bool is_plain = count + 1 == rule->action_count && action->kind == ACTION_INSTRUCTION;
+    return is_plain && !action->value ? select_plain_alu(s, opcode_of(s, action), count, values)
+                                      : NULL;
+}
+
 static MOperand rule_result(Selector *s, const Rule *rule, Inst *const *nodes) {
+    const MInst *plain = plain_result(s, rule, nodes);
+    if (plain)
+        return plain->def_count ? plain->operands[0] : operand_none();
     MOperand stack[RULE_MAX_NODES];
     MOperand *top = stack;
     const RuleAction *action = &rule_actions[rule->first_action];

@@ -85,9 +85,9 @@ static inline unsigned select_dwords(const Selector *s, const Type *type) {
 
 static inline MOperand select_value(Selector *s, const Inst *value) {
     s->values[value->id].inst = value;
-    return (MOperand){.value = value->id,
-                      .kind = OPERAND_VALUE,
-                      .dwords = (uint8_t)select_dwords(s, value->type)};
+    return operand_packed((MOperand){.value = value->id,
+                                     .kind = OPERAND_VALUE,
+                                     .dwords = (uint8_t)select_dwords(s, value->type)});
 }
 
 static inline MOperand select_arg(Selector *s, uint32_t index) {
@@ -101,7 +101,8 @@ static inline const Inst *select_generic(const Selector *s, MOperand operand) {
 
 /* A constant whose encoding is still open. In a slot of two dwords it is sign-extended. */
 static inline MOperand select_number(uint32_t bits) {
-    return (MOperand){.value = bits, .reg = REG_LITERAL, .kind = OPERAND_CONST, .dwords = 1};
+    return operand_packed(
+        (MOperand){.value = bits, .reg = REG_LITERAL, .kind = OPERAND_CONST, .dwords = 1});
 }
 
 static inline bool select_is_in(const Selector *s, MOperand operand, Bank bank) {
@@ -185,16 +186,26 @@ MOperand select_alu(Selector *s, unsigned op, uint32_t flags, uint32_t count,
 static inline MOperand select_result(const MInst *inst, unsigned index) {
     MOperand result = inst->operands[index];
     result.flags = result.mods = 0;
-    return result;
+    return operand_packed(result);
 }
 
 /* The opcode, or the one that select_alu puts in its place; ISA_INVALID if there is neither. */
-unsigned select_available(const Selector *s, unsigned op);
+static inline unsigned select_available(const Selector *s, unsigned op) {
+    if (isa_has(s->target, op))
+        return op;
+    return op == V_ADD_NC_U32 ? V_ADD_CO_U32 : op == V_SUB_NC_U32 ? V_SUB_CO_U32 : ISA_INVALID;
+}
+
 /* Takes fneg and fabs of this width off a value, into `mods`. */
 const Inst *select_strip_signs(const Inst *value, unsigned width, bool has_abs, uint8_t *mods);
 /* Whether the processor can encode this, whatever registers the temporaries get. */
 bool select_fits(const Selector *s, unsigned op, uint32_t def_count, uint32_t count,
                  const MOperand *operands, IsaMods mods);
+
+/* ---- plain.c ---- */
+
+/* As select_alu_inst without flags, but NULL where the sources need any work. */
+MInst *select_plain_alu(Selector *s, unsigned op, unsigned count, const Inst *const *values);
 
 /* ---- rules.c ---- */
 
