@@ -17,8 +17,14 @@ static void select_function(MFunction *function) {
     select_instructions(function);
 }
 
+static void begin_allocation(MFunction *function) {
+    function->is_quick = !function->options->level && quick_choose(function);
+    if (!function->is_quick)
+        analyze_liveness(function);
+}
+
 static void assign_and_check(MFunction *function) {
-    assign_registers(function);
+    (function->is_quick ? quick_assign : assign_registers)(function);
     if (function->options->verify)
         check_allocation(function);
 }
@@ -38,16 +44,18 @@ static const Pass gcn_passes[] = {
     {"lower-quads", .generic = lower_quads, .flags = NEEDS_SHAPE},
     {"analyze-memory", .generic = analyze_memory, .flags = OPTIONAL | NEEDS_SHAPE},
     {"abi-lower", .generic = abi_lower, .flags = NEEDS_SHAPE | NEEDS_ABI},
-    {"uniformity", .generic = analyze_uniformity, .flags = NEEDS_SHAPE},
+    {"uniformity", .generic = analyze_uniformity, .flags = OPTIONAL | NEEDS_SHAPE},
     {"legalize", "legalizer", .generic = legalize, .flags = LEGAL | NEEDS_SHAPE},
     {"optimize", .generic = optimize, .flags = LEGAL | OPTIONAL | NEEDS_SHAPE},
     {"finish-cfg", "regbankselect", .generic = finish_gcn_cfg, .flags = LEGAL | NEEDS_SHAPE},
     {"select", "instruction-select", .machine = select_function, .flags = NEEDS_SHAPE | NEEDS_ABI,
      .stage = MIR_SELECTED},
     {"wave-cfg", .machine = build_wave_cfg, .stage = MIR_WAVE},
-    {"liveness", .machine = analyze_liveness, .stage = MIR_WAVE},
-    {"schedule", .machine = schedule, .flags = OPTIONAL | NEEDS_PREVIOUS, .stage = MIR_WAVE},
-    {"spill", .machine = spill_registers, .flags = NEEDS_PREVIOUS, .stage = MIR_SPILLED},
+    {"liveness", .machine = begin_allocation, .stage = MIR_WAVE},
+    {"schedule", .machine = schedule, .flags = OPTIONAL | NEEDS_PREVIOUS | NOT_QUICK,
+     .stage = MIR_WAVE},
+    {"spill", .machine = spill_registers, .flags = NEEDS_PREVIOUS | NOT_QUICK,
+     .stage = MIR_SPILLED},
     {"assign", .machine = assign_and_check, .flags = NEEDS_PREVIOUS, .stage = MIR_ASSIGNED},
     {"lower", .machine = lower_function, .flags = NEEDS_PREVIOUS | NEEDS_ABI, .stage = MIR_CODE},
     {"simplify-branches", .machine = simplify_branches, .stage = MIR_CODE},

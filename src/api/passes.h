@@ -10,7 +10,8 @@ enum {
     LEGAL = 2,       /* leaves legal form */
     NEEDS_SHAPE = 4, /* these say what must run first when the pass runs alone on a dump */
     NEEDS_ABI = 8,
-    NEEDS_PREVIOUS = 16
+    NEEDS_PREVIOUS = 16,
+    NOT_QUICK = 32 /* has nothing to do where the quick allocator has succeeded */
 };
 
 typedef struct Pass {

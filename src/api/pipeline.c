@@ -181,7 +181,8 @@ static Forms run_passes(Run *run, Forms forms) {
             pass->generic(forms.function);
         } else if (pass->machine) {
             forms.machine = forms.machine ? forms.machine : mir_create(forms.function);
-            pass->machine(forms.machine);
+            if (!(pass->flags & NOT_QUICK) || !forms.machine->is_quick)
+                pass->machine(forms.machine);
         } else {
             forms.vliw = forms.vliw ? forms.vliw : r600_create(forms.function);
             pass->vliw(forms.vliw);

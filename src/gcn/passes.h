@@ -13,8 +13,12 @@ void select_instructions(MFunction *function);
 
 void build_wave_cfg(MFunction *function);
 
-/* Splits tuples whose parts die apart, drops dead code, and sets MFunction.liveness. At -O0 it
- * rather chooses all registers at once where it can, which leaves nothing to spill. */
+/* The allocator of -O0. It chooses all registers and slots at once, or gives false and leaves the
+ * function to the full one. After quick_assign, the code is as assign_registers leaves it. */
+bool quick_choose(MFunction *function);
+void quick_assign(MFunction *function);
+
+/* Splits tuples whose parts die apart, drops dead code, and sets MFunction.liveness. */
 void analyze_liveness(MFunction *function);
 /* Reorders within blocks only. It leaves OPERAND_KILL stale. */
 void schedule(MFunction *function);

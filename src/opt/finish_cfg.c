@@ -38,17 +38,21 @@ static void split_critical_edges(Function *function) {
     }
 }
 
-/* Several results are no value that a phi or a loop exit could carry, so each is read at once. */
-static void gather_results(Function *function) {
+/* Several results are no value that a phi or a loop exit could carry, so each is read at once.
+ * Gives whether some instruction needs a uniform argument. */
+static bool gather_results(Function *function, uint32_t (*scalar_args)(const Inst *inst)) {
+    bool has_scalar_args = false;
     for_each_block (block, function) {
         for (Inst *inst = block->first, *next; inst; inst = next) {
             next = inst->next;
+            has_scalar_args |= !op_is(inst->op, OPF_ELEMENTWISE) && scalar_args(inst);
             if (inst->op != OP_EXTRACT_VALUE || !ir_arg(inst, 0)->block)
                 continue;
             ir_unlink(inst);
             insert_after(ir_arg(inst, 0), inst);
         }
     }
+    return has_scalar_args;
 }
 
 bool shape_leaves_divergent_loop(const Inst *value, const Block *use) {
@@ -170,7 +174,7 @@ static bool add_waterfalls(Function *function, uint32_t (*scalar_args)(const Ins
 }
 
 void finish_cfg(Function *function, uint32_t (*scalar_args)(const Inst *inst)) {
-    gather_results(function);
+    bool has_scalar_args = gather_results(function, scalar_args);
     for (;;) {
         uint32_t count = function->blocks.count;
         split_critical_edges(function);
@@ -178,7 +182,7 @@ void finish_cfg(Function *function, uint32_t (*scalar_args)(const Inst *inst)) {
             shape_order(function);
         analyze_uniformity(function);
         add_loop_exits(function);
-        if (!add_waterfalls(function, scalar_args))
+        if (!has_scalar_args || !add_waterfalls(function, scalar_args))
             return;
         shape_cfg(function);
     }

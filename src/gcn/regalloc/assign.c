@@ -599,10 +599,6 @@ static void choose_hoists(Assigner *assigner) {
 void assign_registers(MFunction *function) {
     Arena *scratch = function->scratch;
     Allocation *allocation = function->allocation;
-    if (allocation->quick_regs) {
-        quick_assign(function);
-        return;
-    }
     const Liveness *liveness = function->liveness;
     Assigner assigner = {
         .scan = {.function = function,

@@ -127,9 +127,12 @@ static void check_class(const Checker *checker, unsigned class, uint32_t locatio
 }
 
 static void run_move(Checker *checker, const MInst *move) {
+    const Target *target = checker->function->target;
+    const MOperand *end = move->operands + move->def_count;
+    DwordCursor results = {move->operands, 0}, sources = {end, 0};
     checker->moved.count = 0;
-    for (uint32_t i = 0; i < move->def_count; i++) {
-        MOperand result = move->operands[i], source = move->operands[move->def_count + i];
+    while (results.operand < end) {
+        MOperand result = cursor_next(target, &results), source = cursor_next(target, &sources);
         Value value = value_of(checker, source);
         if (source.kind == OPERAND_TEMP)
             expect(checker, source.reg, value, "a copy reads another value");
@@ -138,8 +141,9 @@ static void run_move(Checker *checker, const MInst *move) {
                                                 : checker->contents[source.reg];
         vec_push(checker->function->scratch, &checker->moved, value);
     }
-    for (uint32_t i = 0; i < move->def_count; i++)
-        fill(checker, move->operands[i].reg, checker->moved.at[i]);
+    results = (DwordCursor){move->operands, 0};
+    for (uint32_t i = 0; i < checker->moved.count; i++)
+        fill(checker, cursor_next(target, &results).reg, checker->moved.at[i]);
 }
 
 static bool overlaps(MOperand first, MOperand second) {
@@ -242,7 +246,10 @@ static void assume_claims(Checker *checker) {
         if (placement.location == REG_NONE || value == VALUE_ANY)
             continue;
         unsigned class = checker->liveness->unit_class[placement.unit];
-        check_class(checker, class, placement.location);
+        /* The quick allocator keeps ordinary temporaries in slots. */
+        unsigned slots = class == CLASS_SGPR ? CLASS_LANE : CLASS_STACK;
+        bool is_in_slot = checker->function->is_quick && placement.location >= REG_COUNT;
+        check_class(checker, is_in_slot ? slots : class, placement.location);
         if (!class_preds(class, checker->block)->count)
             reject(checker, "a value comes from nowhere", placement.location);
         fill(checker, placement.location, value);

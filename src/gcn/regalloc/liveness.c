@@ -305,8 +305,6 @@ static void compute_and_measure(MFunction *function) {
 
 void analyze_liveness(MFunction *function) {
     prepare_code(function);
-    if (!function->options->level && quick_choose(function))
-        return;
     absorb_tuple_parts(function);
     compute_and_measure(function);
     if (move_accumulators(function))

@@ -58,7 +58,9 @@ typedef struct Allocation {
     uint32_t most_lane_vgprs;
     uint32_t vgpr_share; /* the VGPRs below this one may be used, if only as spares */
 
-    const uint16_t *quick_regs; /* by temporary, if quick_choose succeeded */
+    /* From quick_choose, if it succeeded. */
+    const uint16_t *quick_locations;   /* by temporary */
+    uint16_t quick_stages[BANK_COUNT]; /* the first register that operands in slots pass through */
 
     /* From measure_usage. */
     RegSet pinned;    /* fixed or clobbered by some instruction */
@@ -232,12 +234,11 @@ static inline MOperand cursor_next(const Target *target, DwordCursor *cursor) {
     return part;
 }
 
-/* prepare.c: forwards copies, drops dead code and makes the constraints of operands consistent. */
+/* prepare.c */
+/* Makes the constraints of operands consistent. */
+void prepare_constraints(MFunction *function);
+/* Also forwards copies and drops dead code. */
 void prepare_code(MFunction *function);
-
-/* quick.c: needs prepared code. If it succeeds, quick_assign does the rest of the allocation. */
-bool quick_choose(MFunction *function);
-void quick_assign(MFunction *function);
 
 /* tuples.c */
 void absorb_tuple_parts(MFunction *function);

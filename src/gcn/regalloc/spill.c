@@ -599,8 +599,6 @@ static void spill_class(MFunction *function, RegClass class) {
 }
 
 void spill_registers(MFunction *function) {
-    if (function->allocation)
-        return;
     budget_begin(function);
     function->allocation->first_spill_temp = function->temps.count;
     measure_usage(function);

@@ -134,8 +134,6 @@ static void apply_order(const Graph *graph, Arena *work) {
 }
 
 void schedule(MFunction *function) {
-    if (!function->liveness)
-        return;
     Scheduler scheduler = {.function = function, .work = arena_create(function->context)};
     build_graphs(&scheduler);
     Graph *graphs = scheduler.graphs.at;

@@ -4,6 +4,8 @@
  * through the simplifier. A block ends by handing its values to the phis of its successors, which
  * the first predecessor creates. What turns out to be unused is removed at the end, so the other
  * files build the general case and leave constants and dead halves to take care of themselves.
+ *
+ * At -O0 the commonest instructions pass the simplifier by, and the source has no divergence bits.
  */
 #include "opt/legalize/legalize.h"
 
@@ -31,7 +33,7 @@ static Inst *create_phis(Legalizer *l, const Inst *source, Shape shape) {
     Inst **phis = legal_array(l, l->parts.count);
     for (uint32_t i = 0; i < l->parts.count; i++) {
         phis[i] = ir_new(l->function, OP_PHI, l->parts.at[i]->type, source->arg_count, NULL);
-        phis[i]->flags = source->flags & FLAG_DIVERGENT;
+        phis[i]->flags = l->is_hasty ? FLAG_DIVERGENT : source->flags & FLAG_DIVERGENT;
         phis[i]->location = source->location;
         ir_insert(source->block, NULL, phis[i]);
     }
@@ -197,36 +199,65 @@ Inst *legal_scalar(Legalizer *l, const Operation *operation) {
     }
 }
 
-/* The commonest instructions, which only lose their types. */
-static bool is_legal_as_it_is(const Inst *source) {
+/* The commonest instructions only lose their types. Gives the legal operation, or OP_COUNT. */
+static Op direct_form(const Legalizer *l, const Inst *source) {
+    const Type *type = source->type;
+    bool is_real = type == &type_float || type == &type_double;
     switch (source->op) {
     case OP_AND:
     case OP_OR:
     case OP_XOR:
     case OP_SUB:
-        return source->type == &type_i32 || source->type == &type_i64;
+        return type == &type_i32 || type == &type_i64 ? source->op : OP_COUNT;
     case OP_ADD:
-        return source->type == &type_i32 && source->uses == 1;
+        return type == &type_i32 && (source->uses == 1 || l->is_hasty) ? OP_ADD : OP_COUNT;
     case OP_MUL:
     case OP_SHL:
     case OP_LSHR:
     case OP_ASHR:
-        return source->type == &type_i32;
+        return type == &type_i32 ? source->op : OP_COUNT;
     case OP_FADD:
     case OP_FMUL:
-        return source->type == &type_float || source->type == &type_double;
+        return is_real ? source->op : OP_COUNT;
+    case OP_FSUB:
+    case OP_FMULADD:
+    case OP_FMA:
+        return is_real && l->is_hasty ? legal_native_float_op(l, source->op, type, source->flags)
+                                      : OP_COUNT;
+    case OP_ICMP:
+        return l->is_hasty && ir_arg(source, 0)->type == &type_i32 ? OP_ICMP : OP_COUNT;
+    case OP_SELECT:
+        return l->is_hasty && (type == &type_i32 || type == &type_float) ? OP_SELECT : OP_COUNT;
     default:
-        return false;
+        return OP_COUNT;
     }
 }
 
-static Inst *lower(Legalizer *l, Inst *source) {
-    if (is_legal_as_it_is(source)) {
-        Inst *args[] = {legal_arg(l, source, 0), legal_arg(l, source, 1)};
-        uint32_t flags =
-            source->flags & (FLAG_NUW | FLAG_NSW | FLAG_EXACT | FLAG_FAST | FLAG_STRICT);
-        return build(&l->builder, &(Recipe){source->op, flags, args[0]->type, 0, 2, args});
+/* Whether an operation on these is likely to stay what it is in the simplifier. */
+static bool has_little_to_fold(Op op, uint32_t count, Inst *const *args) {
+    const Inst *last = args[count - 1];
+    if (!args[0]->block || args[1]->op == OP_UNDEF || last->op == OP_UNDEF)
+        return false;
+    return op >= OP_FADD || (last->type != &type_i64 && (op != OP_MUL || last->block));
+}
+
+static Inst *lower_directly(Legalizer *l, const Inst *source, Op op) {
+    Inst *args[3] = {legal_arg(l, source, 0), legal_arg(l, source, 1),
+                     source->arg_count > 2 ? legal_arg(l, source, 2) : NULL};
+    uint32_t flags = source->flags & (FLAG_NUW | FLAG_NSW | FLAG_EXACT | FLAG_FAST | FLAG_STRICT);
+    Recipe recipe = {op, flags, args[1]->type, 0, source->arg_count, args};
+    if (op == OP_ICMP) {
+        recipe.type = &type_i1;
+        recipe.imm = source->imm;
     }
+    bool is_raw = l->is_hasty && has_little_to_fold(op, source->arg_count, args);
+    return is_raw ? build_raw(&l->builder, &recipe) : build(&l->builder, &recipe);
+}
+
+static Inst *lower(Legalizer *l, Inst *source) {
+    Op direct = direct_form(l, source);
+    if (direct != OP_COUNT)
+        return lower_directly(l, source, direct);
     switch (source->op) {
     case OP_ADD:
     case OP_ICMP: {
@@ -335,6 +366,7 @@ void legalize(Function *function) {
     Arena *scratch = function->scratch;
     Legalizer l = {.builder = {.function = function},
                    .function = function,
+                   .is_hasty = !function->module->options.level,
                    .source_count = function->value_count,
                    .values = NEW_ARRAY(scratch, Inst *, function->value_count)};
     Inst **first = NEW_RAW(scratch, Inst *, function->blocks.count);

@@ -196,7 +196,8 @@ static Inst *atomic(Legalizer *l, Access *access) {
 
 static bool can_be_scalar(const Inst *source, const Access *access) {
     const MemAccess *mem = &access->mem;
-    if (!access->is_load || ir_is_divergent(source) || !mem_is_simple(mem))
+    if (!access->is_load || ir_is_divergent(source) || ir_is_divergent(access->address) ||
+        !mem_is_simple(mem))
         return false;
     return mem->space == SPACE_CONSTANT ||
            (mem->space == SPACE_GLOBAL && (mem->flags & (MEM_INVARIANT | MEM_NOT_CLOBBERED)));

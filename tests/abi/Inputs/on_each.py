@@ -11,6 +11,7 @@ TARGETS = [["-mcpu=gfx700"], ["-mcpu=gfx803"], ["-mcpu=gfx900"],
            ["-mcpu=gfx90a", "-mattr=+enable-flat-scratch"], ["-mcpu=gfx942"],
            ["-mcpu=gfx1010", "-mattr=+enable-flat-scratch,+wavefrontsize64"], ["-mcpu=gfx1030"],
            ["-mcpu=gfx1100"], ["-mcpu=gfx1100", "-mattr=+wavefrontsize64", "-O0"],
+           ["-mcpu=gfx900", "-O0", "-stress-vgprs=12", "-stress-sgprs=16"],
            ["-mcpu=gfx1250"], ["-mcpu=gfx1201"]]
 
 
