@@ -9,7 +9,7 @@
  *  - EXEC is the same at the start and at the end of a lane block, and holds the lanes that are in
  *    it. A vector copy for a lane edge goes to the end of its source if that has one lane
  *    successor, else to the start of its target. Scalar copies do likewise on wave edges;
- *  - a wave-only block has no lane edges and uses no vector temporary.
+ *  - a wave-only block has no lane edges and uses only temporaries that follow the wave.
  *
  * SCC, M0 and MODE are not allocated. They are written and read within one block, and nothing may
  * be moved or inserted between writer and reader that changes them. VCC is allocated like an SGPR

@@ -25,6 +25,7 @@ typedef struct Wave {
     Site *sites;      /* by lane index, which MBlock.index is until the end */
     MBlockVec blocks; /* the new order */
     VEC(WaveVariable *) variables;
+    MOperand marks; /* for LANES_MARKED: in each lane, the block that it waits for */
 } Wave;
 
 static MBuilder at_end(Wave *wave, MBlock *block) {
@@ -110,6 +111,24 @@ static void emit_read(Wave *wave, WaveVariable *variable, MBlock *block, unsigne
     vec_push(wave->function->scratch, &wave->variables, variable);
 }
 
+/* No gate has the number 0. */
+static void mark_lanes(Wave *wave, MBlock *where, uint32_t number) {
+    MBuilder builder = at_end(wave, where);
+    MIR_EMIT(&builder, M_MARK_LANES, 0, wave->marks)->mods.raw = number;
+}
+
+static void take_marked_lanes(Wave *wave, MBlock *gate, uint32_t index) {
+    const Target *target = wave->function->target;
+    MBuilder builder = at_end(wave, gate);
+    MOperand exec = operand_exec(target), lanes = mir_new_mask(wave->function);
+    MOperand number = mir_copy(&builder, BANK_SGPR, operand_const(target, (int32_t)index, 1));
+    MIR_EMIT(&builder, MASK_OP(target, S_MOV), 1, exec, operand_const(target, -1, exec.dwords));
+    MIR_EMIT(&builder, V_CMP_EQ_U32, 1, lanes, number, wave->marks);
+    MIR_EMIT(&builder, MASK_OP(target, S_MOV), 1, exec, lanes);
+    if (gate->loop)
+        mark_lanes(wave, gate, 0);
+}
+
 static void build_gate(Wave *wave, uint32_t index) {
     const WaveStep *step = &wave->steps[index];
     Site *site = &wave->sites[index];
@@ -126,6 +145,8 @@ static void build_gate(Wave *wave, uint32_t index) {
     } else if (step->source == LANES_RESTORED) {
         MBuilder builder = at_end(wave, site->gate);
         MIR_EMIT(&builder, MASK_OP(target, S_MOV), 1, exec, wave->sites[step->anchor].saved);
+    } else if (step->source == LANES_MARKED) {
+        take_marked_lanes(wave, site->gate, index);
     } else {
         emit_read(wave, &site->lanes, site->gate, MASK_OP(target, S_MOV), exec);
     }
@@ -171,6 +192,12 @@ static void contribute(Wave *wave, MBlock *where, const MBlock *pred, const MBlo
         }
         wave_variable_add(function, variable, where, added);
     }
+    if (wave->steps[succ->index].source != LANES_MARKED)
+        return;
+    if (branch == pred)
+        emit_side(wave, where, operand_exec(function->target), pred->index,
+                  pred->succs.at[0] == succ);
+    mark_lanes(wave, where, succ->index);
 }
 
 static void leave_latch(Wave *wave, Site *site, const WaveStep *step) {
@@ -252,6 +279,21 @@ static void finish_site(Wave *wave, Site *site) {
     block->insts.count = site->phi_count ? kept : block->insts.count;
 }
 
+static void prepare_marks(Wave *wave, const MBlock *block) {
+    MFunction *function = wave->function;
+    if (wave->marks.kind == OPERAND_NONE) {
+        wave->marks = mir_new_temp(function, BANK_VGPR, 1);
+        mir_temp(function, wave->marks)->flags = TEMP_WHOLE_WAVE;
+        MOperand operands[] = {wave->marks, operand_const(function->target, 0, 1)};
+        wave_insert_after_exec(function, function->blocks.at[0],
+                               mir_new(function, M_COPY, 1, 2, operands));
+    }
+    /* Marking one side of a branch changes EXEC before the other side has taken its lanes. */
+    uint32_t pred = block->preds.at[0]->index;
+    if (wave->sites[pred].terminator->op == M_BRANCH_MASK)
+        save_lanes(wave, pred);
+}
+
 static void build_graph(Wave *wave) {
     MFunction *function = wave->function;
     uint32_t count = function->blocks.count;
@@ -261,10 +303,14 @@ static void build_graph(Wave *wave) {
         for (uint32_t i = 0; i < function->blocks.at[b]->preds.count; i++)
             edges[function->blocks.at[b]->preds.at[i]->index] = i;
     }
-    for (uint32_t b = 0; b < count; b++)
-        if (wave->steps[b].source == LANES_RESTORED ||
-            (wave->steps[b].source == LANES_SPLIT && wave->steps[b].anchor + 1 != b))
-            save_lanes(wave, wave->steps[b].anchor);
+    for (uint32_t b = 0; b < count; b++) {
+        const WaveStep *step = &wave->steps[b];
+        if (step->source == LANES_RESTORED ||
+            (step->source == LANES_SPLIT && step->anchor + 1 != b))
+            save_lanes(wave, step->anchor);
+        else if (step->source == LANES_MARKED)
+            prepare_marks(wave, function->blocks.at[b]);
+    }
     for (uint32_t b = 0; b < count; b++) {
         if (wave->sites[b].gate)
             build_gate(wave, b);

@@ -5,6 +5,9 @@
 /* Code that may run without lanes is not skipped if it costs less than a taken branch. */
 enum { MOST_UNSKIPPED_COST = 12, LDS_STORE_COST = 4, HARMFUL = MOST_UNSKIPPED_COST + 1 };
 
+/* A function in which more blocks would hold a mask at once keeps only a few of them. */
+enum { MOST_MASKS = 96, FEW_MASKS = 16 };
+
 static bool branches_apart(const MBlock *block) {
     return vec_last(&block->insts)->op == M_BRANCH_MASK;
 }
@@ -117,10 +120,51 @@ static void choose_skips(const MFunction *function, WaveStep *steps) {
     }
 }
 
+/* Whether block `index` needs a mask to live from its anchor on. */
+static bool holds_mask(const WaveStep *steps, uint32_t index) {
+    return steps[index].source != LANES_KEPT && steps[index].anchor + 1 < index;
+}
+
+static bool has_too_many_masks(const MFunction *function, const WaveStep *steps) {
+    uint32_t count = function->blocks.count, held = 0;
+    if (count <= MOST_MASKS)
+        return false;
+    uint32_t *begun = NEW_ARRAY(function->scratch, uint32_t, count);
+    for (uint32_t b = count; b-- && held <= MOST_MASKS;) {
+        held -= begun[b];
+        if (holds_mask(steps, b)) {
+            held++;
+            begun[steps[b].anchor]++;
+        }
+    }
+    return held > MOST_MASKS;
+}
+
+/* Each mask would cost time in every block that it lives across, and then be spilled. The blocks
+ * that are reached first keep theirs, each in the place that has been free for the shortest time.
+ */
+static void choose_marks(const MFunction *function, WaveStep *steps) {
+    uint32_t free_from[FEW_MASKS] = {0};
+    for (uint32_t b = 1; b < function->blocks.count; b++) {
+        if (!holds_mask(steps, b))
+            continue;
+        uint32_t *best = NULL;
+        for (uint32_t *place = free_from; place < free_from + FEW_MASKS; place++)
+            if (*place <= steps[b].anchor && (!best || *place > *best))
+                best = place;
+        if (best)
+            *best = b;
+        else
+            steps[b].source = LANES_MARKED;
+    }
+}
+
 WaveStep *wave_plan(const MFunction *function) {
     WaveStep *steps = NEW_ARRAY(function->scratch, WaveStep, function->blocks.count);
     sweep_blocks(function, steps);
     choose_sources(function, steps);
     choose_skips(function, steps);
+    if (has_too_many_masks(function, steps))
+        choose_marks(function, steps);
     return steps;
 }

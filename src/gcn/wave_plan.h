@@ -10,7 +10,8 @@ typedef enum LaneSource {
     LANES_KEPT,     /* the wave comes from a predecessor, with all its lanes and no others */
     LANES_SPLIT,    /* one side of the divergent branch that is its only predecessor */
     LANES_RESTORED, /* all that were in `anchor` */
-    LANES_GATHERED  /* those that its predecessors have added to a mask since `anchor` */
+    LANES_GATHERED, /* those that its predecessors have added to a mask since `anchor` */
+    LANES_MARKED    /* those that its predecessors have given its number, in one VGPR for all */
 } LaneSource;
 
 typedef struct WaveStep {

@@ -102,11 +102,20 @@ static uint32_t distance(uint32_t a, uint32_t b) {
 
 /* The island within reach that is nearest to the goal; NULL if none is nearer than `from`. */
 static Island *best_island(const Relaxer *relaxer, uint32_t from, uint32_t goal) {
+    uint32_t low = from - MIN(from, SAFE_REACH), first = 0;
+    for (uint32_t end = relaxer->islands.count; first < end;) {
+        uint32_t middle = (first + end) / 2;
+        if (relaxer->islands.at[middle].position < low)
+            first = middle + 1;
+        else
+            end = middle;
+    }
     Island *best = NULL;
-    for (uint32_t i = 0; i < relaxer->islands.count; i++) {
+    for (uint32_t i = first; i < relaxer->islands.count; i++) {
         Island *island = &relaxer->islands.at[i];
-        if (distance(island->position, from) <= SAFE_REACH &&
-            distance(island->position, goal) < distance(best ? best->position : from, goal))
+        if (distance(island->position, from) > SAFE_REACH)
+            break;
+        if (distance(island->position, goal) < distance(best ? best->position : from, goal))
             best = island;
     }
     return best;

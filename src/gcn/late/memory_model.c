@@ -191,7 +191,7 @@ static Order order_of(const Target *target, const CodeInst *code) {
 
 static CodeInst *append(Lowering *lowering, Insertion insertion) {
     vec_push(
-        lowering->function->arena, &lowering->code,
+        lowering->function->scratch, &lowering->code,
         (CodeInst){.inst = late_instruction(insertion), .location = lowering->source->location});
     return &vec_last(&lowering->code);
 }
@@ -253,7 +253,7 @@ static void append_access(Lowering *lowering, unsigned bits) {
         (mem->ordering >= ORDER_MONOTONIC ? isa_info(lowering->source->inst.op)->flags & ISA_STORES
                                           : mem->flags & MEM_VOLATILE))
         append_drain(lowering, 1U << COUNTER_TRANSLATION, NULL);
-    vec_push(lowering->function->arena, &lowering->code, *lowering->source);
+    vec_push(lowering->function->scratch, &lowering->code, *lowering->source);
     if (late_is_vector_memory(isa_info(lowering->source->inst.op)))
         vec_last(&lowering->code).inst.mods.flags |= bits;
 }
@@ -317,9 +317,23 @@ static bool needs_lowering(const CodeInst *code) {
             code->mem->flags & (MEM_VOLATILE | MEM_NONTEMPORAL | MEM_LAST_USE));
 }
 
+/* Code that must move gets some room for the waits that are still to come. */
+static void replace_rest(MFunction *function, CodeVec *code, uint32_t kept, const CodeVec *rest) {
+    uint32_t count = kept + rest->count;
+    if (count > code->capacity) {
+        CodeVec roomier = {0};
+        vec_reserve(function->arena, &roomier, (uint64_t)count + count / 8 + 1);
+        memcpy(roomier.at, code->at, kept * sizeof(CodeInst));
+        *code = roomier;
+    }
+    if (rest->count)
+        memcpy(code->at + kept, rest->at, rest->count * sizeof(CodeInst));
+    code->count = count;
+}
+
 void lower_memory_model(MFunction *function) {
-    const Model *model = models[function->target->generation];
-    CHECK(function->context, model);
+    Lowering lowering = {.function = function, .model = models[function->target->generation]};
+    CHECK(function->context, lowering.model);
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         CodeVec *code = &function->blocks.at[b]->code;
         uint32_t first = 0;
@@ -327,15 +341,17 @@ void lower_memory_model(MFunction *function) {
             first++;
         if (first == code->count)
             continue;
-        Lowering lowering = {function, model, counters_of(function->target), {0}, NULL};
-        vec_reserve(function->arena, &lowering.code, (uint64_t)code->count + code->count / 8 + 8);
-        for (uint32_t i = 0; i < code->count; i++) {
+        if (!lowering.source)
+            lowering.counters = counters_of(function->target);
+        lowering.code.count = 0;
+        vec_reserve(function->scratch, &lowering.code, code->count - first);
+        for (uint32_t i = first; i < code->count; i++) {
             lowering.source = &code->at[i];
             if (needs_lowering(lowering.source))
                 lower(&lowering);
             else
-                vec_push(function->arena, &lowering.code, code->at[i]);
+                vec_push(function->scratch, &lowering.code, code->at[i]);
         }
-        *code = lowering.code;
+        replace_rest(function, code, first, &lowering.code);
     }
 }

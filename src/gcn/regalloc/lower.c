@@ -245,6 +245,12 @@ static void lower_branch(Lowering *lowering, unsigned conditional) {
     append(lowering, S_BRANCH, CODE_BRANCH)->target = vec_last(succs);
 }
 
+static void lower_mark(Lowering *lowering, const MInst *inst) {
+    unsigned number = isa_inline_constant(lowering->target, inst->mods.raw, ISA_B32);
+    LOWER(lowering, V_MOV_B32, 1, code_reg(inst->operands[0].reg, 1), code_reg(number, 1))
+        ->inst.literal = number == REG_LITERAL ? inst->mods.raw : 0;
+}
+
 static void lower_pseudo(Lowering *lowering, const MInst *inst) {
     MFunction *function = lowering->function;
     switch (inst->op) {
@@ -270,6 +276,9 @@ static void lower_pseudo(Lowering *lowering, const MInst *inst) {
         return;
     case M_BRANCH_EXEC:
         lower_branch(lowering, S_CBRANCH_EXECNZ);
+        return;
+    case M_MARK_LANES:
+        lower_mark(lowering, inst);
         return;
     case M_ENTRY:
         break;
