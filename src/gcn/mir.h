@@ -159,6 +159,7 @@ typedef struct MFunction {
 
     bool is_quick; /* quick_choose has succeeded */
     struct Liveness *liveness;
+    uint32_t parked_scalars, parked_vectors; /* slots that liveness does not know */
     uint8_t planned_waves; /* from schedule: the occupancy to allocate for; 0 if it did not run */
     struct Allocation *allocation;
 

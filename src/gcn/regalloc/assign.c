@@ -600,6 +600,7 @@ void assign_registers(MFunction *function) {
     Arena *scratch = function->scratch;
     Allocation *allocation = function->allocation;
     const Liveness *liveness = function->liveness;
+    parking_close_slots(function);
     Assigner assigner = {
         .scan = {.function = function,
                  .liveness = liveness,
@@ -625,4 +626,5 @@ void assign_registers(MFunction *function) {
             reconcile_edge(&assigner, block, edge, true);
     }
     choose_hoists(&assigner);
+    parking_open_slots(function);
 }

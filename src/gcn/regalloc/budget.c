@@ -10,6 +10,8 @@
 enum {
     STRESS_VGPRS_PER_LANE_VGPR = 8,
     MOST_SPARE_SGPRS = 6,
+    MANY_BLOCKS = 4096,   /* their far branches may need a pair of SGPRs for computed jumps, */
+    PLENTY_OF_SGPRS = 48, /* which is taken only from this many */
     SPARE_VGPRS = 2,      /* to pass a value between slots or AGPRs, and to break a cycle */
     SAVE_AREA_VGPRS = 3,  /* their lanes hold the caller's SGPRs */
     ALIGNMENT_SLACK = 8,  /* enough to align all the operands of an instruction */
@@ -136,11 +138,14 @@ void budget_scalars(MFunction *function) {
         stretch_scalars(function, least_registers(function, CLASS_SGPR) + MOST_SPARE_SGPRS);
     hold_back_pair(region);
     /* Spilling to memory takes two more pairs. A phi may need a slot beside that of its source. */
-    if ((demand > region->count || function->options->stress_sgprs) &&
-        2 * demand > allocation->most_lane_vgprs * function->target->wave_size) {
+    if ((demand > region->count || function->options->stress_sgprs || function->parked_scalars) &&
+        2 * demand + function->parked_scalars >
+            allocation->most_lane_vgprs * function->target->wave_size) {
         hold_back_pair(region);
         hold_back_pair(region);
     }
+    if (function->blocks.count > MANY_BLOCKS && region->count > PLENTY_OF_SGPRS)
+        hold_back_pair(region);
     apply_stress(function, CLASS_SGPR, function->options->stress_sgprs);
 }
 

@@ -1,9 +1,17 @@
 /* Liveness on both graphs. Each unit has one definition, which dominates its uses in the graph that
  * its class follows, and both graphs are reducible. So one backward pass is right but for what
  * lives around loops, which is what their headers need; a second pass over the loops adds that. A
- * block that changes nothing takes constant time, and any other the size of its sets.
+ * block that changes nothing takes constant time, and any other the size of its sets. Where those
+ * outgrow the code, the first run gives up on being right and picks units for parking.c instead.
  */
 #include "gcn/regalloc/regalloc.h"
+
+enum {
+    UNITS_PER_INST = 64, /* the sets of all blocks may hold this many before any is thinned */
+    MOST_VECTORS = 512,  /* from then on, in one set */
+    MOST_SCALARS = 256,
+    KEPT_UNITS = 32
+};
 
 /* Each block has these lists of units for each graph. */
 typedef enum Need {
@@ -26,6 +34,8 @@ typedef struct Solver {
     uint32_t *needs;
     uint8_t *exports; /* by block: a bit for each graph in which it defines a unit that is needed */
     uint32_t *merged; /* room for any set */
+    int64_t allowance; /* of units in sets */
+    bool *parked;      /* by unit; NULL while there are none */
 } Solver;
 
 static const LiveSet no_units;
@@ -146,7 +156,26 @@ static const LiveSet *update(const Solver *solver, const LiveSet *set, uint32_t 
     return kept == count && count == set->count ? set : keep_merged(solver, kept);
 }
 
-static void solve_block(const Solver *solver, const MBlock *block, bool wave) {
+/* Charges for `cost` units. If that is too much, parks all of a large set but its latest units. */
+static const LiveSet *thin(Solver *solver, const LiveSet *set, bool wave, uint64_t cost) {
+    solver->allowance -= (int64_t)cost;
+    if (solver->allowance >= 0 || set->count <= (wave ? MOST_SCALARS : MOST_VECTORS))
+        return set;
+    const Liveness *liveness = solver->liveness;
+    if (!solver->parked)
+        solver->parked = NEW_ARRAY(solver->function->scratch, bool, liveness->unit_count);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < set->count; i++) {
+        uint32_t unit = set->units[i];
+        if (i + KEPT_UNITS < set->count && liveness->unit_class[unit] != CLASS_WHOLE)
+            solver->parked[unit] = true;
+        else
+            solver->merged[kept++] = unit;
+    }
+    return keep_merged(solver, kept);
+}
+
+static void solve_block(Solver *solver, const MBlock *block, bool wave) {
     LiveBlock *blocks = solver->liveness->blocks;
     const MBlockVec *succs = wave ? &block->wave_succs : &block->succs;
     const LiveSet *out = &no_units;
@@ -155,20 +184,32 @@ static void solve_block(const Solver *solver, const MBlock *block, bool wave) {
             out = unite(solver, out, blocks[succs->at[i]->index].in[wave]);
     out = update(solver, out, list_of(block, wave, NEED_AT_END), NULL);
     blocks[block->index].out[wave] = out;
-    blocks[block->index].in[wave] =
-        update(solver, out, list_of(block, wave, NEED_AT_START),
-               solver->exports[block->index] >> wave & 1 ? block : NULL);
+    const LiveSet *in = update(solver, out, list_of(block, wave, NEED_AT_START),
+                               solver->exports[block->index] >> wave & 1 ? block : NULL);
+    blocks[block->index].in[wave] = thin(solver, in, wave, in->count);
 }
 
-static void solve_loops(const Solver *solver) {
+/* What lives into a loop also lives into those in it. */
+static void complete_headers(Solver *solver) {
     const MFunction *function = solver->function;
     LiveBlock *blocks = solver->liveness->blocks;
     for (uint32_t i = 0; i < function->loops.count; i++) {
         const MLoop *loop = function->loops.at[i];
         const LiveSet **in = blocks[loop->header->index].in;
-        for (unsigned wave = 0; wave < 2 && loop->parent; wave++)
-            in[wave] = unite(solver, in[wave], blocks[loop->parent->header->index].in[wave]);
+        uint64_t length = loop->last->index - loop->header->index;
+        for (unsigned wave = 0; wave < 2; wave++) {
+            const LiveSet *outer =
+                loop->parent ? blocks[loop->parent->header->index].in[wave] : &no_units;
+            const LiveSet *all = unite(solver, in[wave], outer);
+            in[wave] = thin(solver, all, wave, (all->count - outer->count) * length);
+        }
     }
+}
+
+static void solve_loops(Solver *solver) {
+    const MFunction *function = solver->function;
+    LiveBlock *blocks = solver->liveness->blocks;
+    solver->allowance = INT64_MAX;
     for (uint32_t b = function->blocks.count; b--;) {
         const MBlock *block = function->blocks.at[b];
         if (!block->loop)
@@ -181,7 +222,8 @@ static void solve_loops(const Solver *solver) {
     }
 }
 
-void liveness_compute(MFunction *function) {
+/* Gives NULL, or the units to park; then the sets are of no use. */
+static const bool *solve(MFunction *function, bool may_park) {
     Arena *scratch = function->scratch;
     uint32_t block_count = function->blocks.count, list_count = block_count * 2 * NEED_KINDS;
     Liveness *liveness = function->liveness = NEW(function->arena, Liveness);
@@ -189,7 +231,7 @@ void liveness_compute(MFunction *function) {
     liveness->blocks = NEW_ARRAY(function->arena, LiveBlock, block_count);
     if (block_count == 1) {
         liveness->blocks[0] = (LiveBlock){{&no_units, &no_units}, .out = {&no_units, &no_units}};
-        return;
+        return NULL;
     }
     Solver solver = {.function = function,
                      .liveness = liveness,
@@ -203,17 +245,28 @@ void liveness_compute(MFunction *function) {
         const MBlock *block = function->blocks.at[b];
         for (uint32_t i = 0; i < block->insts.count; i++)
             collect_needs(&solver, block, block->insts.at[i]);
+        solver.allowance += (int64_t)block->insts.count * UNITS_PER_INST;
     }
+    if (!may_park)
+        solver.allowance = INT64_MAX;
     fill_lists(&solver, list_count);
     solver.merged = solver.first_link;
     for (uint32_t b = block_count; b--;) {
         solve_block(&solver, function->blocks.at[b], false);
         solve_block(&solver, function->blocks.at[b], true);
     }
+    complete_headers(&solver);
+    if (solver.parked)
+        return solver.parked;
     if (function->loops.count)
         solve_loops(&solver);
     bool definitions_dominate_uses = !live_in_count(&liveness->blocks[0]);
     CHECK(function->context, definitions_dominate_uses);
+    return NULL;
+}
+
+void liveness_compute(MFunction *function) {
+    solve(function, false);
 }
 
 static void mark_set(const Liveness *liveness, const LiveSet *set, uint32_t *counts) {
@@ -294,8 +347,7 @@ static void liveness_measure(const Liveness *liveness, const MBlock *block, Live
     memcpy((void *)now->sets, (const void *)live->in, sizeof now->sets);
 }
 
-static void compute_and_measure(MFunction *function) {
-    liveness_compute(function);
+static void measure_blocks(const MFunction *function) {
     LiveMarks marks = {0};
     for (uint32_t i = function->blocks.count; i--;)
         if (!block_is_idle(function->blocks.at[i]))
@@ -306,7 +358,14 @@ static void compute_and_measure(MFunction *function) {
 void analyze_liveness(MFunction *function) {
     prepare_code(function);
     absorb_tuple_parts(function);
-    compute_and_measure(function);
-    if (move_accumulators(function))
-        compute_and_measure(function);
+    const bool *parked = solve(function, true);
+    if (parked) {
+        park_values(function, parked);
+        liveness_compute(function);
+    }
+    measure_blocks(function);
+    if (move_accumulators(function)) {
+        liveness_compute(function);
+        measure_blocks(function);
+    }
 }

@@ -243,6 +243,14 @@ void prepare_code(MFunction *function);
 /* tuples.c */
 void absorb_tuple_parts(MFunction *function);
 
+/* parking.c */
+/* Gives slots of their own to the temporaries that have one of these units. */
+void park_values(MFunction *function, const bool *units);
+/* Gives those slots their locations, and takes them out of their regions while others are assigned.
+ */
+void parking_close_slots(MFunction *function);
+void parking_open_slots(MFunction *function);
+
 /* accumulators.c: needs liveness and pressures, which are stale if it returns true. */
 bool move_accumulators(MFunction *function);
 

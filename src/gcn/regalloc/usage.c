@@ -220,5 +220,7 @@ void measure_usage(MFunction *function) {
         raise_all(allocation->usage.demand, meter.usage->demand);
     }
     liveness_mark(liveness, &meter.live, NULL);
+    allocation->usage.demand[CLASS_LANE] += function->parked_scalars;
+    allocation->usage.demand[CLASS_STACK] += function->parked_vectors;
     allocation->deaths = meter.deaths;
 }
