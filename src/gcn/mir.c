@@ -39,8 +39,16 @@ MOperand operand_slice(const Target *target, MOperand whole, unsigned offset, un
     return operand_packed(whole);
 }
 
+/* Its first wave edges lie right after it. */
 MBlock *mir_new_block(MFunction *function) {
-    return NEW(function->arena, MBlock);
+    enum { ROOM = 2 };
+    struct Roomy {
+        MBlock block;
+        MBlock *preds[ROOM], *succs[ROOM];
+    } *added = NEW_RAW(function->arena, struct Roomy, 1);
+    added->block =
+        (MBlock){.wave_preds = {added->preds, 0, ROOM}, .wave_succs = {added->succs, 0, ROOM}};
+    return &added->block;
 }
 
 static MBlockVec mirror_edges(MFunction *function, const BlockVec *edges) {

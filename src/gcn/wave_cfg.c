@@ -298,11 +298,14 @@ static void build_graph(Wave *wave) {
     MFunction *function = wave->function;
     uint32_t count = function->blocks.count;
     uint32_t *edges = NEW_ARRAY(function->scratch, uint32_t, count);
+    uint64_t expected = count;
     for (uint32_t b = 0; b < count; b++) {
         prepare_site(wave, b);
+        expected += (wave->sites[b].gate != NULL) + wave->steps[b].skips;
         for (uint32_t i = 0; i < function->blocks.at[b]->preds.count; i++)
             edges[function->blocks.at[b]->preds.at[i]->index] = i;
     }
+    vec_reserve(function->arena, &wave->blocks, expected);
     for (uint32_t b = 0; b < count; b++) {
         const WaveStep *step = &wave->steps[b];
         if (step->source == LANES_RESTORED ||

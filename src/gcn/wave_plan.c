@@ -2,6 +2,8 @@
  * lanes. It relies on the order of shape_cfg: what a block dominates follows it without a gap. */
 #include "gcn/wave_plan.h"
 
+#include "opt/nest.h"
+
 /* Code that may run without lanes is not skipped if it costs less than a taken branch. */
 enum { MOST_UNSKIPPED_COST = 12, LDS_STORE_COST = 4, HARMFUL = MOST_UNSKIPPED_COST + 1 };
 
@@ -12,35 +14,67 @@ static bool branches_apart(const MBlock *block) {
     return vec_last(&block->insts)->op == M_BRANCH_MASK;
 }
 
-static void sweep_blocks(const MFunction *function, WaveStep *steps) {
-    RejoinSweep sweep = rejoin_begin(function->scratch, function->blocks.count);
+static void enter_nest(const MFunction *function, Nest *nest, const MBlock *block,
+                       bool divergent_exit) {
+    const MLoop *loop = block->loop;
+    nest_advance(nest, block->index);
+    if (loop && loop->header == block && loop->divergent_exit == divergent_exit)
+        vec_push(function->scratch, nest, (NestLevel){block->index, loop->last->index});
+}
+
+static void await_exits(const MFunction *function, RejoinSweep *sweep) {
+    Nest nest = {0};
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         const MBlock *block = function->blocks.at[b];
-        for (uint32_t i = 0; i < block->succs.count; i++) {
-            const MBlock *succ = block->succs.at[i];
-            for (const MLoop *loop = block->loop; !mloop_contains(loop, succ); loop = loop->parent)
-                if (loop->divergent_exit)
-                    rejoin_add(&sweep, loop->header->index, succ->index);
+        enter_nest(function, &nest, block, true);
+        for (uint32_t i = 0; nest.count && i < block->succs.count; i++) {
+            const NestLevel *left = nest_outermost_without(&nest, block->succs.at[i]->index);
+            if (left)
+                rejoin_add(sweep, left->first, block->succs.at[i]->index);
         }
     }
+}
+
+static void sweep_blocks(const MFunction *function, WaveStep *steps) {
+    RejoinSweep sweep = rejoin_begin(function->scratch, function->blocks.count);
+    if (function->loops.count)
+        await_exits(function, &sweep);
+    Nest uniform = {0};
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         const MBlock *block = function->blocks.at[b];
         MBlock *const *succs = block->succs.at;
+        enter_nest(function, &uniform, block, false);
         uint32_t rejoin = steps[b].rejoin = rejoin_enter(&sweep, b);
         steps[b].source = sweep.awaited[b] ? LANES_GATHERED : LANES_KEPT;
         for (uint32_t i = 0; i < block->succs.count; i++) {
             bool apart = branches_apart(block);
             if (succs[i]->index > b && (!apart || i))
                 rejoin_leave(&sweep, rejoin, succs[i]->index, succs[apart ? 0 : i]->index);
-            for (const MLoop *loop = block->loop; !mloop_contains(loop, succs[i]);
-                 loop = loop->parent)
-                CHECK(function->context,
-                      loop->divergent_exit || (!apart && rejoin > loop->last->index));
+            const NestLevel *left = nest_outermost_without(&uniform, succs[i]->index);
+            CHECK(function->context, !left || (!apart && rejoin > left->last));
         }
     }
 }
 
-static uint32_t find_anchor(const MFunction *function, const WaveStep *steps, const MBlock *block) {
+/* Out of the loops that have ended before `block`. By header, `outside` is how far that has led. */
+static const MBlock *leave_loops(const MBlock **outside, const MBlock *anchor,
+                                 const MBlock *block) {
+    const MBlock *end = anchor;
+    while (!mloop_contains(end->loop, block)) {
+        const MBlock *header = end->loop->header;
+        if (!outside[header->index])
+            outside[header->index] = header->preds.at[0];
+        end = outside[header->index];
+    }
+    while (anchor != end) {
+        const MBlock **known = &outside[anchor->loop->header->index];
+        anchor = *known;
+        *known = end;
+    }
+    return end;
+}
+
+static uint32_t find_dominator(const WaveStep *steps, const MBlock *block) {
     uint32_t least = block->index;
     uint32_t anchor = 0;
     for (uint32_t i = 0; i < block->preds.count; i++) {
@@ -50,9 +84,6 @@ static uint32_t find_anchor(const MFunction *function, const WaveStep *steps, co
     }
     while (anchor > least)
         anchor = steps[anchor].anchor;
-    for (const MLoop *loop = function->blocks.at[anchor]->loop; !mloop_contains(loop, block);
-         loop = loop->parent)
-        anchor = loop->header->preds.at[0]->index;
     return anchor;
 }
 
@@ -66,13 +97,16 @@ static uint32_t last_successor(const MBlock *block) {
 /* All of the anchor's lanes arrive unless an edge from the anchor or after it passes the block. */
 static void choose_sources(const MFunction *function, WaveStep *steps) {
     MBlockVec passing = {0};
+    const MBlock **outside = NEW_ARRAY(function->scratch, const MBlock *,
+                                       function->loops.count ? function->blocks.count : 0);
     for (uint32_t b = 1; b < function->blocks.count; b++) {
         const MBlock *block = function->blocks.at[b];
         vec_push(function->scratch, &passing, function->blocks.at[b - 1]);
         while (passing.count && last_successor(vec_last(&passing)) <= b)
             passing.count--;
         WaveStep *step = &steps[b];
-        step->anchor = find_anchor(function, steps, block);
+        const MBlock *dominator = function->blocks.at[find_dominator(steps, block)];
+        step->anchor = leave_loops(outside, dominator, block)->index;
         if (branches_apart(block->preds.at[0]) && block->preds.at[0]->index == step->anchor)
             step->source = LANES_SPLIT;
         else if (step->source == LANES_GATHERED &&

@@ -4,6 +4,9 @@
  * One depth-first walk over the references between globals serves all three. A call to a function
  * that is still on the walk's stack is recursive, and stays a call. Calls are inlined for their
  * cost only where no optimizer has weighed them: in unoptimized IR, and into a library.
+ *
+ * A long chain of calls would be copied once for each link. So after much copying, a function that
+ * is itself bound to be inlined keeps its calls, and they are inlined where it ends up.
  */
 #include "ir/cfg.h"
 #include "opt/early/early.h"
@@ -13,6 +16,9 @@ enum {
     /* Nested inlining can grow a function exponentially; calls stay calls beyond these sizes. */
     MAX_VALUES = 1 << 22,
     MAX_VALUES_BY_COST = 1 << 19,
+    /* Values may be copied this often, and this many more, before calls are put off. */
+    COPIES_PER_VALUE = 2,
+    SPARE_COPIES = 1 << 18,
     /* Instructions. A call costs registers and waits, and keeps on the stack what it points to. */
     SMALL_CALLEE = 400,
     SMALL_CALLEE_OF_STACK = 1500
@@ -27,6 +33,8 @@ typedef struct Summary {
     bool is_raw;      /* looks as if it had been through no optimizer */
     bool is_measured; /* the next three are known */
     bool can_inline, must_inline;
+    bool keeps_calls; /* until it is inlined */
+    uint32_t rank;    /* from 1, in the order of being transformed */
     uint32_t size;
     uint32_t references;
 } Summary;
@@ -36,7 +44,9 @@ typedef struct Walk {
     Summary *summaries;             /* by global */
     Arena *scratch;                 /* of the function that is being changed */
     const Global *printf_allocator; /* which only the lowering of printf will call */
-    bool is_raw;                    /* some function is, beyond doubt */
+    int64_t allowance;              /* of values to copy */
+    uint32_t last_rank;
+    bool is_raw; /* some function is, beyond doubt */
     bool has_imports, has_shaders, changed;
 } Walk;
 
@@ -129,7 +139,8 @@ static void copy_blocks(Inlining *inlining) {
     }
 }
 
-static void inline_call(Function *caller, Inst *call, const Function *callee) {
+/* Gives the copies of the callee's values, by their ids. */
+static Inst **inline_call(Function *caller, Inst *call, const Function *callee) {
     Inlining inlining = {caller, callee, NEW_ARRAY(caller->scratch, Inst *, callee->value_count),
                          NEW_RAW(caller->scratch, Block *, callee->blocks.count)};
     for (uint32_t i = 0; i < callee->type->count; i++)
@@ -156,6 +167,7 @@ static void inline_call(Function *caller, Inst *call, const Function *callee) {
         ir_replace(call, result);
     else
         ir_remove(call);
+    return inlining.values;
 }
 
 /* A dynamic alloca would hold its stack until the caller returns. What switches lanes of a pixel
@@ -228,10 +240,16 @@ static const Function *function_at(const Inst *address) {
     return global ? global->function : NULL;
 }
 
+/* Otherwise a call from the second to the first is recursive. */
+static bool comes_before(const Walk *walk, const Function *first, const Function *second) {
+    uint32_t rank = walk->summaries[first->global->index].rank;
+    return rank && rank < walk->summaries[second->global->index].rank;
+}
+
 static const Function *callee_to_inline(Walk *walk, const Function *caller, const Inst *call) {
     const Function *callee = function_at(ir_arg(call, 0));
     Summary *summary = callee ? &walk->summaries[callee->global->index] : NULL;
-    if (!callee || summary->state != DONE || callee->type != call->call->type ||
+    if (!callee || !comes_before(walk, callee, caller) || callee->type != call->call->type ||
         (call->call->attributes->flags & ATTR_NO_INLINE))
         return NULL;
     uint32_t flags = callee->attributes->flags | call->call->attributes->flags;
@@ -246,6 +264,18 @@ static const Function *callee_to_inline(Walk *walk, const Function *caller, cons
     return is_wanted && summary->can_inline ? callee : NULL;
 }
 
+/* Adds the copies of a callee's calls, but for the recursive ones. */
+static void take_over_calls(const Walk *walk, const Function *callee, Inst *const *copies,
+                            InstVec *calls) {
+    for_each_block (block, callee) {
+        for_each_inst (inst, block) {
+            const Function *next = inst->op == OP_CALL ? function_at(ir_arg(inst, 0)) : NULL;
+            if (next && comes_before(walk, next, callee))
+                vec_push(walk->scratch, calls, copies[inst->id]);
+        }
+    }
+}
+
 /* Last call first, so that splitting a block moves each instruction once. */
 static bool inline_into(Walk *walk, Function *caller) {
     InstVec calls = {0};
@@ -257,22 +287,35 @@ static bool inline_into(Walk *walk, Function *caller) {
     while (calls.count && caller->value_count < MAX_VALUES) {
         Inst *call = vec_pop(&calls);
         const Function *callee = callee_to_inline(walk, caller, call);
-        if (callee)
-            inline_call(caller, call, callee);
-        changed |= callee != NULL;
+        if (!callee)
+            continue;
+        Inst **copies = inline_call(caller, call, callee);
+        if (walk->summaries[callee->global->index].keeps_calls)
+            take_over_calls(walk, callee, copies, &calls);
+        walk->allowance -= callee->value_count;
+        changed = true;
     }
     if (changed)
         cfg_analyze(caller);
     return changed;
 }
 
+static bool puts_off_calls(const Walk *walk, const Function *function) {
+    uint32_t flags = function->attributes->flags;
+    bool has_one_caller = walk->is_raw && !(flags & ATTR_NO_INLINE) &&
+                          walk->summaries[function->global->index].references == 1;
+    return walk->allowance < 0 && !walk->has_shaders && is_discardable(walk, function->global) &&
+           ((flags & ATTR_ALWAYS_INLINE) || has_one_caller);
+}
+
 /* An unoptimized function is cleaned up before as well, which shows what its calls point to. */
-static void transform(Walk *walk, Function *function) {
+static void transform(Walk *walk, Function *function, bool keeps_calls) {
     bool is_raw = walk->is_raw || walk->summaries[function->global->index].is_raw;
     function->scratch = walk->scratch;
     if (is_raw)
         early_optimize(function);
-    bool has_inlined = inline_into(walk, function);
+    walk->summaries[function->global->index].keeps_calls = keeps_calls;
+    bool has_inlined = !keeps_calls && inline_into(walk, function);
     if (has_inlined && function->module->options.level && (walk->is_raw || walk->has_imports))
         early_optimize(function);
     walk->changed |= has_inlined || is_raw;
@@ -325,8 +368,10 @@ static void visit_globals(Walk *walk, bool transforms) {
         Global *global = vec_pop(&stack);
         if (!global) {
             global = vec_pop(&stack);
-            if (transforms && global->function && global->function->blocks.count)
-                transform(walk, global->function);
+            if (transforms && global->function && global->function->blocks.count) {
+                walk->summaries[global->index].rank = ++walk->last_rank;
+                transform(walk, global->function, puts_off_calls(walk, global->function));
+            }
             walk->summaries[global->index].state = DONE;
             continue;
         }
@@ -334,6 +379,8 @@ static void visit_globals(Walk *walk, bool transforms) {
         summary->references += !transforms;
         if (summary->state == UNSEEN) {
             summary->state = OPEN;
+            if (summary->keeps_calls) /* it has outlived its callers' inlining */
+                transform(walk, global->function, false);
             vec_push(module->scratch, &stack, global);
             vec_push(module->scratch, &stack, NULL);
             push_references(module, global, &stack);
@@ -358,6 +405,7 @@ static void survey_function(Walk *walk, Function *function) {
     Summary *summary = &walk->summaries[function->global->index];
     function->scratch = walk->scratch;
     mark_unsafe_atomics(function);
+    walk->allowance += (int64_t)function->value_count * COPIES_PER_VALUE;
     walk->has_shaders |= function_is_shader(function);
     walk->has_imports |= function->global->is_imported;
     if (function->global->is_imported)
@@ -373,7 +421,7 @@ static void survey_function(Walk *walk, Function *function) {
 
 void inline_calls(Module *module) {
     Walk walk = {module, NEW_ARRAY(module->scratch, Summary, module->globals.count),
-                 .scratch = arena_create(module->context)};
+                 .scratch = arena_create(module->context), .allowance = SPARE_COPIES};
     if (str_map_get(&module->globals_by_name, STR("printf")))
         walk.printf_allocator = str_map_get(&module->globals_by_name, STR("__printf_alloc"));
     bool has_work = false;

@@ -22,7 +22,8 @@ typedef struct RejoinSweep {
 RejoinSweep rejoin_begin(Arena *arena, uint32_t block_count);
 
 /* Lanes may wait at `target` while the wave runs `block`, which has not been entered yet. A loop
- * that lanes leave at different times says so of its header and each of its exits. */
+ * that lanes leave at different times says so of its header and each of its exits, unless such a
+ * loop around it has the same exit. */
 void rejoin_add(RejoinSweep *sweep, uint32_t block, uint32_t target);
 
 /* Called for each block in order. Gives its rejoin point: the earliest block where lanes may wait.

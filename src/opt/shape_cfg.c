@@ -215,12 +215,18 @@ static void find_loops(Function *function) {
     }
 }
 
-/* The block's parent in the tree that gives the order. */
-static Block *order_parent(const Block *block) {
+/* The block's parent in the tree that gives the order. By header, `known` has the answer for the
+ * last edge out of each loop, since many tend to go equally far. */
+static Block *order_parent(const Block *block, Block **known) {
     const Loop *around = is_header(block) ? block->loop->parent : block->loop;
     Block *parent = block->dominator;
-    while (parent->loop != around)
-        parent = loop_preheader(parent->loop);
+    while (parent->loop != around) {
+        Block *earlier = known[parent->loop->header->index];
+        parent = earlier && earlier->loop == around ? earlier : loop_preheader(parent->loop);
+    }
+    for (const Loop *loop = block->dominator->loop;
+         loop != around && known[loop->header->index] != parent; loop = loop->parent)
+        known[loop->header->index] = parent;
     return parent;
 }
 
@@ -228,10 +234,11 @@ static void order_blocks(Function *function) {
     uint32_t count = function->blocks.count;
     Block **blocks = arena_copy(function->scratch, function->blocks.at, count * sizeof(Block *));
     Block **parents = NEW_RAW(function->scratch, Block *, count);
+    Block **known = NEW_ARRAY(function->scratch, Block *, count);
     uint32_t *below = NEW_ARRAY(function->scratch, uint32_t, count);
     uint32_t *cursor = NEW_RAW(function->scratch, uint32_t, count);
     for (uint32_t b = count; --b;) {
-        parents[b] = order_parent(blocks[b]);
+        parents[b] = order_parent(blocks[b], known);
         below[parents[b]->index] += below[b] + 1;
     }
     /* A block that only stands on an edge follows its branch at once: no lane waits for it. */

@@ -8,6 +8,7 @@
  * arguments. The sweep over the blocks then repeats until nothing changes, usually twice.
  */
 #include "ir/cfg.h"
+#include "opt/nest.h"
 #include "opt/passes.h"
 #include "opt/rejoin.h"
 
@@ -30,7 +31,8 @@ typedef struct Analysis {
     VEC(Link) links;
     VEC(Escape) escapes; /* in block order */
     InstVec work;
-    U32Vec *exits; /* by loop: the targets of the edges that leave it */
+    Nest nest; /* of the loops that lanes leave together, or of the others */
+    bool has_divergent_exits;
     bool changed;
 } Analysis;
 
@@ -100,18 +102,41 @@ static void derive_phis(Analysis *analysis) {
     }
 }
 
-static void find_exits(Analysis *analysis) {
-    Function *function = analysis->function;
-    analysis->exits = NEW_ARRAY(function->scratch, U32Vec, function->loops.count);
-    for (uint32_t i = 0; i < function->loops.count; i++)
-        function->loops.at[i]->divergent_exit = false;
-    for_each_block (block, function) {
-        for (uint32_t i = 0; i < block->succs.count; i++) {
-            const Block *succ = block->succs.at[i];
-            for (Loop *loop = block->loop; !loop_contains(loop, succ); loop = loop->parent)
-                vec_push(function->scratch, &analysis->exits[loop->index], succ->index);
+static void enter_nest(Analysis *analysis, const Block *block, bool divergent_exit) {
+    const Loop *loop = block->loop;
+    nest_advance(&analysis->nest, block->index);
+    if (loop && loop->header == block && loop->divergent_exit == divergent_exit)
+        vec_push(analysis->function->scratch, &analysis->nest,
+                 (NestLevel){block->index, loop->latch->index});
+}
+
+static void await_exits(Analysis *analysis, RejoinSweep *sweep) {
+    analysis->nest.count = 0;
+    for_each_block (block, analysis->function) {
+        enter_nest(analysis, block, true);
+        for (uint32_t i = 0; analysis->nest.count && i < block->succs.count; i++) {
+            uint32_t succ = block->succs.at[i]->index;
+            const NestLevel *left = nest_outermost_without(&analysis->nest, succ);
+            if (left)
+                rejoin_add(sweep, left->first, succ);
         }
     }
+}
+
+/* Some lanes go to `target` while others stay at `other`, so they part in the loops between. */
+static void diverge_exits(Analysis *analysis, uint32_t target, uint32_t other) {
+    Nest *nest = &analysis->nest;
+    NestLevel *first = nest_outermost_without(nest, target), *level = first;
+    if (!first)
+        return;
+    NestLevel *end = nest->at + nest->count;
+    for (; level < end && other <= level->last; level++) {
+        analysis->function->blocks.at[level->first]->loop->divergent_exit = true;
+        analysis->changed = analysis->has_divergent_exits = true;
+        nest->count--;
+    }
+    if (level != first)
+        memmove(first, level, (size_t)(end - level) * sizeof *level);
 }
 
 static void diverge_escape(Analysis *analysis, Escape escape) {
@@ -131,25 +156,20 @@ static void leave_block(Analysis *analysis, RejoinSweep *sweep, Block *block, ui
         uint32_t other = divergent ? block->succs.at[0]->index : succ->index;
         if (!divergent || i)
             rejoin_leave(sweep, rejoin, succ->index, other);
-        for (Loop *loop = block->loop; !loop_contains(loop, succ); loop = loop->parent) {
-            if (!loop->divergent_exit && (divergent || rejoin <= loop->latch->index)) {
-                loop->divergent_exit = true;
-                analysis->changed = true;
-            }
-        }
+        diverge_exits(analysis, succ->index, divergent ? block->index : rejoin);
     }
 }
 
 static void sweep_blocks(Analysis *analysis, uint32_t first_phi_escape) {
     Function *function = analysis->function;
     RejoinSweep sweep = rejoin_begin(function->scratch, function->blocks.count);
+    if (analysis->has_divergent_exits)
+        await_exits(analysis, &sweep);
+    analysis->nest.count = 0;
     uint32_t cursors[2] = {0, first_phi_escape};
     uint32_t ends[2] = {first_phi_escape, analysis->escapes.count};
     for_each_block (block, function) {
-        const Loop *loop = block->loop;
-        if (loop && loop->header == block && loop->divergent_exit)
-            for (uint32_t i = 0; i < analysis->exits[loop->index].count; i++)
-                rejoin_add(&sweep, block->index, analysis->exits[loop->index].at[i]);
+        enter_nest(analysis, block, false);
         if (sweep.awaited[block->index] && block->preds.count > 1)
             for_each_phi (phi, block)
                 diverge(analysis, phi);
@@ -171,7 +191,8 @@ void analyze_uniformity(Function *function) {
         derive_block(&analysis, block);
     uint32_t first_phi_escape = analysis.escapes.count;
     derive_phis(&analysis);
-    find_exits(&analysis);
+    for (uint32_t i = 0; i < function->loops.count; i++)
+        function->loops.at[i]->divergent_exit = false;
     do {
         analysis.changed = false;
         sweep_blocks(&analysis, first_phi_escape);

@@ -13,7 +13,10 @@ enum {
     SIZE_PRIORITIES = 3,
     PRIORITY_SHORTER = 0, /* saves no copy, but lets a v_fmac pair with its neighbour */
     PRIORITY_TIED = (MAX_DEPTH + 1) * SIZE_PRIORITIES + 1,
-    MAX_STEPS = 2048, /* of one interference test */
+    MAX_STEPS = 2048, /* of one interference test; */
+    FEW_STEPS = 32,   /* likewise, once all have taken more than these: */
+    SPARE_STEPS = 1 << 16,
+    STEPS_PER_SEGMENT = 8,
     MAX_GROWN_WIDTH = 8,
     MAX_CLAUSE_SOURCES = 32
 };
@@ -322,11 +325,13 @@ Bundle *plan_find_bundle(const Plan *plan, uint32_t temp, int *offset) {
     return &bundles[temp];
 }
 
-static bool columns_interfere(const Segment *segments, uint32_t first, uint32_t second) {
-    for (unsigned steps = 0; first && second; steps++) {
+static bool columns_interfere(Plan *plan, uint32_t first, uint32_t second) {
+    const Segment *segments = plan->segments.at;
+    unsigned most = plan->steps_left > 0 ? MAX_STEPS : FEW_STEPS;
+    for (unsigned steps = 0; first && second; steps++, plan->steps_left--) {
         const Segment *a = &segments[first], *b = &segments[second];
         bool overlap = MAX(a->start, b->start) < MIN(a->end, b->end);
-        if (steps > MAX_STEPS || (overlap && a->value != b->value))
+        if (steps > most || (overlap && a->value != b->value))
             return true;
         if (a->start > b->start || (a->start == b->start && a->end > b->end))
             first = a->next;
@@ -374,7 +379,7 @@ static void try_merge(Plan *plan, Bundle *outer, Bundle *inner, unsigned shift) 
         ((phase ^ outer->phase) & (MIN(outer->alignment, inner->alignment) - 1U)))
         return;
     for (unsigned i = 0; i < inner->width && shift + i < outer->width; i++)
-        if (columns_interfere(plan->segments.at, outer->columns[shift + i], inner->columns[i]))
+        if (columns_interfere(plan, outer->columns[shift + i], inner->columns[i]))
             return;
     if (width > outer->width)
         widen(plan, outer, width);
@@ -429,6 +434,7 @@ void plan_bundles(Plan *plan) {
     plan->position_count = ranger.position + 1;
     for (uint32_t unit = 0; unit < units; unit++)
         plan->end[unit] = head_segment(&ranger, unit)->end;
+    plan->steps_left = SPARE_STEPS + (int64_t)plan->segments.count * STEPS_PER_SEGMENT;
     for (unsigned priority = COUNT_OF(ranger.affinities); priority--;)
         for (uint32_t i = 0; i < ranger.affinities[priority].count; i++)
             coalesce(plan, ranger.affinities[priority].at[i]);

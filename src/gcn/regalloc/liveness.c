@@ -325,7 +325,7 @@ static inline void set_marks(const Liveness *liveness, MOperand operand, bool li
     now->counts[liveness->unit_class[first]] += change;
 }
 
-/* Sets the block's `entry`, `exit` and `peak` for the present order of its instructions. */
+/* Sets the block's `exit` and `peak` for the present order of its instructions. */
 static void liveness_measure(const Liveness *liveness, const MBlock *block, LiveMarks *now) {
     LiveBlock *live = &liveness->blocks[block->index];
     liveness_mark(liveness, now, live->out);
@@ -340,8 +340,7 @@ static void liveness_measure(const Liveness *liveness, const MBlock *block, Live
         for (uint32_t k = 0; k < inst->operand_count; k++)
             set_marks(liveness, inst->operands[k], k >= inst->def_count, now);
     }
-    live->entry = pressure_of(now);
-    raise_peak(&live->peak, live->entry);
+    raise_peak(&live->peak, pressure_of(now));
     for (uint32_t i = 0; i < phis; i++)
         set_marks(liveness, block->insts.at[i]->operands[0], false, now);
     memcpy((void *)now->sets, (const void *)live->in, sizeof now->sets);

@@ -16,9 +16,9 @@ typedef struct LiveSet {
 
 /* Each pair has the units that follow the lane graph, and then those that follow the wave graph. */
 typedef struct LiveBlock {
-    const LiveSet *in[2];       /* live before the phis, so without their results */
-    const LiveSet *out[2];      /* live at the end, with the sources of successors' phis */
-    Pressure entry, exit, peak; /* `entry` is after the phis; all zero in a mere edge */
+    const LiveSet *in[2];  /* live before the phis, so without their results */
+    const LiveSet *out[2]; /* live at the end, with the sources of successors' phis */
+    Pressure exit, peak;   /* all zero in a mere edge */
 } LiveBlock;
 
 typedef struct Liveness {

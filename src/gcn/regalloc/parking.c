@@ -7,6 +7,7 @@
  * known, and then take the start of theirs.
  */
 #include "gcn/regalloc/regalloc.h"
+#include "opt/nest.h"
 
 /* By temporary. */
 typedef struct Parked {
@@ -22,7 +23,7 @@ typedef struct Parker {
     uint32_t temp_count; /* before any was added */
     Parked *temps;
     uint32_t *ending;                /* by block: the temporaries whose `last` it is */
-    VEC(const MLoop *) loops;        /* around the block in hand, the outermost first */
+    Nest loops;                      /* around the block in hand */
     U32Vec unused[2][UINT8_MAX + 1]; /* slots for vectors and for scalars, by their size */
     MInstVec insts;
 } Parker;
@@ -59,19 +60,6 @@ static void end_at(const Parker *parker, uint32_t temp, uint32_t block) {
     parker->ending[block] = temp;
 }
 
-/* The end of the outermost loop around the block in hand that begins after `home`, or 0. */
-static uint32_t end_of_loops(const Parker *parker, uint32_t home) {
-    uint32_t first = 0;
-    for (uint32_t end = parker->loops.count; first < end;) {
-        uint32_t middle = (first + end) / 2;
-        if (parker->loops.at[middle]->header->index <= home)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first < parker->loops.count ? parker->loops.at[first]->last->index : 0;
-}
-
 static void take_slots(Parker *parker, MOperand result) {
     MFunction *function = parker->function;
     bool is_scalar = mir_temp(function, result)->bank == BANK_SGPR;
@@ -86,20 +74,20 @@ static void take_slots(Parker *parker, MOperand result) {
 
 static void choose_slots(Parker *parker, const MBlock *block) {
     MFunction *function = parker->function;
-    while (parker->loops.count && vec_last(&parker->loops)->last->index < block->index)
-        parker->loops.count--;
+    nest_advance(&parker->loops, block->index);
     if (block->loop && block->loop->header == block)
-        vec_push(function->scratch, &parker->loops, block->loop);
+        vec_push(function->scratch, &parker->loops,
+                 (NestLevel){block->index, block->loop->last->index});
     for (uint32_t i = 0; i < block->insts.count; i++)
         for (uint32_t k = 0; k < block->insts.at[i]->def_count; k++)
             if (parked(parker, block->insts.at[i]->operands[k]))
                 take_slots(parker, block->insts.at[i]->operands[k]);
     for (uint32_t index = parker->ending[block->index], next; index; index = next) {
         next = parker->temps[index].next;
-        uint32_t end = end_of_loops(parker, parker->temps[index].home);
+        const NestLevel *loop = nest_outermost_without(&parker->loops, parker->temps[index].home);
         const Temp *temp = &function->temps.at[index];
-        if (end > block->index)
-            end_at(parker, index, end);
+        if (loop && loop->last > block->index)
+            end_at(parker, index, loop->last);
         else
             vec_push(function->scratch, &parker->unused[temp->bank == BANK_SGPR][temp->dwords],
                      parker->temps[index].slot);

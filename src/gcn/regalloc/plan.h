@@ -53,7 +53,8 @@ typedef struct Plan {
     uint32_t position_count;
     VEC(Segment) segments;
     Bundle *bundles;
-    U32Vec temps; /* in the order of their definitions */
+    int64_t steps_left; /* of interference tests */
+    U32Vec temps;       /* in the order of their definitions */
     VEC(Pin) pins;
     Calendar calendars[CLASS_COUNT];
 

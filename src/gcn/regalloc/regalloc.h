@@ -66,7 +66,7 @@ typedef struct Allocation {
     RegSet pinned;    /* fixed or clobbered by some instruction */
     RegSet clobbered; /* by some call or assembly statement */
     Usage usage;
-    Usage *block_usage;
+    Usage **loop_usage;    /* by the index of a header; NULL if there are no loops */
     uint16_t *pressure_at; /* by temporary: of its class, just after its definition */
     /* The end of a list that is read backwards. For the phis of each block that is not idle, and
      * then for each other instruction, it has the units that are dead afterwards, and a 0. */

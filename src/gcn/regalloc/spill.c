@@ -37,7 +37,6 @@ typedef struct SpillBlock {
     MInstVec insts;    /* they replace the old ones when all blocks are done */
     VEC(Join) joins;
     U32Vec late_stores;
-    uint32_t loop_demand; /* of a header */
 } SpillBlock;
 
 typedef struct Spiller {
@@ -409,7 +408,8 @@ static void choose_residents(Spiller *spiller, uint32_t phis, uint32_t edges, bo
         count_units(spiller, block->insts.at[i]->operands, block->insts.at[i]->operands + 1,
                     add_candidate);
     uint32_t count = spiller->candidates.count, taken = 0;
-    uint32_t demand = is_header ? spiller->blocks[block->index].loop_demand : count;
+    Usage *const *loops = spiller->function->allocation->loop_usage;
+    uint32_t demand = is_header ? loops[block->index]->demand[spiller->class] : count;
     uint32_t excess = demand - MIN(demand, spiller->capacity);
     if (excess && count)
         qsort(spiller->candidates.at, count, sizeof(uint64_t), compare_candidates);
@@ -555,22 +555,6 @@ static void finish_block(Spiller *spiller, MBlock *block) {
     block_replace_insts(spiller->function, block, block->insts.count - 1, &spiller->insts);
 }
 
-static void measure_loops(Spiller *spiller) {
-    const MFunction *function = spiller->function;
-    for (uint32_t i = function->blocks.count; i--;) {
-        const MBlock *block = function->blocks.at[i];
-        const MLoop *loop = block->loop;
-        if (!loop)
-            continue;
-        uint32_t *demand = &spiller->blocks[loop->header->index].loop_demand;
-        *demand = MAX(*demand, function->allocation->block_usage[i].demand[spiller->class]);
-        if (block == loop->header && loop->parent) {
-            uint32_t *outer = &spiller->blocks[loop->parent->header->index].loop_demand;
-            *outer = MAX(*outer, *demand);
-        }
-    }
-}
-
 static void spill_class(MFunction *function, RegClass class) {
     const Liveness *liveness = function->liveness;
     uint32_t capacity = function->allocation->regions[class].count;
@@ -587,7 +571,6 @@ static void spill_class(MFunction *function, RegClass class) {
     for (uint32_t temp = 1; temp < function->temps.count; temp++)
         for (unsigned i = 0; i < function->temps.at[temp].dwords; i++)
             spiller.units[liveness->first_unit[temp] + i].self = (Dword){temp, i};
-    measure_loops(&spiller);
     for (uint32_t i = 0; i < function->blocks.count; i++)
         if (class_visits(class, function->blocks.at[i]))
             spill_block(&spiller, function->blocks.at[i]);

@@ -199,25 +199,39 @@ static void measure_block(Meter *meter, const MBlock *block) {
     raise_all(meter->usage->demand, meter->usage->peak);
 }
 
+static Usage *usage_of_loop(Allocation *allocation, const MLoop *loop) {
+    return loop ? allocation->loop_usage[loop->header->index] : &allocation->usage;
+}
+
 void measure_usage(MFunction *function) {
     Allocation *allocation = function->allocation;
     const Liveness *liveness = function->liveness;
-    /* A unit dies at most once in each block that defines it or has it live on entry. */
+    /* Of the units that a block defines or has on entry, those die that are not live at its end. */
     size_t most = liveness->unit_count + 1;
-    for (uint32_t i = 0; i < function->blocks.count; i++)
+    for (uint32_t i = 0; i < function->blocks.count; i++) {
+        const LiveBlock *live = &liveness->blocks[i];
+        uint32_t in = live_in_count(live), out = live->out[0]->count + live->out[1]->count;
         if (!block_is_idle(function->blocks.at[i]))
-            most += 1 + function->blocks.at[i]->insts.count + live_in_count(&liveness->blocks[i]);
+            most += 1 + function->blocks.at[i]->insts.count + in - MIN(in, out);
+    }
     Meter meter = {function, liveness, .deaths = NEW_RAW(function->arena, uint32_t, most)};
     allocation->usage = (Usage){0};
     allocation->pressure_at = NEW_RAW(function->arena, uint16_t, function->temps.count);
-    allocation->block_usage = NEW_ARRAY(function->arena, Usage, function->blocks.count);
+    allocation->loop_usage =
+        function->loops.count ? NEW_ARRAY(function->arena, Usage *, function->blocks.count) : NULL;
+    for (uint32_t i = 0; i < function->loops.count; i++)
+        allocation->loop_usage[function->loops.at[i]->header->index] = NEW(function->arena, Usage);
     for (uint32_t i = function->blocks.count; i--;) {
-        if (block_is_idle(function->blocks.at[i]))
+        const MBlock *block = function->blocks.at[i];
+        if (block_is_idle(block))
             continue;
-        meter.usage = &allocation->block_usage[i];
-        measure_block(&meter, function->blocks.at[i]);
-        raise_all(allocation->usage.peak, meter.usage->peak);
-        raise_all(allocation->usage.demand, meter.usage->demand);
+        meter.usage = usage_of_loop(allocation, block->loop);
+        measure_block(&meter, block);
+        if (block->loop && block->loop->header == block) {
+            Usage *outer = usage_of_loop(allocation, block->loop->parent);
+            raise_all(outer->peak, meter.usage->peak);
+            raise_all(outer->demand, meter.usage->demand);
+        }
     }
     liveness_mark(liveness, &meter.live, NULL);
     allocation->usage.demand[CLASS_LANE] += function->parked_scalars;

@@ -115,28 +115,34 @@ static bool optimize_simplify(Function *function) {
                 ir_remove(inst);
         }
     }
+    arena_reset(function->scratch);
     ir_remove_dead(function);
     return sweep.has_constant_branch;
 }
 
+static void run_step(Function *function, void (*step)(Function *)) {
+    step(function);
+    arena_reset(function->scratch);
+}
+
 void optimize(Function *function) {
     bool has_scalar_unit = !target_has(function->target, FEATURE_VLIW);
-    optimize_branches(function);
+    run_step(function, optimize_branches);
     if (has_scalar_unit)
-        optimize_atomics(function);
-    optimize_phis(function);
-    optimize_demanded_bits(function);
-    optimize_inductions(function);
-    optimize_addresses(function);
-    optimize_strides(function);
-    optimize_recurrences(function);
+        run_step(function, optimize_atomics);
+    run_step(function, optimize_phis);
+    run_step(function, optimize_demanded_bits);
+    run_step(function, optimize_inductions);
+    run_step(function, optimize_addresses);
+    run_step(function, optimize_strides);
+    run_step(function, optimize_recurrences);
     if (optimize_simplify(function)) {
-        optimize_branches(function);
+        run_step(function, optimize_branches);
         optimize_simplify(function);
     }
     bool gathered =
         has_scalar_unit && function->blocks.count > 1 && optimize_gather_arguments(function);
-    optimize_merge_accesses(function);
-    optimize_combine(function);
+    run_step(function, optimize_merge_accesses);
+    run_step(function, optimize_combine);
     optimize_placement(function, gathered);
 }

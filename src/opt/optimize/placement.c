@@ -4,6 +4,7 @@
  * There is no liveness yet, so each move is judged by the ranges that it makes longer and shorter.
  * A loop may gain a few registers by hoisting; sinking must not cost any.
  */
+#include "opt/nest.h"
 #include "opt/optimize/optimize.h"
 
 enum {
@@ -29,15 +30,13 @@ static bool is_speculatable(const Inst *inst) {
 }
 
 /* The outermost loop that defines none of the arguments, or NULL. */
-static const Loop *invariant_loop(const Inst *inst) {
-    const Loop *outermost = NULL;
-    for (const Loop *loop = inst->block->loop; loop; loop = loop->parent) {
-        for (uint32_t i = 0; i < inst->arg_count; i++)
-            if (ir_arg(inst, i)->block && loop_contains(loop, ir_arg(inst, i)->block))
-                return outermost;
-        outermost = loop;
-    }
-    return outermost;
+static const Loop *invariant_loop(const Function *function, const Nest *nest, const Inst *inst) {
+    uint32_t latest = 0;
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        if (ir_arg(inst, i)->block)
+            latest = MAX(latest, ir_arg(inst, i)->block->index);
+    const NestLevel *level = nest_outermost_without(nest, latest);
+    return level ? function->blocks.at[level->first]->loop : NULL;
 }
 
 static int hoisting_cost(const Inst *inst) {
@@ -54,10 +53,15 @@ static int hoisting_cost(const Inst *inst) {
 
 static void hoist(Function *function) {
     int *spent = NEW_ARRAY(function->scratch, int, function->loops.count);
+    Nest nest = {0};
     for_each_block (block, function) {
+        nest_advance(&nest, block->index);
+        if (block->loop && block->loop->header == block)
+            vec_push(function->scratch, &nest,
+                     (NestLevel){block->index, block->loop->latch->index});
         for (Inst *inst = block->loop ? block->first : NULL, *next; inst; inst = next) {
             next = inst->next;
-            const Loop *loop = is_speculatable(inst) ? invariant_loop(inst) : NULL;
+            const Loop *loop = is_speculatable(inst) ? invariant_loop(function, &nest, inst) : NULL;
             int cost = loop ? hoisting_cost(inst) : 0;
             if (!loop || (cost > 0 && spent[loop->index] + cost > HOISTING_BUDGET))
                 continue;
