@@ -8,7 +8,7 @@
 
 typedef struct Preparer {
     MFunction *function;
-    uint32_t temp_count; /* of those that `forward` covers */
+    uint32_t temp_count; /* before any was added */
     Dword *forward;      /* by temporary: where it begins in another one, or zero */
     bool *needed;
     U32Vec work;
@@ -88,13 +88,6 @@ static void settle_tie(Preparer *preparer, MInst *inst, MOperand *source) {
     }
 }
 
-/* A replay reads the address again, after part of the result may have arrived. */
-static inline void protect_address(const Target *target, MInst *inst) {
-    if (target_has(target, FEATURE_XNACK) && !mir_is_pseudo(inst->op) &&
-        isa_info(inst->op)->format == FMT_SMEM && inst->def_count && inst->operands[0].dwords > 1)
-        inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
-}
-
 static void settle_constraints(Preparer *preparer, MInst *inst) {
     const MFunction *function = preparer->function;
     for (uint32_t i = inst->def_count; i < inst->operand_count; i++) {
@@ -107,7 +100,10 @@ static void settle_constraints(Preparer *preparer, MInst *inst) {
         if (source->offset % class_alignment(function->target, temp_class(temp), source->dwords))
             copy_source(preparer, inst, source, *temp);
     }
-    protect_address(function->target, inst);
+    /* A replay reads the address again, after part of the result may have arrived. */
+    if (target_has(function->target, FEATURE_XNACK) && !mir_is_pseudo(inst->op) &&
+        isa_info(inst->op)->format == FMT_SMEM && inst->def_count && inst->operands[0].dwords > 1)
+        inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
 }
 
 static void rewrite_inst(Preparer *preparer, MInst *inst, bool keeps_name) {
@@ -116,7 +112,7 @@ static void rewrite_inst(Preparer *preparer, MInst *inst, bool keeps_name) {
         resolve(preparer, &inst->operands[i]);
     if (!inst_is_copy(inst)) {
         settle_constraints(preparer, inst);
-    } else if (!keeps_name && preparer->forward && only_renames(function, inst)) {
+    } else if (!keeps_name && only_renames(function, inst)) {
         forward_results(preparer, inst);
         return;
     }
@@ -292,27 +288,6 @@ static void drop_dead(const Preparer *preparer, MBlock *block) {
     }
     insts->count -= first;
     memmove((void *)insts->at, (const void *)(insts->at + first), insts->count * sizeof(MInst *));
-}
-
-/* Whether rewrite_block could change more than protect_address does, without forwarding. */
-static bool may_be_unsettled(const MInst *inst) {
-    unsigned doubts = (inst->flags & MINST_GLUED) | (inst->op == M_PHI && inst->operand_count == 2);
-    for (const MOperand *source = inst->operands + inst->def_count;
-         source < inst->operands + inst->operand_count; source++)
-        doubts |= (source->flags & OPERAND_TIED) | (source->offset & 3 & -(source->dwords > 1));
-    return doubts;
-}
-
-void prepare_constraints(MFunction *function) {
-    Preparer preparer = {.function = function};
-    for (uint32_t b = 0; b < function->blocks.count; b++) {
-        MBlock *block = function->blocks.at[b];
-        uint32_t i = 0;
-        for (; i < block->insts.count && !may_be_unsettled(block->insts.at[i]); i++)
-            protect_address(function->target, block->insts.at[i]);
-        if (i < block->insts.count)
-            rewrite_block(&preparer, block);
-    }
 }
 
 void prepare_code(MFunction *function) {

@@ -23,7 +23,7 @@ static bool sum_never_wraps(const Inst *sum) {
 static MOperand narrowed(Selector *s, const Inst *value) {
     bool is_narrow = value->high_zeros >= 32 || (value->op == OP_CONCAT && value->arg_count == 2 &&
                                                  ir_is_const(ir_arg(value, 1), 0));
-    return is_narrow ? select_part(s, select_value(s, value), 0, 1) : operand_none();
+    return is_narrow ? select_part(s, select_address_value(s, value), 0, 1) : operand_none();
 }
 
 /* gfx1250's manual says that a vector offset is unsigned, and LLVM that it is signed. */
@@ -55,14 +55,14 @@ static const Inst *scalar_base(Selector *s, const Inst *sum, MOperand *rest) {
 /* A base plus the part of an offset that the instruction cannot hold; neighbours share it. */
 static MOperand far_base(Selector *s, const Inst *base, int64_t distance) {
     if (!distance)
-        return select_value(s, base);
+        return select_address_value(s, base);
     Bank bank = select_is_vector(base) ? BANK_VGPR : BANK_SGPR;
     uint64_t key = (uint64_t)base->id << 32 | (uint32_t)distance;
     MOperand sum = select_shared(s, key, FORM_FAR_BASE, bank)->operand;
     if (sum.kind != OPERAND_NONE)
         return sum;
     MOperand constant = operand_const(s->target, (int32_t)distance, 2);
-    sum = select_add64(s, bank == BANK_VGPR, select_value(s, base), constant);
+    sum = select_add64(s, bank == BANK_VGPR, select_address_value(s, base), constant);
     select_shared(s, key, FORM_FAR_BASE, bank)->operand = sum;
     return sum;
 }
@@ -113,8 +113,9 @@ static const Inst *split_wide(Selector *s, const Inst *address, int64_t *offset)
 void select_global_base(Selector *s, const Inst *address, MOperand operands[2]) {
     MOperand rest = select_number(0);
     const Inst *scalar = select_is_vector(address) ? scalar_base(s, address, &rest) : address;
-    operands[0] = select_in(s, BANK_VGPR, scalar ? rest : select_value(s, address));
-    operands[1] = scalar ? select_in(s, BANK_SGPR, select_value(s, scalar)) : operand_none();
+    operands[0] = select_in(s, BANK_VGPR, scalar ? rest : select_address_value(s, address));
+    operands[1] =
+        scalar ? select_in(s, BANK_SGPR, select_address_value(s, scalar)) : operand_none();
 }
 
 /* The field is signed, and what it cannot hold is a multiple of its range. */
@@ -180,7 +181,7 @@ static MOperand open_descriptor(Selector *s, const Inst *base) {
     uint64_t key = base ? base->id + UINT64_C(1) : 0;
     MOperand descriptor = select_shared(s, key, FORM_DESCRIPTOR, BANK_SGPR)->operand;
     if (descriptor.kind == OPERAND_NONE) {
-        MOperand start = base ? select_value(s, base) : operand_const(s->target, 0, 2);
+        MOperand start = base ? select_address_value(s, base) : operand_const(s->target, 0, 2);
         descriptor = select_concat(s, BANK_SGPR,
                                    SOURCES(start, select_number(UINT32_MAX), select_number(flags)));
         select_shared(s, key, FORM_DESCRIPTOR, BANK_SGPR)->operand = descriptor;
@@ -208,7 +209,7 @@ static Address buffer_global_address(Selector *s, const Inst *address, uint32_t 
         result.operands[0] = select_in(s, BANK_VGPR, index);
         result.mods.flags = INST_OFFEN;
     } else if (vector && target_has(s->target, FEATURE_ADDR64)) {
-        result.operands[0] = select_in(s, BANK_VGPR, select_value(s, vector));
+        result.operands[0] = select_in(s, BANK_VGPR, select_address_value(s, vector));
         result.mods.flags = INST_ADDR64;
     } else if (vector) {
         return (Address){0};
@@ -231,9 +232,9 @@ static MOperand split_unsigned(Selector *s, const Inst *address, uint32_t limit,
         return select_number((uint32_t)offset & ~limit);
     }
     if (offset <= 0 || offset > limit || !(may_wrap || sum_never_wraps(address)))
-        return select_value(s, address);
+        return select_address_value(s, address);
     *taken = (int32_t)offset;
-    return select_value(s, base);
+    return select_address_value(s, base);
 }
 
 uint32_t select_buffer_offset_max(const Selector *s) {
@@ -303,8 +304,8 @@ static Address scratch_address(Selector *s, const Inst *address) {
                        vector->low_zeros >= 2 ||
                        (scalar->low_zeros >= 2 && !(result.mods.offset & 3));
         if (is_safe && !select_is_vector(scalar) && scalar->op != OP_CONST) {
-            result.operands[1] = scalar_scratch_address(s, select_value(s, scalar));
-            base = select_value(s, vector);
+            result.operands[1] = scalar_scratch_address(s, select_address_value(s, scalar));
+            base = select_address_value(s, vector);
             break;
         }
     }
@@ -391,7 +392,7 @@ Address select_scalar_address(Selector *s, unsigned unit, uint32_t extra) {
         base = inner ? inner : base;
     }
     Address result = {.count = 2, .mods.offset = (int32_t)offset};
-    result.operands[0] = select_in(s, BANK_SGPR, select_value(s, base));
+    result.operands[0] = select_in(s, BANK_SGPR, select_address_value(s, base));
     result.operands[1] = index.kind == OPERAND_NONE ? index : select_in(s, BANK_SGPR, index);
     return result;
 }

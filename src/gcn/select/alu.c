@@ -129,8 +129,7 @@ static MOperand place_constant(Selector *s, Draft *draft, uint32_t index, uint64
         bits = (bits & ~(mods & MOD_ABS ? sign : 0)) ^ (mods & MOD_NEG ? sign : 0);
         mods &= ~(MOD_ABS | MOD_NEG);
     }
-    /* These read five bits of their count, and its literal must be short. */
-    if ((draft->op == V_ALIGNBIT_B32 || draft->op == V_ALIGNBYTE_B32) && index == 3)
+    if (draft_is_short_count(draft->op, index - info->def_count))
         bits &= 31;
     draft->bits[index] = bits;
     unsigned dwords = slot->dwords ? slot->dwords : target_mask_dwords(s->target);
@@ -161,9 +160,6 @@ static MOperand place_source(Selector *s, Draft *draft, uint32_t index, MOperand
     const IsaInfo *info = draft->info;
     const IsaSlot *slot = &info->slots[index];
     uint8_t mods = source.mods;
-    if (source.kind == OPERAND_TEMP && source.dwords == 1 && info->format != FMT_VOP3P &&
-        (slot->accepts & draft_acceptance(mir_temp(s->machine, source)->bank)))
-        return source;
     if (!(info->flags & ISA_TIED) || index + 1 < draft->count) {
         if (info->format == FMT_VOP3P && !(info->traits & TRAIT_MIXED))
             mods |= MOD_SEL_HI;
@@ -323,8 +319,8 @@ static void legalize_scalar(Selector *s, Draft *draft) {
     }
 }
 
-MInst *select_alu_inst(Selector *s, unsigned op, uint32_t flags, uint32_t count,
-                       const MOperand *sources) {
+static MInst *select_by_draft(Selector *s, unsigned op, uint32_t flags, uint32_t count,
+                              const MOperand *sources) {
     Draft draft;
     draft.has_idle_carry = (op == V_ADD_NC_U32 || op == V_SUB_NC_U32) && !isa_has(s->target, op);
     op = draft.has_idle_carry ? select_available(s, op) : op;
@@ -352,11 +348,14 @@ MInst *select_alu_inst(Selector *s, unsigned op, uint32_t flags, uint32_t count,
         select_to_scc(s, sources[count - 1]);
     MInst *inst = select_emit(s, draft.op, info->def_count, draft.count, draft.operands);
     inst->mods = draft.mods;
-    inst->flags |= select_strictness(s);
-    if ((op == V_MAD_U64_U32 || op == V_MAD_I64_I32) &&
-        target_has(s->target, FEATURE_MAD_OVERLAP_BUG))
-        inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
+    select_finish_alu(s, inst);
     return inst;
+}
+
+MInst *select_alu_inst(Selector *s, unsigned op, uint32_t flags, uint32_t count,
+                       const MOperand *sources) {
+    MInst *inst = flags ? NULL : select_plain_operands(s, op, count, sources);
+    return inst ? inst : select_by_draft(s, op, flags, count, sources);
 }
 
 MOperand select_alu(Selector *s, unsigned op, uint32_t flags, uint32_t count,

@@ -53,9 +53,18 @@ static inline MOperand select_new_result(Selector *s, const IsaSlot *slot) {
                         slot->dwords);
 }
 
-/* The flags of an ALU instruction for the current one. */
-static inline uint16_t select_strictness(const Selector *s) {
-    return (s->inst->flags & FLAG_STRICT) || s->has_mode_changes ? MINST_STRICT : 0;
+/* Sets the flags that the table does not give. */
+static inline void select_finish_alu(const Selector *s, MInst *inst) {
+    if ((s->inst->flags & FLAG_STRICT) || s->has_mode_changes)
+        inst->flags |= MINST_STRICT;
+    if ((inst->op == V_MAD_U64_U32 || inst->op == V_MAD_I64_I32) &&
+        target_has(s->target, FEATURE_MAD_OVERLAP_BUG))
+        inst->operands[0].flags |= OPERAND_EARLY_CLOBBER;
+}
+
+/* These read five bits of their count, and its literal must be short. */
+static inline bool draft_is_short_count(unsigned op, unsigned source) {
+    return (op == V_ALIGNBIT_B32 || op == V_ALIGNBYTE_B32) && source == 2;
 }
 
 /* A closer look at a value that draft_may_fold allows, as a source of a vector instruction. */

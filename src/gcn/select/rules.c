@@ -467,12 +467,12 @@ static unsigned opcode_of(const Selector *s, const RuleAction *action) {
     return action->opcodes[s->target->wave_size == 64];
 }
 
-static bool rule_applies(const Selector *s, const Rule *rule, Inst *const *nodes) {
+static bool is_available(const Selector *s, const Rule *rule) {
     const RuleAction *actions = &rule_actions[rule->first_action];
     for (uint32_t rest = rule->instructions; rest; rest &= rest - 1)
         if (!select_available(s, opcode_of(s, &actions[trailing_zeros(rest)])))
             return false;
-    return !rule->guards || guards_hold(s, rule->guards, nodes);
+    return true;
 }
 
 /* For a result that is one instruction on matched values; else NULL. */
@@ -483,7 +483,7 @@ static const MInst *plain_result(Selector *s, const Rule *rule, Inst *const *nod
     for (; action->kind == ACTION_NODE && count + 1 < rule->action_count; action++)
         values[count++] = nodes[action->value];
     bool is_plain = count + 1 == rule->action_count && action->kind == ACTION_INSTRUCTION;
-    return is_plain && !action->value ? select_plain_alu(s, opcode_of(s, action), count, values)
+    return is_plain && !action->value ? select_plain_values(s, opcode_of(s, action), count, values)
                                       : NULL;
 }
 
@@ -521,26 +521,40 @@ static uint32_t look_of(const Inst *root, bool may_fuse) {
     return look;
 }
 
+/* The first variant from `first` on that has this look and that the processor can do; or `after`.
+ */
+static unsigned next_variant(const Selector *s, uint32_t look, unsigned first, unsigned after) {
+    for (; first < after; first++)
+        if ((look & select_rule_looks[first].mask) == select_rule_looks[first].bits &&
+            is_available(s, &rules[select_rule_variants[first].rule]))
+            break;
+    return first;
+}
+
 /* The first rule of the class that applies, or -1. */
-static int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool may_fuse) {
+static inline int find_rule(const Selector *s, Inst **nodes, bool is_vector, bool may_fuse) {
     const Inst *root = nodes[0];
     unsigned bits = root->type->bits;
     if (bits != 32 && bits != 1 && bits != 64 && bits != 16)
         return -1;
-    const uint16_t *index =
-        &select_rule_index[root->op * RULE_CLASSES + rule_class(is_vector, bits)];
-    if (index[0] == index[1])
+    unsigned group = root->op * RULE_CLASSES + rule_class(is_vector, bits);
+    unsigned first = select_rule_index[group], after = select_rule_index[group + 1];
+    if (first == after)
         return -1;
     uint32_t look = look_of(root, may_fuse);
-    for (unsigned v = index[0], after = index[1]; v < after; v++) {
-        if ((look & select_rule_looks[v].mask) != select_rule_looks[v].bits)
-            continue;
+    Shortcut *shortcut =
+        &s->shortcuts[(look * 0x9e3779b1U + group * 0x85ebca6bU) >> (32 - SHORTCUT_BITS)];
+    if (shortcut->look != look || shortcut->group != group)
+        *shortcut =
+            (Shortcut){look, (uint16_t)group, (uint16_t)next_variant(s, look, first, after)};
+    for (unsigned v = shortcut->variant; v < after; v = next_variant(s, look, v + 1, after)) {
         const RuleVariant *variant = &select_rule_variants[v];
         const RuleStep *step = &select_rule_steps[variant->first_step];
         const RuleStep *end = step + variant->step_count;
         while (step < end && step_matches(step, nodes))
             step++;
-        if (step == end && rule_applies(s, &rules[variant->rule], nodes))
+        unsigned guards = rules[variant->rule].guards;
+        if (step == end && (!guards || guards_hold(s, guards, nodes)))
             return variant->rule;
     }
     return -1;

@@ -220,6 +220,25 @@ void select_one(Selector *s, const Inst *inst) {
     }
 }
 
+/* Whether only the next instruction uses it, as an address, and will likely take it apart. */
+static bool is_mere_offset(const Inst *inst) {
+    return inst->op == OP_ADD && inst->uses == 1 && ir_arg(inst, 1)->op == OP_CONST &&
+           (inst->next->op == OP_LOAD || inst->next->op == OP_STORE) &&
+           ir_arg(inst->next, 0) == inst;
+}
+
+MOperand select_address_value(Selector *s, const Inst *address) {
+    const Inst *access = s->inst;
+    if (address == s->deferred) {
+        s->deferred = NULL;
+        s->position--;
+        select_one(s, address);
+        s->inst = access;
+        s->builder.location = access->location;
+    }
+    return select_value(s, address);
+}
+
 void select_counting_rules(MFunction *function, uint32_t *hits) {
     Selector *s = NEW(function->scratch, Selector);
     s->builder.function = s->machine = function;
@@ -228,6 +247,7 @@ void select_counting_rules(MFunction *function, uint32_t *hits) {
     s->values = NEW_ARRAY(function->scratch, Value, s->function->value_count);
     s->hoisted_dwords = NEW_ARRAY(function->scratch, uint8_t, s->function->loops.count);
     s->hits = hits;
+    s->shortcuts = NEW_ARRAY(function->scratch, Shortcut, 1 << SHORTCUT_BITS);
     select_assign_banks(s);
     vec_reserve(function->arena, &function->temps,
                 function->temps.count + s->function->value_count);
@@ -235,8 +255,15 @@ void select_counting_rules(MFunction *function, uint32_t *hits) {
         s->block = block;
         s->scc = 0;
         s->builder.insts = &function->blocks.at[block->index]->insts;
-        for_each_inst (inst, block)
-            select_one(s, inst);
+        for_each_inst (inst, block) {
+            if (is_mere_offset(inst)) {
+                s->deferred = inst;
+                s->position++;
+                s->scc = select_is_vector(inst) ? s->scc : 0;
+            } else {
+                select_one(s, inst);
+            }
+        }
     }
     select_tidy(s);
 }

@@ -41,7 +41,13 @@ typedef struct Shared {
     MOperand operand;
 } Shared;
 
-enum { SHARED_COUNT = 256 };
+/* The first variant of a rule that is worth trying for instructions of one look. */
+typedef struct Shortcut {
+    uint32_t look;
+    uint16_t group, variant; /* the former is 0 where there is none */
+} Shortcut;
+
+enum { SHARED_COUNT = 256, SHORTCUT_BITS = 8 };
 /* What a Shared holds; the low byte tells apart sizes or slices of one key. */
 enum {
     FORM_COPY = 1 << 8,
@@ -71,7 +77,9 @@ typedef struct Selector {
     bool knows_used_dwords, knows_whole_wave, has_mode_changes;
     uint8_t *hoisted_dwords;  /* by loop: the constants that were put before it */
     int32_t offset_limits[3]; /* of flat, global and scratch instructions, once known */
+    const Inst *deferred;     /* an address that the current access may do without */
     uint32_t *hits;
+    Shortcut *shortcuts;
     Shared shared[SHARED_COUNT];
 } Selector;
 
@@ -113,6 +121,8 @@ static inline bool select_is_in(const Selector *s, MOperand operand, Bank bank) 
 
 /* Makes `inst` the current instruction, and selects it. */
 void select_one(Selector *s, const Inst *inst);
+/* The value of an address, which is selected now if it was deferred. */
+MOperand select_address_value(Selector *s, const Inst *address);
 void select_define(Selector *s, MOperand result);
 void select_define_fields(Selector *s, const MOperand *fields, uint32_t count);
 /* The error for an operation that the processor lacks. */
@@ -205,7 +215,8 @@ bool select_fits(const Selector *s, unsigned op, uint32_t def_count, uint32_t co
 /* ---- plain.c ---- */
 
 /* As select_alu_inst without flags, but NULL where the sources need any work. */
-MInst *select_plain_alu(Selector *s, unsigned op, unsigned count, const Inst *const *values);
+MInst *select_plain_values(Selector *s, unsigned op, unsigned count, const Inst *const *values);
+MInst *select_plain_operands(Selector *s, unsigned op, unsigned count, const MOperand *sources);
 
 /* ---- rules.c ---- */
 
