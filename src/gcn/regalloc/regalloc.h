@@ -234,10 +234,7 @@ static inline MOperand cursor_next(const Target *target, DwordCursor *cursor) {
     return part;
 }
 
-/* prepare.c */
-/* Makes the constraints of operands consistent. */
-void prepare_constraints(MFunction *function);
-/* Also forwards copies and drops dead code. */
+/* prepare.c: forwards copies, drops dead code and makes the constraints of operands consistent. */
 void prepare_code(MFunction *function);
 
 /* tuples.c */

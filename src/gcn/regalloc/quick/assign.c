@@ -5,6 +5,7 @@
 typedef struct Writer {
     MFunction *function;
     const uint16_t *locations;
+    bool has_slots;
     MInstVec insts;
     VEC(MOperand) results, sources; /* of one parallel copy */
 } Writer;
@@ -88,19 +89,16 @@ static void write_with_moves(Writer *writer, MInst *inst) {
 }
 
 static inline void write_inst(Writer *writer, MInst *inst) {
-    bool is_in_place = true;
-    for (MOperand *operand = inst->operands; operand < inst->operands + inst->operand_count;
-         operand++) {
-        /* Without a branch on the kind, which no one can predict. */
-        bool is_free = (operand->kind == OPERAND_TEMP) & !(operand->flags & OPERAND_FIXED);
-        unsigned own = writer->locations[operand->value & -(uint32_t)is_free] + operand->offset;
-        operand->reg = (uint16_t)(operand->reg ^ ((operand->reg ^ own) & -(unsigned)is_free));
-        is_in_place &=
-            !(operand->flags & (OPERAND_FIXED | OPERAND_TIED)) & !(is_free & (own >= REG_COUNT));
+    unsigned flags = writer->has_slots;
+    MOperand *end = inst->operands + inst->operand_count;
+    for (MOperand *operand = inst->operands; operand < end; operand++) {
+        if (operand->kind == OPERAND_TEMP && !(operand->flags & OPERAND_FIXED))
+            operand->reg = location_of(writer, operand);
+        flags |= operand->flags;
     }
     if (inst_is_copy(inst))
         inst->op = M_MOVE;
-    if (is_in_place || inst->op == M_MOVE || inst->op == M_PHI)
+    if (!flags || inst->op == M_MOVE || inst->op == M_PHI)
         vec_push(writer->function->scratch, &writer->insts, inst);
     else
         write_with_moves(writer, inst);
@@ -152,6 +150,8 @@ static void record_claims(MFunction *function) {
 
 void quick_assign(MFunction *function) {
     Writer writer = {.function = function, .locations = function->allocation->quick_locations};
+    const uint32_t *demand = function->allocation->usage.demand;
+    writer.has_slots = demand[CLASS_LANE] || demand[CLASS_STACK];
     MBlockVec joins = {0};
     if (function->options->verify)
         record_claims(function);

@@ -25,7 +25,7 @@ typedef struct Chooser {
 
 /* No run crosses a word. */
 static uint64_t run_of(unsigned reg, unsigned dwords) {
-    return low_bits(dwords) << reg % 64;
+    return ((UINT64_C(1) << dwords) - 1) << reg % 64;
 }
 
 static void list_ending(Chooser *chooser, uint32_t temp) {
@@ -40,6 +40,8 @@ static inline void hold(Chooser *chooser, uint32_t temp, unsigned reg) {
     chooser->function->allocation->occupied.words[reg / 64] |= run;
     chooser->locations[temp] = (uint16_t)reg;
     chooser->holders[reg] = temp;
+    chooser->intervals.at[temp].hint = (uint16_t)reg;
+    chooser->intervals.at[chooser->intervals.at[temp].phi].hint = (uint16_t)reg;
     list_ending(chooser, temp);
 }
 
@@ -68,57 +70,69 @@ static inline bool hold_lowest(Chooser *chooser, uint32_t temp) {
 
 /* ---- Wishes ---- */
 
-/* A source that is copied or tied, and that ends here, can give its registers to the result, unless
- * it is read twice. Gives the first, or REG_NONE. */
-static unsigned bequest(const Chooser *chooser, const MInst *inst, uint32_t heir) {
-    const Interval *intervals = chooser->intervals.at;
-    const MOperand *giver = NULL, *sources = inst->operands + inst->def_count;
-    const MOperand *end = inst->operands + inst->operand_count;
-    for (const MOperand *source = sources; source < end && !giver; source++) {
-        const MOperand *result = &inst->operands[source->tie];
-        if (source->kind == OPERAND_TEMP && result->kind == OPERAND_TEMP && result->value == heir &&
-            ((source->flags & (OPERAND_TIED | OPERAND_MAY_SHARE)) || inst->op == M_COPY))
-            giver = source;
-    }
-    if (!giver)
-        return REG_NONE;
-    const Interval *given = &intervals[giver->value];
+/* Whether a source's registers can pass to the result `heir`: it ends here, and is read once. */
+static bool can_bequeath(const Chooser *chooser, const MInst *inst, const MOperand *giver,
+                         uint32_t heir) {
+    const Interval *intervals = chooser->intervals.at, *given = &intervals[giver->value];
     if (given->end != intervals[heir].start || given->tuple ||
         giver->dwords != intervals[heir].dwords || given->dwords != giver->dwords ||
         operand_class(chooser->function, *giver) != chooser->class)
-        return REG_NONE;
-    for (const MOperand *other = sources; other < end; other++)
+        return false;
+    for (uint32_t i = inst->def_count; i < inst->operand_count; i++) {
+        const MOperand *other = &inst->operands[i];
         if (other != giver && other->kind == OPERAND_TEMP &&
-            (other->value == giver->value || intervals[other->value].tuple == giver->value))
-            return REG_NONE;
-    return chooser->locations[giver->value];
+            (other->value == giver->value || intervals[other->value].tuple == giver->value ||
+             (other->flags & OPERAND_TIED)))
+            return false;
+    }
+    return true;
 }
 
-/* The register of a fixed result, or of a phi's first source, or REG_NONE. */
-static unsigned suggestion(const Chooser *chooser, const MInst *inst, uint32_t temp) {
-    const MOperand *operand = inst->operands;
-    if (inst->op == M_PHI)
-        return operand[1].kind == OPERAND_TEMP ? chooser->locations[operand[1].value] : REG_NONE;
-    while (operand->kind != OPERAND_TEMP || operand->value != temp)
-        operand++;
-    return operand->flags & OPERAND_FIXED ? operand->reg : REG_NONE;
+static bool reads_before_writing(const MInst *inst) {
+    return !mir_is_pseudo(inst->op) && isa_info(inst->op)->format <= FMT_VOP3P &&
+           isa_info(inst->op)->format != FMT_SMEM && inst->def_count == 1 &&
+           !inst->operands[0].flags;
 }
 
-static bool grant_wish(Chooser *chooser, uint32_t temp) {
-    const MFunction *function = chooser->function;
-    const MInst *inst = function->temps.at[temp].def;
+/* The register of a source that is tied or copied, or that is where the result's phi would like it;
+ * or REG_NONE. */
+static unsigned bequest(const Chooser *chooser, const MInst *inst, uint32_t heir, unsigned hint) {
+    for (uint32_t i = inst->def_count; i < inst->operand_count; i++) {
+        const MOperand *source = &inst->operands[i], *result = &inst->operands[source->tie];
+        if (source->kind != OPERAND_TEMP || result->kind != OPERAND_TEMP || result->value != heir)
+            continue;
+        unsigned reg = chooser->locations[source->value];
+        bool suits = (source->flags & (OPERAND_TIED | OPERAND_MAY_SHARE)) || inst->op == M_COPY ||
+                     (reg == hint && reads_before_writing(inst));
+        if (suits && can_bequeath(chooser, inst, source, heir))
+            return reg;
+    }
+    return REG_NONE;
+}
+
+static bool hold_at(Chooser *chooser, uint32_t temp, unsigned reg, bool is_given) {
     unsigned dwords = chooser->intervals.at[temp].dwords;
-    unsigned reg = inst->op == M_PHI ? REG_NONE : bequest(chooser, inst, temp);
-    bool is_given = reg < REG_AGPR0;
-    reg = is_given ? reg : suggestion(chooser, inst, temp);
     if (reg >= REG_AGPR0 || reg % 64 + dwords > 64 ||
-        reg % class_alignment(function->target, chooser->class, dwords))
+        (reg & (class_alignment(chooser->function->target, chooser->class, dwords) - 1)))
         return false;
     uint64_t taken = chooser->barred[reg / 64] | (is_given ? 0 : ~chooser->free.words[reg / 64]);
     if (taken & run_of(reg, dwords))
         return false;
     hold(chooser, temp, reg);
     return true;
+}
+
+static bool grant_wish(Chooser *chooser, uint32_t temp) {
+    const MInst *inst = chooser->function->temps.at[temp].def;
+    const Interval *interval = &chooser->intervals.at[temp];
+    unsigned hint = interval->phi ? chooser->intervals.at[interval->phi].hint : REG_NONE;
+    if (inst->op == M_PHI)
+        return hold_at(chooser, temp, interval->hint, false) || hold_at(chooser, temp, hint, false);
+    const MOperand *result = inst->operands;
+    while (result->kind != OPERAND_TEMP || result->value != temp)
+        result++;
+    return hold_at(chooser, temp, bequest(chooser, inst, temp, hint), true) ||
+           hold_at(chooser, temp, result->flags & OPERAND_FIXED ? result->reg : hint, false);
 }
 
 /* ---- Spilling ---- */
@@ -270,7 +284,8 @@ static bool scan(Chooser *chooser) {
         bool meets_call =
             interval->is_pinned || (call < all->calls.count && all->calls.at[call] < interval->end);
         chooser->barred = meets_call ? all->avoided.words : nothing.words;
-        if (!(interval->has_wish && grant_wish(chooser, temp)) && !hold_lowest(chooser, temp) &&
+        if (!((interval->has_wish || interval->phi) && grant_wish(chooser, temp)) &&
+            !hold_lowest(chooser, temp) &&
             !(chooser->spills[chooser->class] && spill_or_evict(chooser, temp)))
             return false;
     }
@@ -331,9 +346,11 @@ static void settle_locations(const Chooser *chooser) {
 
 bool quick_choose(MFunction *function) {
     Chooser *chooser = NEW_RAW(function->scratch, Chooser, 1);
-    prepare_constraints(function);
-    if (!quick_measure(function, &chooser->intervals))
-        return false;
+    if (!quick_measure(function, &chooser->intervals)) {
+        prepare_code(function);
+        if (!quick_measure(function, &chooser->intervals))
+            return false;
+    }
     chooser->function = function;
     chooser->locations = NEW_RAW(function->arena, uint16_t, function->temps.count);
     chooser->endings = NEW_RAW(function->scratch, uint32_t, chooser->intervals.position_count);

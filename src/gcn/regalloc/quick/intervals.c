@@ -9,20 +9,29 @@ typedef struct Meter {
     MBlockVec joins; /* that have phis */
 } Meter;
 
-static inline void extend(const Meter *meter, uint32_t temp, const MLoop *loop, uint32_t position) {
+static void extend(const Meter *meter, uint32_t temp, const MLoop *loop, uint32_t position) {
     Interval *interval = &meter->intervals->at[temp];
-    if (loop && interval->end < position)
-        for (; loop && meter->starts[loop->header->index] > interval->start; loop = loop->parent)
-            position = meter->starts[loop->last->index + 1] - 1;
-    interval->end = MAX(interval->end, position);
+    if (interval->end >= position)
+        return;
+    for (; loop && meter->starts[loop->header->index] > interval->start; loop = loop->parent)
+        position = meter->starts[loop->last->index + 1] - 1;
+    interval->end = position;
 }
 
-static bool knows_constraints(const MInst *inst, MOperand operand) {
-    bool is_border = inst->op == M_ENTRY || inst->op == M_CALL || inst->op == M_RETURN;
-    if ((operand.flags & OPERAND_FIXED) && !is_border &&
-        (operand.reg != REG_VCC || inst_is_copy(inst) || inst->op == M_ASM))
+static bool knows_constraints(const MFunction *function, const MInst *inst, MOperand operand) {
+    bool is_tied = operand.flags & OPERAND_TIED;
+    if (operand.kind != OPERAND_TEMP)
+        return !is_tied;
+    if (operand.flags & OPERAND_FIXED)
+        return !is_tied && (inst->op == M_ENTRY || inst->op == M_CALL || inst->op == M_RETURN ||
+                            (operand.reg == REG_VCC && !mir_is_pseudo(inst->op)));
+    const MOperand *result = &inst->operands[operand.tie];
+    if (is_tied && (result->kind != OPERAND_TEMP || (result->flags & OPERAND_FIXED) ||
+                    result->dwords != operand.dwords))
         return false;
-    return !(operand.flags & OPERAND_TIED) || operand.dwords == inst->operands[operand.tie].dwords;
+    unsigned class = operand_class(function, operand);
+    return inst_is_copy(inst) ||
+           operand.offset % class_alignment(function->target, class, operand.dwords) == 0;
 }
 
 static void note_call(Meter *meter, const MInst *inst, uint32_t position) {
@@ -42,10 +51,10 @@ static bool note_constraints(Meter *meter, const MInst *inst, uint32_t position)
         note_call(meter, inst, position);
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         MOperand operand = inst->operands[i];
+        if (!knows_constraints(meter->function, inst, operand))
+            return false;
         if (operand.kind != OPERAND_TEMP)
             continue;
-        if (!knows_constraints(inst, operand))
-            return false;
         bool is_fixed = operand.flags & OPERAND_FIXED;
         intervals->at[operand.value].has_wish |= i < inst->def_count;
         intervals->at[operand.value].is_pinned |= is_call && !is_fixed;
@@ -63,42 +72,60 @@ static inline bool define(Meter *meter, MInst *inst, uint32_t number, uint32_t p
     if (temp_class(temp) >= (RegClass)QUICK_CLASSES)
         return false;
     temp->def = inst;
-    meter->intervals->at[number] = (Interval){.start = position,
-                                              .end = position,
-                                              .dwords = temp->dwords,
-                                              .has_wish = inst->op == M_PHI || inst->op == M_COPY};
+    Interval *interval = &meter->intervals->at[number];
+    *interval = (Interval){0};
+    interval->start = interval->end = position;
+    interval->dwords = temp->dwords;
+    interval->has_wish = inst->op == M_COPY;
     U32Vec *order = &meter->intervals->order[temp->bank];
     order->at[order->count++] = number;
     return true;
 }
 
+/* Gives whether some source has a flag, or is a tuple within another. */
+static inline bool measure_sources(const Meter *meter, const MInst *inst, const MLoop *loop,
+                                   uint32_t position) {
+    uint32_t loop_start = loop ? meter->starts[loop->header->index] : 0;
+    unsigned doubts = 0;
+    const MOperand *end = inst->operands + inst->operand_count;
+    for (const MOperand *source = inst->operands + inst->def_count; source < end; source++) {
+        /* Entry 0 takes the other operands, which spares a branch that no one can predict. */
+        uint32_t temp = source->value & -(uint32_t)(source->kind == OPERAND_TEMP);
+        Interval *interval = &meter->intervals->at[temp];
+        if (interval->start < loop_start)
+            extend(meter, temp, loop, position);
+        interval->end = MAX(interval->end, position);
+        doubts |= source->flags | source->offset * (source->dwords - 1U);
+    }
+    return doubts;
+}
+
 static bool measure_block(Meter *meter, MBlock *block) {
     uint32_t position = meter->starts[block->index];
-    for (MInst **at = block->insts.at, **end = at + block->insts.count; at < end;
-         at++, position++) {
+    MInst **at = block->insts.at, **end = at + block->insts.count;
+    if ((*at)->op == M_PHI)
+        vec_push(meter->function->scratch, &meter->joins, block);
+    for (; (*at)->op == M_PHI; at++, position++)
+        if ((*at)->operand_count == 2 || !define(meter, *at, (*at)->operands[0].value, position))
+            return false;
+    for (; at < end; at++, position++) {
         MInst *inst = *at;
-        const MOperand *operand = inst->operands;
-        unsigned flags = 0;
-        for (; operand < inst->operands + inst->def_count; operand++) {
-            if (operand->kind == OPERAND_TEMP && !define(meter, inst, operand->value, position))
+        bool is_special = measure_sources(meter, inst, block->loop, position);
+        for (const MOperand *result = inst->operands; result < inst->operands + inst->def_count;
+             result++) {
+            if (result->kind == OPERAND_TEMP && !define(meter, inst, result->value, position))
                 return false;
-            flags |= operand->flags;
+            is_special |= result->flags;
         }
-        if (inst->op == M_PHI)
-            continue;
-        for (; operand < inst->operands + inst->operand_count; operand++) {
-            /* Entry 0 takes the other operands, which spares a branch that no one can predict. */
-            extend(meter, operand->kind == OPERAND_TEMP ? operand->value : 0, block->loop,
-                   position);
-            flags |= operand->flags;
-        }
-        if ((flags || inst_has_clobbers(inst)) && !note_constraints(meter, inst, position))
+        /* A run that changes EXEC must have no vector moved within it. */
+        if ((inst->flags & MINST_GLUED) && at > block->insts.at &&
+            (mir_op_flags(at[-1]->op) & ISA_WRITES_EXEC))
+            return false;
+        if ((is_special || inst_has_clobbers(inst)) && !note_constraints(meter, inst, position))
             return false;
         if (inst->op == M_CONCAT && inst->operands[0].kind == OPERAND_TEMP)
             vec_push(meter->function->scratch, &meter->concats, inst);
     }
-    if (block->insts.at[0]->op == M_PHI)
-        vec_push(meter->function->scratch, &meter->joins, block);
     return true;
 }
 
@@ -106,12 +133,19 @@ static void measure_phis(const Meter *meter, const MBlock *block) {
     for (uint32_t index = 0, phis = block_phi_count(block); index < phis; index++) {
         const MOperand *operands = block->insts.at[index]->operands;
         const MBlockVec *preds = class_preds(operand_class(meter->function, operands[0]), block);
-        for (uint32_t i = 0; i < preds->count; i++)
-            if (operands[1 + i].kind == OPERAND_TEMP)
-                extend(meter, operands[1 + i].value, preds->at[i]->loop,
-                       meter->starts[preds->at[i]->index + 1] - 1);
-        /* The moves of all a block's phis are made at once. */
+        for (uint32_t i = 0; i < preds->count; i++) {
+            const MOperand *source = &operands[1 + i];
+            if (source->kind != OPERAND_TEMP)
+                continue;
+            extend(meter, source->value, preds->at[i]->loop,
+                   meter->starts[preds->at[i]->index + 1] - 1);
+            if (meter->intervals->at[source->value].dwords == source->dwords)
+                meter->intervals->at[source->value].phi = operands[0].value;
+        }
         Interval *interval = &meter->intervals->at[operands[0].value];
+        interval->phi = interval->phi ? interval->phi : operands[0].value;
+        interval->hint = REG_NONE;
+        /* The moves of all a block's phis are made at once. */
         interval->end = MAX(interval->end, meter->starts[block->index] + phis);
     }
 }
@@ -132,9 +166,9 @@ static void adopt_parts(const Meter *meter, const MInst *concat) {
             continue;
         const Temp *temp = mir_temp(function, source);
         Interval *part = &intervals->at[source.value];
-        if (part->tuple || part->is_pinned || source.dwords != temp->dwords ||
+        if (part->tuple || part->is_pinned || part->phi || source.dwords != temp->dwords ||
             temp_class(temp) != class || own->start - part->start > NEAR ||
-            part->end > own->end + NEAR || temp->def->op == M_PHI || temp->def->op == M_ENTRY ||
+            part->end > own->end + NEAR || temp->def->op == M_ENTRY ||
             offset % class_alignment(function->target, class, source.dwords))
             continue;
         part->tuple = root;
@@ -148,7 +182,7 @@ bool quick_measure(MFunction *function, Intervals *intervals) {
     Arena *scratch = function->scratch;
     uint32_t count = function->blocks.count;
     *intervals = (Intervals){.at = NEW_RAW(scratch, Interval, function->temps.count)};
-    intervals->at[0] = (Interval){.end = UINT32_MAX};
+    intervals->at[0] = (Interval){.start = UINT32_MAX, .end = UINT32_MAX};
     for (unsigned class = 0; class < QUICK_CLASSES; class++)
         vec_reserve(scratch, &intervals->order[class], function->temps.count);
     Meter meter = {function, intervals, .starts = NEW_RAW(scratch, uint32_t, count + 1)};

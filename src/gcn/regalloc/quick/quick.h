@@ -16,7 +16,9 @@ typedef struct Interval {
     uint32_t start, end;
     uint32_t next;  /* that ends at the same position */
     uint32_t tuple; /* a concat within whose location it is defined, or 0 */
-    uint8_t offset; /* there */
+    uint32_t phi;   /* that takes it whole, or else itself if it is one, or 0 */
+    uint16_t hint;  /* of a phi: the register that it or a source was given last */
+    uint8_t offset; /* in the tuple */
     uint8_t dwords;
     bool has_wish;  /* its definition may suggest a register */
     bool is_pinned; /* a call or assembly statement takes it in a register of our choice */
@@ -32,7 +34,8 @@ typedef struct Intervals {
     uint32_t position_count;
 } Intervals;
 
-/* False if the code has a class or a constraint that only the full allocator knows. */
+/* False if the code has a class or a constraint that only the full allocator knows, or that
+ * prepare_code has yet to settle. */
 bool quick_measure(MFunction *function, Intervals *intervals);
 
 /* An instruction's operands that live in slots pass through registers that are set apart for that.
