@@ -58,6 +58,8 @@ void clauses_break(MFunction *function) {
         insertions.count = 0;
         for (uint32_t i = 0; i < block->code.count; i++) {
             const CodeInst *code = &block->code.at[i];
+            if (code->kind != CODE_ASM && !kind_of(&code->inst) && !clause.kind)
+                continue;
             const Fragment *fragment = code->kind == CODE_ASM ? code->assembly->fragment : NULL;
             const IsaInst *insts = fragment ? fragment->insts : &code->inst;
             uint32_t count = fragment ? fragment->count : 1;

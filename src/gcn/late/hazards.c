@@ -10,6 +10,7 @@
 #include "gcn/late/hints.h"
 #include "gcn/late/motion.h"
 #include "gcn/late/scalar_reads.h"
+#include "gcn/late/sweep.h"
 #include "gcn/late/threats.h"
 #include "isa/layout.h"
 #include "object/asm.h"
@@ -18,7 +19,6 @@ enum { DEPCTR_ALL_SGPRS = DEPCTR_VALU_SGPRS | DEPCTR_VALU_VCC | DEPCTR_SCALAR_RE
 enum { LONGEST_NOP = 8, LARGEST_TUPLE = 32 };
 
 typedef struct BlockState {
-    bool is_stale;
     Threats threats;
     Insertions insertions;
 } BlockState;
@@ -28,6 +28,7 @@ typedef struct Pass {
     Hazards hazards;
     Threats threats, trial;
     Insertions *insertions;
+    Sweep sweep;
     bool fills;      /* only in the first sweep, so that the code settles */
     bool is_indexed; /* between s_set_gpr_idx_on and off */
 } Pass;
@@ -65,9 +66,10 @@ static void insert_depctr(Pass *pass, uint32_t before, unsigned fields) {
     insert(pass, (Insertion){before, S_WAITCNT_DEPCTR, 0, (int32_t)(none & ~fields)});
 }
 
-static Conflict check(const Pass *pass, const IsaInst *inst) {
+static inline Conflict check(const Pass *pass, const IsaInst *inst) {
     Conflict conflict = {0};
-    hazards_check(&pass->hazards, &pass->threats, inst, &conflict);
+    if (pass->threats.count)
+        hazards_check(&pass->hazards, &pass->threats, inst, &conflict);
     return conflict;
 }
 
@@ -228,9 +230,14 @@ static void visit(Pass *pass, CodeVec *code, uint32_t index) {
         arrive(pass);
 }
 
+static void hand_on(Pass *pass, BlockState *states, const MBlock *next) {
+    for (uint32_t t = 0; t < pass->threats.count; t++)
+        if (hazards_add(&pass->hazards, &states[next->index].threats, pass->threats.at[t]))
+            sweep_mark(&pass->sweep, next->index);
+}
+
 static void visit_block(Pass *pass, BlockState *states, MBlock *block) {
     BlockState *state = &states[block->index];
-    state->is_stale = false;
     state->insertions.count = 0;
     pass->insertions = &state->insertions;
     copy_threats(pass, &pass->threats, &state->threats);
@@ -241,18 +248,11 @@ static void visit_block(Pass *pass, BlockState *states, MBlock *block) {
         visit(pass, code, i);
         /* A conditional branch leaves before the jump that follows it. */
         bool is_last = i + 1 == code->count;
-        if (code->at[i].kind == CODE_BRANCH && !is_last) {
-            BlockState *target = &states[code->at[i].target->index];
-            for (uint32_t t = 0; t < pass->threats.count; t++)
-                target->is_stale |=
-                    hazards_add(&pass->hazards, &target->threats, pass->threats.at[t]);
-        }
+        if (code->at[i].kind == CODE_BRANCH && !is_last)
+            hand_on(pass, states, code->at[i].target);
     }
-    for (uint32_t i = 0; i < block->wave_succs.count; i++) {
-        BlockState *next = &states[block->wave_succs.at[i]->index];
-        for (uint32_t t = 0; t < pass->threats.count; t++)
-            next->is_stale |= hazards_add(&pass->hazards, &next->threats, pass->threats.at[t]);
-    }
+    for (uint32_t i = 0; i < block->wave_succs.count; i++)
+        hand_on(pass, states, block->wave_succs.at[i]);
 }
 
 /* An address that is relative to s_getpc grows by what now lies between the two. */
@@ -274,21 +274,15 @@ void resolve_hazards(MFunction *function) {
     BlockState *states = NEW_ARRAY(function->scratch, BlockState, blocks->count);
     Pass pass = {.function = function};
     hazards_init(&pass.hazards, function->target, function->scratch);
-    for (uint32_t b = 0; b < blocks->count; b++)
-        states[b].is_stale = true;
     errata_avoid(function);
     unsigned generation = function->target->generation;
     if (target_has(function->target, FEATURE_XNACK) &&
         !target_has(function->target, FEATURE_TRANSLATION_COUNTER))
         clauses_break(function);
-    pass.fills = function->options->level > 0;
-    for (bool again = true; again; pass.fills = false) {
-        again = false;
-        for (uint32_t b = 0; b < blocks->count; b++) {
-            again |= states[b].is_stale;
-            if (states[b].is_stale)
-                visit_block(&pass, states, blocks->at[b]);
-        }
+    pass.sweep = sweep_begin(function);
+    for (uint32_t b; sweep_take(&pass.sweep, &b);) {
+        pass.fills = function->options->level > 0 && !pass.sweep.is_repeat;
+        visit_block(&pass, states, blocks->at[b]);
     }
     for (uint32_t b = 0; b < blocks->count; b++)
         late_apply(function, blocks->at[b], &states[b].insertions);

@@ -190,34 +190,48 @@ void hazards_check(const Hazards *hazards, const Threats *threats, const IsaInst
     }
 }
 
-void hazards_age(const Hazards *hazards, Threats *threats, Classes classes, unsigned count) {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < threats->count; i++) {
-        Threat threat = threats->at[i];
-        const ThreatRules *kind = &hazards->kinds[threat.kind];
-        unsigned age = threat.age + (kind->aged_by & classes ? count : 0);
-        threat.age = (uint8_t)age;
-        if (age < threat.life && !(kind->ended_by & classes))
-            threats->at[kept++] = threat;
+static inline void age_all(const Hazards *hazards, Threats *threats, Classes classes,
+                           unsigned count) {
+    Threat *kept = threats->at, *end = kept + threats->count;
+    for (const Threat *threat = kept; threat < end; threat++) {
+        const ThreatRules *kind = &hazards->kinds[threat->kind];
+        unsigned age = threat->age + (kind->aged_by & classes ? count : 0);
+        if (age < threat->life && !(kind->ended_by & classes)) {
+            *kept = *threat;
+            kept++->age = (uint8_t)age;
+        }
     }
-    threats->count = kept;
+    threats->count = (uint32_t)(kept - threats->at);
+}
+
+void hazards_age(const Hazards *hazards, Threats *threats, Classes classes, unsigned count) {
+    if (threats->count)
+        age_all(hazards, threats, classes, count);
+}
+
+static inline Threat *find(const Threats *threats, unsigned kind, IsaOperand registers,
+                           unsigned op) {
+    for (uint32_t i = 0; i < threats->count; i++) {
+        Threat *old = &threats->at[i];
+        if (old->registers.reg == registers.reg && old->kind == kind &&
+            old->registers.dwords == registers.dwords && old->op == op)
+            return old;
+    }
+    return NULL;
 }
 
 bool hazards_add(const Hazards *hazards, Threats *threats, Threat threat) {
     if (threat.age >= threat.life)
         return false;
-    for (uint32_t i = 0; i < threats->count; i++) {
-        Threat *old = &threats->at[i];
-        if (old->kind == threat.kind && old->registers.reg == threat.registers.reg &&
-            old->registers.dwords == threat.registers.dwords && old->op == threat.op) {
-            bool is_worse = threat.age < old->age || threat.is_followed < old->is_followed;
-            old->age = MIN(old->age, threat.age);
-            old->is_followed &= threat.is_followed;
-            return is_worse;
-        }
+    Threat *old = find(threats, threat.kind, threat.registers, threat.op);
+    if (!old) {
+        vec_push(hazards->arena, threats, threat);
+        return true;
     }
-    vec_push(hazards->arena, threats, threat);
-    return true;
+    bool is_worse = threat.age < old->age || threat.is_followed < old->is_followed;
+    old->age = MIN(old->age, threat.age);
+    old->is_followed &= threat.is_followed;
+    return is_worse;
 }
 
 Threat hazards_threat(const Hazards *hazards, ThreatKind kind, IsaOperand registers, unsigned op) {
@@ -232,11 +246,26 @@ Threat hazards_threat(const Hazards *hazards, ThreatKind kind, IsaOperand regist
                     .life = hazards->kinds[kind].lives[speed]};
 }
 
+/* As hazards_add, for the commonest threats: new ones without an `op`. */
+static void add_fresh(const Hazards *hazards, Threats *threats, ThreatKind kind,
+                      IsaOperand registers) {
+    Threat *threat = find(threats, kind, registers, 0);
+    if (!threat) {
+        vec_reserve(hazards->arena, threats, threats->count + 1);
+        threat = &threats->at[threats->count++];
+    }
+    *threat = (Threat){registers, .kind = (uint8_t)kind, .life = hazards->kinds[kind].lives[0]};
+}
+
 /* `op` is 0 where no rule asks for it. */
-static void add(const Hazards *hazards, Threats *threats, ThreatKind kind, IsaOperand registers,
-                unsigned op) {
-    if (hazards->kinds[kind].rules)
+static inline void add(const Hazards *hazards, Threats *threats, ThreatKind kind,
+                       IsaOperand registers, unsigned op) {
+    if (!hazards->kinds[kind].rules)
+        return;
+    if (op)
         hazards_add(hazards, threats, hazards_threat(hazards, kind, registers, op));
+    else
+        add_fresh(hazards, threats, kind, registers);
 }
 
 /* Gives the threats of one kind that are young enough a second kind. */
@@ -401,9 +430,9 @@ void hazards_issue(const Hazards *hazards, Threats *threats, const IsaInst *inst
     const IsaInfo *info = isa_info(inst->op);
     IsaOperand exec = code_reg(REG_EXEC, 2);
     if (threats->count)
-        hazards_age(hazards, threats,
-                    hazards->is_interlocked ? classes_of(hazards->target, inst) : IS_ANY,
-                    inst->op == S_NOP ? (inst->mods.offset & 15) + 1U : 1);
+        age_all(hazards, threats,
+                hazards->is_interlocked ? classes_of(hazards->target, inst) : IS_ANY,
+                inst->op == S_NOP ? (inst->mods.offset & 15) + 1U : 1);
     if (hazards->kinds[THREAT_MASK_READ].rules && inst->def_count && info->format != FMT_SMEM)
         track_masks(hazards, threats, inst);
     if (hazards->kinds[THREAT_EXEC_READ].rules && !late_is_vector_alu(info) &&

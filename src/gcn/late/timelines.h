@@ -69,6 +69,14 @@ typedef struct Border {
     PendingVec pending; /* sorted by slot, then timeline */
 } Border;
 
+/* Not 0 if one of the operand's registers is marked. */
+static inline uint64_t timelines_marks_of(const Timelines *timelines, IsaOperand operand) {
+    unsigned slot = late_register(operand.reg);
+    uint64_t marks; /* from a byte's border on, so that a tuple is within one word */
+    memcpy(&marks, (const char *)timelines->marked + slot / 8, sizeof marks);
+    return slot < LATE_REGISTERS ? marks >> slot % 8 & ((UINT64_C(1) << operand.dwords) - 1) : 0;
+}
+
 Timelines *timelines_create(Arena *arena, const Target *target);
 void timelines_issue(Timelines *timelines, Timeline time);
 /* The slot belongs to the timeline's last event. */

@@ -4,6 +4,7 @@
  * Each instruction requires some events of timelines.h to be done, and issues others. Blocks start
  * from the union of what their predecessors leave pending, and are swept until that no longer
  * grows. Only then is the code changed. */
+#include "gcn/late/sweep.h"
 #include "gcn/late/timelines.h"
 #include "isa/layout.h"
 #include "object/asm.h"
@@ -51,7 +52,6 @@ static const uint8_t quirks[GEN_COUNT] = {[GEN_GFX6] =
 enum { MESSAGE_ID = 15, MESSAGE_GS_DONE = 3 };
 
 typedef struct BlockState {
-    bool is_stale;
     Border border;
     Insertions insertions;
     uint64_t *loop_inputs; /* of a loop header: what the loop uses, and does not load itself */
@@ -62,6 +62,7 @@ typedef struct Pass {
     const Target *target;
     unsigned quirks;
     BlockState *blocks;
+    Sweep sweep;
     Timelines *timelines;
     const Counters *counters;
 
@@ -104,10 +105,9 @@ static Timeline vector_timeline(const Pass *pass, const CodeInst *code) {
 }
 
 static inline void require_operand(Pass *pass, Wait *wait, IsaOperand operand, unsigned times) {
-    for_each_late_register (slot, operand) {
-        if (bitset_has(pass->timelines->marked, slot))
+    if (timelines_marks_of(pass->timelines, operand))
+        for_each_late_register (slot, operand)
             timelines_require(pass->timelines, wait, slot, times);
-    }
 }
 
 static void require_drained(const Pass *pass, Wait *wait, unsigned kinds) {
@@ -438,11 +438,12 @@ static bool is_unconcerned(const Pass *pass, const CodeVec *block, uint32_t inde
         late_has_own_wait(&code->inst) || code->inst.def_count > 1 ||
         code->inst.operands[0].reg / 2 == REG_VCC / 2)
         return false;
-    for (unsigned i = 0; pass->timelines->busy && i < code->inst.operand_count; i++)
-        for_each_late_register (slot, code->inst.operands[i])
-            if (bitset_has(pass->timelines->marked, slot))
-                return false;
-    return true;
+    if (!pass->timelines->busy)
+        return true;
+    uint64_t pending = 0;
+    for (unsigned i = 0; i < code->inst.operand_count; i++)
+        pending |= timelines_marks_of(pass->timelines, code->inst.operands[i]);
+    return !pending;
 }
 
 static void visit(Pass *pass, const CodeVec *block, uint32_t index) {
@@ -572,7 +573,6 @@ static void visit_block(Pass *pass, const MBlock *block) {
     BlockState *state = &pass->blocks[block->index];
     const CodeVec *code = &block->code;
     Arena *arena = pass->function->scratch;
-    state->is_stale = false;
     state->insertions.count = 0;
     pass->insertions = &state->insertions;
     pass->is_vccz_right = false;
@@ -588,15 +588,17 @@ static void visit_block(Pass *pass, const MBlock *block) {
         if (!is_unconcerned(pass, code, i))
             visit(pass, code, i);
     wait_before_loops(pass, block, end);
-    wait_before_branch(pass, block, end);
+    if (pass->function->options->level)
+        wait_before_branch(pass, block, end);
     for (uint32_t i = end; i < code->count; i++)
         visit(pass, code, i);
     close_wait(pass);
 
     timelines_leave(pass->timelines, arena);
     for (uint32_t i = 0; i < block->wave_succs.count; i++) {
-        BlockState *next = &pass->blocks[block->wave_succs.at[i]->index];
-        next->is_stale |= timelines_merge(pass->timelines, arena, &next->border);
+        uint32_t next = block->wave_succs.at[i]->index;
+        if (timelines_merge(pass->timelines, arena, &pass->blocks[next].border))
+            sweep_mark(&pass->sweep, next);
     }
 }
 
@@ -608,16 +610,9 @@ void insert_waits(MFunction *function) {
                  .blocks = NEW_ARRAY(function->scratch, BlockState, blocks->count),
                  .timelines = timelines_create(function->scratch, function->target)};
     pass.counters = &pass.timelines->counters;
-    for (uint32_t b = 0; b < blocks->count; b++)
-        pass.blocks[b].is_stale = true;
-    for (bool again = true; again;) {
-        again = false;
-        for (uint32_t b = 0; b < blocks->count; b++) {
-            again |= pass.blocks[b].is_stale;
-            if (pass.blocks[b].is_stale)
-                visit_block(&pass, blocks->at[b]);
-        }
-    }
+    pass.sweep = sweep_begin(function);
+    for (uint32_t b; sweep_take(&pass.sweep, &b);)
+        visit_block(&pass, blocks->at[b]);
     for (uint32_t b = 0; b < blocks->count; b++)
         late_apply(function, blocks->at[b], &pass.blocks[b].insertions);
 }
