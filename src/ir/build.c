@@ -3,7 +3,8 @@
 #include "ir/text.h"
 
 Inst *build_raw(Builder *builder, const Recipe *recipe) {
-    Inst *inst = ir_new(builder->function, recipe->op, recipe->type, recipe->count, recipe->args);
+    Inst *inst =
+        ir_new_inline(builder->function, recipe->op, recipe->type, recipe->count, recipe->args);
     inst->flags = (uint16_t)recipe->flags;
     inst->imm = recipe->imm;
     inst->location = builder->location;

@@ -58,35 +58,8 @@ Inst *ir_arg_slow(const Inst *inst, uint32_t index) {
     return inst->args[index] = end;
 }
 
-bool ir_derives_divergence(const Inst *inst) {
-    uint32_t flags = op_table[inst->op].flags;
-    if (flags & (OPF_DIVERGENT | OPF_UNIFORM | OPF_PINNED))
-        return flags & OPF_PINNED ? ir_is_divergent(inst) : (flags & OPF_DIVERGENT) != 0;
-    if (inst->op == OP_LOAD &&
-        (inst->mem->space == SPACE_PRIVATE || inst->mem->space == SPACE_FLAT))
-        return true;
-    for (uint32_t i = 0; i < inst->arg_count; i++)
-        if (ir_is_divergent(ir_arg(inst, i)))
-            return true;
-    return false;
-}
-
 Inst *ir_new(Function *function, Op op, const Type *type, uint32_t count, Inst *const *args) {
-    Inst *inst = arena_alloc(function->arena, sizeof(Inst) + count * sizeof(Inst *));
-    *inst = (Inst){.op = (uint16_t)op,
-                   .id = function->value_count++,
-                   .arg_count = count,
-                   .type = type,
-                   .args = (Inst **)(inst + 1)};
-    for (uint32_t i = 0; i < count; i++) {
-        Inst *arg = args ? args[i] : NULL;
-        if (arg) {
-            arg = ir_resolve(arg);
-            arg->uses++;
-        }
-        inst->args[i] = arg;
-    }
-    return inst;
+    return ir_new_inline(function, op, type, count, args);
 }
 
 /* Values whose keys collide are chained through `next`. */
@@ -176,14 +149,6 @@ void ir_add_arg(Function *function, Inst *inst, Inst *value) {
     ir_set_arg(inst, count, value);
 }
 
-void ir_insert(Block *block, Inst *before, Inst *inst) {
-    inst->block = block;
-    inst->next = before;
-    inst->prev = before ? before->prev : block->last;
-    *(inst->prev ? &inst->prev->next : &block->first) = inst;
-    *(before ? &before->prev : &block->last) = inst;
-}
-
 void ir_unlink(Inst *inst) {
     *(inst->prev ? &inst->prev->next : &inst->block->first) = inst->next;
     *(inst->next ? &inst->next->prev : &inst->block->last) = inst->prev;
@@ -210,23 +175,26 @@ void ir_replace(Inst *old, Inst *value) {
     old->forward = value;
 }
 
-/* Without an edge that leads back in the order, a value that is dead has no uses left when a walk
- * backwards reaches it. False, with nothing done, if there is such an edge. */
-static bool remove_unused(Function *function) {
-    for_each_block (block, function)
-        for (uint32_t i = 0; i < block->succs.count; i++)
-            if (block->succs.at[i]->index <= block->index)
-                return false;
+void ir_remove_unused(Function *function) {
     for (uint32_t b = function->blocks.count; b--;)
         for_each_inst_reverse (inst, function->blocks.at[b])
             if (!inst->uses && !ir_has_effect(inst))
                 ir_remove(inst);
-    return true;
+}
+
+static bool leads_back(const Function *function) {
+    for_each_block (block, function)
+        for (uint32_t i = 0; i < block->succs.count; i++)
+            if (block->succs.at[i]->index <= block->index)
+                return true;
+    return false;
 }
 
 void ir_remove_dead(Function *function) {
-    if (remove_unused(function))
+    if (!leads_back(function)) {
+        ir_remove_unused(function);
         return;
+    }
     InstVec work = {0};
     for (uint32_t b = function->blocks.count; b--;) {
         for_each_inst_reverse (root, function->blocks.at[b]) {

@@ -302,12 +302,44 @@ static inline bool ir_has_effect(const Inst *inst) {
 }
 
 /* Whether an instruction is divergent by its operation and its arguments' bits. Not for phis. */
-bool ir_derives_divergence(const Inst *inst);
+static inline bool ir_derives_divergence(const Inst *inst) {
+    uint32_t flags = op_table[inst->op].flags;
+    if (flags & (OPF_DIVERGENT | OPF_UNIFORM | OPF_PINNED))
+        return flags & OPF_PINNED ? ir_is_divergent(inst) : (flags & OPF_DIVERGENT) != 0;
+    if (inst->op == OP_LOAD &&
+        (inst->mem->space == SPACE_PRIVATE || inst->mem->space == SPACE_FLAT))
+        return true;
+    for (uint32_t i = 0; i < inst->arg_count; i++)
+        if (ir_is_divergent(ir_arg(inst, i)))
+            return true;
+    return false;
+}
 
 /* ---- Values ---- */
 
 /* In no block yet. A NULL `args`, or NULL among them, is to be filled by ir_set_arg. */
 Inst *ir_new(Function *function, Op op, const Type *type, uint32_t count, Inst *const *args);
+/* The same, for the two callers that make nearly all. */
+static inline Inst *ir_new_inline(Function *function, Op op, const Type *type, uint32_t count,
+                                  Inst *const *args) {
+    Inst *inst = arena_alloc(function->arena, sizeof(Inst) + count * sizeof(Inst *));
+    Inst **own = (Inst **)(inst + 1);
+    *inst = (Inst){.op = (uint16_t)op,
+                   .id = function->value_count++,
+                   .arg_count = count,
+                   .type = type,
+                   .args = own};
+    for (uint32_t i = 0; i < count; i++) {
+        Inst *arg = args ? args[i] : NULL;
+        if (arg) {
+            arg = ir_resolve(arg);
+            arg->uses++;
+        }
+        own[i] = arg;
+    }
+    return inst;
+}
+
 /* A scalar of any width. These three and ir_global are interned, constants up to 64 bits only. */
 Inst *ir_const(Function *function, const Type *type, uint64_t bits);
 Inst *ir_undef(Function *function, const Type *type);
@@ -320,7 +352,14 @@ void ir_set_arg(Inst *inst, uint32_t index, Inst *value);
 /* Amortized constant time only for a phi that grows by this call alone. */
 void ir_add_arg(Function *function, Inst *inst, Inst *value);
 /* Before `before`, or at the end of the block if that is NULL. */
-void ir_insert(Block *block, Inst *before, Inst *inst);
+static inline void ir_insert(Block *block, Inst *before, Inst *inst) {
+    inst->block = block;
+    inst->next = before;
+    inst->prev = before ? before->prev : block->last;
+    *(inst->prev ? &inst->prev->next : &block->first) = inst;
+    *(before ? &before->prev : &block->last) = inst;
+}
+
 /* Takes it out of its block, to be inserted elsewhere. Its own `prev` and `next` stay. */
 void ir_unlink(Inst *inst);
 /* Unlinks it and gives up its arguments. */
@@ -329,6 +368,8 @@ void ir_remove(Inst *inst);
 void ir_replace(Inst *old, Inst *value);
 /* Removes every instruction that no effect depends on. */
 void ir_remove_dead(Function *function);
+/* Likewise in one walk backwards, which leaves what a loop carries round for nothing. */
+void ir_remove_unused(Function *function);
 
 /* ---- Blocks. None of these keeps the order, dominators or loops up to date ---- */
 

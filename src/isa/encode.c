@@ -519,8 +519,8 @@ static bool begin(Encoder *encoder, const IsaForm *form, IsaEncoding encoding) {
     return true;
 }
 
-static unsigned encode_any(const Target *target, const IsaInst *inst,
-                           uint32_t words[ISA_MAX_DWORDS]) {
+static __attribute__((noinline)) unsigned encode_any(const Target *target, const IsaInst *inst,
+                                                     uint32_t words[ISA_MAX_DWORDS]) {
     const IsaInfo *info = isa_info(inst->op);
     const IsaForm *form = isa_form(target, inst->op);
     unsigned format = form->format;
@@ -587,33 +587,42 @@ static uint64_t placed(const Layout *layout, Field field, unsigned value) {
     return (uint64_t)value << layout->fields[field].at;
 }
 
-/* Most instructions have one result, and sources that are whole registers or constants without a
- * modifier. Their codes always fit their fields. Returns 0 for any other. */
-static unsigned encode_plain(const Target *target, const IsaInst *inst, uint32_t *words) {
-    enum { OWN_FIELDS = TRAIT_OP_SEL | TRAIT_ATTRIBUTE | TRAIT_TRUTH_TABLE | TRAIT_SCALE_SELECT };
+/* Most ALU instructions have sources that are whole registers or constants without a modifier.
+ * Their codes always fit their fields. Returns 0 for any other. */
+static inline unsigned encode_plain(const Target *target, const IsaInst *inst, const IsaForm *form,
+                                    uint32_t *words) {
+    enum {
+        OWN_FIELDS = TRAIT_OP_SEL | TRAIT_ATTRIBUTE | TRAIT_TRUTH_TABLE | TRAIT_SCALE_SELECT,
+        OWN_RULES = ISA_SHORT_ONLY | ISA_CROSS_LANE | ISA_SIDE_EFFECT | ISA_WRITES_EXEC
+    };
     const IsaInfo *info = isa_info(inst->op);
-    const IsaForm *form = isa_form(target, inst->op);
-    const Family *family = isa_family(target);
     unsigned format = form->format, opcode = form->opcode, count = isa_named_end(info);
     bool is_scalar = format <= FMT_SOP2;
-    if (!form->exists || info->def_count != 1 || info->traits & OWN_FIELDS ||
+    if (info->def_count != 1 || info->traits & OWN_FIELDS ||
         info->needs == FEATURE_FP8_CONVERSION ||
-        info->flags & (ISA_SHORT_ONLY | ISA_CROSS_LANE | ISA_SIDE_EFFECT) || inst->mods.flags ||
-        inst->mods.encoding || inst->mods.omod || (is_scalar && count > 3))
+        info->flags & (is_scalar ? OWN_RULES & ~ISA_WRITES_EXEC : OWN_RULES) || inst->mods.omod ||
+        (is_scalar && count > 3))
         return 0;
-    unsigned codes[4] = {0};
-    bool has_literal = false;
+    unsigned codes[4] = {0}, doubts = 0, has_literal = 0;
+    const Family *family = isa_family(target);
     for (unsigned i = 0; i < count; i++) {
-        IsaOperand operand = inst->operands[i];
-        if (operand.mods || operand.reg >= (is_scalar ? REG_VGPR0 : REG_VGPR0 + 256) ||
-            operand.reg == REG_LITERAL64)
-            return 0;
-        codes[i] = operand.reg < REG_VGPR0 ? isa_swap_code(family, operand.reg) : operand.reg;
-        has_literal |= operand.reg == REG_LITERAL;
+        unsigned code = codes[i] = inst->operands[i].reg;
+        doubts |= inst->operands[i].mods;
+        if (code >= REG_M0 && code - REG_VGPR0 >= 256 && code - REG_INLINE_ZERO > 64) {
+            codes[i] = isa_swap_code(family, code);
+            has_literal |= code == REG_LITERAL;
+            doubts |= code == REG_LITERAL64 || code >= REG_VGPR0;
+        }
     }
+    if (doubts || (is_scalar && (codes[0] | codes[1] | codes[2]) >= REG_VGPR0))
+        return 0;
     if (format == FMT_VOP2 && (codes[2] < REG_VGPR0 || (count > 3 && codes[3] != REG_VCC))) {
         format = FMT_VOP3;
         opcode += LONG_VOP2;
+    } else if (format == FMT_VOPC) {
+        if (codes[0] == REG_VCC && codes[2] >= REG_VGPR0)
+            return 0;
+        format = FMT_VOP3;
     }
     const Layout *layout = family->layouts[format];
     uint64_t bits = layout->pattern | placed(layout, FIELD_OP, opcode) |
@@ -623,19 +632,28 @@ static unsigned encode_plain(const Target *target, const IsaInst *inst, uint32_t
         bits |= placed(layout, FIELD_SRC1, codes[2]) | placed(layout, FIELD_SRC2, codes[3]);
     else
         bits |= placed(layout, FIELD_SRC1, codes[2] % 256);
-    words[0] = (uint32_t)bits;
-    words[1] = (uint32_t)(bits >> 32);
+    memcpy(words, &bits, sizeof bits);
     words[layout->dwords] = inst->literal;
-    return layout->dwords + (has_literal ? 1U : 0U);
+    return layout->dwords + has_literal;
 }
 
 unsigned isa_encode(const Target *target, const IsaInst *inst, uint32_t words[ISA_MAX_DWORDS]) {
     enum {
-        PLAIN_FORMATS =
-            1 << FMT_SOP1 | 1 << FMT_SOP2 | 1 << FMT_VOP1 | 1 << FMT_VOP2 | 1 << FMT_VOP3
+        PLAIN_FORMATS = 1 << FMT_SOP1 | 1 << FMT_SOP2 | 1 << FMT_VOP1 | 1 << FMT_VOP2 |
+                        1 << FMT_VOPC | 1 << FMT_VOP3
     };
-    unsigned count = PLAIN_FORMATS >> isa_form(target, inst->op)->format & 1
-                         ? encode_plain(target, inst, words)
-                         : 0;
+    const IsaForm *form = isa_form(target, inst->op);
+    if (!form->exists || inst->mods.flags || inst->mods.encoding)
+        return encode_any(target, inst, words);
+    /* Waits, and branches before their distance is known. */
+    if (form->format == FMT_SOPP && !inst->operand_count &&
+        (uint32_t)inst->mods.offset <= (isa_info(inst->op)->flags & ISA_BRANCH ? 0 : UINT16_MAX)) {
+        const Layout *layout = isa_family(target)->layouts[FMT_SOPP];
+        words[0] = (uint32_t)(layout->pattern | placed(layout, FIELD_OP, form->opcode) |
+                              placed(layout, FIELD_OFFSET, (unsigned)inst->mods.offset));
+        return 1;
+    }
+    unsigned count =
+        PLAIN_FORMATS >> form->format & 1 ? encode_plain(target, inst, form, words) : 0;
     return count ? count : encode_any(target, inst, words);
 }

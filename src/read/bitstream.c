@@ -159,8 +159,18 @@ static ALWAYS_INLINE uint64_t read_plain_record(Bitstream *stream, Cursor *curso
     uint64_t code = read_vbr6(cursor);
     uint64_t count = read_vbr6(cursor);
     require_bits(cursor, count, 6);
-    for (uint64_t *at = reserve(stream, 0, count), *end = at + count; at < end; at++)
-        *at = read_vbr6(cursor);
+    for (uint64_t *at = reserve(stream, 0, count), *end = at + count; at < end;) {
+        /* One look serves four numbers, as long as they have at most two chunks. */
+        uint64_t word = peek(cursor), *stop = at + MIN(end - at, 4);
+        for (; at < stop && (word & 0x820) != 0x820; at++) {
+            uint64_t second = -(word >> 5 & 1), bits = 6 + (second & 6);
+            *at = (word & 31) | (word >> 1 & 0x3e0 & second);
+            word >>= bits;
+            cursor->position += bits;
+        }
+        if (at < stop)
+            *at++ = read_vbr6(cursor);
+    }
     return code;
 }
 

@@ -2,7 +2,7 @@
 #include "read/reader.h"
 
 Inst *reader_append(Reader *reader, Op op, const Type *type, uint32_t count, Inst *const *args) {
-    Inst *inst = ir_new(reader->function, op, type, count, args);
+    Inst *inst = ir_new_inline(reader->function, op, type, count, args);
     if (__builtin_expect(reader->in_prologue, 0)) {
         Block *entry = reader->function->blocks.at[0];
         ir_insert(entry, reader->prologue ? reader->prologue->next : entry->first, inst);

@@ -23,9 +23,13 @@ InputSet abi_allowed_inputs(const Attributes *attributes) {
     InputSet allowed = ALL_INPUTS;
     for (uint32_t i = 0; i < attributes->count; i++) {
         Str key = attributes->strings[i].key;
-        for (unsigned input = 0; str_starts_with(key, "amdgpu-no-") && input < INPUT_COUNT; input++)
-            if (str_is(key, abi_input_table[input].attribute))
+        if (key.length >= sizeof abi_input_table->attribute || !str_starts_with(key, "amdgpu-no-"))
+            continue;
+        for (unsigned input = 0; input < INPUT_COUNT; input++) {
+            const char *name = abi_input_table[input].attribute;
+            if (name[key.length - 1] == key.at[key.length - 1] && str_is(key, name))
                 allowed &= ~input_bit(input);
+        }
     }
     return allowed;
 }

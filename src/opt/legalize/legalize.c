@@ -385,5 +385,5 @@ void legalize(Function *function) {
     simplifier_attach(&l.builder);
     for_each_block (block, function)
         fill_block(&l, block, edges[block->index], first);
-    ir_remove_dead(function);
+    (l.is_hasty ? ir_remove_unused : ir_remove_dead)(function);
 }
