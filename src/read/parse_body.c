@@ -612,6 +612,8 @@ static void parse_statement(Parser *p) {
         lexer_expect(lexer, '=');
     else
         name.kind = TOKEN_END;
+    if (name.kind == TOKEN_LOCAL && !name.is_numbered)
+        str_map_prefetch(&p->values.named, name.text);
     reader->last = NULL;
     reader->location = reader_add_location(reader, (Location){name.line, name.column, 0, 0, 0});
     Inst *value = parse_instruction(p);

@@ -97,6 +97,13 @@ void *str_map_get(const StrMap *map, Str key) {
     return map->table.count ? get(&map->table, string_key(key), key) : NULL;
 }
 
+void str_map_prefetch(const StrMap *map, Str key) {
+    enum { LARGE = 1 << 15 };
+    const WordMap *table = &map->table;
+    if (table->capacity >= LARGE)
+        __builtin_prefetch(&table->slots[hash_key(string_key(key)) & (table->capacity - 1)]);
+}
+
 void **word_map_slot(Arena *arena, WordMap *map, uint64_t key) {
     return slot(arena, map, key, (Str){0});
 }

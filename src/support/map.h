@@ -25,6 +25,8 @@ typedef struct StrMap {
 /* NULL if the key is absent. */
 void *word_map_get(const WordMap *map, uint64_t key);
 void *str_map_get(const StrMap *map, Str key);
+/* For a large map, starts to fetch what a look-up of the key will need. */
+void str_map_prefetch(const StrMap *map, Str key);
 /* The key's value, NULL when new; good until the next insertion. A string key is not copied. */
 void **word_map_slot(Arena *arena, WordMap *map, uint64_t key);
 void **str_map_slot(Arena *arena, StrMap *map, Str key);

@@ -25,7 +25,8 @@ typedef struct Relaxer {
     MBlockVec blocks; /* split where an island may go */
     U32Vec positions; /* of each of those */
     VEC(Island) islands;
-    unsigned pair; /* for computed jumps, or REG_NONE */
+    U32Vec branch_ends; /* the position after each branch */
+    unsigned pair;      /* for computed jumps, or REG_NONE */
 } Relaxer;
 
 static uint32_t dwords_of(const Target *target, const CodeInst *code) {
@@ -72,6 +73,8 @@ static void choose_islands(Relaxer *relaxer) {
             if (code->kind == CODE_PLAIN && code->inst.op == S_CLAUSE)
                 in_clause = (uint32_t)(code->inst.mods.offset & CLAUSE_LENGTH_MASK) + 1;
             position += dwords;
+            if (code->kind == CODE_BRANCH)
+                vec_push(function->scratch, &relaxer->branch_ends, position);
         }
     }
 }
@@ -211,18 +214,18 @@ void emit_add_islands(MFunction *function, uint64_t far_dwords) {
     if (far_dwords / SAFE_REACH > MOST_HOPS)
         relaxer.pair = take_unused_pair(function);
     choose_islands(&relaxer);
-    uint32_t position = 0, near = 0;
+    const uint32_t *end = relaxer.branch_ends.at;
+    uint32_t near = 0;
     for (uint32_t i = 0; i < relaxer.blocks.count && relaxer.islands.count; i++) {
         CodeVec *code = &relaxer.blocks.at[i]->code;
         if (near + 1 < relaxer.islands.count &&
             relaxer.islands.at[near + 1].before == relaxer.blocks.at[i])
             near++;
         for (uint32_t j = 0; j < code->count; j++) {
-            position += dwords_of(function->target, &code->at[j]);
             if (code->at[j].kind == CODE_BRANCH && relaxer.pair == REG_NONE)
-                route(&relaxer, &code->at[j], position);
+                route(&relaxer, &code->at[j], *end++);
             else if (code->at[j].kind == CODE_BRANCH)
-                route_computed(&relaxer, &code->at[j], position, &relaxer.islands.at[near]);
+                route_computed(&relaxer, &code->at[j], *end++, &relaxer.islands.at[near]);
         }
     }
     function->blocks = (MBlockVec){0};

@@ -4,8 +4,6 @@
  * attributes, fixes the occupancy. All blocks may then spend the registers of that occupancy on
  * starting loads early, and the registers that this took on filling short stalls.
  */
-#include <stdlib.h>
-
 #include "gcn/passes.h"
 #include "gcn/schedule/graph.h"
 
@@ -79,23 +77,42 @@ static void follow_hints(Scheduler *scheduler, Graph *graph) {
     scheduler->peak = demand_max(scheduler->peak, graph->peak);
 }
 
-static int by_falling_pressure(const void *a, const void *b) {
-    const Graph *x = a;
-    const Graph *y = b;
-    int32_t difference = y->peak.dwords[DEMAND_VECTOR] - x->peak.dwords[DEMAND_VECTOR];
-    return difference ? difference
-                      : (x->block->index > y->block->index) - (x->block->index < y->block->index);
+/* The graphs by falling pressure, and otherwise in their order. */
+static Graph **sort_graphs(const Scheduler *scheduler) {
+    Arena *scratch = scheduler->function->scratch;
+    Graph *graphs = scheduler->graphs.at;
+    uint32_t count = scheduler->graphs.count;
+    int32_t most = 0;
+    for (uint32_t i = 0; i < count; i++)
+        most = MAX(most, graphs[i].peak.dwords[DEMAND_VECTOR]);
+    uint32_t *ends = NEW_ARRAY(scratch, uint32_t, most + 1);
+    for (uint32_t i = 0; i < count; i++)
+        ends[graphs[i].peak.dwords[DEMAND_VECTOR]]++;
+    for (int32_t peak = most; peak--;)
+        ends[peak] += ends[peak + 1];
+    Graph **sorted = NEW_RAW(scratch, Graph *, count);
+    for (uint32_t i = count; i--;)
+        sorted[--ends[graphs[i].peak.dwords[DEMAND_VECTOR]]] = &graphs[i];
+    return sorted;
+}
+
+static bool is_worth_ordering(const MBlock *block) {
+    return !block->wave_only && block->insts.count >= 3;
 }
 
 static void build_graphs(Scheduler *scheduler) {
     MFunction *function = scheduler->function;
     GraphBuilder *builder = schedule_graph_builder(function);
     unsigned accumulators = 0;
+    uint32_t count = 0;
+    for (uint32_t b = 0; b < function->blocks.count; b++)
+        count += is_worth_ordering(function->blocks.at[b]);
+    vec_reserve(function->scratch, &scheduler->graphs, count);
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         MBlock *block = function->blocks.at[b];
         const uint32_t *dwords = function->liveness->blocks[b].peak.dwords;
         accumulators = MAX(accumulators, dwords[BANK_AGPR]);
-        if (block->wave_only || block->insts.count < 3) {
+        if (!is_worth_ordering(block)) {
             Demand own = {
                 {(int32_t)dwords[BANK_SGPR], (int32_t)(dwords[BANK_VGPR] + dwords[BANK_AGPR])}};
             scheduler->peak = demand_max(scheduler->peak, own);
@@ -138,13 +155,12 @@ void schedule(MFunction *function) {
     build_graphs(&scheduler);
     Graph *graphs = scheduler.graphs.at;
     uint32_t count = scheduler.graphs.count;
-    if (count > 1)
-        qsort(graphs, count, sizeof *graphs, by_falling_pressure);
+    Graph **sorted = sort_graphs(&scheduler);
     for (uint32_t i = 0; i < count; i++)
-        lower_pressure(&scheduler, &graphs[i]);
+        lower_pressure(&scheduler, sorted[i]);
     for (uint32_t i = 0; i < count; i++)
-        if (graphs[i].classes & IS_HINT)
-            follow_hints(&scheduler, &graphs[i]);
+        if (sorted[i]->classes & IS_HINT)
+            follow_hints(&scheduler, sorted[i]);
     Demand budget = plan_occupancy(&scheduler);
     for (uint32_t i = 0; i < count; i++) {
         schedule_loads(&graphs[i], scheduler.work, budget);
