@@ -7,8 +7,9 @@
 /* Code that may run without lanes is not skipped if it costs less than a taken branch. */
 enum { MOST_UNSKIPPED_COST = 12, LDS_STORE_COST = 4, HARMFUL = MOST_UNSKIPPED_COST + 1 };
 
-/* A function in which more blocks would hold a mask at once keeps only a few of them. */
-enum { MOST_MASKS = 96, FEW_MASKS = 16 };
+/* A function in which more blocks would hold a mask at once keeps only a few of them: each would
+ * cost time in every block that it lives across, and then be spilled. */
+enum { MOST_MASKS = 96, FEW_MASKS = 8 };
 
 static bool branches_apart(const MBlock *block) {
     return vec_last(&block->insts)->op == M_BRANCH_MASK;
@@ -174,9 +175,25 @@ static bool has_too_many_masks(const MFunction *function, const WaveStep *steps)
     return held > MOST_MASKS;
 }
 
-/* Each mask would cost time in every block that it lives across, and then be spilled. The blocks
- * that are reached first keep theirs, each in the place that has been free for the shortest time.
- */
+/* The marks cannot be spilled, so calls and assembly statements must leave some VGPRs alone. */
+static bool has_room_for_marks(const MFunction *function) {
+    enum { ENOUGH = 8 };
+    RegSet pinned = function->reserved;
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const MInstVec *insts = &function->blocks.at[b]->insts;
+        for (uint32_t i = 0; i < insts->count; i++)
+            if (insts->at[i]->op == M_CALL || insts->at[i]->op == M_ASM)
+                for (unsigned word = 0; word < REG_SET_WORDS; word++)
+                    pinned.words[word] |= insts->at[i]->call->clobbers.words[word];
+    }
+    unsigned room = 0;
+    for (unsigned reg = REG_VGPR0; reg < REG_VGPR0 + (unsigned)function->limit[BANK_VGPR]; reg++)
+        room += !bitset_has(pinned.words, reg);
+    return room >= ENOUGH;
+}
+
+/* The blocks that are reached first keep their masks, each in the place that has been free for the
+ * shortest time. */
 static void choose_marks(const MFunction *function, WaveStep *steps) {
     uint32_t free_from[FEW_MASKS] = {0};
     for (uint32_t b = 1; b < function->blocks.count; b++) {
@@ -198,7 +215,7 @@ WaveStep *wave_plan(const MFunction *function) {
     sweep_blocks(function, steps);
     choose_sources(function, steps);
     choose_skips(function, steps);
-    if (has_too_many_masks(function, steps))
+    if (has_too_many_masks(function, steps) && has_room_for_marks(function))
         choose_marks(function, steps);
     return steps;
 }

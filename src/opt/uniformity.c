@@ -31,7 +31,8 @@ typedef struct Analysis {
     VEC(Link) links;
     VEC(Escape) escapes; /* in block order */
     InstVec work;
-    Nest nest; /* of the loops that lanes leave together, or of the others */
+    Nest nest;          /* of the loops that lanes leave together, or of the others */
+    const Loop **above; /* by loop: its parent, or further out past uniform loops that have ended */
     bool has_divergent_exits;
     bool changed;
 } Analysis;
@@ -140,10 +141,16 @@ static void diverge_exits(Analysis *analysis, uint32_t target, uint32_t other) {
 }
 
 static void diverge_escape(Analysis *analysis, Escape escape) {
-    const Loop *loop = escape.loop;
-    while (!loop_contains(loop, escape.user->block) && !loop->divergent_exit)
-        loop = loop->parent;
-    if (!loop_contains(loop, escape.user->block))
+    const Block *block = escape.user->block;
+    const Loop **above = analysis->above, *top = escape.loop;
+    while (!loop_contains(top, block) && !top->divergent_exit)
+        top = above[top->index];
+    for (const Loop *loop = escape.loop, *next; loop != top && loop->latch->index < block->index;
+         loop = next) {
+        next = above[loop->index];
+        above[loop->index] = top;
+    }
+    if (!loop_contains(top, block))
         diverge(analysis, escape.user);
 }
 
@@ -166,6 +173,9 @@ static void sweep_blocks(Analysis *analysis, uint32_t first_phi_escape) {
     if (analysis->has_divergent_exits)
         await_exits(analysis, &sweep);
     analysis->nest.count = 0;
+    analysis->above = NEW_RAW(function->scratch, const Loop *, function->loops.count);
+    for (uint32_t i = 0; i < function->loops.count; i++)
+        analysis->above[i] = function->loops.at[i]->parent;
     uint32_t cursors[2] = {0, first_phi_escape};
     uint32_t ends[2] = {first_phi_escape, analysis->escapes.count};
     for_each_block (block, function) {
