@@ -108,12 +108,6 @@ void buffer_decimal(Buffer *buffer, int64_t value) {
     buffer_bytes(buffer, digits + start, sizeof digits - start);
 }
 
-void buffer_little_endian(Buffer *buffer, uint64_t value, unsigned size) {
-    char *bytes = buffer_extend(buffer, size);
-    for (unsigned i = 0; i < size; i++, value >>= 8)
-        bytes[i] = (char)value;
-}
-
 void buffer_align(Buffer *buffer, size_t alignment) {
     size_t padding = (0 - buffer->length) & (alignment - 1);
     memset(buffer_extend(buffer, padding), 0, padding);

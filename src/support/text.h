@@ -77,7 +77,11 @@ static inline void buffer_str(Buffer *buffer, Str text) {
 void buffer_decimal(Buffer *buffer, int64_t value);
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The low `size` bytes of the value, least significant first. */
-void buffer_little_endian(Buffer *buffer, uint64_t value, unsigned size);
+static inline void buffer_little_endian(Buffer *buffer, uint64_t value, unsigned size) {
+    memcpy(buffer_extend(buffer, sizeof value), &value, sizeof value);
+    buffer->length -= sizeof value - size;
+}
+
 /* Pads with zeros to a multiple of `alignment`, a power of two. */
 void buffer_align(Buffer *buffer, size_t alignment);
 

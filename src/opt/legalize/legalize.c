@@ -224,6 +224,11 @@ static Op direct_form(const Legalizer *l, const Inst *source) {
     case OP_FMA:
         return is_real && l->is_hasty ? legal_native_float_op(l, source->op, type, source->flags)
                                       : OP_COUNT;
+    case OP_PTRADD:
+        return l->is_hasty && type->kind == KIND_POINTER && type->index_bits == type->bits &&
+                       ir_arg(source, 1)->type->bits == type->bits
+                   ? OP_ADD
+                   : OP_COUNT;
     case OP_ICMP:
         return l->is_hasty && ir_arg(source, 0)->type == &type_i32 ? OP_ICMP : OP_COUNT;
     case OP_SELECT:
@@ -238,7 +243,8 @@ static bool has_little_to_fold(Op op, uint32_t count, Inst *const *args) {
     const Inst *last = args[count - 1];
     if (!args[0]->block || args[1]->op == OP_UNDEF || last->op == OP_UNDEF)
         return false;
-    return op >= OP_FADD || (last->type != &type_i64 && (op != OP_MUL || last->block));
+    return op >= OP_FADD || op == OP_ADD ||
+           (last->type != &type_i64 && (op != OP_MUL || last->block));
 }
 
 static Inst *lower_directly(Legalizer *l, const Inst *source, Op op) {
@@ -246,6 +252,8 @@ static Inst *lower_directly(Legalizer *l, const Inst *source, Op op) {
                      source->arg_count > 2 ? legal_arg(l, source, 2) : NULL};
     uint32_t flags = source->flags & (FLAG_NUW | FLAG_NSW | FLAG_EXACT | FLAG_FAST | FLAG_STRICT);
     Recipe recipe = {op, flags, args[1]->type, 0, source->arg_count, args};
+    if (source->op == OP_PTRADD)
+        recipe.flags = legal_offset_flags(flags, args[1]);
     if (op == OP_ICMP) {
         recipe.type = &type_i1;
         recipe.imm = source->imm;

@@ -223,6 +223,11 @@ Inst *legal_convert(Legalizer *l, const Operation *operation);
 Inst *legal_float_resize(Legalizer *l, Inst *x, const Type *from, const Type *to, uint32_t flags);
 Inst *legal_from_integer(Legalizer *l, Number a, Extension extension, const Type *to);
 
+/* The flags of the sum that a ptradd with these flags is. */
+static inline uint32_t legal_offset_flags(uint32_t flags, const Inst *offset) {
+    return (flags & FLAG_NUW) || ((flags & FLAG_NSW) && offset->high_zeros) ? FLAG_NUW : 0;
+}
+
 Inst *legal_pointer(Legalizer *l, const Operation *operation);
 /* The 64-bit form of an address in SPACE_CONSTANT32. */
 Inst *legal_widen_address(Legalizer *l, Inst *address);

@@ -82,10 +82,8 @@ static Inst *on_index_bits(Legalizer *l, Op op, const Operation *operation) {
     Number other = {operation->args[1], operation->types[1]->bits};
     other = number_resize(l, other, bits, op == OP_ADD ? EXTEND_SIGN : EXTEND_ZERO);
     if (bits == pointer.bits) {
-        bool cannot_wrap = (operation->flags & FLAG_NUW) ||
-                           ((operation->flags & FLAG_NSW) && other.at->high_zeros);
-        return number_op_flags(l, op, pointer, other, op == OP_ADD && cannot_wrap ? FLAG_NUW : 0)
-            .at;
+        uint32_t flags = op == OP_ADD ? legal_offset_flags(operation->flags, other.at) : 0;
+        return number_op_flags(l, op, pointer, other, flags).at;
     }
     Number index = number_op(l, op, number_resize(l, pointer, bits, EXTEND_ANY), other);
     Number upper = number_op_const(l, OP_XOR, number_mask(l, pointer.bits, bits), -1);

@@ -10,7 +10,7 @@
 
 enum {
     MAX_DEPTH = 12,
-    FIRST_CAPACITY = 256,
+    FIRST_CAPACITY = 64,
     /* These make a value less defined, so a merged value keeps only those that both have. */
     PERMISSIONS = FLAG_STRICT - 1
 };
