@@ -61,7 +61,9 @@ bool lower_scc_is_live(const Lowering *lowering) {
 
 static inline void note_operand(Lowering *lowering, unsigned reg, unsigned dwords) {
     unsigned last = reg + dwords - 1;
-    bitset_add(lowering->last_named.words, last < REG_COUNT ? last : REG_LITERAL);
+    /* Testing first keeps each operand from waiting for the store of the one before. */
+    if (last < REG_COUNT && !bitset_has(lowering->last_named.words, last))
+        bitset_add(lowering->last_named.words, last);
 }
 
 static inline void note_result(const Lowering *lowering, unsigned reg, unsigned dwords) {

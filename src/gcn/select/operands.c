@@ -108,7 +108,7 @@ MOperand select_part(Selector *s, MOperand whole, unsigned offset, unsigned dwor
             break;
         part = operand_slice(s->target, *source, part.offset - skipped, dwords);
     }
-    return part;
+    return operand_packed(part);
 }
 
 /* ---- Sharing ---- */
@@ -223,7 +223,7 @@ static MOperand join(Selector *s, Bank bank, uint32_t count, const MOperand *par
         if (filled > 1 && follows(operands[filled - 1], part))
             operands[filled - 1].dwords += part.dwords;
         else
-            operands[filled++] = part;
+            operands[filled++] = operand_packed(part);
     }
     if (filled == 2)
         return operands[1];

@@ -94,7 +94,7 @@ static MInst *finish(Selector *s, Plain *plain, unsigned count) {
     inst->location = s->builder.location;
     MOperand *operand = inst->operands;
     for (const IsaSlot *slot = info->slots; slot < info->slots + info->def_count; slot++) {
-        *operand++ = select_new_result(s, slot);
+        *operand++ = operand_packed(select_new_result(s, slot));
         vec_last(&s->machine->temps).def = inst;
     }
     for (unsigned i = 0; i < count; i++)

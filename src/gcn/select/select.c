@@ -20,7 +20,7 @@ static MOperand checked_result(Selector *s, MOperand result, const Type *type) {
 }
 
 void select_define(Selector *s, MOperand result) {
-    s->values[s->inst->id].operand = checked_result(s, result, s->inst->type);
+    s->values[s->inst->id].operand = operand_packed(checked_result(s, result, s->inst->type));
 }
 
 void select_define_fields(Selector *s, const MOperand *fields, uint32_t count) {

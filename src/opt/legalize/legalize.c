@@ -243,8 +243,9 @@ static bool has_little_to_fold(Op op, uint32_t count, Inst *const *args) {
     const Inst *last = args[count - 1];
     if (!args[0]->block || args[1]->op == OP_UNDEF || last->op == OP_UNDEF)
         return false;
-    return op >= OP_FADD || op == OP_ADD ||
-           (last->type != &type_i64 && (op != OP_MUL || last->block));
+    if (op == OP_ADD)
+        return last->block || args[0]->op != OP_ADD;
+    return op >= OP_FADD || (last->type != &type_i64 && (op != OP_MUL || last->block));
 }
 
 static Inst *lower_directly(Legalizer *l, const Inst *source, Op op) {

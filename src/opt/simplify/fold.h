@@ -41,11 +41,15 @@ typedef struct Node {
     Op op;
     uint32_t flags, count, width;
     uint64_t imm;
-    uint64_t ones;   /* `width` bits */
-    Inst *a, *b, *c; /* the first arguments, or NULL */
+    uint64_t ones; /* `width` bits */
     KnownBits known;
     unsigned sign_bits;
-    Inst *args[NODE_MAX_ARGS];
+    union {
+        Inst *args[NODE_MAX_ARGS];
+        struct {
+            Inst *a, *b, *c; /* NULL where there are fewer */
+        };
+    };
 } Node;
 
 /* Counts the fold of the variable `node`, and gives its result. */

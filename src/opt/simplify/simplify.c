@@ -223,12 +223,6 @@ static Inst *apply_folds(Node *node) {
     }
 }
 
-static void name_args(Node *node) {
-    node->a = node->args[0];
-    node->b = node->args[1];
-    node->c = node->args[2];
-}
-
 static void move_constant_right(Node *node) {
     if (node->count < 2 || node->a->op != OP_CONST || node->b->op == OP_CONST)
         return;
@@ -236,9 +230,9 @@ static void move_constant_right(Node *node) {
         node->imm = predicate_swapped((Predicate)node->imm);
     else if (!op_is(node->op, OPF_COMMUTES))
         return;
-    node->args[0] = node->b;
-    node->args[1] = node->a;
-    name_args(node);
+    Inst *constant = node->a;
+    node->a = node->b;
+    node->b = constant;
 }
 
 /* Whether an undefined argument may stay one: the operation only moves bits, or is not ours. */
@@ -325,7 +319,6 @@ static Inst *simplify(Builder *builder, const Recipe *recipe, Inst *existing) {
         has_literals |= arg->op <= OP_UNDEF;
         node.args[i] = arg;
     }
-    name_args(&node);
     Inst *value = NULL;
     if (node.count && !(properties & (OPF_OPAQUE | OPF_ABI)))
         value = fold(&node, has_literals);
