@@ -587,6 +587,12 @@ static uint64_t placed(const Layout *layout, Field field, unsigned value) {
     return (uint64_t)value << layout->fields[field].at;
 }
 
+/* The common registers and constants, whose number is their code on every processor. */
+static inline bool is_own_code(unsigned reg) {
+    return reg < REG_M0 || (reg >= REG_VGPR0 && reg < REG_VGPR0 + 256) ||
+           (reg >= REG_INLINE_ZERO && reg <= REG_LAST_INTEGER);
+}
+
 /* Most ALU instructions have sources that are whole registers or constants without a modifier.
  * Their codes always fit their fields. Returns 0 for any other. */
 static inline unsigned encode_plain(const Target *target, const IsaInst *inst, const IsaForm *form,
@@ -608,7 +614,7 @@ static inline unsigned encode_plain(const Target *target, const IsaInst *inst, c
     for (unsigned i = 0; i < count; i++) {
         unsigned code = codes[i] = inst->operands[i].reg;
         doubts |= inst->operands[i].mods;
-        if (code >= REG_M0 && code - REG_VGPR0 >= 256 && code - REG_INLINE_ZERO > 64) {
+        if (!is_own_code(code)) {
             codes[i] = isa_swap_code(family, code);
             has_literal |= code == REG_LITERAL;
             doubts |= code == REG_LITERAL64 || code >= REG_VGPR0;

@@ -13,7 +13,7 @@
 #include "gcn/passes.h"
 #include "gcn/select/memory.h"
 
-enum { MAX_SWEEPS = 4, ACCUMULATOR_ARG = 2 };
+enum { MAX_REPEATS = 4, ACCUMULATOR_ARG = 2 };
 
 typedef struct Banks {
     Selector *selector;
@@ -259,7 +259,7 @@ void select_assign_banks(Selector *s) {
     if (optimizes)
         find_wishes(&banks);
     bool changed = true;
-    for (unsigned sweep = optimizes ? 0 : MAX_SWEEPS; changed; sweep++) {
+    for (unsigned repeats = optimizes ? MAX_REPEATS : 0; changed; repeats--) {
         for_each_block (block, s->function) {
             for_each_inst (inst, block) {
                 raise_bank(&banks, inst);
@@ -268,7 +268,7 @@ void select_assign_banks(Selector *s) {
             }
         }
         changed = false;
-        for (uint32_t i = 0; sweep < MAX_SWEEPS && i < s->function->loops.count; i++)
+        for (uint32_t i = 0; repeats && i < s->function->loops.count; i++)
             for_each_phi (phi, s->function->loops.at[i]->header)
                 changed |= raise_bank(&banks, phi);
     }

@@ -245,7 +245,9 @@ static bool has_little_to_fold(Op op, uint32_t count, Inst *const *args) {
         return false;
     if (op == OP_ADD)
         return last->block || args[0]->op != OP_ADD;
-    return op >= OP_FADD || (last->type != &type_i64 && (op != OP_MUL || last->block));
+    if (op == OP_MUL)
+        return last->block != NULL;
+    return last->type != &type_i64 || (op != OP_AND && op != OP_OR && op != OP_XOR && op != OP_SUB);
 }
 
 static Inst *lower_directly(Legalizer *l, const Inst *source, Op op) {

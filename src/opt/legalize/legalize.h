@@ -241,7 +241,7 @@ Inst *legal_carry_of_sum(Legalizer *l);
 Inst *legal_vector(Legalizer *l);
 Inst *legal_reduction(Legalizer *l);
 /* Whether a dynamic index into this vector uses OP_INDEX_READ or OP_INDEX_WRITE. */
-bool legal_indexes_registers(const Legalizer *l, const Type *vector, const Inst *index);
+bool legal_indexes_registers(const Type *vector, const Inst *index);
 Inst *legal_memory(Legalizer *l);
 Inst *legal_intrinsic(Legalizer *l);
 

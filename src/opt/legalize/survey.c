@@ -43,9 +43,9 @@ static void join_web(Note *notes, const Inst *phi) {
     }
 }
 
-static bool works_on_tuples(const Legalizer *l, const Inst *inst) {
+static bool works_on_tuples(const Inst *inst) {
     if (inst->op == OP_EXTRACT_ELEMENT || inst->op == OP_INSERT_ELEMENT)
-        return legal_indexes_registers(l, ir_arg(inst, 0)->type, ir_arg(inst, inst->arg_count - 1));
+        return legal_indexes_registers(ir_arg(inst, 0)->type, ir_arg(inst, inst->arg_count - 1));
     return op_is(inst->op, OPF_OPAQUE);
 }
 
@@ -78,11 +78,11 @@ static int sign_vote(const Inst *inst) {
     }
 }
 
-static void note_instruction(const Legalizer *l, Note *notes, const Inst *inst) {
+static void note_instruction(Note *notes, const Inst *inst) {
     if (inst->op == OP_PHI) {
         if (is_tuple(inst->type))
             join_web(notes, inst);
-    } else if (works_on_tuples(l, inst)) {
+    } else if (works_on_tuples(inst)) {
         root_of(notes, inst)->interest++;
         for (uint32_t i = 0; i < inst->arg_count; i++)
             if (is_tuple(ir_arg(inst, i)->type))
@@ -101,7 +101,7 @@ static Note *notes_of(Legalizer *l) {
         survey->notes = NEW_ARRAY(l->function->scratch, Note, l->source_count);
         for (uint32_t b = 0; b < l->function->blocks.count; b++)
             for (const Inst *inst = survey->first[b]; inst; inst = inst->next)
-                note_instruction(l, survey->notes, inst);
+                note_instruction(survey->notes, inst);
     }
     return survey->notes;
 }

@@ -5,11 +5,10 @@
 
 enum { MOST_SELECTED_WORDS = 8 };
 
-bool legal_indexes_registers(const Legalizer *l, const Type *vector, const Inst *index) {
+bool legal_indexes_registers(const Type *vector, const Inst *index) {
     unsigned bits = vector->element->bits, words = words_for(vector->bits);
-    return !l->is_hasty && index->op != OP_CONST && !ir_is_divergent(index) &&
-           words > MOST_SELECTED_WORDS && words <= LARGEST_TUPLE && bits >= 8 && bits <= 64 &&
-           is_power_of_two(bits);
+    return index->op != OP_CONST && !ir_is_divergent(index) && words > MOST_SELECTED_WORDS &&
+           words <= LARGEST_TUPLE && bits >= 8 && bits <= 64 && is_power_of_two(bits);
 }
 
 static Inst *index_of(Legalizer *l, uint32_t position) {
@@ -65,7 +64,7 @@ static Inst *word_index_of(Legalizer *l, const Type *type, Inst *index) {
 
 static Inst *extract_dynamic(Legalizer *l, const Type *type, Inst *vector, Inst *index) {
     unsigned bits = type->element->bits, count = words_for(type->bits);
-    bool relative = legal_indexes_registers(l, type, index);
+    bool relative = legal_indexes_registers(type, index);
     if (!relative && !shares_words(type))
         return choose_unit(l, legal_lanes(l, type, vector), (unsigned)type->count, bits, index);
     Inst *packed = legal_pack(l, type, vector), *word;
@@ -119,7 +118,7 @@ static Inst *insert_relative(Legalizer *l, const Type *type, Inst *vector, Inst 
 static Inst *insert_dynamic(Legalizer *l, const Type *type, Inst *vector, Inst *element,
                             Inst *index) {
     unsigned bits = type->element->bits, count = words_for(type->bits);
-    if (legal_indexes_registers(l, type, index))
+    if (legal_indexes_registers(type, index))
         return insert_relative(l, type, vector, element, index);
     if (!shares_words(type)) {
         Inst **lanes = legal_lanes(l, type, vector);

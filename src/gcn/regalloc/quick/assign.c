@@ -89,7 +89,7 @@ static void write_with_moves(Writer *writer, MInst *inst) {
 }
 
 static inline void write_inst(Writer *writer, MInst *inst) {
-    unsigned flags = writer->has_slots;
+    unsigned flags = 0;
     MOperand *end = inst->operands + inst->operand_count;
     for (MOperand *operand = inst->operands; operand < end; operand++) {
         if (operand->kind == OPERAND_TEMP && !(operand->flags & OPERAND_FIXED))
@@ -98,7 +98,7 @@ static inline void write_inst(Writer *writer, MInst *inst) {
     }
     if (inst_is_copy(inst))
         inst->op = M_MOVE;
-    if (!flags || inst->op == M_MOVE || inst->op == M_PHI)
+    if ((!flags && !writer->has_slots) || inst->op == M_MOVE || inst->op == M_PHI)
         vec_push(writer->function->scratch, &writer->insts, inst);
     else
         write_with_moves(writer, inst);

@@ -98,6 +98,7 @@ static bool reads_before_writing(const MInst *inst) {
  * or REG_NONE. */
 static unsigned bequest(const Chooser *chooser, const MInst *inst, uint32_t heir, unsigned hint) {
     for (uint32_t i = inst->def_count; i < inst->operand_count; i++) {
+        /* `tie` is 0 in a source that is not tied. */
         const MOperand *source = &inst->operands[i], *result = &inst->operands[source->tie];
         if (source->kind != OPERAND_TEMP || result->kind != OPERAND_TEMP || result->value != heir)
             continue;

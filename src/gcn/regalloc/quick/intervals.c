@@ -4,17 +4,36 @@
 typedef struct Meter {
     MFunction *function;
     Intervals *intervals;
-    uint32_t *starts; /* by block, and one more */
+    uint32_t *starts;    /* by block, and one more */
+    const MLoop **leaps; /* by loop header: the loop around it whose depth lacks its lowest bit */
     MInstVec concats;
     MBlockVec joins; /* that have phis */
 } Meter;
+
+static void find_leaps(Meter *meter) {
+    const MFunction *function = meter->function;
+    const MLoop **nest = NEW_ARRAY(function->scratch, const MLoop *, function->loops.count + 1);
+    meter->leaps = NEW_RAW(function->scratch, const MLoop *, function->blocks.count);
+    for (uint32_t i = 0; i < function->loops.count; i++) {
+        const MLoop *loop = function->loops.at[i];
+        nest[loop->depth] = loop;
+        meter->leaps[loop->header->index] = nest[loop->depth & (loop->depth - 1)];
+    }
+}
+
+static bool is_entered_by(const Meter *meter, const MLoop *loop, const Interval *interval) {
+    return loop && meter->starts[loop->header->index] > interval->start;
+}
 
 static void extend(const Meter *meter, uint32_t temp, const MLoop *loop, uint32_t position) {
     Interval *interval = &meter->intervals->at[temp];
     if (interval->end >= position)
         return;
-    for (; loop && meter->starts[loop->header->index] > interval->start; loop = loop->parent)
+    while (is_entered_by(meter, loop, interval)) {
+        const MLoop *leap = meter->leaps[loop->header->index];
         position = meter->starts[loop->last->index + 1] - 1;
+        loop = is_entered_by(meter, leap, interval) ? leap : loop->parent;
+    }
     interval->end = position;
 }
 
@@ -22,6 +41,9 @@ static bool knows_constraints(const MFunction *function, const MInst *inst, MOpe
     bool is_tied = operand.flags & OPERAND_TIED;
     if (operand.kind != OPERAND_TEMP)
         return !is_tied;
+    /* Its text may wait for a load or change EXEC, and then a move before it would be wrong. */
+    if (inst->op == M_ASM)
+        return false;
     if (operand.flags & OPERAND_FIXED)
         return !is_tied && (inst->op == M_ENTRY || inst->op == M_CALL || inst->op == M_RETURN ||
                             (operand.reg == REG_VCC && !mir_is_pseudo(inst->op)));
@@ -86,7 +108,7 @@ static inline bool define(Meter *meter, MInst *inst, uint32_t number, uint32_t p
 static inline bool measure_sources(const Meter *meter, const MInst *inst, const MLoop *loop,
                                    uint32_t position) {
     uint32_t loop_start = loop ? meter->starts[loop->header->index] : 0;
-    unsigned doubts = 0;
+    bool is_special = false;
     const MOperand *end = inst->operands + inst->operand_count;
     for (const MOperand *source = inst->operands + inst->def_count; source < end; source++) {
         /* Entry 0 takes the other operands, which spares a branch that no one can predict. */
@@ -95,9 +117,10 @@ static inline bool measure_sources(const Meter *meter, const MInst *inst, const 
         if (interval->start < loop_start)
             extend(meter, temp, loop, position);
         interval->end = MAX(interval->end, position);
-        doubts |= source->flags | source->offset * (source->dwords - 1U);
+        bool is_inner_tuple = (source->offset > 0) & (source->dwords > 1);
+        is_special |= (source->flags != 0) | is_inner_tuple;
     }
-    return doubts;
+    return is_special;
 }
 
 static bool measure_block(Meter *meter, MBlock *block) {
@@ -186,6 +209,7 @@ bool quick_measure(MFunction *function, Intervals *intervals) {
     for (unsigned class = 0; class < QUICK_CLASSES; class++)
         vec_reserve(scratch, &intervals->order[class], function->temps.count);
     Meter meter = {function, intervals, .starts = NEW_RAW(scratch, uint32_t, count + 1)};
+    find_leaps(&meter);
     meter.starts[0] = 1;
     for (uint32_t b = 0; b < count; b++)
         meter.starts[b + 1] = meter.starts[b] + function->blocks.at[b]->insts.count + 1;

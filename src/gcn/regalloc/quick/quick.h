@@ -21,7 +21,7 @@ typedef struct Interval {
     uint8_t offset; /* in the tuple */
     uint8_t dwords;
     bool has_wish;  /* its definition may suggest a register */
-    bool is_pinned; /* a call or assembly statement takes it in a register of our choice */
+    bool is_pinned; /* the target of a call, which needs a register that the call leaves alone */
 } Interval;
 
 typedef struct Intervals {
