@@ -1,6 +1,9 @@
 /* Each function is compiled at a desk: a context and a private view of the module, whose arenas and
  * new types no other thread sees. Whichever thread is free emits the oldest finished function, one
  * at a time and with the module's own context. A function starts once its callees are emitted.
+ *
+ * Spare memory goes with the thread, not the desk, so that it is used again while it is in the
+ * cache.
  */
 #include "api/threads.h"
 
@@ -15,6 +18,7 @@ typedef struct Desk {
     const ThreadWork *work;
     Function *function;
     MFunction *machine;
+    Context *pocket; /* the spare memory of the thread that compiled it */
     bool is_finished, has_failed;
     struct Desk *next_free;
 } Desk;
@@ -28,6 +32,12 @@ typedef struct Office {
     uint32_t desk_count, started, emitted;
     bool is_emitting, has_failed;
 } Office;
+
+typedef struct Worker {
+    pthread_t thread;
+    Office *office;
+    Context pocket; /* under the lock */
+} Worker;
 
 static void move_function(Function *function, Module *module, Arena *arena) {
     function->module = module;
@@ -89,12 +99,13 @@ static bool try_to_emit(Office *office) {
     office->is_emitting = false;
     office->has_failed = !ok || desk->has_failed;
     office->emitted++;
+    context_pass_spares(desk->pocket, &desk->context);
     desk->next_free = office->free_desks;
     office->free_desks = desk;
     return true;
 }
 
-static bool try_to_compile(Office *office) {
+static bool try_to_compile(Office *office, Context *pocket) {
     const FunctionVec *functions = &office->work->functions;
     Desk *desk = office->free_desks;
     if (!desk || office->started == functions->count ||
@@ -105,18 +116,22 @@ static bool try_to_compile(Office *office) {
     desk->function = functions->at[office->started++];
     desk->machine = NULL;
     desk->is_finished = false;
+    desk->pocket = pocket;
+    context_pass_spares(&desk->context, pocket);
     pthread_mutex_unlock(&office->lock);
     desk->has_failed = !context_try(&desk->context, compile_at_desk, desk);
     pthread_mutex_lock(&office->lock);
+    context_pass_spares(pocket, &desk->context);
     desk->is_finished = true;
     return true;
 }
 
 static void *work_in(void *argument) {
-    Office *office = argument;
+    Worker *worker = argument;
+    Office *office = worker->office;
     pthread_mutex_lock(&office->lock);
     while (!office->has_failed && office->emitted < office->work->functions.count) {
-        if (try_to_emit(office) || try_to_compile(office))
+        if (try_to_emit(office) || try_to_compile(office, &worker->pocket))
             pthread_cond_broadcast(&office->changed);
         else
             pthread_cond_wait(&office->changed, &office->lock);
@@ -135,7 +150,7 @@ static void open_office(Office *office, unsigned threads) {
     for (uint32_t i = office->desk_count; i--;) {
         Desk *desk = &office->desks[i];
         desk->context.file = module->context->file;
-        desk->context.expects_much = i < threads && module->context->expects_much;
+        desk->context.expects_much = module->context->expects_much;
         desk->view = *module;
         desk->view.context = &desk->context;
         desk->work = office->work;
@@ -147,15 +162,18 @@ static void open_office(Office *office, unsigned threads) {
 void threads_compile(const ThreadWork *work) {
     Context *context = work->module->context;
     unsigned wanted = MIN(work->threads, work->functions.count), helpers = 0;
-    pthread_t *threads = NEW_RAW(work->module->arena, pthread_t, wanted);
+    Worker *workers = NEW_ARRAY(work->module->arena, Worker, wanted);
     Office office = {
         .work = work, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     open_office(&office, wanted);
-    while (helpers + 1 < wanted && !pthread_create(&threads[helpers], NULL, work_in, &office))
+    for (unsigned i = 0; i < wanted; i++)
+        workers[i].office = &office;
+    while (helpers + 1 < wanted &&
+           !pthread_create(&workers[helpers].thread, NULL, work_in, &workers[helpers]))
         helpers++;
-    work_in(&office);
+    work_in(&workers[helpers]);
     while (helpers)
-        pthread_join(threads[--helpers], NULL);
+        pthread_join(workers[--helpers].thread, NULL);
     pthread_cond_destroy(&office.changed);
     pthread_mutex_destroy(&office.lock);
     for (uint32_t i = 0; i < office.desk_count; i++)

@@ -151,6 +151,15 @@ Arena *arena_create(Context *context) {
     return context->arenas = arena;
 }
 
+void context_pass_spares(Context *to, Context *from) {
+    move_chunks(&to->spare_chunks, &from->spare_chunks);
+    if (from->uncarved_size > to->uncarved_size) {
+        to->uncarved = from->uncarved;
+        to->uncarved_size = from->uncarved_size;
+        from->uncarved_size = 0;
+    }
+}
+
 void context_adopt(Context *context, Context *other) {
     while (other->arenas) {
         Arena *arena = other->arenas;

@@ -37,6 +37,8 @@ typedef struct Context {
 bool context_try(Context *context, void (*body)(Context *, void *), void *argument);
 /* Frees every arena. The caller owns `messages`. */
 void context_release(Context *context);
+/* Hands over the memory that no arena is using. The two must be released together, by adoption. */
+void context_pass_spares(Context *to, Context *from);
 /* Takes over the memory of another context, and frees its messages. */
 void context_adopt(Context *context, Context *other);
 
