@@ -118,12 +118,29 @@ static ArenaChunk *take_spare(Context *context, size_t size) {
     return chunk;
 }
 
+/* When no spare will do for a huge array, the system can have their pages for it. */
+static void discard_spare_pages(const Context *context) {
+#ifdef MADV_DONTNEED
+    for (ArenaChunk *chunk = context->spare_chunks; chunk; chunk = chunk->next) {
+        char *memory = (char *)(chunk + 1);
+        size_t skipped = align_up((uintptr_t)memory, HUGE_PAGE) - (uintptr_t)memory;
+        if (chunk->size >= skipped + HUGE_PAGE)
+            madvise(memory + skipped, (chunk->size - skipped) / HUGE_PAGE * HUGE_PAGE,
+                    MADV_DONTNEED);
+    }
+#else
+    (void)context;
+#endif
+}
+
 void *arena_alloc_slow(Arena *arena, size_t size) {
     if (size > SIZE_MAX / 2)
         fail_out_of_memory(arena->context);
     size = (size + 7) & ~(size_t)7;
     ArenaChunk *chunk = take_spare(arena->context, size);
     if (!chunk) {
+        if (size >= HUGE_PAGE)
+            discard_spare_pages(arena->context);
         size_t room = MAX(size, arena->chunk_size);
         chunk = carve(arena->context, sizeof *chunk + room);
         chunk->size = room;
