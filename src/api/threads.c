@@ -7,7 +7,7 @@
  */
 #include "api/threads.h"
 
-#include <pthread.h>
+#include "support/thread.h"
 
 enum { DESKS_PER_THREAD = 8 }; /* how far the others may run ahead of one slow function */
 
@@ -34,7 +34,7 @@ typedef struct Office {
 } Office;
 
 typedef struct Worker {
-    pthread_t thread;
+    Thread thread;
     Office *office;
     Context pocket; /* under the lock */
 } Worker;
@@ -126,7 +126,7 @@ static bool try_to_compile(Office *office, Context *pocket) {
     return true;
 }
 
-static void *work_in(void *argument) {
+static void work_in(void *argument) {
     Worker *worker = argument;
     Office *office = worker->office;
     pthread_mutex_lock(&office->lock);
@@ -137,7 +137,6 @@ static void *work_in(void *argument) {
             pthread_cond_wait(&office->changed, &office->lock);
     }
     pthread_mutex_unlock(&office->lock);
-    return NULL;
 }
 
 static void open_office(Office *office, unsigned threads) {
@@ -169,15 +168,17 @@ void threads_compile(const ThreadWork *work) {
     for (unsigned i = 0; i < wanted; i++)
         workers[i].office = &office;
     while (helpers + 1 < wanted &&
-           !pthread_create(&workers[helpers].thread, NULL, work_in, &workers[helpers]))
+           thread_start(&workers[helpers].thread, helpers + 1, work_in, &workers[helpers]))
         helpers++;
     work_in(&workers[helpers]);
     while (helpers)
-        pthread_join(workers[--helpers].thread, NULL);
+        thread_join(&workers[--helpers].thread);
     pthread_cond_destroy(&office.changed);
     pthread_mutex_destroy(&office.lock);
     for (uint32_t i = 0; i < office.desk_count; i++)
         context_adopt(context, &office.desks[i].context);
+    for (unsigned i = 0; i < wanted; i++)
+        context_pass_spares(context, &workers[i].pocket);
     if (office.has_failed)
         fail_silently(context);
 }
