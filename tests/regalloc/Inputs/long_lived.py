@@ -28,7 +28,8 @@ def stage(p: str, start: str) -> Iterator[str]:
         yield f"  %{p}.p{i} = phi i32 [ %{p}.v{i}, %{p}.t{i} ], [ %{p}.s{i}, %{p}.b{i} ]"
         yield f"  %{p}.a{i + 1} = add i32 %{p}.a{i}, %{p}.p{i}"
     for i, name in enumerate(NAMES, BRANCHES):
-        yield f"  %{p}.m{i} = mul i32 %{p}.a{i}, 3\n  %{p}.a{i + 1} = xor i32 %{p}.m{i}, %{p}.{name}"
+        yield f"  %{p}.m{i} = mul i32 %{p}.a{i}, 3"
+        yield f"  %{p}.a{i + 1} = xor i32 %{p}.m{i}, %{p}.{name}"
     last = f"%{p}.a{BRANCHES + len(NAMES)}"
     yield f'  %{p}.sum = call i32 asm sideeffect "", "=v,0"(i32 {last})'
     yield f"  br i1 %{p}.c1, label %{p}.side, label %{p}.end\n{p}.side:"
