@@ -156,3 +156,14 @@ CodeInst *code_append(Arena *arena, CodeVec *code, unsigned op, unsigned def_cou
         added->inst.operands[i] = operands[i];
     return added;
 }
+
+void inst_add_pinned(const MInst *inst, RegSet *pinned) {
+    for (unsigned word = 0; word < REG_SET_WORDS && inst_has_clobbers(inst); word++)
+        pinned->words[word] |= inst->call->clobbers.words[word];
+    for (uint32_t i = 0; i < inst->operand_count; i++) {
+        MOperand operand = inst->operands[i];
+        if (operand.kind == OPERAND_TEMP && (operand.flags & OPERAND_FIXED))
+            for (unsigned k = 0; k < operand.dwords; k++)
+                bitset_add(pinned->words, operand.reg + k);
+    }
+}

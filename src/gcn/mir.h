@@ -185,6 +185,13 @@ static inline uint32_t mir_op_flags(unsigned op) {
     return mir_is_pseudo(op) ? mir_pseudo_flags[op - ISA_OP_COUNT] : isa_info(op)->flags;
 }
 
+static inline bool inst_has_clobbers(const MInst *inst) {
+    return inst->op == M_CALL || inst->op == M_ASM;
+}
+
+/* Adds the registers that an instruction clobbers, or holds fixed operands in. */
+void inst_add_pinned(const MInst *inst, RegSet *pinned);
+
 static inline Temp *mir_temp(const MFunction *function, MOperand operand) {
     return &function->temps.at[operand.value];
 }

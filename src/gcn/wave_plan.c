@@ -175,16 +175,14 @@ static bool has_too_many_masks(const MFunction *function, const WaveStep *steps)
     return held > MOST_MASKS;
 }
 
-/* The marks cannot be spilled, so calls and assembly statements must leave some VGPRs alone. */
+/* The marks cannot be spilled, so clobbers and fixed operands must leave some VGPRs alone. */
 static bool has_room_for_marks(const MFunction *function) {
     enum { ENOUGH = 8 };
     RegSet pinned = function->reserved;
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         const MInstVec *insts = &function->blocks.at[b]->insts;
         for (uint32_t i = 0; i < insts->count; i++)
-            if (insts->at[i]->op == M_CALL || insts->at[i]->op == M_ASM)
-                for (unsigned word = 0; word < REG_SET_WORDS; word++)
-                    pinned.words[word] |= insts->at[i]->call->clobbers.words[word];
+            inst_add_pinned(insts->at[i], &pinned);
     }
     unsigned room = 0;
     for (unsigned reg = REG_VGPR0; reg < REG_VGPR0 + (unsigned)function->limit[BANK_VGPR]; reg++)

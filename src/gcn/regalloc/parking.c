@@ -13,6 +13,7 @@
 typedef struct Parked {
     bool is_parked;
     uint32_t home, last; /* blocks */
+    uint8_t first, end;  /* the dwords that other blocks read */
     uint32_t slot;
     uint32_t next;            /* in its list of Parker.ending */
     uint32_t copy, copied_in; /* its latest load, and that block's index plus 1 */
@@ -41,6 +42,21 @@ static MBlock *reading_block(const MFunction *function, MBlock *block, const MIn
     return class_preds(operand_class(function, inst->operands[0]), block)->at[index - 1];
 }
 
+/* A part of several dwords starts at a multiple of 4, so that each read of it stays aligned. */
+static void add_use(Parked *temp, MOperand use, const MBlock *block) {
+    temp->last = MAX(temp->last, block->index);
+    if (block->index == temp->home)
+        return;
+    temp->first = temp->end ? MIN(temp->first, use.offset) : use.offset;
+    temp->end = (uint8_t)MAX(temp->end, use.offset + use.dwords);
+    if (temp->end - temp->first > 1)
+        temp->first -= temp->first % 4;
+}
+
+static uint8_t part_size(const Parked *temp) {
+    return (uint8_t)(temp->end - temp->first);
+}
+
 static void find_uses(const Parker *parker, MBlock *block) {
     for (uint32_t i = 0; i < block->insts.count; i++) {
         const MInst *inst = block->insts.at[i];
@@ -49,8 +65,7 @@ static void find_uses(const Parker *parker, MBlock *block) {
             if (temp && k < inst->def_count)
                 temp->home = block->index;
             else if (temp)
-                temp->last =
-                    MAX(temp->last, reading_block(parker->function, block, inst, k)->index);
+                add_use(temp, inst->operands[k], reading_block(parker->function, block, inst, k));
         }
     }
 }
@@ -63,10 +78,10 @@ static void end_at(const Parker *parker, uint32_t temp, uint32_t block) {
 static void take_slots(Parker *parker, MOperand result) {
     MFunction *function = parker->function;
     bool is_scalar = mir_temp(function, result)->bank == BANK_SGPR;
-    U32Vec *unused = &parker->unused[is_scalar][result.dwords];
-    uint32_t *count = is_scalar ? &function->parked_scalars : &function->parked_vectors;
     Parked *temp = &parker->temps[result.value];
-    temp->slot = unused->count ? vec_pop(unused) : (*count += result.dwords) - result.dwords;
+    U32Vec *unused = &parker->unused[is_scalar][part_size(temp)];
+    uint32_t *count = is_scalar ? &function->parked_scalars : &function->parked_vectors;
+    temp->slot = unused->count ? vec_pop(unused) : (*count += part_size(temp)) - part_size(temp);
     if (REG_COUNT + *count > LOCATION_LIMIT)
         ir_fail_at(function->function, 0, "too many values are live at once");
     end_at(parker, result.value, MAX(temp->last, temp->home));
@@ -83,29 +98,29 @@ static void choose_slots(Parker *parker, const MBlock *block) {
             if (parked(parker, block->insts.at[i]->operands[k]))
                 take_slots(parker, block->insts.at[i]->operands[k]);
     for (uint32_t index = parker->ending[block->index], next; index; index = next) {
-        next = parker->temps[index].next;
-        const NestLevel *loop = nest_outermost_without(&parker->loops, parker->temps[index].home);
-        const Temp *temp = &function->temps.at[index];
+        const Parked *temp = &parker->temps[index];
+        next = temp->next;
+        const NestLevel *loop = nest_outermost_without(&parker->loops, temp->home);
+        bool is_scalar = function->temps.at[index].bank == BANK_SGPR;
         if (loop && loop->last > block->index)
             end_at(parker, index, loop->last);
         else
-            vec_push(function->scratch, &parker->unused[temp->bank == BANK_SGPR][temp->dwords],
-                     parker->temps[index].slot);
+            vec_push(function->scratch, &parker->unused[is_scalar][part_size(temp)], temp->slot);
     }
 }
 
 static MOperand slots_of(const Parker *parker, MOperand value) {
-    const Temp *temp = mir_temp(parker->function, value);
-    MOperand slots = operand_reg(REG_COUNT + parked(parker, value)->slot, temp->dwords);
-    slots.value = temp->bank == BANK_SGPR ? CLASS_LANE : CLASS_STACK;
+    const Parked *temp = parked(parker, value);
+    MOperand slots = operand_reg(REG_COUNT + temp->slot, part_size(temp));
+    slots.value = mir_temp(parker->function, value)->bank == BANK_SGPR ? CLASS_LANE : CLASS_STACK;
     return slots;
 }
 
 static MInst *new_load(const Parker *parker, MOperand source) {
     MFunction *function = parker->function;
     Temp temp = *mir_temp(function, source);
-    MOperand operands[] = {mir_new_temp(function, temp.bank, temp.dwords),
-                           slots_of(parker, source)};
+    MOperand slots = slots_of(parker, source);
+    MOperand operands[] = {mir_new_temp(function, temp.bank, slots.dwords), slots};
     mir_temp(function, operands[0])->flags = temp.flags;
     return mir_new(function, M_COPY, 1, 2, operands);
 }
@@ -122,6 +137,7 @@ static void add_loads(Parker *parker, const MBlock *block, MInst *inst) {
             temp->copied_in = block->index + 1;
         }
         inst->operands[k].value = temp->copy;
+        inst->operands[k].offset -= temp->first;
     }
 }
 
@@ -129,10 +145,12 @@ static void add_stores(Parker *parker, const MInst *inst) {
     MFunction *function = parker->function;
     for (const MOperand *result = inst->operands; result < inst->operands + inst->def_count;
          result++) {
-        if (!parked(parker, *result))
+        const Parked *temp = parked(parker, *result);
+        if (!temp)
             continue;
-        MOperand operands[] = {slots_of(parker, *result),
-                               {result->value, REG_NONE, OPERAND_TEMP, .dwords = result->dwords}};
+        MOperand part = {result->value, REG_NONE, OPERAND_TEMP, .offset = temp->first,
+                         .dwords = part_size(temp)};
+        MOperand operands[] = {slots_of(parker, *result), part};
         vec_push(function->scratch, &parker->insts, mir_new(function, M_COPY, 1, 2, operands));
     }
 }
@@ -168,6 +186,7 @@ static void rewrite_phi(const Parker *parker, MBlock *block, MInst *phi) {
         MInst *load = new_load(parker, phi->operands[k]);
         block_add_last(parker->function, pred, load);
         phi->operands[k].value = load->operands[0].value;
+        phi->operands[k].offset -= temp->first;
     }
 }
 
@@ -185,6 +204,8 @@ void park_values(MFunction *function, const bool *units) {
     MBlock **blocks = function->blocks.at;
     for (uint32_t b = 0; b < function->blocks.count; b++)
         find_uses(parker, blocks[b]);
+    for (uint32_t temp = 1; temp < function->temps.count; temp++)
+        parker->temps[temp].is_parked = parker->temps[temp].end != 0;
     for (uint32_t b = 0; b < function->blocks.count; b++)
         choose_slots(parker, blocks[b]);
     for (uint32_t b = 0; b < function->blocks.count; b++)

@@ -119,10 +119,6 @@ static inline bool region_is_planned(const Region *region) {
     return region->first < REG_COUNT || region->count <= MOST_PLANNED_SLOTS;
 }
 
-static inline bool inst_has_clobbers(const MInst *inst) {
-    return inst->op == M_CALL || inst->op == M_ASM;
-}
-
 /* The dwords of its sources, in order, go to those of its results. */
 static inline bool inst_is_copy(const MInst *inst) {
     return inst->op == M_COPY || inst->op == M_CONCAT || inst->op == M_SPLIT;

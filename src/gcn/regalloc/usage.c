@@ -5,19 +5,9 @@
  */
 #include "gcn/regalloc/regalloc.h"
 
-static RegSet pinned_by(const MInst *inst) {
-    RegSet pinned = inst_has_clobbers(inst) ? inst->call->clobbers : (RegSet){{0}};
-    for (uint32_t i = 0; i < inst->operand_count; i++) {
-        MOperand operand = inst->operands[i];
-        if (operand.kind == OPERAND_TEMP && (operand.flags & OPERAND_FIXED))
-            for (unsigned k = 0; k < operand.dwords; k++)
-                bitset_add(pinned.words, operand.reg + k);
-    }
-    return pinned;
-}
-
 static void add_pinning_needs(const MFunction *function, const MInst *inst, uint32_t *needs) {
-    RegSet pinned = pinned_by(inst);
+    RegSet pinned = {{0}};
+    inst_add_pinned(inst, &pinned);
     for (unsigned class = 0; class < REGISTER_CLASSES; class++) {
         const RegSet *allowed = &function->allocation->regions[class].allowed;
         for (unsigned word = 0; word < REG_SET_WORDS; word++)
@@ -154,12 +144,9 @@ static void pass_pinning_inst(Meter *meter, MInst *inst) {
     pass_sources(meter, inst);
     add_pinning_needs(meter->function, inst, demand);
     raise_all(meter->usage->demand, demand);
-    RegSet pinned = pinned_by(inst);
-    for (unsigned word = 0; word < REG_SET_WORDS; word++) {
-        allocation->pinned.words[word] |= pinned.words[word];
-        if (inst_has_clobbers(inst))
-            allocation->clobbered.words[word] |= inst->call->clobbers.words[word];
-    }
+    inst_add_pinned(inst, &allocation->pinned);
+    for (unsigned word = 0; word < REG_SET_WORDS && inst_has_clobbers(inst); word++)
+        allocation->clobbered.words[word] |= inst->call->clobbers.words[word];
 }
 
 static void pass_plain_inst(Meter *meter, MInst *inst) {

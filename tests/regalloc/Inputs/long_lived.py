@@ -1,7 +1,7 @@
 """usage: long_lived.py [--expected]
 
 Prints a kernel in which 700 vectors and 400 scalars live through 300 branches, twice over and in a
-loop; or what it gives for 64 lanes and n = 5.
+loop; or what it gives for 64 lanes and n = 5. Every fourth vector is one dword of a tuple of 16.
 """
 
 import sys
@@ -10,13 +10,20 @@ from collections.abc import Iterator
 VECTORS, SCALARS, BRANCHES = 700, 400, 300
 NAMES = [f"v{i}" for i in range(VECTORS)] + [f"s{i}" for i in range(SCALARS)]
 MASK = 2**32 - 1
+TUPLE = "<16 x i32>"
 
 
 def stage(p: str, start: str) -> Iterator[str]:
     """Goes from `start` to %{p}.sum. The empty statements keep values where they are made."""
     for i in range(VECTORS):
         yield f"  %{p}.x{i} = add i32 {start}, {i}"
-        yield f'  %{p}.v{i} = call i32 asm sideeffect "", "=v,0"(i32 %{p}.x{i})'
+        if i % 4:
+            yield f'  %{p}.v{i} = call i32 asm sideeffect "", "=v,0"(i32 %{p}.x{i})'
+            continue
+        place = f"i32 {i // 4 % 16}"
+        yield f"  %{p}.u{i} = insertelement {TUPLE} zeroinitializer, i32 %{p}.x{i}, {place}"
+        yield f'  %{p}.w{i} = call {TUPLE} asm sideeffect "", "=v,0"({TUPLE} %{p}.u{i})'
+        yield f"  %{p}.v{i} = extractelement {TUPLE} %{p}.w{i}, {place}"
     for i in range(SCALARS):
         yield f"  %{p}.y{i} = add i32 %turn, {3 * i}"
         yield f'  %{p}.s{i} = call i32 asm sideeffect "", "=s,0"(i32 %{p}.y{i})'
