@@ -74,7 +74,7 @@ static inline uint64_t timelines_marks_of(const Timelines *timelines, IsaOperand
     unsigned slot = late_register(operand.reg);
     uint64_t marks; /* from a byte's border on, so that a tuple is within one word */
     memcpy(&marks, (const char *)timelines->marked + slot / 8, sizeof marks);
-    return slot < LATE_REGISTERS ? marks >> slot % 8 & ((UINT64_C(1) << operand.dwords) - 1) : 0;
+    return slot < LATE_REGISTERS ? marks >> slot % 8 & low_bits(operand.dwords) : 0;
 }
 
 Timelines *timelines_create(Arena *arena, const Target *target);

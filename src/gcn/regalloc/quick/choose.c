@@ -25,7 +25,7 @@ typedef struct Chooser {
 
 /* No run crosses a word. */
 static uint64_t run_of(unsigned reg, unsigned dwords) {
-    return ((UINT64_C(1) << dwords) - 1) << reg % 64;
+    return low_bits(dwords) << reg % 64;
 }
 
 static void list_ending(Chooser *chooser, uint32_t temp) {

@@ -59,11 +59,9 @@ static bool knows_constraints(const MFunction *function, const MInst *inst, MOpe
 static void note_call(Meter *meter, const MInst *inst, uint32_t position) {
     Intervals *intervals = meter->intervals;
     vec_push(meter->function->scratch, &intervals->calls, position);
-    for (unsigned word = 0; word < REG_SET_WORDS; word++) {
+    inst_add_pinned(inst, &intervals->avoided);
+    for (unsigned word = 0; word < REG_SET_WORDS; word++)
         intervals->clobbered.words[word] |= inst->call->clobbers.words[word];
-        intervals->avoided.words[word] |= inst->call->clobbers.words[word];
-        intervals->pinned.words[word] |= inst->call->clobbers.words[word];
-    }
 }
 
 static bool note_constraints(Meter *meter, const MInst *inst, uint32_t position) {
@@ -71,20 +69,15 @@ static bool note_constraints(Meter *meter, const MInst *inst, uint32_t position)
     bool is_call = inst_has_clobbers(inst);
     if (is_call)
         note_call(meter, inst, position);
+    inst_add_pinned(inst, &intervals->pinned);
     for (uint32_t i = 0; i < inst->operand_count; i++) {
         MOperand operand = inst->operands[i];
         if (!knows_constraints(meter->function, inst, operand))
             return false;
         if (operand.kind != OPERAND_TEMP)
             continue;
-        bool is_fixed = operand.flags & OPERAND_FIXED;
         intervals->at[operand.value].has_wish |= i < inst->def_count;
-        intervals->at[operand.value].is_pinned |= is_call && !is_fixed;
-        for (unsigned reg = operand.reg; is_fixed && reg < operand.reg + operand.dwords; reg++) {
-            bitset_add(intervals->pinned.words, reg);
-            if (is_call)
-                bitset_add(intervals->avoided.words, reg);
-        }
+        intervals->at[operand.value].is_pinned |= is_call && !(operand.flags & OPERAND_FIXED);
     }
     return true;
 }
